@@ -1,0 +1,1 @@
+"""Fit regression models, standardise them, and say what each number means."""

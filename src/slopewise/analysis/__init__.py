@@ -1,0 +1,1 @@
+"""Free functions of a fit. They return numbers and findings, never sentences."""

@@ -1,0 +1,1 @@
+"""Numbers and types that every layer shares."""

@@ -1,0 +1,90 @@
+"""What a source of rows promises to the layers that fit them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol, TypeAlias, TypeVar
+
+from slopewise.core.arrays import Floats, Ints
+
+Summary = TypeVar("Summary")
+
+
+@dataclass(frozen=True)
+class Coded:
+    """Categories as positions in `levels`, with -1 for missing.
+
+    Levels may be unused, in any order, and differ from one chunk to the next.
+    """
+
+    codes: Ints
+    levels: tuple[str, ...]
+    numbers: Floats | None = None
+    """The number behind each level, if any: 0 and 1 for a logical, or a labelled column's codes."""
+
+
+Values: TypeAlias = Floats | Coded
+"""One column of a chunk. Numbers are float64, possibly read-only, with NaN for missing."""
+
+
+@dataclass(frozen=True)
+class Variable:
+    """One column of a source, judged from all of its rows."""
+
+    name: str
+    kind: Literal["number", "date", "logical", "text", "labelled"]
+    """A number or date (in days since 1970) arrives as floats, and the others as `Coded`.
+
+    A logical has the levels FALSE and TRUE. A labelled column is numeric in its file, with a word
+    label on every observed value.
+    """
+    label: str | None = None
+    levels: tuple[str, ...] | None = None
+    """The declared order of the levels, if there is one."""
+    value_labels: Mapping[float, str] = field(default_factory=dict)
+    problem: str | None = None
+    """The error to raise if the column is used other than inside `factor()`."""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Consecutive rows of some columns."""
+
+    columns: Mapping[str, Values]
+    size: int
+    start: int = 0
+    """How many rows of `part` come before this chunk."""
+    part: str | None = None
+    """The file or partition that holds the rows, where a source has several."""
+
+    def place(self, index: int) -> str:
+        """Where a row of this chunk stands in the user's data, for messages."""
+        return f"row {self.start + index + 1}" + (f" of {self.part}" if self.part else "")
+
+
+class Source(Protocol):
+    """A table that can be read any number of times, always in the same order."""
+
+    @property
+    def names(self) -> Sequence[str]:
+        """The columns that `.` in a formula stands for: all but row names."""
+
+    @property
+    def origin(self) -> str | None:
+        """The path as the user gave it, if the rows come from files."""
+
+    def variable(self, name: str) -> Variable:
+        """Find a column, or raise an error that suggests one. Its true name is in the result."""
+
+    def fold(
+        self,
+        names: Sequence[str],
+        summarise: Callable[[Chunk], Summary],
+        merge: Callable[[Summary, Summary], Summary],
+    ) -> Summary:
+        """Summarise each chunk of the named columns, and merge earlier with later.
+
+        There is always at least one chunk, which may be empty. Both functions may run in other
+        threads or processes, so they must be pure and must not hold the source.
+        """

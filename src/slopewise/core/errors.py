@@ -1,0 +1,57 @@
+"""The one error that users can cause, and the wording that its messages share."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+Choice = TypeVar("Choice")
+
+
+class SlopewiseError(ValueError):
+    """A problem with the input. The message names the cause and the way out."""
+
+
+def visible(text: str) -> str:
+    """Spell out control characters, so that users' text cannot steer a terminal."""
+    if text.isprintable():
+        return text
+    hidden = ("Cc", "Cs", "Zl", "Zp")
+    reordering = "\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufffe\uffff"
+    return "".join(
+        ascii(c)[1:-1] if unicodedata.category(c) in hidden or c in reordering else c for c in text
+    )
+
+
+def quoted(value: object) -> str:
+    """A user's name or value as it stands in a message."""
+    text = str(value)
+    return f"'{visible(text if len(text) <= 80 else text[:77] + '...')}'"
+
+
+def listed(values: Iterable[object], most: int = 12) -> str:
+    values = list(values)
+    shown = ", ".join(quoted(value) for value in values[:most])
+    return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
+
+
+def unknown(what: str, name: object, known: Iterable[str], where: str = "") -> SlopewiseError:
+    """The error for a name that is not among `known`, with the nearest one suggested."""
+    from difflib import get_close_matches
+
+    by_folded = {candidate.casefold(): candidate for candidate in known}
+    near = get_close_matches(str(name).casefold(), by_folded, n=1)
+    message = f"There is no {what} {quoted(name)}{' ' if where else ''}{where}."
+    if near:
+        message += f" Did you mean {quoted(by_folded[near[0]])}?"
+    if by_folded:
+        message += f" The choices are {listed(by_folded.values())}."
+    return SlopewiseError(message)
+
+
+def one_of(what: str, value: Choice, choices: Sequence[Choice]) -> Choice:
+    """Return an option's value if it is allowed."""
+    if value not in choices:
+        raise unknown(what, value, [str(choice) for choice in choices])
+    return value

@@ -1,0 +1,1 @@
+"""What is to be shown, with unrounded numbers and no file format."""

@@ -1,0 +1,100 @@
+"""The parts of a document. Every string in them is plain text, never markup."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+if TYPE_CHECKING:
+    from slopewise.document.figures import Figure
+
+Style: TypeAlias = Literal["estimate", "fixed", "bounded", "p", "count", "percent", "value"]
+
+
+@dataclass(frozen=True)
+class Number:
+    """An unrounded number, and the style in which `document.numbers` will round it."""
+
+    value: float
+    style: Style = "estimate"
+    relation: bool = False
+    """Whether `=` or `<` goes in front, as in "p < .001"."""
+
+
+@dataclass(frozen=True)
+class Italic:
+    text: str
+
+
+@dataclass(frozen=True)
+class Code:
+    """Something to type."""
+
+    text: str
+
+
+Inline: TypeAlias = str | Number | Italic | Code
+Text: TypeAlias = tuple[Inline, ...]
+Cell: TypeAlias = Inline | Text | None
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 1
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Text
+    role: Literal["body", "note", "caution"] = "body"
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[Text]
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """Lines whose spacing matters: code, or worked arithmetic."""
+
+    lines: Sequence[Text]
+
+
+@dataclass(frozen=True)
+class Column:
+    header: Text
+    cells: Sequence[Cell]
+    align: Literal["left", "right"] = "right"
+    group: str | None = None
+    """A heading that spans the neighbouring columns which share it."""
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table as it is shown."""
+
+    columns: Sequence[Column]
+    title: str | None = None
+    notes: Sequence[Text] = ()
+    rules: Sequence[int] = ()
+    """The rows above which a line is drawn, such as the first row of fit statistics."""
+
+
+@dataclass(frozen=True)
+class UnitSwitch:
+    """The same content in two units. A page lets the reader choose, and paper shows both."""
+
+    original: Sequence[Node]
+    standard: Sequence[Node]
+
+
+Node: TypeAlias = "Heading | Paragraph | Bullets | Verbatim | Grid | UnitSwitch | Figure"
+
+
+@dataclass(frozen=True)
+class Document:
+    nodes: Sequence[Node]
+    title: str | None = None

@@ -1,0 +1,74 @@
+"""The one place where numbers are rounded for people."""
+
+from __future__ import annotations
+
+import math
+
+from slopewise.document.nodes import Number
+
+MISSING = "—"
+
+
+def rounded(number: Number) -> str:
+    """Spell a number in its style.
+
+    estimate  two decimals, or two significant digits if that shows more: 1.38, 0.0042
+    fixed     two decimals, for test statistics and betas: 0.82
+    bounded   no leading zero, for what cannot pass 1: .67
+    p         three decimals and no leading zero: .019, < .001
+    count     a whole number: 12,345
+    percent   a proportion as a percentage: 41%, 2.5%
+    value     a value of the data, without trailing zeros: 97, 3.25, 2020
+    """
+    if math.isnan(number.value):
+        return MISSING
+    text = _digits(number)
+    return f"= {text}" if number.relation and text[0] not in "<>" else text
+
+
+def decimals(number: Number) -> int:
+    """How many decimals a number is shown with."""
+    size = abs(number.value)
+    match number.style:
+        case "estimate":
+            return _decimals(size, least=2 if size < 1000 else 0, significant=2)
+        case "value":
+            return _decimals(size, least=2 if size < 10_000 else 0, significant=3)
+        case "percent":
+            return _decimals(100 * size, least=0 if size < 0.99 or size >= 1 else 1, significant=2)
+        case "p":
+            # A p-value must not round to the wrong side of .05.
+            return 4 if 0.0495 <= size < 0.05 else 3
+        case "bounded":
+            return 3 if 0 < size < 0.005 or 0.995 <= size < 1 else 2
+        case "fixed":
+            return 3 if 0.0005 <= size < 0.005 else 2
+        case "count":
+            return 0
+
+
+def _decimals(size: float, least: int, significant: int) -> int:
+    if size == 0 or not math.isfinite(size):
+        return least
+    return max(least, significant - 1 - math.floor(math.log10(float(f"{size:.{significant}g}"))))
+
+
+def _digits(number: Number) -> str:
+    value, style, places = number.value, number.style, decimals(number)
+    if math.isinf(value):
+        return "∞" if value > 0 else "-∞"
+    if style == "p" and not 0.001 <= value <= 0.999:
+        return "< .001" if value < 0.001 else "> .999"
+    if style == "percent":
+        value *= 100
+    if places > 7 or abs(value) >= 1e15:
+        text = f"{value:.2e}"
+    else:
+        # Four-digit values of the data are often years, which take no comma.
+        comma = "" if style == "value" and abs(value) < 10_000 else ","
+        text = f"{value:z{comma}.{places}f}"
+        if style == "value" and "." in text:
+            text = text.rstrip("0").rstrip(".")
+    if style in ("p", "bounded") and text.lstrip("-").startswith("0."):
+        text = text.replace("0.", ".", 1)
+    return text + "%" if style == "percent" else text

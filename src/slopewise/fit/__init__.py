@@ -1,0 +1,1 @@
+"""Least squares, reweighted least squares and their covariances."""

@@ -1,0 +1,1 @@
+"""Documents as text, pages, papers, spreadsheets and pictures."""

@@ -1,0 +1,1 @@
+"""Frames, files and streams, each seen as chunks of rows."""
