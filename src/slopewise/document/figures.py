@@ -1,0 +1,189 @@
+"""What a figure shows, in the units of its axes, with no word on how it is drawn.
+
+Every string is plain text. Layers of a panel that share a `series` share a colour, marker and line
+style, and an entry in the legend. On an axis with `levels`, a position is a level's index.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import Literal, TypeAlias
+
+from slopewise.core.arrays import Floats, Ints
+from slopewise.document.nodes import Text
+
+Values: TypeAlias = Sequence[float] | Floats | Ints
+Matrix: TypeAlias = Sequence[Sequence[float]] | Floats | Ints
+
+
+@dataclass(frozen=True)
+class Rescaled:
+    """A second scale on the opposite side, which reads (value - centre) / spread."""
+
+    label: str
+    centre: float
+    spread: float
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str = ""
+    _: KW_ONLY
+    levels: Sequence[str] = ()
+    """Names for the positions 0, 1, 2, ...; on a vertical axis the first is at the top."""
+    log: bool = False
+    percent: bool = False
+    """Whether proportions are labelled as percentages."""
+    limits: tuple[float, float] | None = None
+    second: Rescaled | None = None
+
+
+@dataclass(frozen=True)
+class Points:
+    """Cases. More than a few thousand are drawn as a density."""
+
+    x: Values
+    y: Values
+    series: str | None = None
+
+
+@dataclass(frozen=True)
+class Density:
+    """Cases counted in cells, as `numpy.histogram2d` returns them."""
+
+    counts: Matrix
+    x_edges: Values
+    y_edges: Values
+
+
+@dataclass(frozen=True)
+class Line:
+    x: Values
+    y: Values
+    series: str | None = None
+
+
+@dataclass(frozen=True)
+class Band:
+    x: Values
+    low: Values
+    high: Values
+    series: str | None = None
+
+
+@dataclass(frozen=True)
+class Segments:
+    """Faint vertical lines, such as residuals from `start` (fitted) to `end` (observed)."""
+
+    x: Values
+    start: Values
+    end: Values
+
+
+@dataclass(frozen=True)
+class Intervals:
+    """Estimates with their intervals: rows of a forest plot if the vertical axis has levels.
+
+    On an axis with levels, several of these layers stand side by side. A limit that is infinite
+    runs to the edge of the panel, and one that is NaN is left out.
+    """
+
+    at: Values
+    estimate: Values
+    low: Values
+    high: Values
+    series: str | None = None
+    joined: bool = False
+    """Whether a line connects the estimates."""
+
+
+@dataclass(frozen=True)
+class Bars:
+    """Bars from zero, which lie flat if the vertical axis has levels."""
+
+    at: Values
+    size: Values
+    labels: Sequence[str] = ()
+    """What is written at the end of each bar."""
+    series: str | None = None
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """Counts on the vertical axis, as `numpy.histogram` returns them."""
+
+    counts: Values
+    edges: Values
+    marginal: bool = False
+    """Whether it is a strip under the other layers, which leaves the vertical axis to them."""
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A reference line across the panel, where `axis` has this value."""
+
+    axis: Literal["x", "y"]
+    value: float
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Span:
+    """A shaded stretch of the horizontal axis. Spans with one label share a legend entry."""
+
+    start: float
+    end: float
+    label: str = ""
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Words beside points, such as the row numbers of unusual cases."""
+
+    x: Values
+    y: Values
+    texts: Sequence[str]
+
+
+Layer: TypeAlias = (
+    Points | Density | Line | Band | Segments | Intervals | Bars | Histogram | Rule | Span | Labels
+)
+
+
+@dataclass(frozen=True)
+class Panel:
+    x: Axis
+    y: Axis
+    layers: Sequence[Layer]
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Surface:
+    """A panel in three dimensions: fitted values over two predictors, with cases around them."""
+
+    labels: tuple[str, str, str]
+    x: Values
+    y: Values
+    z: Matrix
+    """`z[i][j]` is the fitted value at `x[i]` and `y[j]`."""
+    cases: tuple[Values, Values, Values] | None = None
+    fitted: Values | None = None
+    """The surface's height at each case, to which a residual is drawn."""
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Figure:
+    panels: Sequence[Panel | Surface]
+    caption: str
+    """The title, which a report sets above the figure with its number."""
+    alt: str
+    """What the figure shows, for those who cannot see it."""
+    _: KW_ONLY
+    note: Text = ()
+    legend: str = ""
+    """The title of the legend that all panels share."""
+    columns: int = 2
+    """The most panels in a row."""

@@ -1,0 +1,121 @@
+"""What the formats share: reading order, spanners, unbreakable spaces and decimal points."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from slopewise.document.nodes import Cell, Code, Grid, Italic, Node, Number, UnitSwitch
+from slopewise.document.text import as_text, spelt
+
+NO_BREAK = "\u00a0"
+CAUTION = "Caution: "
+
+_AROUND_RELATION = re.compile(r" (?=[=<>≤≥≈])|(?<=[=<>≤≥≈]) ")
+_WHOLE_PART = re.compile(r"[^.%e]*")
+
+
+class Run(NamedTuple):
+    """A stretch of text in one style, with numbers rounded and control characters spelt out."""
+
+    text: str
+    style: Literal["plain", "number", "italic", "code"] = "plain"
+
+
+def runs(cell: Cell, glue: str = NO_BREAK, minus: str = "−") -> list[Run]:
+    """Text ready to set, with `glue` for the spaces at which "p < .001" must not break."""
+    result: list[Run] = []
+    for part in as_text(cell):
+        text = spelt(part)
+        if isinstance(part, Number):
+            if result and text[0] in "=<>" and result[-1].text.endswith(" "):
+                result[-1] = result[-1]._replace(text=result[-1].text[:-1] + glue)
+            result.append(Run(text.replace(" ", glue).replace("-", minus), "number"))
+        elif isinstance(part, Code):
+            result.append(Run(text, "code"))
+        elif text:
+            style: Literal["italic", "plain"] = "italic" if isinstance(part, Italic) else "plain"
+            result.append(Run(_AROUND_RELATION.sub(glue, text), style))
+    return result
+
+
+def flat(parts: Iterable[Run]) -> str:
+    return "".join(run.text for run in parts)
+
+
+def at_point(parts: Sequence[Run]) -> tuple[list[Run], list[Run]] | None:
+    """Split a cell at the decimal point of its first number, if it holds a number."""
+    for i, run in enumerate(parts):
+        if run.style == "number":
+            point = len(_WHOLE_PART.findall(run.text)[0])
+            whole, rest = Run(run.text[:point], "number"), Run(run.text[point:], "number")
+            return [*parts[:i], whole], [rest, *parts[i + 1 :]]
+    return None
+
+
+def in_order(nodes: Iterable[Node]) -> Iterator[Node]:
+    """The nodes as paper shows them: both sides of each unit switch, one after the other."""
+    for node in nodes:
+        if isinstance(node, UnitSwitch):
+            yield from in_order([*node.original, *node.standard])
+        else:
+            yield node
+
+
+class Spanner(NamedTuple):
+    text: str
+    start: int
+    stop: int
+
+
+def spanners(grid: Grid) -> list[Spanner]:
+    """The headings above groups of columns."""
+    found, start = [], 0
+    for group, columns in groupby(grid.columns, key=lambda column: column.group):
+        stop = start + len(list(columns))
+        if group:
+            found.append(Spanner(spelt(group), start, stop))
+        start = stop
+    return found
+
+
+def display_width(text: str) -> int:
+    """How many cells of a terminal the text fills."""
+    return len(text) if text.isascii() else sum(map(_cells, text))
+
+
+def _cells(character: str) -> int:
+    if unicodedata.category(character) in ("Mn", "Me", "Cf"):
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
+
+
+def wrapped(text: str, width: int, *, split_words: bool = False) -> list[str]:
+    """Lines of at most `width` cells, broken at spaces. `textwrap` would count characters."""
+    if display_width(text) <= width:
+        return [text]
+    lines: list[list[str]] = []
+    room = -1
+    for word in filter(None, text.split(" ")):
+        for piece in _pieces(word, width) if split_words else [word]:
+            size = display_width(piece)
+            if size > room:
+                lines.append([])
+                room = width
+            lines[-1].append(piece)
+            room -= size + 1
+    return [" ".join(line) for line in lines] or [""]
+
+
+def _pieces(word: str, width: int) -> Iterator[str]:
+    start = used = 0
+    for i, character in enumerate(word):
+        size = _cells(character)
+        if used + size > width and i > start:
+            yield word[start:i]
+            start, used = i, 0
+        used += size
+    yield word[start:]

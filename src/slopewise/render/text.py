@@ -1,0 +1,159 @@
+"""Plain text, for a terminal and for `str()`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import zip_longest
+
+from slopewise.document.nodes import (
+    Bullets,
+    Cell,
+    Column,
+    Document,
+    Grid,
+    Heading,
+    Node,
+    Paragraph,
+    Verbatim,
+)
+from slopewise.document.text import plain
+from slopewise.render import layout
+from slopewise.render.layout import Run, display_width
+
+# Control characters in users' text are spelt out, so this one is free to mark unbreakable spaces.
+_GLUE = "\0"
+_GAP = 2
+_NARROWEST_WRAPPED = 14
+
+
+def as_text(document: Document, width: int = 88) -> str:
+    """The document in lines of at most `width` cells where it can be, without its figures."""
+    blocks = [_heading(document.title, "=", width)] if document.title else []
+    blocks += [_lines(node, width) for node in layout.in_order(document.nodes)]
+    text = "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks if block)
+    return text.replace(_GLUE, " ")
+
+
+def _lines(node: Node, width: int) -> list[str]:
+    match node:
+        case Heading(text, level):
+            return _heading(text, "-" if level == 1 else "", width)
+        case Paragraph(text, "caution"):
+            return _wrapped((layout.CAUTION, *text), width)
+        case Paragraph(text):
+            return _wrapped(text, width) if text else []
+        case Bullets(items):
+            return [
+                ("  " if i else "- ") + line
+                for item in items
+                for i, line in enumerate(_wrapped(item, width - 2))
+            ]
+        case Verbatim(lines):
+            return ["  " + plain(line) for line in lines]
+        case Grid():
+            return _table(node, width)
+    return []
+
+
+def _heading(text: str, underline: str, width: int) -> list[str]:
+    lines = _wrapped(text, width)
+    return [*lines, underline * _widest(lines)] if underline else lines
+
+
+def _runs(cell: Cell) -> list[Run]:
+    return [
+        Run(run.text.replace(" ", _GLUE), "code") if run.style == "code" else run
+        for run in layout.runs(cell, glue=_GLUE, minus="-")
+    ]
+
+
+def _wrapped(cell: Cell, width: int) -> list[str]:
+    return layout.wrapped(layout.flat(_runs(cell)), width)
+
+
+def _table(grid: Grid, width: int) -> list[str]:
+    headers = [layout.flat(_runs(column.header)) for column in grid.columns]
+    bodies = [_cells(column) for column in grid.columns]
+    widths = _widths(grid, headers, bodies, width)
+
+    def row(cells: Iterable[str], header: bool = False) -> list[str]:
+        stacks = [layout.wrapped(cell, size) for cell, size in zip(cells, widths, strict=True)]
+        if header:
+            depth = max(map(len, stacks), default=0)
+            stacks = [[""] * (depth - len(stack)) + stack for stack in stacks]
+        return [
+            (" " * _GAP).join(map(_padded, line, widths, aligns))
+            for line in zip_longest(*stacks, fillvalue="")
+        ]
+
+    aligns = [column.align for column in grid.columns]
+    rule, ruled = "─" * _extent(widths), set(grid.rules)
+    lines = _wrapped(grid.title, width) if grid.title else []
+    lines += _spanner_lines(grid, widths)
+    if any(headers):
+        lines += [*row(headers, header=True), rule]
+    for i, cells in enumerate(zip(*bodies, strict=True)):
+        if i in ruled:
+            lines.append(rule)
+        lines += row(cells)
+    return lines + [line for note in grid.notes for line in _wrapped(note, width)]
+
+
+def _cells(column: Column) -> list[str]:
+    """A column's cells, with numbers padded so that their points line up when set flush right."""
+    cells = [_runs(cell) for cell in column.cells]
+    if column.align == "left":
+        return [layout.flat(cell) for cell in cells]
+    halves = [layout.at_point(cell) for cell in cells]
+    tails = [display_width(layout.flat(half[1])) if half else None for half in halves]
+    longest = max((tail for tail in tails if tail is not None), default=0)
+    return [
+        layout.flat(cell) + ("" if tail is None else " " * (longest - tail))
+        for cell, tail in zip(cells, tails, strict=True)
+    ]
+
+
+def _widths(grid: Grid, headers: list[str], bodies: list[list[str]], width: int) -> list[int]:
+    """Natural widths, with the widest text columns and headers wrapped until the table fits."""
+    widths, least = [], []
+    for column, header, cells in zip(grid.columns, headers, bodies, strict=True):
+        widest, header_words = _widest(cells), _widest(header.split(" "))
+        widths.append(max(widest, display_width(header)))
+        if column.align == "left":
+            words = _widest(word for cell in cells for word in cell.split(" "))
+            widest = max(words, min(widest, _NARROWEST_WRAPPED))
+        least.append(max(widest, header_words))
+    for _ in range(min(_extent(widths) - width, sum(widths) - sum(least))):
+        narrowable = (i for i, size in enumerate(widths) if size > least[i])
+        widths[max(narrowable, key=widths.__getitem__)] -= 1
+    for text, start, stop in layout.spanners(grid):
+        widths[start] += max(0, _widest(text.split(" ")) - _extent(widths[start:stop]))
+    return widths
+
+
+def _spanner_lines(grid: Grid, widths: list[int]) -> list[str]:
+    stacks = []
+    for text, start, stop in layout.spanners(grid):
+        size = _extent(widths[start:stop])
+        centred = [
+            " " * ((size - display_width(line)) // 2) + line for line in layout.wrapped(text, size)
+        ]
+        stacks.append((sum(widths[:start]) + _GAP * start, [*centred, "─" * size]))
+    lines = [""] * max((len(stack) for _, stack in stacks), default=0)
+    for offset, stack in stacks:
+        for i, line in enumerate(stack, len(lines) - len(stack)):
+            lines[i] = _padded(lines[i], offset, "left") + line
+    return lines
+
+
+def _padded(text: str, width: int, align: str) -> str:
+    space = " " * (width - display_width(text))
+    return text + space if align == "left" else space + text
+
+
+def _widest(texts: Iterable[str]) -> int:
+    return max(map(display_width, texts), default=0)
+
+
+def _extent(widths: list[int]) -> int:
+    return sum(widths) + _GAP * (len(widths) - 1)
