@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal, Protocol, TypeAlias, TypeVar
 
 from slopewise.core.arrays import Floats, Ints
@@ -73,6 +74,20 @@ class Source(Protocol):
     @property
     def origin(self) -> str | None:
         """The path as the user gave it, if the rows come from files."""
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        """The input files, so that output is never written over one."""
+
+    @property
+    def read_options(self) -> Mapping[str, object]:
+        """The keywords given to `read`, so that a report can print the call."""
+
+    def expect(self, names: Iterable[str]) -> None:
+        """Say which columns are about to be looked up, so that a large file types only those.
+
+        This is only a hint: without it, the first look-up types every column.
+        """
 
     def variable(self, name: str) -> Variable:
         """Find a column, or raise an error that suggests one. Its true name is in the result."""

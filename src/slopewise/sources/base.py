@@ -1,0 +1,116 @@
+"""What all sources share: where they came from, and how a name finds its column."""
+
+from __future__ import annotations
+
+import unicodedata
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from pathlib import Path
+
+from slopewise.core.data import Chunk, Summary, Variable
+from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
+
+ROW_NAMES = frozenset({"", "rownames", "row.names", "Unnamed: 0", "__index_level_0__"})
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """Where a table came from, and how it was read."""
+
+    origin: str | None = None
+    files: tuple[Path, ...] = ()
+    options: Mapping[str, object] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    """The choices made in reading it, as phrases for the user."""
+
+
+NOWHERE = Provenance()
+
+
+class BaseSource(ABC):
+    """A `Source` whose columns have headers, which may be blank or repeated."""
+
+    def __init__(self, headers: Sequence[str], provenance: Provenance) -> None:
+        self.headers = headers
+        self.provenance = provenance
+        self._positions = {header: position for position, header in enumerate(headers)}
+
+    @property
+    def names(self) -> Sequence[str]:
+        return [header for header in self._positions if header not in ROW_NAMES]
+
+    @property
+    def origin(self) -> str | None:
+        return self.provenance.origin
+
+    @property
+    def files(self) -> tuple[Path, ...]:
+        return self.provenance.files
+
+    @property
+    def read_options(self) -> Mapping[str, object]:
+        return self.provenance.options
+
+    def expect(self, names: Iterable[str]) -> None:  # noqa: B027
+        """Most sources type each column on its own, and need no warning."""
+
+    def variable(self, name: str) -> Variable:
+        return self.variable_at(self.position(name))
+
+    @abstractmethod
+    def variable_at(self, position: int) -> Variable: ...
+
+    @abstractmethod
+    def fold(
+        self,
+        names: Sequence[str],
+        summarise: Callable[[Chunk], Summary],
+        merge: Callable[[Summary, Summary], Summary],
+    ) -> Summary: ...
+
+    def matches(self, name: str) -> list[int]:
+        """The columns with this very name or, failing that, with it in another case or form."""
+        if name not in self._positions:
+            wanted = _folded(name)
+            return [i for i, header in enumerate(self.headers) if _folded(header) == wanted]
+        if len(self._positions) == len(self.headers):
+            return [self._positions[name]]
+        return [i for i, header in enumerate(self.headers) if header == name]
+
+    def position(self, name: str) -> int:
+        found = self.matches(name)
+        if len(found) == 1:
+            return found[0]
+        where = f"in {quoted(self.origin)}" if self.origin else "in the data"
+        if not found:
+            raise unknown("column", name, self.names, where)
+        spellings = dict.fromkeys(self.headers[i] for i in found)
+        if len(spellings) > 1:
+            raise SlopewiseError(
+                f"{quoted(name)} could mean any of the columns {listed(spellings)} {where}. "
+                "Write the name exactly."
+            )
+        raise SlopewiseError(
+            f"The header {quoted(name)} is duplicated {where}: columns "
+            f"{' and '.join(str(i + 1) for i in found)} have that name. Rename all but one."
+        )
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+
+
+def fold_in_order(
+    chunks: Iterable[Chunk],
+    summarise: Callable[[Chunk], Summary],
+    merge: Callable[[Summary, Summary], Summary],
+) -> Summary:
+    """The fold behind every source on one machine. Chunks are made as they are needed."""
+    return reduce(merge, map(summarise, chunks))
+
+
+def chunk_rows(columns: int) -> int:
+    """Enough rows to hide the cost of a chunk, and few enough to convert in little memory."""
+    return min(max(2**21 // max(columns, 1) // 4096 * 4096, 8192), 131_072)
