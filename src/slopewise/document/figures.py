@@ -41,7 +41,7 @@ class Axis:
 
 @dataclass(frozen=True)
 class Points:
-    """Cases. More than a few thousand are drawn as a density."""
+    """Cases, jittered on an axis with levels. More than 2,000 in a panel become a density."""
 
     x: Values
     y: Values
@@ -62,6 +62,8 @@ class Line:
     x: Values
     y: Values
     series: str | None = None
+    label: str = ""
+    """An entry in the legend for a line that belongs to no series."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,8 @@ class Band:
     low: Values
     high: Values
     series: str | None = None
+    label: str = ""
+    """An entry in the legend for a band that belongs to no series."""
 
 
 @dataclass(frozen=True)
@@ -169,6 +173,7 @@ class Surface:
     z: Matrix
     """`z[i][j]` is the fitted value at `x[i]` and `y[j]`."""
     cases: tuple[Values, Values, Values] | None = None
+    """Of more than 500, a sample is drawn, and the legend says so."""
     fitted: Values | None = None
     """The surface's height at each case, to which a residual is drawn."""
     title: str = ""

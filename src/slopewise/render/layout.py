@@ -93,6 +93,11 @@ def _cells(character: str) -> int:
     return 2 if unicodedata.east_asian_width(character) in "WF" else 1
 
 
+def padded(text: str, width: int, align: str) -> str:
+    space = " " * (width - display_width(text))
+    return text + space if align == "left" else space + text
+
+
 def wrapped(text: str, width: int, *, split_words: bool = False) -> list[str]:
     """Lines of at most `width` cells, broken at spaces. `textwrap` would count characters."""
     if display_width(text) <= width:

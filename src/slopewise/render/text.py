@@ -82,7 +82,7 @@ def _table(grid: Grid, width: int) -> list[str]:
             depth = max(map(len, stacks), default=0)
             stacks = [[""] * (depth - len(stack)) + stack for stack in stacks]
         return [
-            (" " * _GAP).join(map(_padded, line, widths, aligns))
+            (" " * _GAP).join(map(layout.padded, line, widths, aligns))
             for line in zip_longest(*stacks, fillvalue="")
         ]
 
@@ -142,13 +142,8 @@ def _spanner_lines(grid: Grid, widths: list[int]) -> list[str]:
     lines = [""] * max((len(stack) for _, stack in stacks), default=0)
     for offset, stack in stacks:
         for i, line in enumerate(stack, len(lines) - len(stack)):
-            lines[i] = _padded(lines[i], offset, "left") + line
+            lines[i] = layout.padded(lines[i], offset, "left") + line
     return lines
-
-
-def _padded(text: str, width: int, align: str) -> str:
-    space = " " * (width - display_width(text))
-    return text + space if align == "left" else space + text
 
 
 def _widest(texts: Iterable[str]) -> int:

@@ -1,0 +1,61 @@
+"""APA conventions that the typeset formats share: numbering, notes and aligned numbers."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal
+
+from slopewise.document.nodes import Column, Italic, Text
+from slopewise.document.text import joined, plain
+from slopewise.render import layout
+
+_AS_ZERO = str.maketrans("123456789", "0" * 9)
+_LONGEST_ALIGNED = 32
+
+
+class Numbering:
+    """Hands out "Table 1", "Table 2", "Figure 1", ... A table without a title gets no number."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+
+    def next(self, kind: Literal["Table", "Figure"]) -> str:
+        self._counts[kind] += 1
+        return f"{kind} {self._counts[kind]}"
+
+
+def notes(texts: Sequence[Text]) -> list[Text]:
+    """One paragraph of general notes after "Note.", then one of the notes on stars."""
+    general = joined(text for text in texts if not plain(text).startswith(("*", "†")))
+    stars = joined(text for text in texts if plain(text).startswith(("*", "†")))
+    return [text for text in (general and (Italic("Note."), " ", *general), stars) if text]
+
+
+def padding(column: Column) -> list[tuple[str, str]]:
+    """What to leave room for before and after each cell, so that centred numbers line up.
+
+    Each number is padded with the characters that it lacks and others in the column have. That
+    aligns the decimal points exactly in any font whose digits have one width.
+    """
+    if column.align == "left":
+        return [("", "")] * len(column.cells)
+    halves = [_halves(layout.runs(cell)) for cell in column.cells]
+    distinct = {pair: (Counter(pair[0]), Counter(pair[1])) for pair in halves if pair}
+    before, after = Counter[str](), Counter[str]()
+    for head, tail in distinct.values():
+        before |= head
+        after |= tail
+    lacking = {
+        pair: ("".join((before - head).elements()), "".join((after - tail).elements()))
+        for pair, (head, tail) in distinct.items()
+    }
+    return [lacking[pair] if pair else ("", "") for pair in halves]
+
+
+def _halves(cell: list[layout.Run]) -> tuple[str, str] | None:
+    halves = layout.at_point(cell)
+    if halves is None or len(layout.flat(cell)) > _LONGEST_ALIGNED:
+        return None
+    head, tail = (layout.flat(half).translate(_AS_ZERO) for half in halves)
+    return head.replace(" ", layout.NO_BREAK), tail.replace(" ", layout.NO_BREAK)

@@ -1,0 +1,84 @@
+"""The fitted surface over two predictors, in three dimensions."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.colors import to_rgba
+
+from slopewise.core.arrays import Floats
+from slopewise.document.figures import Surface
+from slopewise.render.figures import lettering, scales
+from slopewise.render.figures.layers import CASES, floats
+from slopewise.render.figures.legend import Legend
+from slopewise.render.figures.lettering import INK, SMALL
+
+_MOST_CASES = 500
+
+
+def paint_surface(axes: Any, surface: Surface, legend: Legend) -> float:
+    """Draw on matplotlib's untyped 3D axes, and return the inches needed below them."""
+    z, colour = floats(surface.z), legend.look(None).colour
+    axes.computed_zorder = False
+    axes.plot_surface(
+        *np.meshgrid(floats(surface.x), floats(surface.y), indexing="ij"),
+        z,
+        rcount=10,
+        ccount=10,
+        color=to_rgba(colour, 0.22),
+        edgecolor=to_rgba(colour, 0.55),
+        linewidth=0.4,
+        shade=False,
+        zorder=3,
+    )
+    if surface.cases is not None:
+        fitted = surface.cases[2] if surface.fitted is None else surface.fitted
+        cases = np.array([*surface.cases, fitted], dtype=float)
+        _cases(axes, cases, legend, split=surface.fitted is not None)
+    # From its low corner the surface rises away from the reader, and is never seen edge on.
+    rise_x, rise_y = np.mean(z[-1] - z[0]), np.mean(z[:, -1] - z[:, 0])
+    azimuth = math.atan2(-math.copysign(0.82, rise_y), -math.copysign(0.57, rise_x))
+    axes.view_init(elev=20, azim=math.degrees(azimuth))
+    axes.set_box_aspect((4, 4, 3.1), zoom=0.96)
+    axes.set_facecolor("none")
+    for axis, label in zip((axes.xaxis, axes.yaxis, axes.zaxis), surface.labels, strict=True):
+        _label(axis, label)
+    axes.zaxis.set_rotate_label(False)
+    axes.zaxis.label.set_rotation(90)
+    return max(lettering.height(axis.get_label_text(), SMALL) for axis in (axes.xaxis, axes.yaxis))
+
+
+def _cases(axes: Any, cases: Floats, legend: Legend, split: bool) -> None:
+    """Cases under the surface go behind it, as hollow marks."""
+    total, name = cases.shape[1], "Cases"
+    if total > _MOST_CASES:
+        cases = cases[:, np.random.default_rng(0).choice(total, _MOST_CASES, replace=False)]
+        name = "Sampled cases"
+    above = cases[2] >= cases[3]
+    for side, chosen, fill, order in (("above", above, CASES, 4), ("below", ~above, "white", 1)):
+        if not chosen.any():
+            continue
+        x, y, z, fitted = cases[:, chosen]
+        drops = np.column_stack([z, fitted, np.full(len(z), np.nan)]).ravel()
+        axes.plot(np.repeat(x, 3), np.repeat(y, 3), drops, c=CASES, lw=0.5, alpha=0.4, zorder=order)
+        size = 3.8 if total <= 200 else 2.8
+        (marks,) = axes.plot(x, y, z, "o", ms=size, mfc=fill, mec=CASES, mew=0.6, zorder=order + 1)
+        if split or total > _MOST_CASES:
+            legend.add(f"{name} {side} the surface" if split else name, "points", marks)
+
+
+def _label(axis: Any, label: str) -> None:
+    locator, formatter = scales.round_numbers(5), scales.Numbers()
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(formatter)
+    widest = max(lettering.width(name, SMALL) for name in formatter.format_ticks(list(locator())))
+    axis.set_tick_params(colors=INK, pad=max(0, 30 * widest - 5), **lettering.TICKS)
+    axis.set_pane_color("#FAFAFA")
+    axis.line.set(color=INK, linewidth=0.7)
+    axis.gridlines.set_alpha(0.45)
+    label = lettering.fitted(label, 2.2, SMALL)
+    axis.set_label_text(label, **lettering.literal(SMALL))
+    axis.set_rotate_label(True)
+    axis.labelpad = 55 * widest + 36 * lettering.height(label, SMALL) - 10

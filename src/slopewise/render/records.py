@@ -1,0 +1,45 @@
+"""Tables for other programs: CSV and JSON, with every digit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import polars as pl
+from numpy.typing import NDArray
+
+from slopewise.core.errors import visible
+
+Columns: TypeAlias = Mapping[str, Sequence[Any] | NDArray[Any]]
+
+_FORMULA = r"^\s*[=+\-@＝＋－＠]\s*\S"
+_NUMBER = r"^\s*[+-]?(\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?%?\s*$"
+# A terminal would obey these. Tabs and line ends are data, and CSV can hold them.
+_CONTROLS = [chr(code) for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\n\r"]
+
+
+def as_csv(columns: Columns) -> str:
+    """A header line and the rows. Text that a spreadsheet would run starts with an apostrophe."""
+    header = pl.DataFrame({str(i): [name] for i, name in enumerate(columns)})
+    return "".join(
+        frame.with_columns(_inert(pl.col(pl.String))).write_csv(include_header=False)
+        for frame in (header, _frame(columns))
+    )
+
+
+def as_json(columns: Columns) -> str:
+    """A list with one object a row. JSON has no infinity, so that is null too."""
+    return _frame(columns).write_json() + "\n"
+
+
+def _frame(columns: Columns) -> pl.DataFrame:
+    series = {name: pl.Series(values=values, strict=False) for name, values in columns.items()}
+    return pl.DataFrame(
+        {name: s.fill_nan(None) if s.dtype.is_float() else s for name, s in series.items()}
+    )
+
+
+def _inert(text: pl.Expr) -> pl.Expr:
+    text = text.str.replace_many(_CONTROLS, [visible(control) for control in _CONTROLS])
+    runs = text.str.contains(_FORMULA) & ~text.str.contains(_NUMBER)
+    return pl.when(runs).then("'" + text).otherwise(text).name.keep()
