@@ -10,7 +10,8 @@ from slopewise.document.nodes import Column, Italic, Text
 from slopewise.document.text import joined, plain
 from slopewise.render import layout
 
-_AS_ZERO = str.maketrans("123456789", "0" * 9)
+# A star is as wide as a digit in the fonts used.
+_AS_ZERO = str.maketrans("123456789*", "0" * 10)
 _LONGEST_ALIGNED = 32
 
 
@@ -36,7 +37,7 @@ def padding(column: Column) -> list[tuple[str, str]]:
     """What to leave room for before and after each cell, so that centred numbers line up.
 
     Each number is padded with the characters that it lacks and others in the column have. That
-    aligns the decimal points exactly in any font whose digits have one width.
+    aligns the decimal points in any font whose digits have one width.
     """
     if column.align == "left":
         return [("", "")] * len(column.cells)

@@ -27,7 +27,9 @@ from slopewise.document.text import as_text, plain
 from slopewise.render import apa, layout
 
 _MOST_ROWS, _MOST_COLUMNS = 1_048_000, 16_384
-_TEXT_WIDTH, _WIDEST_COLUMN, _LINE_HEIGHT = 100, 50, 15
+_TEXT_WIDTH, _WIDEST_COLUMN = 100, 50
+_LINE_HEIGHT, _DEEPEST_ROW = 15, 409
+_FONT = {"font_name": "Arial", "font_size": 10}
 _PUNCTUATION = re.compile(r"[\[\]()*†,; ]*")
 
 
@@ -41,7 +43,7 @@ class _Value(NamedTuple):
 
 def as_excel(document: Document) -> bytes:
     data = BytesIO()
-    with Workbook(data, {"in_memory": True}) as workbook:
+    with Workbook(data, {"in_memory": True, "default_format_properties": _FONT}) as workbook:
         book = _Book(workbook)
         if document.title:
             book.say(document.title, bold=True, font_size=14)
@@ -54,6 +56,7 @@ class _Book:
     def __init__(self, workbook: Any) -> None:
         self._workbook = workbook
         self._formats: dict[frozenset[tuple[str, object]], Any] = {}
+        self._depths: dict[tuple[str, int], int] = {}
         self._numbering, self._untitled = apa.Numbering(), 0
         self._text, self._line = self._sheet("Text"), 0
         self._text.set_column(0, 0, _TEXT_WIDTH)
@@ -77,6 +80,7 @@ class _Book:
     def say(self, *lines: Cell, **style: object) -> None:
         for line in lines:
             self._write(self._text, self._line, 0, line, text_wrap=True, **style)
+            self._deepen(self._text, self._line, line, _TEXT_WIDTH)
             self._line += 1
         self._line += 1
 
@@ -114,13 +118,15 @@ class _Book:
                 width = _width(cells, column.header if len(span) == 1 else None)
                 sheet.set_column(j, j, width)
                 total += width
+                self._deepen(sheet, header, column.header, width * len(span))
                 for i, cell in enumerate(cells):
                     rules = {"top": int(i in ruled), "bottom": int(i == depth - 1)}
                     self._cell(sheet, header + 1 + i, j, cell, align=column.align, **rules)
+                    if width >= _WIDEST_COLUMN:
+                        self._deepen(sheet, header + 1 + i, _shown(cell), width)
         for row, note in enumerate(apa.notes(grid.notes), header + depth + 1):
             self._across(sheet, row, range(starts[-1]), note)
-            # Excel does not fit the height of a row to merged cells.
-            sheet.set_row(row, _LINE_HEIGHT * len(layout.wrapped(plain(note), total)))
+            self._deepen(sheet, row, note, total)
         sheet.freeze_panes(header + 1, 1)
 
     def _across(self, sheet: Any, row: int, span: range, text: Cell, **style: object) -> None:
@@ -155,6 +161,13 @@ class _Book:
             sheet.write_rich_string(row, at, whole[0], shown, whole[1:], shown)
         else:
             sheet.write_string(row, at, whole, shown)
+
+    def _deepen(self, sheet: Any, row: int, text: Cell, width: int) -> None:
+        """Make a row deep enough for wrapped text, which not every spreadsheet does on opening."""
+        lines = len(layout.wrapped(plain(text), width, split_words=True))
+        if lines > self._depths.get((sheet.name, row), 1):
+            self._depths[sheet.name, row] = lines
+            sheet.set_row(row, min(_DEEPEST_ROW, _LINE_HEIGHT * lines))
 
     def _format(self, **style: object) -> Any:
         key = frozenset(style.items())

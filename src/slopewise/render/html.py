@@ -49,7 +49,7 @@ _SWITCH = """<div class="sw-units" role="radiogroup" aria-label="Units">
 <label><input type="radio" name="units" id="sw-standard">Standard units</label>
 </div>"""
 _TAGS = {"italic": "i", "code": "code"}
-_LONG_TEXT = 22
+_LONG_TEXT = 20
 # Room for fonts that run wider than Times, and for the wider gaps between columns on a screen.
 _STRETCH = 1.12
 
@@ -134,7 +134,7 @@ def _inline(cell: Cell) -> str:
 def _image(figure: Figure) -> str:
     from slopewise.render.figures import encoded
 
-    data = b64encode(encoded(figure, "svg", dpi=200)).decode()
+    data = b64encode(encoded(figure, "svg", dpi=160)).decode()
     return f'<img alt="{escape(plain(figure.alt))}" src="data:image/svg+xml;base64,{data}">'
 
 

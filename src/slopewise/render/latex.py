@@ -82,7 +82,7 @@ def _caption(number: str, title: str | None) -> str:
 
 
 def _notes(notes: Sequence[Text]) -> list[str]:
-    return [rf"\smallskip{{\small {_inline(note)}\par}}" for note in apa.notes(notes)]
+    return [rf"\smallskip{{\footnotesize {_inline(note)}\par}}" for note in apa.notes(notes)]
 
 
 def _unbroken(lines: list[str]) -> str:
@@ -99,7 +99,8 @@ def _figure(figure: Figure, number: str, file: str) -> str:
 
 def _table(part: paper.Part, number: str | None) -> str:
     grid = part.grid
-    setup = _SIZES[part.font_size] + rf"\setlength{{\tabcolsep}}{{{paper.GAP / 2}em}}"
+    # Under half of the gap, which leaves room for TeX's wide minus sign.
+    setup = _SIZES[part.font_size] + rf"\setlength{{\tabcolsep}}{{{paper.GAP / 4}em}}"
     setup += r"\renewcommand{\arraystretch}{1.15}"
     aligns = [r"\raggedright" if c.align == "left" else r"\centering" for c in grid.columns]
     columns = "".join(

@@ -14,7 +14,8 @@ from slopewise.document.text import as_text, spelt
 NO_BREAK = "\u00a0"
 CAUTION = "Caution: "
 
-_AROUND_RELATION = re.compile(r" (?=[=<>≤≥≈])|(?<=[=<>≤≥≈]) ")
+# A sign that follows a symbol or leads up to a number. One inside a label is left alone.
+_RELATION = re.compile(r"(?:^|(?<=\bp)) [=<>≤≥≈] | [=<>≤≥≈] $")
 _WHOLE_PART = re.compile(r"[^.%e]*")
 
 
@@ -38,7 +39,7 @@ def runs(cell: Cell, glue: str = NO_BREAK, minus: str = "−") -> list[Run]:
             result.append(Run(text, "code"))
         elif text:
             style: Literal["italic", "plain"] = "italic" if isinstance(part, Italic) else "plain"
-            result.append(Run(_AROUND_RELATION.sub(glue, text), style))
+            result.append(Run(_RELATION.sub(lambda sign: sign[0].replace(" ", glue), text), style))
     return result
 
 

@@ -15,7 +15,7 @@ TEXT_HEIGHT = 698.0
 GAP = 0.8
 """Ems between the contents of neighbouring columns."""
 
-_SIZES = (11, 10, 9, 8)
+FONT_SIZES = (11, 10, 9, 8)
 _WRAPPED_TEXT = 9.0
 _LONGEST_WORD = 14.0
 # The widths of Times, in ems. Those of digits and signs are exact.
@@ -54,11 +54,11 @@ def parts(grid: Grid, stretch: float = 1.0) -> list[Part]:
     """
     extents = [[size * stretch + GAP for size in _extent(column)] for column in grid.columns]
     least, natural = [pair[0] for pair in extents], [pair[1] for pair in extents]
-    runs = list(_split(grid, least, TEXT_WIDTH / _SIZES[-1]))
+    runs = list(_split(grid, least, TEXT_WIDTH / FONT_SIZES[-1]))
     if len(runs) > 1:
-        runs = list(_split(grid, least, TEXT_WIDTH / _SIZES[-2]))
+        runs = list(_split(grid, least, TEXT_WIDTH / FONT_SIZES[-2]))
     needed = max(sum(least[i] for i in run) for run in runs)
-    size = next((size for size in _SIZES if needed * size <= TEXT_WIDTH), _SIZES[-1])
+    size = next((size for size in FONT_SIZES if needed * size <= TEXT_WIDTH), FONT_SIZES[-1])
     return [
         Part(
             replace(

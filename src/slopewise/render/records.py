@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
+import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
@@ -33,10 +34,15 @@ def as_json(columns: Columns) -> str:
 
 
 def _frame(columns: Columns) -> pl.DataFrame:
-    series = {name: pl.Series(values=values, strict=False) for name, values in columns.items()}
-    return pl.DataFrame(
-        {name: s.fill_nan(None) if s.dtype.is_float() else s for name, s in series.items()}
-    )
+    return pl.DataFrame({name: _series(values) for name, values in columns.items()})
+
+
+def _series(values: Sequence[Any] | NDArray[Any]) -> pl.Series:
+    if not isinstance(values, np.ndarray) or values.dtype == object:
+        # After a NumPy integer, Polars would cut the decimals from the rest of a list.
+        values = [value.item() if isinstance(value, np.generic) else value for value in values]
+    series = pl.Series(values=values, strict=False)
+    return series.fill_nan(None) if series.dtype.is_float() else series
 
 
 def _inert(text: pl.Expr) -> pl.Expr:

@@ -91,7 +91,8 @@ def _stand_in(character: str) -> str:
     text = escaped(letters)
     if not letters or not text.isascii():
         return f"{{[U+{ord(character):04X}]}}\\allowbreak{{}}"
-    for accent in filter(None, map(_ACCENTS.get, parts)):
+    # TeX can put a mark under an accented letter, but no accent over a marked one.
+    for accent in filter(None, map(_ACCENTS.get, reversed(parts))):
         text = f"\\{accent}{{{text}}}"
     raised = {"<super>": r"\textsuperscript", "<sub>": r"\textsubscript"}.get(form)
     return f"{raised}{{{text}}}" if raised else text

@@ -43,7 +43,7 @@ _STYLES = {
     "Heading 3": (12, 12, 6),
     "Caption": (12, 14, 4),
     "Caption Title": (12, 0, 6),
-    "Table Text": (11, 2, 2),
+    **{f"Table Text {size}": (size, 2, 2) for size in paper.FONT_SIZES},
     "Note": (10, 4, 4),
     "Code": (9, 0, 8),
 }
@@ -118,7 +118,7 @@ def _add(file: WordFile, node: Node, numbering: apa.Numbering) -> None:
                     _caption(file, number + " (continued)" * part.continued, node.title)
                 else:
                     # Word would merge a table with one straight above it.
-                    file.add_paragraph(style="Table Text")
+                    file.add_paragraph(style="Table Text 8")
                 _table(file, part)
                 _notes(file, part.grid.notes)
         case Figure():
@@ -127,15 +127,13 @@ def _add(file: WordFile, node: Node, numbering: apa.Numbering) -> None:
             _notes(file, [node.note])
 
 
-def _write(paragraph: WordParagraph, cell: Cell, size: int | None = None) -> WordParagraph:
+def _write(paragraph: WordParagraph, cell: Cell) -> WordParagraph:
     for text, style in layout.runs(cell):
         font = paragraph.add_run(text).font
         if style == "italic":
             font.italic = True
         if style == "code":
-            font.name = _TYPED
-        if size or style == "code":
-            font.size = Pt(size or 10)
+            font.name, font.size = _TYPED, Pt(10)
     return paragraph
 
 
@@ -180,7 +178,7 @@ def _table(file: WordFile, part: paper.Part) -> None:
     for side in ("left", "right"):
         _child(margins, side, w=round(10 * paper.GAP * size), type="dxa")
     # Looking a style up by its name for every cell would take most of the time.
-    style_id = file.styles["Table Text"].style_id
+    style_id = file.styles[f"Table Text {size}"].style_id
     head = _head(table, part, style_id)
     depth, ruled = len(grid.columns[0].cells), set(grid.rules)
     paddings = [apa.padding(column) for column in grid.columns]
@@ -190,7 +188,7 @@ def _table(file: WordFile, part: paper.Part) -> None:
         kept = bool(grid.notes) if last else depth <= _MOST_UNBROKEN_ROWS
         for cell, column, padding in zip(_row(table).cells, grid.columns, paddings, strict=True):
             _rule(cell, rules)
-            spacing = _fill(cell, column.cells[i], column.align, size, style_id).paragraph_format
+            spacing = _fill(cell, column.cells[i], column.align, style_id).paragraph_format
             spacing.keep_with_next = kept
             # A decimal tab would align on commas where Word's language writes them for points.
             before, after = (paper.ems(text) * size for text in padding[i])
@@ -205,7 +203,7 @@ def _head(table: Table, part: paper.Part, style_id: str) -> bool:
     def fill(cell: _Cell, text: Cell, align: str, rules: list[str]) -> WordParagraph:
         _rule(cell, rules)
         cell.vertical_alignment = WD_CELL_VERTICAL_ALIGNMENT.BOTTOM
-        paragraph = _fill(cell, text, align, part.font_size, style_id)
+        paragraph = _fill(cell, text, align, style_id)
         paragraph.paragraph_format.keep_with_next = True
         return paragraph
 
@@ -235,12 +233,12 @@ def _row(table: Table, header: bool = False) -> _Row:
     return row
 
 
-def _fill(cell: _Cell, text: Cell, align: str, size: int, style_id: str) -> WordParagraph:
+def _fill(cell: _Cell, text: Cell, align: str, style_id: str) -> WordParagraph:
     paragraph = cell.paragraphs[0]
     paragraph._p.style = style_id
     if align != "left":
         paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
-    return _write(paragraph, text, size)
+    return _write(paragraph, text)
 
 
 def _rule(cell: _Cell, sides: list[str]) -> None:

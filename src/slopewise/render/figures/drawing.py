@@ -18,7 +18,7 @@ from slopewise.document.figures import Figure, Panel, Surface
 from slopewise.render.figures import lettering, scales
 from slopewise.render.figures.layers import Painter, side_by_side
 from slopewise.render.figures.legend import Legend
-from slopewise.render.figures.surface import paint_surface
+from slopewise.render.figures.surface import overhang, paint_surface
 
 # Without a date, the same figure always gives the same PDF or PNG file.
 _METADATA: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
@@ -86,10 +86,12 @@ def _cell(
 ) -> _Cell:
     if isinstance(panel, Surface):
         axes = canvas.add_axes((0, 0, 1, 1), projection="3d")
-        return _Cell(panel, axes, 4.3 / columns, below=paint_surface(axes, panel, legend) + 0.05)
+        paint_surface(axes, panel, legend)
+        side = 4.2 / columns
+        return _Cell(panel, axes, side, *overhang(axes, side))
     axes = canvas.add_axes((0, 0, 1, 1))
     Painter(axes, panel, legend).paint()
-    height = 3.1 if columns == 1 else 2.1
+    height = 2.8 if columns == 1 else 4.2 / columns
     names = scales.row_names(panel.y, room=2.5 if columns == 1 else 1.7)
     if names:
         tallest = max(lettering.height(name, lettering.SMALL) for name in names)
@@ -109,7 +111,9 @@ def _arrange(canvas: _Canvas, cells: list[_Cell], columns: int, foot: float) -> 
         if isinstance(cell.panel, Panel):
             cell.below, cell.above = scales.label_ends(cell.axes, cell.panel, width)
         else:
-            cell.above = scales.set_title(cell.axes, cell.panel.title, width, lift=0)
+            # The box of a surface is seen from above, and leaves the top of its axes empty.
+            title = scales.set_title(cell.axes, cell.panel.title, width, lift=0)
+            cell.above = title or -0.08 * cell.height
     boxes, y = [], foot
     for start in reversed(range(0, len(cells), columns)):
         row = cells[start : start + columns]

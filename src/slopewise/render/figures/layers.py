@@ -102,7 +102,7 @@ class Painter:
             color=CASES if layer.series is None else look.colour,
             ms=4.5 if self.cases <= 100 else 3.6 if self.cases <= 500 else 2.6,
             mew=0,
-            alpha=0.7 if self.cases <= 100 else 0.45,
+            alpha=0.22 if self.slots else 0.7 if self.cases <= 100 else 0.45,
             zorder=_CASES,
             rasterized=self.cases > _MOST_VECTOR_MARKS,
         )

@@ -13,7 +13,6 @@ from slopewise.render.layout import display_width, wrapped
 
 INK = "#222222"
 NORMAL, SMALL = 10, 9
-TICKS: dict[str, Any] = {"labelsize": SMALL, "labelfontfamily": "DejaVu Sans"}
 _SPACING = 1.25
 _MOST_LINES = 5
 # matplotlib's own font has Latin, Greek and Cyrillic letters. These add other scripts.
@@ -33,7 +32,7 @@ _FALLBACKS = (
 def font(size: int, weight: str = "normal") -> FontProperties:
     installed = {entry.name for entry in fontManager.ttflist}
     families = ["DejaVu Sans", *(name for name in _FALLBACKS if name in installed)]
-    return FontProperties(families, style="normal", weight=weight, size=size)
+    return FontProperties(family=families, style="normal", weight=weight, size=size)
 
 
 def literal(size: int, weight: str = "normal") -> dict[str, Any]:
@@ -44,6 +43,10 @@ def literal(size: int, weight: str = "normal") -> dict[str, Any]:
         "parse_math": False,
         "usetex": False,
     }
+
+
+def ticks() -> dict[str, Any]:
+    return {"colors": INK, "labelsize": SMALL, "labelfontfamily": font(SMALL).get_family()}
 
 
 @lru_cache(maxsize=4096)

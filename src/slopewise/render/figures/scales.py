@@ -38,7 +38,7 @@ class Numbers(Formatter):
         step = abs(values[1] - values[0]) if len(values) > 1 else largest
         exact = (d for d in range(7) if all(abs(round(v, d) - v) <= step / 1e4 for v in values))
         places = next(exact, None)
-        if places is None or largest >= 1e13:
+        if places is None or largest >= 1e10:
             form = "z.10g"
         else:
             # Four-digit values are often years, which take no comma.
@@ -74,7 +74,12 @@ def set_limits(axes: Axes, panel: Panel) -> None:
 def _limits(axis: Axis, found: tuple[float, float]) -> tuple[float, float]:
     if axis.levels:
         return -0.5, len(axis.levels) - 0.5
-    return axis.limits if axis.limits and axis.limits[0] < axis.limits[1] else found
+    if axis.limits is None or not axis.limits[0] < axis.limits[1]:
+        return found
+    # Marks on a limit, such as outcomes of 0 and 1, would be cut in half.
+    low, high = axis.limits
+    margin = 0 if axis.log else 0.03 * (high - low)
+    return low - margin, high + margin
 
 
 def row_names(axis: Axis, room: float) -> list[str]:
@@ -178,9 +183,7 @@ def _name_columns(axes: Axes, levels: Sequence[str], width: float) -> float:
 def _titled(drawn: mpl_axis.Axis, label: str, length: float) -> float:
     """Style and label an axis, and return the inches needed besides those of its tick labels."""
     drawn.set_minor_locator(NullLocator())
-    drawn.set_tick_params(
-        direction="out", length=3.5, pad=3.5, width=0.7, colors=INK, **lettering.TICKS
-    )
+    drawn.set_tick_params(direction="out", length=3.5, pad=3.5, width=0.7, **lettering.ticks())
     label = lettering.fitted(label, length, NORMAL)
     drawn.set_label_text(label, **lettering.literal(NORMAL))
     drawn.labelpad = 72 * _LABEL_GAP

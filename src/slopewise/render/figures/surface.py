@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.colors import to_rgba
+from matplotlib.transforms import Bbox
 
 from slopewise.core.arrays import Floats
 from slopewise.document.figures import Surface
@@ -16,10 +17,11 @@ from slopewise.render.figures.legend import Legend
 from slopewise.render.figures.lettering import INK, SMALL
 
 _MOST_CASES = 500
+_EDGE = 0.1
 
 
-def paint_surface(axes: Any, surface: Surface, legend: Legend) -> float:
-    """Draw on matplotlib's untyped 3D axes, and return the inches needed below them."""
+def paint_surface(axes: Any, surface: Surface, legend: Legend) -> None:
+    """Draw on matplotlib's 3D axes, which have no type annotations."""
     z, colour = floats(surface.z), legend.look(None).colour
     axes.computed_zorder = False
     axes.plot_surface(
@@ -47,7 +49,18 @@ def paint_surface(axes: Any, surface: Surface, legend: Legend) -> float:
         _label(axis, label)
     axes.zaxis.set_rotate_label(False)
     axes.zaxis.label.set_rotation(90)
-    return max(lettering.height(axis.get_label_text(), SMALL) for axis in (axes.xaxis, axes.yaxis))
+
+
+def overhang(axes: Any, side: float) -> tuple[float, float, float]:
+    """The inches by which labels pass the left, right and foot of square axes of this size."""
+    canvas = axes.figure
+    axes.set_position((0, 0, side / canvas.get_figwidth(), side / canvas.get_figheight()))
+    # Labels in three dimensions find their places only when they are drawn.
+    renderer = canvas.canvas.get_renderer()
+    axes.draw(renderer)
+    boxes = [axis.get_tightbbox(renderer) for axis in (axes.xaxis, axes.yaxis, axes.zaxis)]
+    left, foot, right, _ = Bbox.union(boxes).extents / canvas.dpi
+    return max(0, -left) + _EDGE, max(0, right - side) + _EDGE, -foot + _EDGE
 
 
 def _cases(axes: Any, cases: Floats, legend: Legend, split: bool) -> None:
@@ -74,11 +87,11 @@ def _label(axis: Any, label: str) -> None:
     axis.set_major_locator(locator)
     axis.set_major_formatter(formatter)
     widest = max(lettering.width(name, SMALL) for name in formatter.format_ticks(list(locator())))
-    axis.set_tick_params(colors=INK, pad=max(0, 30 * widest - 5), **lettering.TICKS)
+    axis.set_tick_params(pad=max(0, 24 * widest - 5), **lettering.ticks())
     axis.set_pane_color("#FAFAFA")
     axis.line.set(color=INK, linewidth=0.7)
     axis.gridlines.set_alpha(0.45)
     label = lettering.fitted(label, 2.2, SMALL)
     axis.set_label_text(label, **lettering.literal(SMALL))
     axis.set_rotate_label(True)
-    axis.labelpad = 55 * widest + 36 * lettering.height(label, SMALL) - 10
+    axis.labelpad = 48 * widest + 26 * lettering.height(label, SMALL) - 8

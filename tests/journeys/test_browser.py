@@ -1,0 +1,69 @@
+"""The HTML report in a real browser."""
+
+import shutil
+
+import pytest
+from journeys import render_samples as samples
+
+from slopewise.render.saving import save
+
+CHROMIUM = next(
+    filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+)
+OFFLINE = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="needs Chromium")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    document = samples.report(samples.LONG, [samples.figures(30)["slopes"]])
+    return save(document, tmp_path_factory.mktemp("page") / "report.html").as_uri()
+
+
+@pytest.fixture
+def page(browser, address):
+    with browser.new_context(viewport={"width": 360, "height": 740}, offline=True) as phone:
+        page = phone.new_page()
+        page.goto(address)
+        yield page
+
+
+def units_shown(page):
+    texts = ("In points.", "In standard deviations.")
+    return [text for text in texts if page.get_by_text(text).is_visible()]
+
+
+def test_the_switch_works_by_pointer_and_keyboard_and_print_shows_both(page):
+    assert units_shown(page) == ["In points."]
+    page.get_by_role("radio", name="Standard units").click()
+    assert units_shown(page) == ["In standard deviations."]
+    page.keyboard.press("ArrowLeft")
+    assert units_shown(page) == ["In points."]
+    page.emulate_media(media="print")
+    assert units_shown(page) == ["In points.", "In standard deviations."]
+    assert not page.get_by_role("radiogroup").is_visible()
+
+
+def test_the_page_fits_a_phone_and_shows_its_figure_offline(page):
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert page.get_by_role("img").evaluate("image => image.naturalWidth") > 0
+
+
+def test_no_table_is_cut_off_in_print(page):
+    page.set_viewport_size({"width": 627, "height": 900})
+    page.emulate_media(media="print")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 627
