@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 from slopewise.core.arrays import Floats, Ints
 from slopewise.core.data import Coded, Variable
 from slopewise.core.errors import SlopewiseError, quoted
-from slopewise.sources.memory import Column
-from slopewise.sources.words import IN_MEMORY, LOGICAL, Conventions, text_column
+from slopewise.sources.column import LOGICAL, Column, Raw, encode, spelling
 
 DAY = np.timedelta64(1, "D")
 
@@ -28,25 +27,47 @@ def unusable(name: str, holds: object) -> SlopewiseError:
     )
 
 
-def array_column(name: str, array: NDArray[Any], conventions: Conventions = IN_MEMORY) -> Column:
+def array_column(name: str, array: NDArray[Any]) -> Raw:
     kind = array.dtype.kind
     if type(array) is not np.ndarray and isinstance(array, np.ma.MaskedArray):
         if kind not in "fiu":
-            return objects_column(name, array.tolist(), conventions)
-        return Column(Variable(name, "number"), lambda run: array[run].astype(float).filled(np.nan))
+            return objects_column(name, array.tolist())
+        return Column(Variable(name, "number"), lambda run: unmasked(array[run]))
     if kind in "fiu":
         return Column(Variable(name, "number"), lambda run: np.asarray(array[run], np.float64))
     if kind == "b":
         return logical_column(name, array)
     if kind == "M":
         return Column(Variable(name, "date"), lambda run: _days(array[run]))
+    if kind == "U" and len(array) > 10_000 and (cells := _encode_by_hash(array)):
+        return cells
     if kind in "OUST":
-        return objects_column(name, array.tolist(), conventions)
+        return objects_column(name, array.tolist())
     raise unusable(name, array.dtype)
 
 
 def _days(moments: NDArray[np.datetime64]) -> Floats:
-    return (moments.astype("datetime64[us]") - np.datetime64(0, "us")) / DAY
+    return np.asarray((moments.astype("datetime64[us]") - np.datetime64(0, "us")) / DAY)
+
+
+def unmasked(numbers: NDArray[Any]) -> Floats:
+    return np.ma.filled(numbers.astype(np.float64), np.nan)
+
+
+def _encode_by_hash(strings: NDArray[np.str_]) -> Coded | None:
+    """Encode fixed-width strings without making Python objects. None if two hashes collide."""
+    characters = np.ascontiguousarray(strings).view(np.uint32).reshape(len(strings), -1)
+    weights = np.cumprod(np.full(characters.shape[1], 2_654_435_761), dtype=np.uint32)
+    slots = (characters @ weights >> 12).astype(np.intp)
+    table = np.zeros(2**20, np.int32)
+    table[slots] = np.arange(1, len(strings) + 1, dtype=np.int32)
+    used = np.flatnonzero(table)
+    examples = table[used] - 1
+    table[used] = np.arange(len(used))
+    codes = table[slots]
+    if not np.array_equal(characters[examples].take(codes, axis=0), characters):
+        return None
+    return Coded(codes, tuple(strings[examples].tolist()))
 
 
 def logical_column(name: str, codes: NDArray[Any]) -> Column:
@@ -65,13 +86,13 @@ def categorical_column(name: str, codes: Ints, categories: Sequence[object]) -> 
     return Column.holding(Variable(name, "text", levels=levels), Coded(codes, levels, numbers))
 
 
-def objects_column(name: str, cells: Sequence[Any], conventions: Conventions = IN_MEMORY) -> Column:
+def objects_column(name: str, cells: Sequence[Any]) -> Raw:
     """A column of Python objects, typed by what they all are."""
     types = set(map(type, cells))
     if types <= {float, int, np.float64, type(None)}:
         return array_column(name, np.array(cells, np.float64))
     if types == {str}:
-        return text_column(name, _encode(cells), conventions)
+        return encode(cells)
     cells = _with_none_for_missing(cells)
     types = set(map(type, cells)) - {type(None)}
 
@@ -90,8 +111,7 @@ def objects_column(name: str, cells: Sequence[Any], conventions: Conventions = I
     for found in types:
         if issubclass(found, Iterable | complex) and not issubclass(found, str | bytes):
             raise unusable(name, found.__name__)
-    spelt = [None if cell is None else spelling(cell) for cell in cells]
-    return text_column(name, _encode(spelt), conventions)
+    return encode([None if cell is None else spelling(cell) for cell in cells])
 
 
 def _with_none_for_missing(cells: Sequence[Any]) -> list[Any]:
@@ -100,18 +120,3 @@ def _with_none_for_missing(cells: Sequence[Any]) -> list[Any]:
         None if c is pandas_missing or (not isinstance(c, np.ndarray) and c != c) else c
         for c in cells
     ]
-
-
-def spelling(value: object) -> str:
-    """A value as the name of a level, in R's way."""
-    if isinstance(value, bool | np.bool_):
-        return LOGICAL[bool(value)]
-    if isinstance(value, float):
-        return f"{value:.15g}"
-    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
-
-
-def _encode(cells: Sequence[str | None]) -> Coded:
-    levels = tuple(cell for cell in dict.fromkeys(cells) if cell is not None)
-    positions = {None: -1} | {level: code for code, level in enumerate(levels)}
-    return Coded(np.fromiter(map(positions.__getitem__, cells), np.int32, len(cells)), levels)

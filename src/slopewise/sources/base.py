@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
+from typing import TypeVar
 
 from slopewise.core.data import Chunk, Summary, Variable
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
+from slopewise.sources.column import Column
+
+Rows = TypeVar("Rows")
 
 ROW_NAMES = frozenset({"", "rownames", "row.names", "Unnamed: 0", "__index_level_0__"})
 
@@ -22,8 +26,14 @@ class Provenance:
     origin: str | None = None
     files: tuple[Path, ...] = ()
     options: Mapping[str, object] = field(default_factory=dict)
+    paths: tuple[str, ...] = ()
+    """The paths as the user gave them."""
     notes: tuple[str, ...] = ()
-    """The choices made in reading it, as phrases for the user."""
+    """The choices made in reading it, as sentences for the user."""
+    labels: Mapping[str, str] = field(default_factory=dict)
+
+    def noting(self, *notes: str, labels: Mapping[str, str] | None = None) -> Provenance:
+        return replace(self, notes=(*self.notes, *notes), labels=labels or self.labels)
 
 
 NOWHERE = Provenance()
@@ -57,7 +67,9 @@ class BaseSource(ABC):
         """Most sources type each column on its own, and need no warning."""
 
     def variable(self, name: str) -> Variable:
-        return self.variable_at(self.position(name))
+        variable = self.variable_at(self.position(name))
+        label = self.provenance.labels.get(variable.name)
+        return replace(variable, label=label) if label and label != variable.name else variable
 
     @abstractmethod
     def variable_at(self, position: int) -> Variable: ...
@@ -103,14 +115,20 @@ def _folded(name: str) -> str:
 
 
 def fold_in_order(
-    chunks: Iterable[Chunk],
-    summarise: Callable[[Chunk], Summary],
+    chunks: Iterable[Rows],
+    summarise: Callable[[Rows], Summary],
     merge: Callable[[Summary, Summary], Summary],
 ) -> Summary:
     """The fold behind every source on one machine. Chunks are made as they are needed."""
     return reduce(merge, map(summarise, chunks))
 
 
-def chunk_rows(columns: int) -> int:
-    """Enough rows to hide the cost of a chunk, and few enough to convert in little memory."""
-    return min(max(2**21 // max(columns, 1) // 4096 * 4096, 8192), 131_072)
+def chunks_of(
+    columns: Mapping[str, Column], size: int, start: int = 0, part: str | None = None
+) -> Iterator[Chunk]:
+    """Runs long enough to hide the cost of a chunk, yet quick and small to convert."""
+    step = min(max(2**21 // max(len(columns), 1) // 4096 * 4096, 8192), 131_072)
+    for first in range(0, max(size, 1), step):
+        run = slice(first, min(first + step, size))
+        values = {name: column.rows(run) for name, column in columns.items()}
+        yield Chunk(values, run.stop - first, start + first, part)

@@ -4,26 +4,41 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Iterable, Mapping, Set
-from pathlib import Path
-from typing import Any
+from collections.abc import Mapping, Sequence, Set
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.sources.arrays import array_column, objects_column
-from slopewise.sources.base import BaseSource, Provenance
-from slopewise.sources.memory import Column, MemorySource
+from slopewise.sources.base import NOWHERE, BaseSource
+from slopewise.sources.column import Raw
+from slopewise.sources.memory import MemorySource
+from slopewise.sources.options import IN_MEMORY, Options, missing_spellings, named_separator
+
+PathLike: TypeAlias = str | os.PathLike[str]
 
 
 def as_source(data: object, client: object = None) -> BaseSource:
     """Wrap a table or open a path. With a Dask `client`, its workers read the files."""
+    if isinstance(data, str | os.PathLike) or _are_paths(data):
+        return read(data, client=client)
+    if _is(data, "dask.dataframe", "DataFrame"):
+        from slopewise.sources.cluster import dask_source
+
+        return dask_source(data, client)
+    if client is not None:
+        if isinstance(data, BaseSource) and data.provenance.paths:
+            options: dict[str, Any] = dict(data.read_options)
+            return read(data.provenance.paths, client=client, **options)
+        raise SlopewiseError(
+            "A cluster reads files or a Dask data frame, and these data are neither. Leave out "
+            "client, or save the data as Parquet where the workers can see them."
+        )
     if isinstance(data, BaseSource):
         return data
     if isinstance(data, Mapping):
         return _columns_source(data)
-    if isinstance(data, str | os.PathLike):
-        return read(data)
     if _is(data, "pandas", "DataFrame"):
         from slopewise.sources.pandas_frames import pandas_source
 
@@ -42,14 +57,17 @@ def _other_table(data: Any) -> BaseSource:
         return _columns_source({name: data[name] for name in data.dtype.names})
     import polars as pl
 
-    from slopewise.sources.polars_frames import polars_source
+    from slopewise.sources.polars_frames import from_arrow, polars_source
 
     if isinstance(data, pl.DataFrame):
         return polars_source(data)
     if isinstance(data, pl.LazyFrame):
-        return polars_source(data.collect())
+        from slopewise.sources.columnar import lazy_part
+        from slopewise.sources.stream import StreamSource
+
+        return StreamSource([lazy_part(data)], NOWHERE, IN_MEMORY)
     if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
-        return polars_source(pl.DataFrame(data))
+        return polars_source(from_arrow(data))
     raise SlopewiseError(
         f"The data cannot be of type {quoted(type(data).__name__)}. Give a path, a pandas, "
         "Polars or Arrow table, or a dict of columns."
@@ -77,7 +95,7 @@ def _columns_source(data: Mapping[Any, Any]) -> MemorySource:
     return MemorySource(headers, size, lambda i: _any_column(headers[i], columns[i]))
 
 
-def _any_column(name: str, cells: Any) -> Column:
+def _any_column(name: str, cells: Any) -> Raw:
     if isinstance(cells, np.ndarray):
         return array_column(name, cells)
     if isinstance(cells, list | tuple):
@@ -98,27 +116,35 @@ def _any_column(name: str, cells: Any) -> Column:
 
 
 def read(
-    path: str | os.PathLike[str],
+    path: PathLike | Sequence[PathLike],
     *,
     sheet: str | int | None = None,
     header_row: int | None = None,
-    na: Iterable[object] = (),
+    na: object = (),
     encoding: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
+    date_order: str | None = None,
+    client: object = None,
 ) -> BaseSource:
-    """Open a file, a folder or a glob."""
-    import polars as pl
+    """Open a file, a folder, a glob or a list of them."""
+    from slopewise.sources.files import open_files
 
-    from slopewise.sources.polars_frames import polars_source
+    paths = path if isinstance(path, list | tuple) else [path]
+    if not _are_paths(paths):
+        raise SlopewiseError(
+            f"read takes the path of a file, not data of type {quoted(type(path).__name__)}. A "
+            "table that is already in memory can go straight to the model."
+        )
+    separator = named_separator(separator)
+    na = missing_spellings(na)
+    options = Options(sheet, header_row, na, encoding, separator, decimal, date_order)
+    return open_files([os.fspath(each) for each in paths], options, client)
 
-    file = Path(path)
-    if not file.is_file():
-        raise SlopewiseError(f"There is no file {quoted(path)}.")
-    if file.suffix == ".parquet":
-        frame = pl.read_parquet(file, glob=False)
-    else:
-        frame = pl.read_csv(file, glob=False, infer_schema_length=None, null_values=["NA", ""])
-    source = polars_source(frame)
-    source.provenance = Provenance(os.fspath(path), (file,))
-    return source
+
+def _are_paths(data: object) -> TypeGuard[Sequence[PathLike]]:
+    return (
+        isinstance(data, list | tuple)
+        and bool(data)
+        and all(isinstance(path, str | os.PathLike) for path in data)
+    )

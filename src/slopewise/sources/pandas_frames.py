@@ -9,8 +9,8 @@ import pandas as pd
 
 from slopewise.core.data import Coded, Variable
 from slopewise.sources.arrays import array_column, categorical_column, objects_column
-from slopewise.sources.memory import Column, MemorySource
-from slopewise.sources.words import IN_MEMORY, Conventions, text_column
+from slopewise.sources.column import Column, Raw
+from slopewise.sources.memory import MemorySource
 
 
 def pandas_source(frame: pd.DataFrame) -> MemorySource:
@@ -20,7 +20,7 @@ def pandas_source(frame: pd.DataFrame) -> MemorySource:
     return MemorySource(headers, len(frame), lambda i: pandas_column(headers[i], frame[keys[i]]))
 
 
-def pandas_column(name: str, series: Any, conventions: Conventions = IN_MEMORY) -> Column:
+def pandas_column(name: str, series: Any) -> Raw:
     """A column from a series, an index or an extension array."""
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind != "O":
@@ -38,5 +38,5 @@ def pandas_column(name: str, series: Any, conventions: Conventions = IN_MEMORY) 
         return array_column(name, cells.to_timestamp().to_numpy())
     if isinstance(dtype, pd.StringDtype) or pd.api.types.infer_dtype(series) == "string":
         codes, levels = cells.factorize()
-        return text_column(name, Coded(codes, tuple(levels.tolist())), conventions)
-    return objects_column(name, series.tolist(), conventions)
+        return Coded(codes, tuple(levels.tolist()))
+    return objects_column(name, series.tolist())

@@ -1,0 +1,85 @@
+"""Cut a text file into blocks of whole records, without ever holding more than a few."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import io
+import lzma
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+_COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ\x00": lzma}
+_LONGEST_RECORD = 2**20
+
+
+@contextmanager
+def inflated(path: Path) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """A file's contents, decompressed if need be, and the file itself."""
+    with path.open("rb") as file:
+        start = file.peek(8)
+        library = next((c for magic, c in _COMPRESSIONS.items() if start.startswith(magic)), None)
+        yield (library.open(file) if library else file), file
+
+
+class Transcoded(io.RawIOBase):
+    """Text in any encoding and with any line ending, as UTF-8 with line feeds."""
+
+    def __init__(self, stream: IO[bytes], encoding: str) -> None:
+        self._text = io.TextIOWrapper(stream, encoding)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._text.read(len(buffer) // 4).encode()
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def count(block: bytes, character: bytes) -> int:
+    """Several times as fast as `bytes.count`."""
+    if character not in block:
+        return 0
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
+
+
+def take(stream: IO[bytes], size: int) -> bytes:
+    """Read `size` bytes, and on to the end of a record."""
+    if isinstance(stream, io.BufferedReader) and stream.seekable():
+        # Looking ahead for the line end saves copying the block to join the rest on.
+        start = stream.tell()
+        stream.seek(start + size)
+        size += len(stream.readline())
+        stream.seek(start)
+        block = stream.read(size)
+    else:
+        block = stream.read(size) + stream.readline()
+    quotes, rest = count(block, b'"'), bytearray()
+    # A quote that stays open for this long is a stray one, which the parser will deal with.
+    while quotes % 2 and len(rest) < _LONGEST_RECORD and (line := stream.readline()):
+        quotes += line.count(b'"')
+        rest += line
+    return block + rest if rest else block
+
+
+def blocks(stream: IO[bytes], size: int, tail: int) -> Iterator[tuple[bytes, bool]]:
+    """Each block, and whether it is the last. That one holds about the last `tail` bytes."""
+    block = take(stream, size)
+    while following := take(stream, size):
+        if len(following) < tail:
+            block += following
+        else:
+            yield block, False
+            block = following
+    if len(block) > 2 * tail:
+        first = take(io.BytesIO(block), len(block) - tail)
+        # An unmatched quote can run on to the end of the block.
+        if len(first) < len(block):
+            yield first, False
+            block = block[len(first) :]
+    yield block, True

@@ -1,0 +1,134 @@
+"""Run a fold on Dask. Tasks go to where the rows are read, and only summaries come back."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from slopewise.core.data import Summary, Variable
+from slopewise.core.errors import SlopewiseError, quoted, visible
+from slopewise.core.progress import progress
+from slopewise.sources.base import NOWHERE
+from slopewise.sources.column import Column
+from slopewise.sources.options import IN_MEMORY
+from slopewise.sources.parts import Batch, Part
+from slopewise.sources.stream import StreamSource
+
+CONNECT_SECONDS = 10
+
+
+class DaskCluster:
+    """Folds parts that the workers open for themselves."""
+
+    def __init__(self, parts: Sequence[Part], client: object) -> None:
+        self._parts = parts
+        self._client = None if client is None else self._connect(client)
+
+    def _connect(self, client: object) -> Any:
+        try:
+            from distributed import Client
+        except ImportError:
+            raise SlopewiseError(
+                "A cluster needs an extra: pip install 'slopewise[dask]'."
+            ) from None
+        if isinstance(client, Client):
+            return client
+        address = getattr(client, "scheduler_address", client)
+        if not isinstance(address, str) or not address:
+            raise SlopewiseError(
+                f"client must be a Dask client or a scheduler's address, not {quoted(client)}."
+            )
+        try:
+            own = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise SlopewiseError(
+                f"No Dask scheduler answers at {quoted(address)} ({visible(str(error))}). Start "
+                "one with 'dask scheduler', and give the address that it prints."
+            ) from None
+        weakref.finalize(self, own.close)
+        return own
+
+    def _inputs(self, names: Sequence[str]) -> list[Any]:
+        from dask import delayed
+
+        return [delayed(part, traverse=False) for part in self._parts]
+
+    def map(self, task: Callable[[Part], Summary], names: Sequence[str]) -> Iterator[Summary]:
+        import dask
+
+        run = dask.delayed(task, name=f"slopewise-{id(task)}", pure=False, traverse=False)
+        tasks = [run(part) for part in self._inputs(names)]
+        if self._client is None:
+            # Dask picks the default client if there is one, and otherwise threads.
+            yield from dask.compute(*tasks)
+            return
+        if self._client.status != "running":
+            raise SlopewiseError("The Dask client is closed. Fit the model again on an open one.")
+        futures = self._client.compute(tasks)[::-1]
+        with progress("Reading on the cluster", len(futures)) as advance:
+            while futures:
+                yield _result(futures.pop())
+                advance(1)
+
+
+def _result(future: Any) -> Any:
+    from distributed import KilledWorker
+
+    try:
+        return future.result()
+    except KilledWorker:
+        raise SlopewiseError(
+            "Several workers died while reading the same part, most likely for lack of memory. "
+            "Give them more, or split the data into smaller parts."
+        ) from None
+
+
+@dataclass(frozen=True)
+class Partition:
+    """A `Part` that is one pandas frame of a Dask frame."""
+
+    frame: Any
+    name: str | None = None
+    weight: int = 0
+
+    @property
+    def headers(self) -> Sequence[str]:
+        return [str(key) for key in self.frame.columns]
+
+    def _raw(self, name: str) -> Any:
+        from slopewise.sources.pandas_frames import pandas_column
+
+        return pandas_column(name, self.frame.iloc[:, self.headers.index(name)])
+
+    def declared(self, name: str) -> Variable | None:
+        from dask.dataframe.utils import UNKNOWN_CATEGORIES
+
+        raw = self._raw(name)
+        if not isinstance(raw, Column) or self.frame.dtypes.iloc[self.headers.index(name)] == "O":
+            return None
+        unknown = UNKNOWN_CATEGORIES in (raw.variable.levels or ())
+        return Variable(name, "text") if unknown else raw.variable
+
+    def batches(self, names: Sequence[str], as_text: Collection[str]) -> Iterator[Batch]:
+        yield Batch({name: self._raw(name) for name in names}, len(self.frame))
+
+
+class DaskFrame(DaskCluster):
+    """Folds the partitions of a Dask data frame where they are computed."""
+
+    def __init__(self, frame: Any, client: object) -> None:
+        super().__init__((), client)
+        self._frame = frame
+
+    def _inputs(self, names: Sequence[str]) -> list[Any]:
+        from dask import delayed
+
+        keys = [key for key in self._frame.columns if str(key) in names]
+        partitions = self._frame[keys or list(self._frame.columns[:1])].to_delayed()
+        return [delayed(Partition)(p, f"partition {i}") for i, p in enumerate(partitions)]
+
+
+def dask_source(frame: Any, client: object) -> StreamSource:
+    return StreamSource([Partition(frame._meta)], NOWHERE, IN_MEMORY, DaskFrame(frame, client))

@@ -1,0 +1,100 @@
+"""Parts whose columns are typed: Parquet and Arrow files, and Polars lazy frames."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import polars as pl
+
+from slopewise.core.data import Variable
+from slopewise.core.errors import SlopewiseError, visible
+from slopewise.sources.column import Column
+from slopewise.sources.parts import Batch, InputFile
+from slopewise.sources.polars_frames import polars_column
+from slopewise.sources.unreadable import reading
+
+BATCH_CELLS = 2**21
+
+
+@dataclass(frozen=True)
+class LazyPart:
+    """A `Part` that runs a Polars query for each pass, asking only for the columns it needs."""
+
+    frame: pl.LazyFrame
+    schema: pl.Schema
+    file: InputFile | None = None
+    rows: int = 0
+    """How many rows the file has."""
+
+    @property
+    def name(self) -> str | None:
+        return self.file.name if self.file else None
+
+    @property
+    def headers(self) -> Sequence[str]:
+        return self.schema.names()
+
+    @property
+    def weight(self) -> int:
+        return self.file.size if self.file else 0
+
+    def declared(self, name: str) -> Variable | None:
+        dtype = self.schema[name]
+        if dtype in (pl.Object, pl.Binary):
+            return None
+        raw = polars_column(name, pl.Series(dtype=dtype))
+        return raw.variable if isinstance(raw, Column) else None
+
+    def batches(self, names: Sequence[str], as_text: Collection[str]) -> Iterator[Batch]:
+        places = {header: i for i, header in enumerate(self.headers)}
+        # By position, because Polars would take a name such as '^a$' for a pattern.
+        query = self.frame.select(pl.nth([places[name] for name in names] or 0))
+        size = min(max(BATCH_CELLS // max(len(names), 1), 8192), 2**17)
+        empty = True
+        with _running(self.file):
+            for frame in query.collect_batches(chunk_size=size):
+                columns = {n: polars_column(n, frame.to_series(i)) for i, n in enumerate(names)}
+                yield Batch(columns, frame.height, self.weight * frame.height / max(self.rows, 1))
+                empty = False
+        if empty:
+            yield Batch({n: polars_column(n, pl.Series(dtype=self.schema[n])) for n in names}, 0)
+
+
+@contextmanager
+def _running(file: InputFile | None) -> Iterator[None]:
+    if file:
+        file.check_unchanged()
+        with reading(file, "a table"):
+            yield
+        file.check_unchanged()
+        return
+    try:
+        yield
+    except (pl.exceptions.PolarsError, OSError) as error:
+        detail = visible(str(error).partition("\n")[0])
+        raise SlopewiseError(f"The lazy frame cannot be computed: {detail}") from error
+
+
+def lazy_part(frame: pl.LazyFrame) -> LazyPart:
+    with _running(None):
+        return LazyPart(frame, frame.collect_schema())
+
+
+def open_columnar(file: InputFile, parquet: bool, in_folder: bool) -> LazyPart:
+    with reading(file, "Parquet" if parquet else "Arrow"):
+        if parquet:
+            # In a partitioned folder, a column can be in the path, as in year=2024/part.parquet.
+            frame = pl.scan_parquet(file.path, glob=False, hive_partitioning=in_folder)
+        else:
+            with file.path.open("rb") as stream:
+                indexed = stream.read(6) == b"ARROW1"
+            frame = (
+                pl.scan_ipc(file.path, glob=False)
+                if indexed
+                else pl.read_ipc_stream(file.path.read_bytes()).lazy()
+            )
+        return LazyPart(
+            frame, frame.collect_schema(), file, frame.select(pl.len()).collect().item()
+        )

@@ -1,0 +1,60 @@
+"""Dates as people and spreadsheets write them."""
+
+from __future__ import annotations
+
+import re
+from datetime import date
+
+_TIME = (
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
+    r" ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?"
+)
+TIME_OF_DAY = re.compile(_TIME, re.IGNORECASE)
+_YEAR, _NAME, _DAY = r"(?P<y>\d{4}|\d\d)", r"(?P<m>[a-z]{3,9})\.?", r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+_EITHER_ORDER = rf"(?P<d>\d\d?)(?P<mark>[-/])(?P<m>\d\d?)(?P=mark){_YEAR}"
+_LAYOUTS = (
+    r"(?P<y>\d{4})(?P<mark>[-/.])(?P<m>\d\d?)(?P=mark)(?P<d>\d\d?)",
+    _EITHER_ORDER,
+    rf"(?P<d>\d\d?)\. ?(?P<m>\d\d?)\. ?{_YEAR}",
+    rf"{_WEEKDAY}{_DAY}\.?[- /]?{_NAME},?[- /]?{_YEAR}",
+    rf"{_WEEKDAY}{_NAME}[- ]{_DAY},?[- ]{_YEAR}",
+)
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {
+    name[:length]: number
+    for number, name in enumerate(_MONTHS.split(), start=1)
+    for length in (3, 4, None)
+}
+_PATTERNS = [
+    (re.compile(rf"{layout}(?:(?:T|,? |:){_TIME})?", re.IGNORECASE), layout is _EITHER_ORDER)
+    for layout in _LAYOUTS
+]
+_EPOCH = date(1970, 1, 1).toordinal()
+
+
+def read_date(text: str) -> tuple[float | None, float | None]:
+    """Days since 1970 by the local clock, if days come before months and if they come after."""
+    for pattern, either_order in _PATTERNS:
+        if match := pattern.fullmatch(text):
+            day, name = int(match["d"]), match["m"].lower()
+            month = int(name) if name.isdigit() else _MONTH_NUMBERS.get(name, 0)
+            first = _days(match, month, day)
+            return first, _days(match, day, month) if either_order else first
+    return None, None
+
+
+def _days(match: re.Match[str], month: int, day: int) -> float | None:
+    year = int(match["y"])
+    if len(match["y"]) == 2:
+        year += 2000 if year < 30 else 1900  # as in Excel
+    try:
+        days = date(year, month, day).toordinal() - _EPOCH
+    except ValueError:
+        return None
+    if not match["hour"]:
+        return days
+    hour = int(match["hour"])
+    if match["half"]:
+        hour = hour % 12 + 12 * (match["half"].lower() == "pm")
+    return days + (hour * 3600 + int(match["minute"]) * 60 + float(match["second"] or 0)) / 86_400

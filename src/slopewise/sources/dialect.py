@@ -1,0 +1,94 @@
+"""Work out how a text file separates its cells and writes its numbers."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import islice, zip_longest
+from typing import TYPE_CHECKING
+
+from slopewise.sources.cells import NUMBERS, Form, is_value, tidy
+from slopewise.sources.layout import TOP_ROWS, Row
+from slopewise.sources.options import SEPARATOR_NAMES, WHITESPACE, Conventions, Options
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+# Experiment software stores whole images and recordings in a cell.
+csv.field_size_limit(2**31 - 1)
+
+
+def decode(raw: bytes) -> tuple[str, str]:
+    """Bytes as text, and the name of their encoding."""
+    if raw.isascii():
+        return raw.decode(), "utf-8"
+    from bs4.dammit import UnicodeDammit
+
+    decoded = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"])
+    return decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
+
+
+def records(text: str, separator: str, strict: bool = False) -> Reader:
+    lines: Iterable[str] = io.StringIO(text, newline="")
+    if separator == WHITESPACE:
+        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def find_separator(text: str) -> str:
+    """The separator that gives a row of names, the most numbers, and the most regular rows."""
+    lines = [tidy(line) for line in islice(io.StringIO(text, newline=""), TOP_ROWS)]
+    if lines[1:] and all(len(line) < 4 or is_value(line) for line in lines[1:]):
+        # One column of numbers, in which a comma is a decimal mark, unless the header has one too.
+        absent = [mark for mark in SEPARATOR_NAMES if mark not in lines[0]]
+        if "," in absent and "\t" not in text and not (WHITESPACE in lines[-1] and " " in lines[0]):
+            return absent[1] if absent[0] == "\t" and ";" in absent else absent[0]
+    scores = {mark: _score(text, mark) for mark in SEPARATOR_NAMES if mark in text}
+    best = max(scores, key=scores.__getitem__, default=",")
+    return best if scores and scores[best][0] else ","
+
+
+def _score(text: str, separator: str) -> tuple[bool, bool, int, int]:
+    rows = [row for row in islice(records(text, separator), TOP_ROWS) if any(row)]
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return False, False, 0, 0
+    width, regular = widths.most_common(1)[0]
+    # R leaves its row names without a header.
+    alike = [row for row in rows if len(row) == width or len(row) == width - 1 > 1]
+    named = any(not any(is_value(tidy(cell)) for cell in row[:20]) for row in alike[:10])
+    numbers = sum(is_value(tidy(cell)) for row in alike[-10:] for cell in row[:20])
+    if separator == WHITESPACE:
+        # Any prose splits at spaces, so they must leave no other separator in the first column.
+        clean = not any(mark in row[0] for row in alike[:1] for mark in ",;|")
+        plausible = clean and (regular == len(rows) or (numbers > 0 and 2 * regular > len(rows)))
+    else:
+        plausible = 3 * widths.total() > len(rows)
+    return plausible, named, numbers, regular
+
+
+def find_conventions(rows: Sequence[Row], separator: str | None, options: Options) -> Conventions:
+    """Settle the decimal mark from those columns that hold nothing but numbers."""
+    conventions = replace(Conventions.of_file(options), typed=False)
+    if options.decimal:
+        return conventions
+    marks = {_mark(column, conventions) for column in zip_longest(*rows, fillvalue="")} - {None}
+    if separator == "," and "." in marks:
+        return replace(conventions, decimal=".")
+    if len(marks) == 1:
+        return replace(conventions, decimal=marks.pop())
+    return replace(conventions, doubt_points=separator == ";" or bool(marks))
+
+
+def _mark(column: Row, conventions: Conventions) -> str | None:
+    marked = [cell for cell in column if "." in cell or "," in cell]
+    cells = (conventions.read(tidy(cell)) for cell in marked)
+    forms = {cell.form for cell in islice(cells, 10)}
+    if not forms & {Form.POINT, Form.COMMA} and forms <= {*NUMBERS, Form.MISSING}:
+        forms.update(cell.form for cell in cells)
+    if Form.WORD in forms or (Form.POINT in forms) == (Form.COMMA in forms):
+        return None
+    return "." if Form.POINT in forms else ","

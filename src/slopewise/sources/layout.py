@@ -1,0 +1,156 @@
+"""Find the table in a sheet or text file: below any titles, and above any footnotes."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import zip_longest
+from typing import TypeAlias
+
+from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.sources.cells import NUMBERS, Form, is_value, read_cell, tidy
+
+Row: TypeAlias = Sequence[str]
+
+TOP_ROWS = 60
+"""How many rows that are not blank are searched for the header."""
+BOTTOM_ROWS = 200
+
+_TOTAL = re.compile(
+    r"((grand )?totals?|sum|means?|averages?|median|sd|std\.? ?dev\.?|summe|gesamt|mittelwert):?",
+    re.IGNORECASE,
+)
+_NOTE = re.compile(r"[*†‡©]|#(?![A-Z0-9])|(notes?|sources?)\b|[^:0-9]+:( |$)", re.IGNORECASE)
+_QUALTRICS = {("StartDate", "Start Date"), ("ResponseId", "Response ID"), ("V1", "ResponseID")}
+
+
+@dataclass(frozen=True)
+class Layout:
+    headers: tuple[str, ...]
+    header_row: int
+    first_row: int
+    """Where the data start. Both rows count from 0."""
+    numeric: frozenset[int]
+    """The columns whose first rows hold mostly numbers or dates."""
+    labels: dict[str, str] = field(default_factory=dict)
+
+    def notes(self, footer_rows: int) -> list[str]:
+        notes = [f"The names are in row {self.header_row + 1}."] * (self.header_row > 0)
+        if self.labels:
+            notes.append("It is a Qualtrics export, and the questions serve as labels.")
+        if footer_rows:
+            rows = "1 row" if footer_rows == 1 else f"{footer_rows} rows"
+            notes.append(f"The table is followed by {rows} of notes or totals, left out here.")
+        return notes
+
+
+def find_layout(rows: Sequence[Row], header_row: int | None, where: str) -> Layout:
+    """Read the top of a table. `header_row` is the user's choice, counting from 0."""
+    top: dict[int, Row] = {}
+    for index in range(header_row or 0, len(rows)):
+        if any(row := [tidy(cell) for cell in rows[index]]):
+            top[index] = row
+        if len(top) == TOP_ROWS:
+            break
+    if header_row is not None and header_row not in top:
+        raise SlopewiseError(f"The row given as header_row is blank, or past the end, in {where}.")
+    if not top:
+        raise SlopewiseError(f"There are no data in {where}: it is empty.")
+    fullest = max(map(_filled, top.values()))
+    body = [row for row in top.values() if 2 * _filled(row) > fullest]
+    numeric = _numeric_columns(body[len(body) // 3 or 1 :])
+    if header_row is None:
+        header_row = _find_header(top, body, numeric, where)
+    headers = tuple(top[header_row])
+    questions = top.get(header_row + 1, ())
+    import_ids = any(cell.startswith('{"ImportId"') for cell in top.get(header_row + 2, ()))
+    if import_ids or _QUALTRICS.intersection(zip(headers, questions, strict=False)):
+        labels = dict(zip(headers, questions, strict=False))
+        return Layout(headers, header_row, header_row + 2 + import_ids, numeric, labels)
+    return Layout(headers, header_row, header_row + 1, numeric)
+
+
+def _filled(row: Row) -> int:
+    return sum(map(bool, row))
+
+
+def _numeric_columns(rows: Sequence[Row]) -> frozenset[int]:
+    def mostly_values(column: Row) -> bool:
+        present = [cell for cell in column if read_cell(cell).form is not Form.MISSING][-9:]
+        return 2 * sum(map(is_value, present)) > len(present)
+
+    columns = zip_longest(*rows[-15:], fillvalue="")
+    return frozenset(i for i, column in enumerate(columns) if mostly_values(column))
+
+
+def _find_header(top: dict[int, Row], body: list[Row], numeric: frozenset[int], where: str) -> int:
+    """Among the rows above the first row of data, take the one most like a row of names."""
+    width = Counter(map(len, reversed(body))).most_common(1)[0][0]
+    columns = list(zip_longest(*body, fillvalue=""))
+    used = [i for i, column in enumerate(columns) if 2 * _filled(column) >= len(column)]
+    ranks: dict[int, tuple[bool, bool, bool, int, int]] = {}
+    block = 0
+    for index, row in top.items():
+        block += index - 1 not in top
+        covered = sum(bool(row[i]) for i in used if i < len(row))
+        beside_row_names = len(used) == len(row) == 2 and not row[0] and not ranks
+        if 2 * covered <= len(used) and not beside_row_names:
+            continue
+        if not numeric:
+            return index
+        values = [is_value(row[i]) for i in numeric if i < len(row) and row[i]]
+        if ranks and values and all(values):
+            break
+        fits = len(row) >= width - 1 and not any(row[width:])
+        ranks[index] = (not any(values), not row[0].startswith("#"), fits, block, covered)
+        if values and all(values):
+            _refuse_if_data(row, where)
+            break
+    return max(ranks, key=ranks.__getitem__, default=next(iter(top)))
+
+
+def _refuse_if_data(row: Row, where: str) -> None:
+    """Years can name columns, but hardly fractions, and hardly without a word beside them."""
+    forms = {read_cell(cell).form for cell in row if cell}
+    if forms.intersection(NUMBERS) - {Form.WHOLE} or Form.WORD not in forms:
+        raise SlopewiseError(
+            f"There seems to be no header in {where}: its first row holds numbers, such as "
+            f"{quoted(next(filter(is_value, row)))}. Add a row of column names, or say "
+            "header_row=1 (--header-row 1) if these are the names."
+        )
+
+
+def footer_length(rows: Sequence[Row], numeric: frozenset[int], width: int) -> int:
+    """How many of a table's last rows are blank, notes or totals."""
+    bottom = [[tidy(cell) for cell in row] for row in rows[-BOTTOM_ROWS:]]
+    end = len(bottom)
+    while end and _is_note(bottom, end - 1, numeric, width, detached=True):
+        end -= 1
+    # Above the first blank row, it takes more to show that a row is not data.
+    gap = next((i for i in range(end, len(bottom)) if not any(bottom[i])), len(bottom))
+    while gap > end and _is_note(bottom, gap - 1, numeric, width, detached=False):
+        gap -= 1
+    return len(bottom) - gap
+
+
+def _is_note(
+    rows: Sequence[Row], index: int, numeric: frozenset[int], width: int, detached: bool
+) -> bool:
+    row = rows[index]
+    column = next((i for i, cell in enumerate(row) if cell), None)
+    if column is None:
+        return True
+    lead = row[column]
+    above = [earlier[column] for earlier in rows[:index] if column < len(earlier)]
+    if read_cell(lead).form is not Form.WORD or lead in above or not above:
+        return False
+    if _TOTAL.fullmatch(lead):
+        return bool(numeric) and (column in numeric or len(above) > 5)
+    if _NOTE.match(lead) and 2 * sum(bool(_NOTE.match(cell)) for cell in above) < len(above):
+        return detached or column in numeric or len(row) != width or _filled(row) < width
+    if any(is_value(row[i]) for i in numeric if i < len(row)):
+        return False
+    sparse = len(row) != width or 2 * _filled(row) <= width
+    return (sparse or column in numeric) if detached else sparse and " " in lead

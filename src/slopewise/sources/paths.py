@@ -1,0 +1,94 @@
+"""Find the files that a path stands for: one, a folder's, a glob's, or standard input."""
+
+from __future__ import annotations
+
+import atexit
+import glob
+import os
+import re
+import shutil
+import sys
+from pathlib import Path
+from typing import IO
+
+from slopewise.core.errors import SlopewiseError, quoted, visible
+from slopewise.sources.formats import by_name
+from slopewise.sources.parts import InputFile
+
+STANDARD_INPUT = "-"
+
+
+def input_files(origin: str) -> list[InputFile]:
+    if origin == STANDARD_INPUT:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise SlopewiseError("'-' reads standard input, but nothing is piped in. Name a file.")
+        return [_spooled(sys.stdin.buffer, "standard input")]
+    if "://" in origin:
+        raise SlopewiseError(
+            f"{quoted(origin)} is an address. Download the file, and give its path."
+        )
+    if not origin or "\0" in origin:
+        raise SlopewiseError(f"{quoted(origin)} is not a path. Name a file.")
+    path = Path(os.path.expanduser(origin))  # noqa: PTH111 (this one never raises)
+    try:
+        if path.is_file():
+            return [InputFile.at(path, origin)]
+        if path.exists() and not path.is_dir():
+            with path.open("rb") as pipe:
+                return [_spooled(pipe, origin)]
+        found = _in_folder(path) if path.is_dir() else _matching(path)
+        return [InputFile.at(file, str(file)) for file in sorted(found, key=_natural_order)]
+    except OSError as error:
+        raise SlopewiseError(f"{quoted(origin)} cannot be read: {error.strerror}.") from None
+
+
+def _spooled(stream: IO[bytes], name: str) -> InputFile:
+    """A pipe can be read only once and a fit may need several passes, so copy it to disk."""
+    import tempfile
+
+    with tempfile.NamedTemporaryFile(prefix="slopewise-", delete=False) as copy:
+        path = Path(copy.name)
+        atexit.register(path.unlink, missing_ok=True)
+        shutil.copyfileobj(stream, copy)
+    return InputFile.at(path, name)
+
+
+def _in_folder(folder: Path) -> list[Path]:
+    """The data files at any depth, without hidden files and markers such as _SUCCESS."""
+    found = [
+        path
+        for path in folder.rglob("*")
+        if (known := by_name(path.name))
+        and known.key in ("text", "parquet", "arrow")
+        and not any(name.startswith((".", "_")) for name in path.relative_to(folder).parts)
+        and path.is_file()
+    ]
+    # Beside other data files, a .txt is a README or a log.
+    found = [path for path in found if path.suffix.lower() != ".txt"] or found
+    if not found:
+        raise SlopewiseError(f"The folder {quoted(folder)} holds no CSV, Parquet or Arrow files.")
+    return found
+
+
+def _matching(pattern: Path) -> list[Path]:
+    if not re.search(r"[*?\[]", str(pattern)):
+        raise _not_found(pattern)
+    matches = map(Path, glob.glob(str(pattern), recursive=True))  # noqa: PTH207 (may be absolute)
+    found = [match for match in matches if match.is_file()]
+    if not found:
+        raise SlopewiseError(f"There is no file that matches '{visible(str(pattern))}'.")
+    return found
+
+
+def _not_found(path: Path) -> SlopewiseError:
+    from difflib import get_close_matches
+
+    beside = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
+    near = get_close_matches(path.name, beside, n=1)
+    hint = f" Did you mean {quoted(near[0])}?" if near else ""
+    return SlopewiseError(f"There is no file '{visible(str(path)[-300:])}'.{hint}")
+
+
+def _natural_order(path: Path) -> list[str | int]:
+    """part2 comes before part10."""
+    return [int(p) if i % 2 else p for i, p in enumerate(re.split(r"([0-9]+)", str(path)))]

@@ -1,0 +1,151 @@
+"""The messages for columns that could be read in more than one way."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+
+from slopewise.core.errors import listed, quoted, visible
+from slopewise.sources.cells import NUMBERS, Form, read_cell
+from slopewise.sources.options import Conventions
+from slopewise.sources.survey import Sighting, Survey
+
+
+def mixture(
+    name: str,
+    seen: Survey,
+    expected: Collection[Form],
+    strays: Collection[Form],
+    conventions: Conventions,
+) -> str:
+    value, stray = seen.first(*expected), seen.first(*strays)
+    assert value
+    assert stray
+    sort = "numbers" if value.form in NUMBERS else "dates"
+    message = f"The column {quoted(name)} mixes {sort} and text: {_holds(stray)}"
+    if stray.cells > value.cells:
+        message += f", and {_holds(value)}"
+    words = [text for text, sighting in seen.spellings.items() if sighting.form in strays]
+    if words[1:]:
+        message += f". Its other text is {listed(words[1:], most=5)}"
+    if stray.row == 0 and stray.cells == 1 and not conventions.typed:
+        message += ". If that row holds the names, give its place with header_row= (--header-row)"
+    spelt = quoted(stray.value)
+    declare = (
+        f"declare it missing with sw.read(..., na=[{spelt}]) or --na {spelt}"
+        if conventions.from_file
+        else "make it a missing value (as na= does for a file)"
+    )
+    return f"{message}. Correct the text, {declare}, or {_as_factor(name)}."
+
+
+def numerals(name: str, seen: Survey) -> str:
+    return (
+        f"The column {quoted(name)} holds numbers that are stored as text: "
+        f"{_holds(seen.forms[Form.WHOLE])}. Convert it to numbers, or {_as_factor(name)}."
+    )
+
+
+def units(name: str, seen: Survey) -> str | None:
+    """A bare amount may stand among dollars, but 0.5 among percentages may be 50% or 0.5%."""
+    found = [s for unit, s in seen.units.items() if unit or "%" in seen.units]
+    if len(found) < 2:
+        return None
+    return (
+        f"The column {quoted(name)} mixes units: {_holds(found[0])}, and {_holds(found[1])}. "
+        "Write every value in one unit."
+    )
+
+
+def marks(name: str, seen: Survey, conventions: Conventions) -> str | None:
+    point, comma = seen.forms.get(Form.POINT), seen.forms.get(Form.COMMA)
+    if point and comma:
+        return (
+            f"The column {quoted(name)} mixes decimal points and decimal commas: {_holds(point)}, "
+            f"and {_holds(comma)}. Use one decimal mark throughout, or {_as_factor(name)}."
+        )
+    if comma and conventions.decimal == ".":
+        return (
+            f"The file has decimal points, but in the column {quoted(name)}, {_holds(comma)}. If "
+            f"that is one number, say {_option('decimal', ',')}. Otherwise {_as_factor(name)}."
+        )
+    doubtful = seen.first(Form.DOUBTFUL_COMMA, *[Form.DOUBTFUL_POINT] * conventions.doubt_points)
+    if point or comma or conventions.decimal or not doubtful:
+        return None
+    cell = read_cell(doubtful.value)
+    way_out = (
+        f"Name the decimal mark with {_option('decimal', '.')}, or {_option('decimal', ',')}"
+        if conventions.from_file
+        else "Convert the column to numbers"
+    )
+    return (
+        f"The column {quoted(name)} is ambiguous: {_holds(doubtful)}, which is {cell.usual:g} if "
+        f"the decimal mark is a point and {cell.other:g} if it is a comma. {way_out}."
+    )
+
+
+def date_order(name: str, seen: Survey, conventions: Conventions) -> str | None:
+    day, month = seen.forms.get(Form.DAY_FIRST), seen.forms.get(Form.MONTH_FIRST)
+    if day and month:
+        return (
+            f"The dates in the column {quoted(name)} are in two orders: {_holds(day)}, and "
+            f"{_holds(month)}. Write them all as year-month-day."
+        )
+    if against := {"dmy": month, "mdy": day}.get(conventions.date_order or ""):
+        return (
+            f"The dates in the column {quoted(name)} are not in the order "
+            f"{quoted(conventions.date_order)}: {_holds(against)}. Leave out date_order."
+        )
+    doubtful = seen.forms.get(Form.DOUBTFUL_DATE)
+    if day or month or conventions.date_order or not doubtful:
+        return None
+    way_out = (
+        f"Say which with {_option('date_order', 'dmy')}, or {_option('date_order', 'mdy')}"
+        if conventions.from_file
+        else "Convert the column to dates"
+    )
+    return (
+        f"The dates in the column {quoted(name)} are ambiguous: {_holds(doubtful)}, where the day "
+        f"or the month could come first. {way_out}."
+    )
+
+
+def times(name: str, seen: Survey) -> str | None:
+    time, word = seen.forms.get(Form.TIME), seen.forms.get(Form.WORD)
+    if not time or (word and word.cells > time.cells):
+        return None
+    return (
+        f"The column {quoted(name)} holds times: {_holds(time)}. Convert them to a number of "
+        f"seconds, minutes or hours, or {_as_factor(name)}."
+    )
+
+
+def cases(name: str, seen: Survey) -> str | None:
+    by_folded: dict[str, Sighting] = {}
+    for text, sighting in seen.spellings.items():
+        if sighting.form is not Form.MISSING:
+            first = by_folded.setdefault(text.casefold(), sighting)
+            if first is not sighting:
+                return (
+                    f"The column {quoted(name)} has levels that differ only in case: "
+                    f"{_holds(first)}, and {_holds(sighting)}. Spell them alike if they are one "
+                    f"group, or write {_factor(name)} to keep them apart."
+                )
+    return None
+
+
+def _holds(sighting: Sighting) -> str:
+    return f"{sighting.place} holds {quoted(sighting.value)}"
+
+
+def _option(keyword: str, value: str) -> str:
+    return f"sw.read(..., {keyword}='{value}') or --{keyword.replace('_', '-')} '{value}'"
+
+
+def _factor(name: str) -> str:
+    return (
+        f"factor({name})" if name.replace(".", "_").isidentifier() else f"factor(`{visible(name)}`)"
+    )
+
+
+def _as_factor(name: str) -> str:
+    return f"write {_factor(name)} to treat each value as a category"

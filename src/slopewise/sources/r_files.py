@@ -1,0 +1,123 @@
+"""R's .rds and .RData files. Columns are converted one by one, so no other object can interfere."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from slopewise.core.data import Variable
+from slopewise.core.errors import SlopewiseError, listed, quoted
+from slopewise.sources.arrays import array_column, categorical_column, unmasked, unusable
+from slopewise.sources.base import Provenance
+from slopewise.sources.cells import tidy
+from slopewise.sources.column import Column, Raw
+from slopewise.sources.labelled import labelled_numbers
+from slopewise.sources.memory import MemorySource
+from slopewise.sources.options import Conventions, Options, choose_sheet
+from slopewise.sources.parts import InputFile
+from slopewise.sources.unreadable import reading
+
+
+@dataclass(frozen=True)
+class Node:
+    """An R object as rdata parses it."""
+
+    parsed: Any
+    converter: Any
+
+    def pairs(self) -> Iterator[tuple[str, Node]]:
+        """The entries of a pairlist, which is how R stores a workspace and attributes."""
+        entry = self.parsed
+        while entry is not None and entry.info.type.name == "LIST":
+            yield self.converter.convert(entry.tag), replace(self, parsed=entry.value[0])
+            entry = entry.value[1]
+
+    @property
+    def attributes(self) -> dict[str, Node]:
+        return dict(replace(self, parsed=self.parsed.attributes).pairs())
+
+    @property
+    def values(self) -> Any:
+        bare = replace(self.parsed, attributes=None)
+        return self.converter.convert(bare)
+
+    def attribute(self, name: str) -> list[Any]:
+        node = self.attributes.get(name)
+        return node.values.tolist() if node else []
+
+
+def read_r(file: InputFile, options: Options, provenance: Provenance) -> MemorySource:
+    try:
+        import rdata
+    except ImportError:
+        raise SlopewiseError(
+            f"Reading the R file {file} needs an extra: pip install 'slopewise[r]'."
+        ) from None
+    with reading(file, "an R file"), warnings.catch_warnings(action="ignore"):
+        parsed = rdata.parser.parse_data(file.path.read_bytes())
+        encoding = options.encoding or parsed.extra.encoding or "utf-8"
+        root = Node(parsed.object, rdata.conversion.SimpleConverter(default_encoding=encoding))
+        objects = dict(root.pairs()) or {file.path.stem: root}
+        name, frame = _choose(objects, file, options)
+        headers = frame.attribute("names")
+        columns = [replace(frame, parsed=column) for column in frame.parsed.value]
+        labels = {
+            header: tidy(str(label[0]))
+            for header, column in zip(headers, columns, strict=True)
+            if (label := column.attribute("label"))
+        }
+        # R stores automatic row names as the pair (NA, -rows).
+        row_names = frame.attribute("row.names")
+        size = abs(row_names[1]) if row_names[:1] == [None] else len(row_names)
+    conventions = Conventions.of_file(options)
+
+    def load(position: int) -> Raw:
+        with reading(file, "an R file"):
+            return _column(headers[position], columns[position], size, conventions)
+
+    provenance = provenance.noting(f"It is the R data frame {quoted(name)}.", labels=labels)
+    return MemorySource(headers, size, load, provenance, conventions)
+
+
+def _choose(objects: dict[str, Node], file: InputFile, options: Options) -> tuple[str, Node]:
+    frames = [name for name, node in objects.items() if "data.frame" in node.attribute("class")]
+    if not frames:
+        raise SlopewiseError(
+            f"The R file {file} holds no data frame. Save one with saveRDS(as.data.frame(x), ...)."
+        )
+    if options.sheet is None and frames[1:]:
+        raise SlopewiseError(
+            f"The R file {file} holds several data frames: {listed(frames)}. Choose one with "
+            f"sw.read(..., sheet={quoted(frames[0])}) or --sheet {quoted(frames[0])}."
+        )
+    name = choose_sheet(options.sheet, frames, "data frame", str(file))
+    return name, objects[name]
+
+
+def _column(name: str, node: Node, size: int, conventions: Conventions) -> Raw:
+    classes = set(node.attribute("class"))
+    if node.parsed.info.type.name not in ("LGL", "INT", "REAL", "STR") or "integer64" in classes:
+        raise unusable(name, min(classes, default="list"))
+    values = node.values
+    if len(values) != size:
+        raise unusable(name, "matrix")
+    if "factor" in classes:
+        levels = ["NA" if level is None else level for level in node.attribute("levels")]
+        return categorical_column(name, np.ma.filled(values, 0) - 1, levels)
+    if values.dtype.kind not in "fi":
+        return array_column(name, values)
+    numbers = unmasked(values)
+    if classes & {"Date", "POSIXct"}:
+        days = numbers if "Date" in classes else numbers / 86_400
+        return Column.holding(Variable(name, "date"), days)
+    low, high = node.attribute("na_range") or (np.inf, -np.inf)
+    declared = np.isin(numbers, node.attribute("na_values")) | (low <= numbers) & (numbers <= high)
+    numbers = conventions.hide_missing(np.where(declared, np.nan, numbers))
+    if codes := node.attributes.get("labels"):
+        labels = dict(zip(codes.values.tolist(), codes.attribute("names"), strict=True))
+        return labelled_numbers(name, numbers, labels)
+    return Column.of_numbers(name, numbers)
