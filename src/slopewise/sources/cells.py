@@ -56,7 +56,7 @@ _SIGN = r"[-+\u2212\u2013\u2010\u2011]"
 _NUMBER = re.compile(
     rf"(?P<sign>{_SIGN})? ?(?:(?P<before>{_UNIT}) ?(?P<inner>{_SIGN})?)?(?P<open>\()?"
     rf"(?:(?P<inside>{_UNIT}) ?)?(?P<digits>[.,]?[0-9](?:[0-9.,'’ ]*[0-9])?[.,]?)"
-    rf"(?:[eE](?P<power>{_SIGN}?[0-9]+))? ?(?P<after>{_UNIT})?(?(open)\))"
+    rf"(?:[eE](?P<power>{_SIGN}?[0-9]+))? ?(?P<after>{_UNIT})?(?(open)\)|(?P<trailing>-)?)"
 )
 
 
@@ -69,13 +69,15 @@ def _digits(decimal: str, group: str) -> re.Pattern[str]:
 
 _WITH_POINT, _WITH_COMMA = _digits(".", ","), _digits(",", ".")
 _FROM_POINT, _FROM_COMMA = str.maketrans("", "", ",'’ "), str.maketrans(",", ".", ".'’ ")
+# Zero-width characters go, and the full-width forms of East Asian keyboards become ASCII.
+_PLAIN = {0x200B: None, 0xFEFF: None} | {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _DIGIT = re.compile("[0-9]")
 
 
 def tidy(text: str) -> str:
     """Text without the differences that nobody can see."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text).replace("\u200b", "").replace("\ufeff", "")
+        text = unicodedata.normalize("NFC", text).translate(_PLAIN)
     return " ".join(text.split())
 
 
@@ -94,11 +96,12 @@ def _read_number(text: str) -> Cell | None:
     match = _NUMBER.fullmatch(text)
     if not match:
         return None
-    sign, before, inner, bracket, inside, digits, power, after = match.groups("")
-    if len(sign + inner + bracket) > 1:
+    sign, before, inner, bracket, inside, digits, power, after, trailing = match.groups("")
+    # Accountants put a negative amount in brackets, or its sign last. But "65-" is an age band.
+    signs = sign + inner + bracket + trailing
+    if len(signs) > 1 or (trailing and digits.isdigit()):
         return None
-    # Accountants put a negative amount in brackets.
-    minus = "" if sign + inner + bracket in ("", "+") else "-"
+    minus = "" if signs in ("", "+") else "-"
     exponent = power and "e" + (power if power.isascii() else "-" + power[1:])
     point = comma = None
     if _WITH_POINT.fullmatch(digits):

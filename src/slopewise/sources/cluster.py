@@ -5,15 +5,18 @@ from __future__ import annotations
 import weakref
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial, reduce
 from typing import Any
+from uuid import uuid4
 
 from slopewise.core.data import Summary, Variable
 from slopewise.core.errors import SlopewiseError, quoted, visible
 from slopewise.core.progress import progress
-from slopewise.sources.base import NOWHERE
+from slopewise.sources.base import NOWHERE, fold_in_order
 from slopewise.sources.column import Column
 from slopewise.sources.options import IN_MEMORY
 from slopewise.sources.parts import Batch, Part
+from slopewise.sources.passes import Scan
 from slopewise.sources.stream import StreamSource
 
 CONNECT_SECONDS = 10
@@ -53,12 +56,20 @@ class DaskCluster:
     def _inputs(self, names: Sequence[str]) -> list[Any]:
         from dask import delayed
 
-        return [delayed(part, traverse=False) for part in self._parts]
+        return [delayed(part, name=f"part-{uuid4().hex}", traverse=False) for part in self._parts]
 
-    def map(self, task: Callable[[Part], Summary], names: Sequence[str]) -> Iterator[Summary]:
+    def fold(
+        self,
+        scan: Scan,
+        summarise: Callable[[Batch], Summary],
+        merge: Callable[[Summary, Summary], Summary],
+    ) -> Summary:
+        return reduce(merge, self._map(partial(_fold_part, scan, summarise, merge), scan.names))
+
+    def _map(self, task: Callable[[Part], Summary], names: Sequence[str]) -> Iterator[Summary]:
         import dask
 
-        run = dask.delayed(task, name=f"slopewise-{id(task)}", pure=False, traverse=False)
+        run = dask.delayed(task, name=f"slopewise-{uuid4().hex}", traverse=False)
         tasks = [run(part) for part in self._inputs(names)]
         if self._client is None:
             # Dask picks the default client if there is one, and otherwise threads.
@@ -71,6 +82,15 @@ class DaskCluster:
             while futures:
                 yield _result(futures.pop())
                 advance(1)
+
+
+def _fold_part(
+    scan: Scan,
+    summarise: Callable[[Batch], Summary],
+    merge: Callable[[Summary, Summary], Summary],
+    part: Part,
+) -> Summary:
+    return fold_in_order(scan.batches(part), summarise, merge)
 
 
 def _result(future: Any) -> Any:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,7 +16,12 @@ from slopewise.sources.parts import Batch, InputFile
 from slopewise.sources.polars_frames import polars_column
 from slopewise.sources.unreadable import reading
 
-BATCH_CELLS = 2**21
+BATCH_CELLS = 2**22
+
+_SLICED_SCAN = re.compile(
+    r"(Parquet|Ipc) SCAN \[.*\n(.*\n)?\s*SLICE: Positive \{ offset: 1, len: 1 "
+)
+"""The plan of a query whose slices Polars takes straight from the file."""
 
 
 @dataclass(frozen=True)
@@ -25,8 +31,8 @@ class LazyPart:
     frame: pl.LazyFrame
     schema: pl.Schema
     file: InputFile | None = None
-    rows: int = 0
-    """How many rows the file has."""
+    rows: int | None = None
+    """How many rows there are, if any slice of them can be read without those before it."""
 
     @property
     def name(self) -> str | None:
@@ -38,7 +44,7 @@ class LazyPart:
 
     @property
     def weight(self) -> int:
-        return self.file.size if self.file else 0
+        return self.rows or 0
 
     def declared(self, name: str) -> Variable | None:
         dtype = self.schema[name]
@@ -51,15 +57,21 @@ class LazyPart:
         places = {header: i for i, header in enumerate(self.headers)}
         # By position, because Polars would take a name such as '^a$' for a pattern.
         query = self.frame.select(pl.nth([places[name] for name in names] or 0))
-        size = min(max(BATCH_CELLS // max(len(names), 1), 8192), 2**17)
+        size = max(BATCH_CELLS // max(len(names), 4), 8192)
         empty = True
         with _running(self.file):
-            for frame in query.collect_batches(chunk_size=size):
+            for frame in self._frames(query, size):
                 columns = {n: polars_column(n, frame.to_series(i)) for i, n in enumerate(names)}
-                yield Batch(columns, frame.height, self.weight * frame.height / max(self.rows, 1))
+                yield Batch(columns, frame.height, frame.height)
                 empty = False
         if empty:
             yield Batch({n: polars_column(n, pl.Series(dtype=self.schema[n])) for n in names}, 0)
+
+    def _frames(self, query: pl.LazyFrame, size: int) -> Iterator[pl.DataFrame]:
+        if self.rows is None:
+            return query.collect_batches(chunk_size=size // 4)
+        # Left to stream, Polars reads many row groups ahead, which can take gigabytes.
+        return (query.slice(start, size).collect() for start in range(0, self.rows, size))
 
 
 @contextmanager
@@ -79,7 +91,15 @@ def _running(file: InputFile | None) -> Iterator[None]:
 
 def lazy_part(frame: pl.LazyFrame) -> LazyPart:
     with _running(None):
-        return LazyPart(frame, frame.collect_schema())
+        plan = frame.slice(1, 1).explain()
+        sliced_scan = plan.count(" SCAN [") == 1 and _SLICED_SCAN.search(plan)
+        return LazyPart(
+            frame, frame.collect_schema(), None, _length(frame) if sliced_scan else None
+        )
+
+
+def _length(frame: pl.LazyFrame) -> int:
+    return int(frame.select(pl.len()).collect().item())
 
 
 def open_columnar(file: InputFile, parquet: bool, in_folder: bool) -> LazyPart:
@@ -95,6 +115,4 @@ def open_columnar(file: InputFile, parquet: bool, in_folder: bool) -> LazyPart:
                 if indexed
                 else pl.read_ipc_stream(file.path.read_bytes()).lazy()
             )
-        return LazyPart(
-            frame, frame.collect_schema(), file, frame.select(pl.len()).collect().item()
-        )
+        return LazyPart(frame, frame.collect_schema(), file, _length(frame))

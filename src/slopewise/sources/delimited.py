@@ -8,14 +8,15 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice, pairwise
-from typing import IO
+from typing import IO, NamedTuple
 
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.sources.base import Provenance
-from slopewise.sources.blocks import Transcoded, blocks, count, inflated, take
-from slopewise.sources.cells import MISSING, tidy
-from slopewise.sources.column import Raw, encode
+from slopewise.sources.blocks import Transcoded, blocks, count, inflated, map_ahead, take
+from slopewise.sources.cells import tidy
+from slopewise.sources.column import encode
 from slopewise.sources.dialect import decode, find_conventions, find_separator, records
 from slopewise.sources.layout import Layout, Row, find_layout
 from slopewise.sources.memory import MemorySource
@@ -26,8 +27,17 @@ from slopewise.sources.unreadable import reading
 
 SMALL_BYTES = 2**18
 """Up to this size, Python parses a file in less time than it takes to import Polars."""
-BLOCK_BYTES = 2**22
+BLOCK_BYTES = 2**23
 SAMPLE_ROWS = 1000
+
+_BINARY = re.compile(r"(?:[^\0-\b\x0e-\x19]*[\0-\b\x0e-\x19]){8}")
+"""Text can hold a stray control character, but not eight so soon."""
+
+
+class Block(NamedTuple):
+    data: bytes
+    ends_file: bool
+    weight: int
 
 
 @dataclass(frozen=True)
@@ -60,25 +70,31 @@ class TextFile:
     def batches(self, names: Sequence[str], as_text: Collection[str]) -> Iterator[Batch]:
         positions = {header: i for i, header in enumerate(self.headers)}
         wanted = {name: positions[name] for name in names}
-        line, done = self.lines_before, 0
+
+        def parse(numbered: tuple[int, Block]) -> Batch:
+            index, (block, last, weight) = numbered
+            if not last and (parsed := self.parser.quickly(block, wanted, as_text)):
+                return Batch(*parsed, weight)
+            text, encoding = decode(block)
+            if not last and encoding != "utf-8":
+                return parse((index, Block(text.encode(), last, weight)))
+            rows, _ = self.parser.rows(text, partial(self._lines_above, index), last)
+            columns = {name: encode([row[i] for row in rows]) for name, i in wanted.items()}
+            return Batch(columns, len(rows), weight)
+
         self.file.check_unchanged()
-        for block, last, reached in self._blocks():
-            parsed = None if last else self.parser.quickly(block, wanted, as_text)
-            if parsed is None:
-                rows, _ = self.parser.rows(decode(block)[0], line, last)
-                columns: dict[str, Raw] = {
-                    name: encode([row[i] for row in rows]) for name, i in wanted.items()
-                }
-                parsed = columns, len(rows)
-            yield Batch(*parsed, weight=reached - done)
-            line, done = line + count(block, b"\n"), reached
+        yield from map_ahead(parse, enumerate(self._blocks()))
         self.file.check_unchanged()
 
-    def _blocks(self) -> Iterator[tuple[bytes, bool, int]]:
-        """Each block, whether it ends the file, and how far the reading has got."""
-        size = min(max(BLOCK_BYTES, 8192 * self.row_bytes), 8 * BLOCK_BYTES)
+    def _lines_above(self, index: int) -> int:
+        """Counted only for a message, since counting as we go would slow every pass."""
+        earlier = islice(self._blocks(), index)
+        return self.lines_before + sum(count(block.data, b"\n") for block in earlier)
+
+    def _blocks(self) -> Iterator[Block]:
+        size = min(max(BLOCK_BYTES, 8192 * self.row_bytes), 4 * BLOCK_BYTES)
         with _opened(self.file, self.codec) as (stream, file):
-            end = self.file.size
+            done, end = 0, self.file.size
             if self.span:
                 start, end = self.span
                 stream.seek(start)
@@ -86,7 +102,8 @@ class TextFile:
             else:
                 self._skip_header(stream)
             for block, last in blocks(stream, size, tail=max(2**13, 20 * self.row_bytes)):
-                yield block, last and end == self.file.size, file.tell()
+                yield Block(block, last and end == self.file.size, file.tell() - done)
+                done = file.tell()
 
     def _skip_header(self, stream: IO[bytes]) -> None:
         lines = 0
@@ -109,8 +126,12 @@ class TextFile:
         ]
 
     def in_memory(self, provenance: Provenance) -> MemorySource:
-        text = decode(b"".join(block for block, _, _ in self._blocks()))[0]
-        rows, notes = self.parser.rows(text, self.lines_before, last=True)
+        text = decode(b"".join(block.data for block in self._blocks()))[0]
+        rows, notes = self.parser.rows(text, lambda: self.lines_before, last=True)
+        if not rows:
+            raise SlopewiseError(
+                f"The file {self.file} is empty but for one line, so there are no rows of data."
+            )
         return MemorySource(
             self.headers,
             len(rows),
@@ -140,7 +161,7 @@ def open_text(file: InputFile, options: Options) -> TextFile:
         top += b"".join(islice(stream, max(0, 20 + (options.header_row or 0) - count(top, b"\n"))))
         small = not stream.read(1)
     text, encoding = decode(top)
-    if "\0" in text[:4096]:
+    if _BINARY.match(text, 0, 512):
         raise SlopewiseError(
             f"The file {file} is not text, nor any format that can be read. If it is UTF-16 "
             "with no byte-order mark, say encoding='utf-16-le' (--encoding utf-16-le)."
@@ -154,13 +175,10 @@ def open_text(file: InputFile, options: Options) -> TextFile:
     data = [row for row in rows[layout.first_row :] if any(row)]
     layout = _aligned(layout, data, separator)
     conventions = find_conventions(data, separator, options)
-    named = max((i + 1 for i, header in enumerate(layout.headers) if header), default=0)
-    missing = MISSING.union(options.na).intersection(set().union(*data)) - {""}
-    parser = Parser(
-        str(file), separator, len(layout.headers), named, layout.numeric, conventions, (*missing,)
-    )
+    parser = Parser.for_table(str(file), separator, layout, conventions, data)
     mark = SEPARATOR_NAMES.get(separator, quoted(separator))
-    notes = (f"It is {mark}-separated text in {(codec or encoding).upper()}.", *conventions.notes)
+    sort = f"{mark}-separated text" if parser.width > 1 else "one column of text"
+    notes = (f"It is {sort} in {(codec or encoding).upper()}.", *conventions.notes)
     row_bytes = len(top) // max(count(top, b"\n"), 1)
     lines = ends[layout.first_row - 1]
     return TextFile(file, file.name, codec, layout, parser, lines, row_bytes, small, notes)
@@ -170,7 +188,9 @@ def _codec(file: InputFile) -> str | None:
     with _opened(file, None) as (stream, _):
         start = stream.read(2**16)
     if start.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")):
-        return decode(start[:4])[1] if b"\0\0" in start[:4] else decode(start[:2] + b"  ")[1]
+        from bs4.dammit import EncodingDetector
+
+        return EncodingDetector.strip_byte_order_mark(start)[1]
     if start.count(b"\r") > 2 * start.count(b"\n") or re.match(rb"[^\n\r]*\r[^\r\n]", start):
         return decode(start[: start.rindex(b"\r")])[1]
     return None

@@ -10,7 +10,7 @@ from dataclasses import replace
 from itertools import islice, zip_longest
 from typing import TYPE_CHECKING
 
-from slopewise.sources.cells import NUMBERS, Form, is_value, tidy
+from slopewise.sources.cells import MISSING, NUMBERS, Form, is_value, tidy
 from slopewise.sources.layout import TOP_ROWS, Row
 from slopewise.sources.options import SEPARATOR_NAMES, WHITESPACE, Conventions, Options
 
@@ -40,15 +40,16 @@ def records(text: str, separator: str, strict: bool = False) -> Reader:
 
 def find_separator(text: str) -> str:
     """The separator that gives a row of names, the most numbers, and the most regular rows."""
-    lines = [tidy(line) for line in islice(io.StringIO(text, newline=""), TOP_ROWS)]
-    if lines[1:] and all(len(line) < 4 or is_value(line) for line in lines[1:]):
-        # One column of numbers, in which a comma is a decimal mark, unless the header has one too.
-        absent = [mark for mark in SEPARATOR_NAMES if mark not in lines[0]]
-        if "," in absent and "\t" not in text and not (WHITESPACE in lines[-1] and " " in lines[0]):
-            return absent[1] if absent[0] == "\t" and ";" in absent else absent[0]
+    header, *lines = [line.strip() for line in text[:4096].splitlines()[:TOP_ROWS]] or [""]
+    if "," not in header and lines and all(map(_is_lone_value, lines)):
+        return ";"  # One column of numbers, in which any comma is a decimal mark.
     scores = {mark: _score(text, mark) for mark in SEPARATOR_NAMES if mark in text}
     best = max(scores, key=scores.__getitem__, default=",")
     return best if scores and scores[best][0] else ","
+
+
+def _is_lone_value(line: str) -> bool:
+    return line in MISSING or (len(line.split()) == 1 and is_value(tidy(line)))
 
 
 def _score(text: str, separator: str) -> tuple[bool, bool, int, int]:

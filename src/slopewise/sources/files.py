@@ -101,7 +101,11 @@ def _columnar_source(
     parts = [open_columnar(file, kind.key == "parquet", several) for file in files]
     first, conventions = parts[0], Conventions.of_file(options)
     provenance = provenance.noting(f"It is {kind.title}.")
-    if client is None and not parts[1:] and first.rows * len(first.schema) <= SMALL_COLUMNAR_CELLS:
+    if (
+        client is None
+        and not parts[1:]
+        and first.weight * len(first.schema) <= SMALL_COLUMNAR_CELLS
+    ):
         with reading(files[0], kind.title):
             return polars_source(first.frame.collect(), provenance, conventions)
     return _stream(parts, provenance, conventions, client)

@@ -22,7 +22,7 @@ _TOTAL = re.compile(
     r"((grand )?totals?|sum|means?|averages?|median|sd|std\.? ?dev\.?|summe|gesamt|mittelwert):?",
     re.IGNORECASE,
 )
-_NOTE = re.compile(r"[*†‡©]|#(?![A-Z0-9])|(notes?|sources?)\b|[^:0-9]+:( |$)", re.IGNORECASE)
+_NOTE = re.compile(r"[*†‡©]|```|#(?![A-Z0-9])|(notes?|sources?)\b|[^:0-9]+:( |$)", re.IGNORECASE)
 _QUALTRICS = {("StartDate", "Start Date"), ("ResponseId", "Response ID"), ("V1", "ResponseID")}
 
 
@@ -40,6 +40,8 @@ class Layout:
         notes = [f"The names are in row {self.header_row + 1}."] * (self.header_row > 0)
         if self.labels:
             notes.append("It is a Qualtrics export, and the questions serve as labels.")
+        elif self.first_row > self.header_row + 1:
+            notes.append("The row below the names describes the columns, and is left out.")
         if footer_rows:
             rows = "1 row" if footer_rows == 1 else f"{footer_rows} rows"
             notes.append(f"The table is followed by {rows} of notes or totals, left out here.")
@@ -69,7 +71,18 @@ def find_layout(rows: Sequence[Row], header_row: int | None, where: str) -> Layo
     if import_ids or _QUALTRICS.intersection(zip(headers, questions, strict=False)):
         labels = dict(zip(headers, questions, strict=False))
         return Layout(headers, header_row, header_row + 2 + import_ids, numeric, labels)
-    return Layout(headers, header_row, header_row + 1, numeric)
+    below = [row for index, row in top.items() if index > header_row + 1]
+    return Layout(
+        headers, header_row, header_row + 1 + _describes(questions, below, numeric), numeric
+    )
+
+
+def _describes(row: Row, below: Sequence[Row], numeric: frozenset[int]) -> bool:
+    """Whether the row under the names gives units or descriptions: words over all the numbers."""
+    cells = {row[i] for i in numeric if i < len(row)}
+    words = [cell for cell in cells if read_cell(cell).form is Form.WORD]
+    recurs = any(a and a == b for other in below for a, b in zip(row, other, strict=False))
+    return len(words) > 1 and not recurs and not any(map(is_value, cells))
 
 
 def _filled(row: Row) -> int:

@@ -18,7 +18,7 @@ class Batch:
 
     columns: Mapping[str, Raw]
     size: int
-    weight: float = 0
+    weight: int = 0
     """How much of the part's weight they account for."""
     start: int = 0
     part: str | None = None
@@ -35,7 +35,7 @@ class Part(Protocol):
 
     @property
     def weight(self) -> int:
-        """The work of reading it, in bytes, or 0 if that is unknown."""
+        """The work of reading it, in bytes or rows, or 0 if that is unknown."""
 
     def declared(self, name: str) -> Variable | None:
         """A column's type, if that is known without reading its rows."""
@@ -60,8 +60,7 @@ class InputFile:
         return cls(path.absolute(), name, status.st_size, status.st_mtime_ns)
 
     def __str__(self) -> str:
-        # The end of a long path tells more than its start.
-        return quoted(self.name if len(self.name) <= 80 else "..." + self.name[-77:])
+        return quoted_path(self.name)
 
     def check_unchanged(self) -> None:
         try:
@@ -75,3 +74,9 @@ class InputFile:
             raise SlopewiseError(
                 f"The file {self} has changed since it was first read. Fit the model again."
             )
+
+
+def quoted_path(path: object) -> str:
+    """The end of a long path tells more than its start."""
+    text = str(path)
+    return quoted(text if len(text) <= 80 else "..." + text[-77:])

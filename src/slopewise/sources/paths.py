@@ -11,9 +11,9 @@ import sys
 from pathlib import Path
 from typing import IO
 
-from slopewise.core.errors import SlopewiseError, quoted, visible
+from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.sources.formats import by_name
-from slopewise.sources.parts import InputFile
+from slopewise.sources.parts import InputFile, quoted_path
 
 STANDARD_INPUT = "-"
 
@@ -66,7 +66,9 @@ def _in_folder(folder: Path) -> list[Path]:
     # Beside other data files, a .txt is a README or a log.
     found = [path for path in found if path.suffix.lower() != ".txt"] or found
     if not found:
-        raise SlopewiseError(f"The folder {quoted(folder)} holds no CSV, Parquet or Arrow files.")
+        raise SlopewiseError(
+            f"The folder {quoted_path(folder)} holds no CSV, Parquet or Arrow files."
+        )
     return found
 
 
@@ -76,7 +78,7 @@ def _matching(pattern: Path) -> list[Path]:
     matches = map(Path, glob.glob(str(pattern), recursive=True))  # noqa: PTH207 (may be absolute)
     found = [match for match in matches if match.is_file()]
     if not found:
-        raise SlopewiseError(f"There is no file that matches '{visible(str(pattern))}'.")
+        raise SlopewiseError(f"There is no file that matches {quoted_path(pattern)}.")
     return found
 
 
@@ -86,7 +88,7 @@ def _not_found(path: Path) -> SlopewiseError:
     beside = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
     near = get_close_matches(path.name, beside, n=1)
     hint = f" Did you mean {quoted(near[0])}?" if near else ""
-    return SlopewiseError(f"There is no file '{visible(str(path)[-300:])}'.{hint}")
+    return SlopewiseError(f"There is no file {quoted_path(path)}.{hint}")
 
 
 def _natural_order(path: Path) -> list[str | int]:

@@ -27,8 +27,6 @@ def mixture(
     words = [text for text, sighting in seen.spellings.items() if sighting.form in strays]
     if words[1:]:
         message += f". Its other text is {listed(words[1:], most=5)}"
-    if stray.row == 0 and stray.cells == 1 and not conventions.typed:
-        message += ". If that row holds the names, give its place with header_row= (--header-row)"
     spelt = quoted(stray.value)
     declare = (
         f"declare it missing with sw.read(..., na=[{spelt}]) or --na {spelt}"
@@ -123,10 +121,11 @@ def cases(name: str, seen: Survey) -> str | None:
     by_folded: dict[str, Sighting] = {}
     for text, sighting in seen.spellings.items():
         if sighting.form is not Form.MISSING:
-            first = by_folded.setdefault(text.casefold(), sighting)
+            first = by_folded.setdefault(text.casefold().removesuffix("."), sighting)
             if first is not sighting:
+                how = "case" if text.casefold() == first.value.casefold() else "a full stop"
                 return (
-                    f"The column {quoted(name)} has levels that differ only in case: "
+                    f"The column {quoted(name)} has levels that differ only in {how}: "
                     f"{_holds(first)}, and {_holds(sighting)}. Spell them alike if they are one "
                     f"group, or write {_factor(name)} to keep them apart."
                 )

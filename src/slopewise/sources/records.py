@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import csv
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.sources.blocks import count
-from slopewise.sources.cells import MISSING
+from slopewise.sources.cells import MISSING, NUMBERS, Form, tidy
 from slopewise.sources.column import Column, Raw
 from slopewise.sources.dialect import records
-from slopewise.sources.layout import Row, footer_length
+from slopewise.sources.layout import Layout, Row, footer_length
 from slopewise.sources.options import SEPARATOR_NAMES, WHITESPACE, Conventions
 
 if TYPE_CHECKING:
     import polars as pl
+
+_PLAIN = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -30,12 +33,30 @@ class Parser:
     """How many of them reach to the last column with a name."""
     numeric: frozenset[int]
     conventions: Conventions
+    plain: frozenset[int]
+    """The columns that start with numbers which Polars can parse."""
     missing: tuple[str, ...]
     """The spellings of missing that the top of the file uses."""
 
-    def rows(self, text: str, line: int, last: bool) -> tuple[list[Row], int]:
-        """The rows of a block that follows `line` lines, and the number of notes at its end."""
-        rows, lines = self._split(text, line)
+    @classmethod
+    def for_table(
+        cls, where: str, separator: str, layout: Layout, conventions: Conventions, top: list[Row]
+    ) -> Parser:
+        headers, spellings = layout.headers, MISSING.union(conventions.na)
+        named = max((i + 1 for i, header in enumerate(headers) if header), default=0)
+        plain = frozenset(
+            i
+            for i, column in enumerate(zip_longest(*top[:20], fillvalue=""))
+            if i in layout.numeric and all(c in spellings or _PLAIN.fullmatch(c) for c in column)
+        )
+        missing = tuple(spellings.intersection(chain.from_iterable(top)) - {""})
+        return cls(
+            where, separator, len(headers), named, layout.numeric, conventions, plain, missing
+        )
+
+    def rows(self, text: str, above: Callable[[], int], last: bool) -> tuple[list[Row], int]:
+        """The rows of a block that follows `above` lines, and the number of notes at its end."""
+        rows, lines = self._split(text, above)
         while rows and not "".join(rows[-1]).strip():
             rows.pop()
         end = len(rows) - (footer_length(rows, self.numeric, self.width) if last else 0)
@@ -49,32 +70,32 @@ class Parser:
                 too_few = 0 < len(row) < self.named
                 if too_few or "".join(row[self.width :]).strip():
                     cut = last and too_few and row is rows[-1] and not text.endswith(("\n", "\r"))
-                    raise self._ragged(row, number, cut)
+                    raise self._ragged(row, above() + number, cut)
                 row = [*row, *[""] * self.width][: self.width]
             kept.append(row)
         return kept, notes
 
-    def _split(self, text: str, line: int) -> tuple[list[Row], list[int]]:
+    def _split(self, text: str, above: Callable[[], int]) -> tuple[list[Row], list[int]]:
         """The records of a block, and the line on which each starts."""
         for strict in (True, False):
             reader = records(text, self.separator, strict)
             rows: list[Row] = []
-            lines = [line + 1]
+            lines = [1]
             try:
                 for row in reader:
                     # Loose quoting is harmless, unless it swallows the lines that follow.
-                    if not strict and line + reader.line_num > lines[-1]:
+                    if not strict and reader.line_num > lines[-1]:
                         break
                     rows.append(row)
-                    lines.append(line + reader.line_num + 1)
+                    lines.append(reader.line_num + 1)
                 else:
                     return rows, lines
             except csv.Error as error:
                 if "end of data" in str(error):
                     break
         raise SlopewiseError(
-            f"A quotation mark on line {lines[-1]} of {self.where} is never closed, so the file "
-            'may be truncated. Close it, or double it ("") if it is part of the text.'
+            f"A quotation mark on line {above() + lines[-1]} of {self.where} is never closed, "
+            'so the file may be truncated. Close it, or double it ("") if it is part of a text.'
         )
 
     def _ragged(self, row: Row, line: int, cut: bool) -> SlopewiseError:
@@ -96,14 +117,12 @@ class Parser:
         self, block: bytes, wanted: Mapping[str, int], as_text: Collection[str]
     ) -> tuple[dict[str, Raw], int] | None:
         """The wanted columns of a block and its number of rows, or None if it needs care."""
-        if self.separator == WHITESPACE and any(
-            gap in block for gap in (b"  ", b"\t", b"\n ", b" \n", b" \r")
-        ):
+        if self._is_padded(block):
             return None
-        numbers = {i for name, i in wanted.items() if name not in as_text} & self.numeric
+        numbers = {i for name, i in wanted.items() if name not in as_text}
         # Polars would take the point in 1.234 for a decimal mark, whatever it is told.
         doubt = self.conventions.doubt_points or self.conventions.decimal == ","
-        native = set() if doubt and b"." in block else numbers
+        native = set() if doubt and b"." in block else numbers & self.plain
         frame = self._frame(block, native)
         if frame is None and native:
             frame = self._frame(block, set())
@@ -113,6 +132,13 @@ class Parser:
             name: self._raw(name, frame.to_series(i), i in numbers) for name, i in wanted.items()
         }
         return columns, frame.height
+
+    def _is_padded(self, block: bytes) -> bool:
+        """Whether there are spaces that Polars would take for cells, or let hide a quote."""
+        if self.separator == WHITESPACE:
+            return any(gap in block for gap in (b"  ", b"\t", b"\n ", b" \n", b" \r"))
+        before_quote = rb"(?:^|[\n" + re.escape(self.separator.encode()) + rb']) +"'
+        return b'"' in block and b' "' in block and bool(re.search(before_quote, block))
 
     def _frame(self, block: bytes, numbers: Collection[int]) -> pl.DataFrame | None:
         import polars as pl
@@ -143,20 +169,26 @@ class Parser:
             marks -= sum(int(series.sum()) for series in frame.select(quoted_marks))
         return frame if marks == frame.height * (self.width - 1) else None
 
-    def _raw(self, name: str, series: pl.Series, numeric: bool) -> Raw:
+    def _raw(self, name: str, series: pl.Series, may_be_numbers: bool) -> Raw:
         import polars as pl
 
         from slopewise.sources.polars_frames import encode_series, floats
 
-        if numeric and series.dtype == pl.String:
+        if may_be_numbers and series.dtype == pl.String and self._starts_with_number(series):
             cells = series.str.strip_chars()
             comma = self.conventions.decimal == ","
             numbers = (cells.str.replace(",", ".") if comma else cells).cast(float, strict=False)
             others = numbers.is_null()
             if comma or self.conventions.doubt_points:
                 others |= cells.str.contains(".", literal=True)
-            if MISSING.union(self.conventions.na).issuperset(cells.filter(others).drop_nulls()):
+            if MISSING.union(self.conventions.na).issuperset(
+                cells.filter(others).unique().drop_nulls()
+            ):
                 series = numbers
         if series.dtype == pl.String:
             return encode_series(series)
         return Column.of_numbers(name, floats(series))
+
+    def _starts_with_number(self, series: pl.Series) -> bool:
+        forms = (self.conventions.read(tidy(cell)).form for cell in series.drop_nulls().head(50))
+        return next((form for form in forms if form is not Form.MISSING), Form.WHOLE) in NUMBERS

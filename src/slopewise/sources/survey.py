@@ -85,9 +85,10 @@ def survey(raw: Raw, conventions: Conventions, start: int = 0, part: str | None 
 
 def _telling_row(values: Floats) -> tuple[int | None, bool]:
     """The first row with a fraction or, failing that, with any number."""
-    for sample in (values[:16], values):
-        if (fractions := np.floor(sample) < sample).any():
-            return int(fractions.argmax()), True
+    if len(values) and float(values[0]) % 1 > 0:
+        return 0, True
+    if (fractions := np.floor(values) < values).any():
+        return int(fractions.argmax()), True
     present = ~np.isnan(values)
     return (int(present.argmax()) if present.any() else None), False
 

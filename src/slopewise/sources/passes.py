@@ -1,0 +1,122 @@
+"""One pass over the parts of a streamed source, and how one machine runs it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from slopewise.core.data import Coded, Summary
+from slopewise.core.errors import SlopewiseError
+from slopewise.core.progress import progress
+from slopewise.sources.base import fold_in_order
+from slopewise.sources.column import Column
+from slopewise.sources.judging import Reading
+from slopewise.sources.parts import Batch, Part
+
+KEPT_BYTES = 200 * 2**20
+"""Columns that fit in this much memory are read only once."""
+
+
+@dataclass(frozen=True)
+class Scan:
+    """What a pass reads from each part."""
+
+    names: tuple[str, ...]
+    readings: Mapping[str, Reading]
+    """For those columns whose type is settled. The others stay raw."""
+    several_parts: bool
+
+    def batches(self, part: Part) -> Iterator[Batch]:
+        as_text = {name for name, reading in self.readings.items() if reading.needs_text}
+        start, name = 0, part.name if self.several_parts else None
+        for batch in part.batches(self.names, as_text):
+            yield _converted(replace(batch, start=start, part=name), self.readings)
+            start += batch.size
+
+
+def _converted(batch: Batch, readings: Mapping[str, Reading]) -> Batch:
+    converted = {name: reading.column(batch.columns[name]) for name, reading in readings.items()}
+    return replace(batch, columns={**batch.columns, **converted})
+
+
+class Runner(Protocol):
+    def fold(
+        self,
+        scan: Scan,
+        summarise: Callable[[Batch], Summary],
+        merge: Callable[[Summary, Summary], Summary],
+    ) -> Summary: ...
+
+
+@dataclass(frozen=True)
+class Kept:
+    """All the batches of one pass. Columns of different passes are never mixed, because a query
+    may give its rows in another order each time.
+    """
+
+    scan: Scan
+    batches: Sequence[Batch]
+
+    def serving(self, scan: Scan) -> Kept | None:
+        """These batches, converted as `scan` asks, if they hold all that it needs."""
+        if not set(scan.names) <= set(self.scan.names):
+            return None
+        new = {n: reading for n, reading in scan.readings.items() if n not in self.scan.readings}
+        if not new:
+            return self
+        for name, reading in new.items():
+            parsed = (isinstance(batch.columns[name], Column) for batch in self.batches)
+            if reading.needs_text and any(parsed):
+                return None
+        settled = replace(self.scan, readings={**self.scan.readings, **new})
+        return Kept(settled, [_converted(batch, new) for batch in self.batches])
+
+
+class LocalRunner:
+    """Reads the parts in order, and keeps the last pass if it is small enough."""
+
+    def __init__(self, parts: Sequence[Part]) -> None:
+        self._parts = parts
+        self._kept: Kept | None = None
+        self._size: int | None = None
+
+    def fold(
+        self,
+        scan: Scan,
+        summarise: Callable[[Batch], Summary],
+        merge: Callable[[Summary, Summary], Summary],
+    ) -> Summary:
+        kept = self._kept
+        self._kept = kept = kept and kept.serving(scan)
+        return fold_in_order(kept.batches if kept else self._read(scan), summarise, merge)
+
+    def _read(self, scan: Scan) -> Iterator[Batch]:
+        total = sum(part.weight for part in self._parts)
+        # A query of unknown size also needs memory of its own, for reading ahead.
+        room = KEPT_BYTES if total else KEPT_BYTES // 4
+        kept: list[Batch] | None = []
+        size = held = done = 0
+        with progress("Reading", total or None) as advance:
+            for batch in (batch for part in self._parts for batch in scan.batches(part)):
+                size, done, held = size + batch.size, done + batch.weight, held + _bytes(batch)
+                # Give up as soon as it is plain that the whole will not fit.
+                foreseen = held * total / done if 50 * done > total > 0 else held
+                if kept is not None and max(held, foreseen / 1.2) <= room:
+                    kept.append(batch)
+                else:
+                    kept = None
+                yield batch
+                advance(batch.weight)
+        if self._size not in (None, size):
+            raise SlopewiseError(
+                f"The data have changed since they were first read: there were {self._size:,} "
+                f"rows and now there are {size:,}. Fit the model again."
+            )
+        self._size = size
+        self._kept = Kept(scan, kept) if kept else None
+
+
+def _bytes(batch: Batch) -> int:
+    texts = (raw for raw in batch.columns.values() if isinstance(raw, Coded))
+    return 8 * batch.size * len(batch.columns) + sum(80 * len(text.levels) for text in texts)
