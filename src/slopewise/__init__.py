@@ -1,1 +1,51 @@
-"""Fit regression models, standardise them, and say what each number means."""
+"""Fit regression models, standardise them, and say in plain sentences what each number means."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from slopewise.api.conversions import b_to_beta, beta_to_b, from_z_score, z_score
+    from slopewise.api.fitting import from_summary, glm, lm
+    from slopewise.api.model import Model
+    from slopewise.api.reading import read
+    from slopewise.api.results import Explanation, Table
+    from slopewise.core.errors import SlopewiseError
+
+__version__ = "0.1.0"
+__all__ = [
+    "Explanation",
+    "Model",
+    "SlopewiseError",
+    "Table",
+    "b_to_beta",
+    "beta_to_b",
+    "from_summary",
+    "from_z_score",
+    "glm",
+    "lm",
+    "read",
+    "z_score",
+]
+
+# Names load on first use, so that `slopewise --help` starts without NumPy.
+_HOMES = {
+    "api.conversions": ("b_to_beta", "beta_to_b", "from_z_score", "z_score"),
+    "api.fitting": ("from_summary", "glm", "lm"),
+    "api.model": ("Model",),
+    "api.reading": ("read",),
+    "api.results": ("Explanation", "Table"),
+    "core.errors": ("SlopewiseError",),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names:
+                value = globals()[name] = getattr(import_module(f"slopewise.{home}"), name)
+                return value
+        raise AttributeError(f"module 'slopewise' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

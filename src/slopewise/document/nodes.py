@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Literal, TypeAlias
 if TYPE_CHECKING:
     from slopewise.document.figures import Figure
 
-Style: TypeAlias = Literal["estimate", "fixed", "bounded", "p", "count", "percent", "value"]
+Style: TypeAlias = Literal[
+    "estimate", "fixed", "bounded", "p", "count", "percent", "ratio", "value", "exact"
+]
 
 
 @dataclass(frozen=True)

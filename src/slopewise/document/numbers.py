@@ -18,7 +18,9 @@ def rounded(number: Number) -> str:
     p         three decimals and no leading zero: .019, < .001
     count     a whole number: 12,345
     percent   a proportion as a percentage: 41%, 2.5%
+    ratio     as estimate, with more decimals near 1: 2.50, 0.991
     value     a value of the data, without trailing zeros: 97, 3.25, 2020
+    exact     as value, with the digits that worked arithmetic needs to add up: 1.3757
     """
     if math.isnan(number.value):
         return MISSING
@@ -30,10 +32,12 @@ def decimals(number: Number) -> int:
     """How many decimals a number is shown with."""
     size = abs(number.value)
     match number.style:
-        case "estimate":
-            return _decimals(size, least=2 if size < 1000 else 0, significant=2)
         case "value":
             return _decimals(size, least=2 if size < 10_000 else 0, significant=3)
+        case "ratio" if 0 < abs(size - 1) < 0.1:
+            return min(5, _decimals(abs(size - 1), least=2, significant=1) + (abs(size - 1) < 0.03))
+        case "exact":
+            return _decimals(size, least=2, significant=5)
         case "percent":
             return _decimals(100 * size, least=0 if size < 0.99 or size >= 1 else 1, significant=2)
         case "p":
@@ -45,6 +49,7 @@ def decimals(number: Number) -> int:
             return 3 if 0.0005 <= size < 0.005 else 2
         case "count":
             return 0
+    return _decimals(size, least=2 if size < 1000 else 0, significant=2)
 
 
 def _decimals(size: float, least: int, significant: int) -> int:
@@ -65,9 +70,9 @@ def _digits(number: Number) -> str:
         text = f"{value:.2e}"
     else:
         # Four-digit values of the data are often years, which take no comma.
-        comma = "" if style == "value" and abs(value) < 10_000 else ","
+        comma = "" if style in ("value", "exact") and abs(value) < 10_000 else ","
         text = f"{value:z{comma}.{places}f}"
-        if style == "value" and "." in text:
+        if style in ("value", "exact") and "." in text:
             text = text.rstrip("0").rstrip(".")
     if style in ("p", "bounded") and text.lstrip("-").startswith("0."):
         text = text.replace("0.", ".", 1)

@@ -40,7 +40,9 @@ def _parsed(template: str) -> list[tuple[Text, str | None, str]]:
         pieces = enumerate(literal.split("*"))
         return tuple(Italic(piece) if i % 2 else piece for i, piece in pieces if piece)
 
-    return [(styled(text), name, style or "") for text, name, style, _ in Formatter().parse(template)]
+    return [
+        (styled(text), name, style or "") for text, name, style, _ in Formatter().parse(template)
+    ]
 
 
 def as_text(cell: Cell) -> Text:

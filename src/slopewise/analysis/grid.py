@@ -1,0 +1,96 @@
+"""The design's row for an imagined case. Means, slopes and sentences are all built from these."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from slopewise.analysis.quantiles import percentiles
+from slopewise.core.arrays import Floats
+from slopewise.fit.fit import Fit
+from slopewise.formula.design import Design, Factor
+from slopewise.formula.evaluate import Scope
+from slopewise.formula.functions import CATEGORICAL
+from slopewise.formula.syntax import Expression, bare, is_call
+
+Case: TypeAlias = Mapping[str, Any]
+"""By text: a number for a numeric expression, and weights over its levels for a factor.
+
+Other inputs stay at their means, and other factors have equal weight on every level.
+"""
+
+_TINY = 1e-30
+
+
+def at_level(factor: Factor, level: int) -> Floats:
+    return np.eye(1, len(factor.levels), level)[0]
+
+
+def design_rows(fit: Fit, cases: Sequence[Case], slope_of: Expression | None = None) -> Floats:
+    """A row for each case, of the design's columns and then the offset.
+
+    With `slope_of`, the rows are exact derivatives with respect to that expression.
+    """
+    design = fit.design
+    given: dict[str, Any] = {
+        text: np.array([case.get(text, fit.spreads[text].mean) for case in cases], float)
+        for text in design.inputs
+    }
+    inner = {node.text: node for outer in design.numbers.values() for node in outer.walk()}
+    with np.errstate(all="ignore"):
+        for text in {text for case in cases for text in case if text in inner} - given.keys():
+            usual = Scope(design.learned, None, given).numbers(inner[text])
+            given[text] = np.array([c.get(text, u) for c, u in zip(cases, usual, strict=True)])
+        if slope_of is not None:
+            usual = Scope(design.learned, None, given).numbers(slope_of)
+            given[slope_of.text] = usual + 1j * _TINY
+        scope = Scope(design.learned, None, given)
+        mixes = {
+            name: _mixes(factor, cases, design, scope) for name, factor in design.factors.items()
+        }
+        rows = np.ones(
+            (len(design.columns) + 1, len(cases)), float if slope_of is None else complex
+        )
+        for column, row in zip(design.columns, rows, strict=False):
+            for node in column.numbers:
+                row *= scope.numbers(node)
+            for contrast in column.contrasts:
+                row *= mixes[contrast.factor.name] @ contrast.weights
+        rows[-1] = sum(scope.numbers(node) for node in design.offsets)
+    found: Floats = rows.T if slope_of is None else rows.T.imag / _TINY
+    return found
+
+
+def _mixes(factor: Factor, cases: Sequence[Case], design: Design, scope: Scope) -> Floats:
+    size = len(factor.levels)
+    mixes = np.full((len(cases), size), 1 / size)
+    if follows_inputs(factor, design):
+        mixes = np.eye(size)[scope.codes(factor.node)]
+    for mix, case in zip(mixes, cases, strict=True):
+        if factor.name in case:
+            mix[:] = case[factor.name]
+    return mixes
+
+
+def follows_inputs(factor: Factor, design: Design) -> bool:
+    """Whether numbers in the model decide a factor, as `x` decides `I(x > 5)`."""
+    node = bare(factor.node)
+    computed = bool(node.children) and not is_call(node, *CATEGORICAL)
+    return computed and all(found.text in design.inputs for found in design.inputs_of(node))
+
+
+def typical_values(fit: Fit, node: Expression) -> tuple[str, list[float]]:
+    """Values of an input or base at which to probe, all inside the data, and how they were chosen.
+
+    They are "both" values of a two-valued variable, the mean and one "sd" on each side, or else
+    the 16th, 50th and 84th "percentiles".
+    """
+    spread = fit.spreads[node.text]
+    if spread.two_valued:
+        return "both", [spread.low, spread.high]
+    values = spread.mean + spread.sd * np.array([-1, 0, 1])
+    if not spread.excludes(values).any():
+        return "sd", values.tolist()
+    return "percentiles", list(dict.fromkeys(percentiles(fit, node, [16, 50, 84])))

@@ -1,0 +1,176 @@
+"""Predictions for new rows, aligned with them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slopewise.analysis.coefficients import in_standard_units
+from slopewise.analysis.standardize import Scaled
+from slopewise.core.arrays import Flags, Floats
+from slopewise.core.data import Chunk, Coded, Source, Values, Variable
+from slopewise.core.distributions import critical_t
+from slopewise.core.errors import SlopewiseError, one_of, quoted
+from slopewise.core.estimates import Coefficients
+from slopewise.core.moments import Spread
+from slopewise.core.rows import Rows, Screen, as_floats
+from slopewise.formula.design import Design
+from slopewise.formula.encode import encode, encode_offset
+from slopewise.formula.evaluate import Scope
+from slopewise.formula.learn import require_defined
+from slopewise.formula.levels import categorised, level_label
+
+SCALES = ("original", "standardized", "link")
+_BLOCK_CELLS = 400_000
+
+
+@dataclass(frozen=True)
+class Predictions:
+    estimate: Floats
+    conf_low: Floats
+    conf_high: Floats
+    extrapolated: Flags
+    beyond: Sequence[str]
+    """The inputs that some row takes outside the range that was fitted."""
+    inestimable: int
+    unit_weights: bool
+    """Whether prediction intervals had to assume a weight of 1."""
+
+
+def predict(scaled: Scaled, new: Source, interval: str, scale: str, level: float) -> Predictions:
+    fit, design = scaled.fit, scaled.fit.design
+    one_of("interval", interval, ("confidence", "prediction"))
+    one_of("scale", scale, SCALES)
+    if not fit.linear and (interval == "prediction" or scale == "standardized"):
+        raise SlopewiseError(
+            "A logistic model predicts a probability or, with scale='link', the log-odds, each "
+            "with a confidence interval. It has no prediction interval and no z-score."
+        )
+    weights = fit.specification.weights if interval == "prediction" else None
+    given_weights = weights if weights in new.names else None
+    needed = [*design.predictor_variables, *filter(None, [given_weights])]
+    new.expect(needed)
+    found = {name: _matching(new, name, design) for name in needed}
+    predictor = _Predictor(design, fit.coefficients, fit.spreads, found, given_weights)
+    parts = new.fold([variable.name for variable in found.values()], predictor, list.__add__)
+    estimate, error, weight, outside, used = np.concatenate([part[0] for part in parts], axis=1)
+    if interval == "prediction":
+        error = np.sqrt(error**2 + fit.sigma**2 / weight)
+    margin = critical_t(level, fit.coefficients.df) * error
+    values = np.array([estimate, estimate - margin, estimate + margin])
+    if scale == "standardized":
+        unit = in_standard_units(scaled).outcome
+        if unit.spread is None:
+            unit = in_standard_units(Scaled(fit)).outcome
+        values = (values - unit.centre) / unit.scale
+    elif scale == "original":
+        values = fit.family.mean(values)
+    beyond = [text for text in design.inputs if any(text in part[1] for part in parts)]
+    lost = int(np.isnan(estimate[used > 0]).sum())
+    return Predictions(
+        values[0], values[1], values[2], outside > 0, beyond, lost, weights != given_weights
+    )
+
+
+def _matching(new: Source, name: str, design: Design) -> Variable:
+    try:
+        variable = new.variable(name)
+    except SlopewiseError as error:
+        raise SlopewiseError(f"A prediction needs {quoted(name)}. {error}") from None
+    fitted = design.learned.variables.get(name)
+    if variable.problem and (fitted is None or fitted.kind in ("number", "date")):
+        raise SlopewiseError(variable.problem)
+    return variable
+
+
+@dataclass(frozen=True)
+class _Predictor:
+    design: Design
+    coefficients: Coefficients
+    spreads: Mapping[str, Spread]
+    found: Mapping[str, Variable]
+    weights: str | None
+
+    def __call__(self, chunk: Chunk) -> list[tuple[Floats, set[str]]]:
+        chunk = _conformed(chunk, self.found, self.design)
+        kept, _ = Screen(tuple(self.found), self.weights)(chunk)
+        results, beyond = np.full((5, chunk.size), np.nan), set()
+        for rows in Rows.of(chunk, kept, max(256, _BLOCK_CELLS // len(self.design.columns))):
+            with np.errstate(all="ignore"):
+                results[:, rows.index], outside = self._block(rows)
+            beyond |= outside
+        return [(results, beyond)]
+
+    def _block(self, rows: Rows) -> tuple[Floats, set[str]]:
+        design, scope = self.design, Scope(self.design.learned, rows)
+        x = encode(design.columns, scope, rows.size).T
+        offset = encode_offset(design.offsets, scope)
+        if not np.isfinite(x.sum() + (0 if offset is None else offset.sum())):
+            require_defined(scope, [*design.numbers.values(), *design.offsets])
+        results = np.ones((5, rows.size))
+        results[0] = self.coefficients.combined(x) + (0 if offset is None else offset)
+        results[1] = self.coefficients.errors(x)
+        if self.weights:
+            results[2] = as_floats(rows.column(self.weights))
+        outside = {t: self.spreads[t].excludes(scope.numbers(n)) for t, n in design.inputs.items()}
+        results[3] = np.any(list(outside.values()), axis=0)
+        return results, {text for text, flags in outside.items() if flags.any()}
+
+
+def new_case(design: Design, new: Source) -> Rows:
+    """The one complete row of a source, ready to be encoded."""
+    found = {name: _matching(new, name, design) for name in design.predictor_variables}
+    chunk, *more = new.fold([v.name for v in found.values()], lambda c: [c], list.__add__)
+    chunk = _conformed(chunk, found, design)
+    if more or chunk.size != 1 or Screen(tuple(found))(chunk)[0] is not None:
+        raise SlopewiseError("A worked case needs exactly one value for each predictor.")
+    return Rows.of(chunk)[0]
+
+
+def _conformed(chunk: Chunk, found: Mapping[str, Variable], design: Design) -> Chunk:
+    fitted = design.learned.variables
+    columns = {
+        name: _as_fitted(chunk.columns[new.name], fitted.get(name, new))
+        for name, new in found.items()
+    }
+    return replace(chunk, columns=columns)
+
+
+def _as_fitted(values: Values, variable: Variable) -> Values:
+    """New values in the form that the column had when it was fitted."""
+    if variable.kind in ("number", "date"):
+        if not isinstance(values, Coded):
+            return values
+        numbers = values.numbers
+        if numbers is None:
+            numbers = np.array([_number(level, variable) for level in values.levels])
+        return as_floats(replace(values, numbers=numbers))
+    coded = values if isinstance(values, Coded) else categorised(values, variable.name)
+    labels = {0.0: "FALSE", 1.0: "TRUE"} if variable.kind == "logical" else variable.value_labels
+    if variable.kind == "text" or not labels:
+        return coded
+    codes = {label: code for code, label in labels.items()}
+    spellings = {level_label(float(code)): label for code, label in labels.items()}
+    spellings |= {label.casefold(): label for label in codes} | {label: label for label in codes}
+    levels = tuple(
+        spellings.get(text, spellings.get(text.casefold(), text)) for text in coded.levels
+    )
+    own = np.full(len(levels), np.nan) if coded.numbers is None else coded.numbers
+    return Coded(
+        coded.codes, levels, np.array([codes.get(t, n) for t, n in zip(levels, own, strict=True)])
+    )
+
+
+def _number(text: str, variable: Variable) -> float:
+    labelled = {label: code for code, label in variable.value_labels.items()}
+    try:
+        if variable.kind == "date":
+            return float(np.datetime64(text, "s").astype(float) / 86_400)
+        return labelled[text] if text in labelled else float(text)
+    except ValueError:
+        raise SlopewiseError(
+            f"{quoted(variable.name)} was fitted as a {variable.kind}, but the new data hold "
+            f"{quoted(text)}."
+        ) from None

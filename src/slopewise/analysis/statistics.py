@@ -1,0 +1,64 @@
+"""How well a whole model fits."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from slopewise.analysis.standardize import Scaled
+from slopewise.core.estimates import JointTest
+from slopewise.fit.fit import Fit
+
+
+def r_squared(fit: Fit) -> float:
+    """The share of the deviance explained. With no intercept it counts from zero, as in R."""
+    return 1 - fit.deviance / fit.null_deviance if fit.null_deviance > 0 else math.nan
+
+
+def adjusted_r_squared(fit: Fit) -> float:
+    penalty = (fit.n - fit.design.intercept) / fit.df_residual if fit.df_residual else math.nan
+    return 1 - (1 - r_squared(fit)) * penalty
+
+
+def overall_test(fit: Fit) -> JointTest:
+    """The test that all slopes are zero: F or likelihood ratio, and Wald with robust errors."""
+    df, gain = fit.df_model, fit.null_deviance - fit.deviance
+    if fit.robust and df:
+        slopes = np.eye(len(fit.design.columns))[fit.solution.kept][fit.design.intercept :]
+        test = fit.coefficients.joint(slopes)
+        # Too few clusters cannot test all the slopes at once.
+        return test if test.df == df else JointTest(math.nan, df, test.df_residual)
+    if not fit.linear:
+        return JointTest(gain / df if df else math.nan, df, math.inf)
+    return JointTest(
+        gain / df / fit.sigma**2 if df and fit.sigma else math.nan, df, fit.df_residual
+    )
+
+
+def information_criteria(fit: Fit, log_likelihood: float) -> dict[str, float]:
+    parameters = fit.solution.rank + fit.linear
+    return {
+        "log_likelihood": log_likelihood,
+        "aic": 2 * parameters - 2 * log_likelihood,
+        "bic": math.log(fit.n) * parameters - 2 * log_likelihood,
+    }
+
+
+def fit_statistics(scaled: Scaled) -> dict[str, float]:
+    fit, scale = scaled.fit, scaled.outcome.scale
+    counts = {"n": fit.n, "df_model": fit.df_model, "df_residual": fit.df_residual}
+    if not fit.linear:
+        from slopewise.analysis.discrimination import logistic_statistics
+
+        return counts | logistic_statistics(scaled)
+    test = overall_test(fit)
+    return {
+        **counts,
+        "r_squared": r_squared(fit),
+        "adj_r_squared": adjusted_r_squared(fit),
+        "sigma": fit.sigma / scale,
+        "statistic": test.statistic,
+        "p_value": test.p_value,
+        **information_criteria(fit, fit.log_likelihood + fit.n * math.log(scale)),
+    }

@@ -1,0 +1,92 @@
+"""The tables of a model's own numbers: coefficients, betas, fit and predictions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from slopewise.analysis import coefficients as analysis
+from slopewise.analysis.predict import predict
+from slopewise.analysis.statistics import fit_statistics
+from slopewise.api.results import Table
+from slopewise.api.subject import Subject
+from slopewise.core.data import Source
+from slopewise.core.errors import SlopewiseError
+from slopewise.document.nodes import Style
+from slopewise.narrate import notes
+from slopewise.sources.opening import as_source
+
+
+def coefficient_table(
+    subject: Subject, level: float, interval: str | None, exponentiate: bool
+) -> Table:
+    scaled = subject.scaled
+    if exponentiate and (scaled.fit.linear or scaled.method == "latent"):
+        raise SlopewiseError(
+            "exponentiate=True gives odds ratios, so it needs log-odds from glm()."
+        )
+    estimates = analysis.coefficients(scaled, level, interval)
+    shown = analysis.exponentiated(estimates) if exponentiate else estimates
+    styles: dict[str, Style] = {}
+    if exponentiate:
+        styles = dict.fromkeys(["estimate", "conf_low", "conf_high"], "ratio")
+    return subject.table(
+        _labelled(subject, shown.columns()),
+        notes=lambda: notes.coefficient_notes(subject.words, scaled, estimates, exponentiate),
+        styles=styles,
+    )
+
+
+def beta_table(subject: Subject, level: float) -> Table:
+    betas = analysis.betas(subject.scaled, level)
+    return subject.table(
+        _labelled(subject, betas.columns()),
+        notes=lambda: notes.beta_notes(betas),
+        styles=dict.fromkeys(["conf_low", "conf_high"], "fixed"),
+    )
+
+
+def _labelled(subject: Subject, columns: dict[str, Any]) -> dict[str, Any]:
+    words = subject.words
+    if not words.has_labels():
+        return columns
+    shown = words.design.columns[len(words.design.columns) - len(columns["term"]) :]
+    return {"term": columns["term"], "label": [words.term(column) for column in shown], **columns}
+
+
+def statistics_table(subject: Subject) -> Table:
+    found = fit_statistics(subject.scaled)
+    counts = {
+        name: int(found[name]) for name in ("n", "df_residual") if not math.isnan(found[name])
+    }
+    return subject.table({name: [value] for name, value in (found | counts).items()})
+
+
+def prediction_table(
+    subject: Subject, new: object, interval: str, scale: str, level: float
+) -> Table:
+    source = (
+        subject.fit.rows("predicting with no new values").selection.source
+        if new is None
+        else new_source(new)
+    )
+    found = predict(subject.scaled, source, interval, scale, level)
+    columns = {
+        name: getattr(found, name) for name in ("estimate", "conf_low", "conf_high", "extrapolated")
+    }
+    return subject.table(
+        columns,
+        notes=lambda: notes.prediction_notes(
+            subject.words, subject.fit, found, interval, scale, level
+        ),
+    )
+
+
+def new_source(new: object) -> Source:
+    """New rows, where a dict may give a single value that holds for all of them."""
+    if isinstance(new, Mapping):
+        many = {name for name, v in new.items() if hasattr(v, "__len__") and not isinstance(v, str)}
+        size = max((len(new[name]) for name in many), default=1)
+        new = {name: v if name in many else [v] * size for name, v in new.items()} or {"": [0]}
+    return as_source(new)

@@ -1,0 +1,134 @@
+"""Assemble a model's explanation, and the one-screen overview around it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from slopewise.analysis.cautions import about_the_estimates, cautions
+from slopewise.analysis.coefficients import coefficients, in_standard_units, wald_coefficients
+from slopewise.analysis.explain import explain
+from slopewise.analysis.standardize import Scaled
+from slopewise.analysis.working import working as work_out
+from slopewise.api.estimates import new_source
+from slopewise.api.results import Table
+from slopewise.api.subject import Subject
+from slopewise.core.errors import SlopewiseError
+from slopewise.document.nodes import Heading, Node, Paragraph, Text
+from slopewise.document.text import joined
+from slopewise.narrate import model
+from slopewise.narrate.cautions import caution_nodes
+from slopewise.narrate.effects import Narrator
+from slopewise.narrate.tables import overview_grids
+from slopewise.narrate.working import working_nodes
+
+Row = int | Mapping[str, Any] | None
+
+
+@dataclass(frozen=True)
+class Account:
+    """The parts of what is said about a model, for the explanation, the overview and reports."""
+
+    subject: Subject
+    level: float
+    standard: Scaled | None
+    """The model in standard units, unless it has none."""
+
+    @classmethod
+    def of(cls, subject: Subject, level: float) -> Account:
+        scaled = subject.scaled
+        spreads = scaled.fit.spreads
+        names = [
+            *scaled.fit.design.powers.bases,
+            *[scaled.fit.design.outcome.name] * scaled.fit.linear,
+        ]
+        possible = scaled.fit.design.terms and all(spreads[name].sd > 0 for name in names)
+        return cls(
+            subject, level, in_standard_units(scaled) if possible or scaled.standardized else None
+        )
+
+    def rows(self) -> Text:
+        return joined([model.rows_used(self.subject.fit), model.estimation(self.subject.fit)])
+
+    def fit(self) -> Text:
+        words, scaled = self.subject.words, self.subject.scaled
+        return joined([model.goodness(words, scaled), model.units(words, scaled, self.standard)])
+
+    def tables(self) -> list[Node]:
+        scaled, standard = self.subject.scaled, self.standard
+        betas = coefficients(standard, self.level) if standard else None
+        return [
+            *overview_grids(
+                self.subject.words, scaled, coefficients(scaled, self.level), standard, betas
+            )
+        ]
+
+    def sentences(self) -> list[Node]:
+        scaled = self.subject.scaled
+        findings = explain(scaled, self.standard, self.level)
+        return Narrator(self.subject.words, scaled, self.standard).nodes(findings)
+
+    def cautions(self) -> list[Node]:
+        return [*caution_nodes(cautions(self.subject.scaled, self.standard, self.level))]
+
+    def working(self, wanted: bool, row: Row) -> list[Node]:
+        if not wanted and row is None:
+            return []
+        if isinstance(row, bool) or not isinstance(row, Integral | Mapping | None):
+            raise SlopewiseError(
+                "row= takes a row's number, from 1, or a dict of predictor values."
+            )
+        fit = self.subject.fit
+        found = work_out(fit, self.standard, new_source(row) if isinstance(row, Mapping) else row)
+        return list(working_nodes(self.subject.words, found, fit.linear))
+
+
+def explanation(subject: Subject, level: float, working: bool, row: Row) -> list[Node]:
+    account = Account.of(subject, level)
+    opening = Paragraph(joined([account.rows(), account.fit()]))
+    return [opening, *account.sentences(), *account.cautions(), *account.working(working, row)]
+
+
+def overview(subject: Subject, level: float, working: bool, row: Row) -> list[Node]:
+    account = Account.of(subject, level)
+    return [
+        Heading(model.title(subject.scaled)),
+        Paragraph(account.rows()),
+        *account.tables(),
+        *([Paragraph(fit)] if (fit := account.fit()) else []),
+        *account.sentences(),
+        *account.cautions(),
+        *account.working(working, row),
+    ]
+
+
+def overview_table(subject: Subject, level: float) -> Table:
+    columns = coefficients(subject.scaled, level).columns()
+    standard = Account.of(subject, level).standard
+    if standard is not None and standard is not subject.scaled:
+        betas = coefficients(standard, level)
+        slopes = np.arange(len(betas)) >= subject.fit.design.intercept
+        found = {
+            "": betas.estimate,
+            "_low": betas.conf_low,
+            "_high": betas.conf_high,
+            "_p_value": betas.p_value,
+        }
+        columns |= {f"beta{end}": np.where(slopes, values, np.nan) for end, values in found.items()}
+    return subject.table(columns)
+
+
+def brief(subject: Subject) -> list[Node]:
+    """What a model shows of itself. It leaves out the betas, which cost a pass."""
+    scaled, words = subject.scaled, subject.words
+    own = coefficients(scaled) if scaled.standardized else wald_coefficients(scaled)
+    return [
+        Heading(model.title(scaled)),
+        *overview_grids(words, scaled, own, None, None),
+        Paragraph(joined([Account(subject, 0.95, None).rows(), model.goodness(words, scaled)])),
+        *caution_nodes(about_the_estimates(subject.fit, None, own)),
+    ]

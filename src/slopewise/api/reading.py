@@ -1,0 +1,5 @@
+"""Open a data file."""
+
+from slopewise.sources.opening import read
+
+__all__ = ["read"]

@@ -1,0 +1,139 @@
+"""What a model hands back: tables and text that print well in a terminal and a notebook."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from slopewise.core.errors import SlopewiseError, unknown
+from slopewise.document.nodes import Document, Node, Style, Text
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+
+
+class Explanation:
+    """Sentences, and perhaps tables. `str()` gives plain text, and notebooks show HTML."""
+
+    def __init__(self, nodes: Callable[[], Sequence[Node]], inputs: Sequence[Path] = ()) -> None:
+        self._nodes, self._inputs = nodes, inputs
+
+    @cached_property
+    def _document(self) -> Document:
+        return Document(self._nodes())
+
+    def __str__(self) -> str:
+        from slopewise.render.text import as_text
+
+        return as_text(self._document)
+
+    __repr__ = __str__
+
+    def __contains__(self, words: str) -> bool:
+        return " ".join(words.split()) in " ".join(str(self).split())
+
+    def _repr_html_(self) -> str:
+        from slopewise.render.html import fragment
+
+        return fragment(self._document)
+
+    def _then(self, more: Explanation) -> Explanation:
+        return Explanation(lambda: [*self._nodes(), *more._nodes()], self._inputs)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write this as .html, .docx, .tex, .md, .xlsx or .txt."""
+        from slopewise.render.saving import save
+
+        return save(self._document, path, inputs=self._inputs)
+
+
+class Table(Explanation):
+    """Named columns of equal length. What cannot be estimated is None."""
+
+    def __init__(
+        self,
+        columns: Mapping[str, Any],
+        title: str | None = None,
+        notes: Callable[[], Sequence[Text]] = tuple,
+        sentences: Callable[[], Sequence[Node]] = tuple,
+        styles: Mapping[str, Style] | None = None,
+        inputs: Sequence[Path] = (),
+    ) -> None:
+        """Columns are lists, or arrays in which NaN is null. Words are made only if shown."""
+
+        def nodes() -> list[Node]:
+            from slopewise.narrate.tables import plain_grid
+
+            return [plain_grid(columns, title, notes(), styles), *sentences()]
+
+        super().__init__(nodes, inputs)
+        self._columns, self._sentences = columns, sentences
+        self._rest = title, notes, sentences, styles, inputs
+
+    def _after(self, keys: Mapping[str, Any]) -> Table:
+        """The same table with some columns in front."""
+        names = [f"{name} (given)" if name in self._columns else name for name in keys]
+        return Table({**dict(zip(names, keys.values(), strict=True)), **self._columns}, *self._rest)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self._columns)
+
+    def __len__(self) -> int:
+        return len(next(iter(self._columns.values()), ()))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._columns
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return iter(self.to_dicts())
+
+    def __getitem__(self, name: str) -> list[Any]:
+        if name not in self._columns:
+            raise unknown("column", name, self._columns, "in this table")
+        values = self._columns[name]
+        if isinstance(values, np.ndarray):
+            if values.dtype.kind != "f" or not np.isnan(values).any():
+                return list(values.tolist())
+            values = values.tolist()
+        return [None if value != value else value for value in values]
+
+    def explain(self) -> Explanation:
+        """The sentences that interpret this table, without the table."""
+        return Explanation(self._sentences, self._inputs)
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        rows = zip(*(self[name] for name in self._columns), strict=True)
+        return [dict(zip(self._columns, row, strict=True)) for row in rows]
+
+    def to_polars(self) -> pl.DataFrame:
+        import polars as pl
+
+        series = (
+            pl.Series(name, values, strict=False, nan_to_null=True)
+            for name, values in self._data().items()
+        )
+        return pl.DataFrame([s.cast(pl.Float64) if s.dtype == pl.Null else s for s in series])
+
+    def to_pandas(self) -> pd.DataFrame:
+        try:
+            import pandas as pd
+        except ImportError:
+            raise SlopewiseError("to_pandas() needs pandas: pip install pandas") from None
+        return pd.DataFrame(self._data())
+
+    def _data(self) -> dict[str, Any]:
+        return {n: v if isinstance(v, np.ndarray) else self[n] for n, v in self._columns.items()}
+
+
+class Summary(str):
+    """Text that also prints as itself at a prompt."""
+
+    def __repr__(self) -> str:
+        return str(self)

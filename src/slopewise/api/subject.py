@@ -1,0 +1,42 @@
+"""What every question to a model starts from: the fit in its units, and the user's words for it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from slopewise.analysis.standardize import Scaled
+from slopewise.api.results import Explanation, Table
+from slopewise.document.nodes import Node, Style, Text
+from slopewise.fit.fit import Fit
+from slopewise.narrate.vocabulary import Vocabulary
+
+
+@dataclass(frozen=True)
+class Subject:
+    scaled: Scaled
+    words: Vocabulary
+
+    @property
+    def fit(self) -> Fit:
+        return self.scaled.fit
+
+    @property
+    def inputs(self) -> Sequence[Path]:
+        """The files that no output may replace."""
+        return self.fit.sample.selection.source.files if self.fit.sample else ()
+
+    def table(
+        self,
+        columns: Mapping[str, Any],
+        title: str | None = None,
+        notes: Callable[[], Sequence[Text]] = tuple,
+        sentences: Callable[[], Sequence[Node]] = tuple,
+        styles: Mapping[str, Style] | None = None,
+    ) -> Table:
+        return Table(columns, title, notes, sentences, styles, self.inputs)
+
+    def explanation(self, nodes: Sequence[Node]) -> Explanation:
+        return Explanation(lambda: nodes, self.inputs)

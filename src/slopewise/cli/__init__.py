@@ -1,0 +1,53 @@
+"""The `slopewise` command. Each subcommand parses arguments, makes one call and prints."""
+
+from __future__ import annotations
+
+import io
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from slopewise import __version__
+from slopewise.core.errors import SlopewiseError
+
+_COMMANDS = {
+    "fit": "fit",
+    "convert": "convert",
+    "predict": "predict",
+}
+"""Each command, in the order of the help, and its module. None of them imports NumPy to load."""
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(
+            import_module(f"slopewise.cli.{_COMMANDS[cmd_name]}"), cmd_name
+        )
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SlopewiseError as error:
+            click.echo(f"Error: {error}", err=True)
+            ctx.exit(2)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="slopewise")
+def main() -> None:
+    """Fit regression models, standardise them, and say what each number means.
+
+    \b
+    slopewise fit study.csv "score ~ hours + motivation"
+    """
+    # Windows would otherwise write redirected output in a code page that lacks χ and Σ.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")

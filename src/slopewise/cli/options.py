@@ -1,0 +1,157 @@
+"""Options that several commands share, and their way into the library's keywords."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+import slopewise as sw
+from slopewise.core.errors import quoted
+
+if TYPE_CHECKING:
+    from slopewise.api.model import Model
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+_READING = ("sheet", "header_row", "na", "encoding", "separator", "decimal", "date_order")
+_FITTING = (
+    "family",
+    "event",
+    "firth",
+    "weights",
+    "coding",
+    "reference",
+    "se",
+    "cluster",
+    "labels",
+    "units",
+)
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def pairs(context: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, str]:
+    """Read repeated NAME=VALUE options."""
+    found = {}
+    for pair in given:
+        name, equals, value = (part.strip() for part in pair.partition("="))
+        if not (name and equals and value):
+            raise click.BadParameter(f"{quoted(pair)} is not of the form NAME=VALUE.")
+        if name in found:
+            raise click.BadParameter(f"{quoted(name)} is given twice.")
+        found[name] = value
+    return found
+
+
+def value_lists(
+    context: click.Context, option: click.Parameter, given: Sequence[str]
+) -> dict[str, list[str]]:
+    """Read repeated NAME=A,B,C options. Quotes keep a comma inside a value."""
+    import csv
+
+    lists = pairs(context, option, given).items()
+    return {name: next(csv.reader([text], skipinitialspace=True)) for name, text in lists}
+
+
+def pair_option(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
+    return click.option(*names, multiple=True, callback=pairs, metavar=metavar, help=help)
+
+
+def at_option(help: str) -> Callable[[Command], Command]:
+    return click.option("--at", multiple=True, callback=value_lists, metavar="NAME=A,B", help=help)
+
+
+reading_options = together(
+    click.option(
+        "--sheet", metavar="NAME", help="The sheet of a workbook, or the object of an R file."
+    ),
+    click.option("--header-row", type=int, metavar="N", help="The row of column names, from 1."),
+    click.option("--na", multiple=True, metavar="TEXT", help="A further spelling of missing."),
+    click.option("--encoding", metavar="NAME", help="The text encoding, such as cp1250."),
+    click.option("--separator", metavar="CHAR", help="What stands between cells."),
+    click.option("--decimal", metavar="CHAR", help="The decimal mark: . or ,"),
+    click.option("--date-order", metavar="ORDER", help="How to read 01/02/2024: dmy or mdy."),
+)
+word_options = together(
+    pair_option(
+        "--label", "--labels", "labels", metavar="NAME=TEXT", help="What to call a variable."
+    ),
+    pair_option(
+        "--unit", "--units", "units", metavar="NAME=UNIT", help="A variable's unit, such as hours."
+    ),
+)
+fitting_options = together(
+    click.option(
+        "--family",
+        type=click.Choice(["gaussian", "binomial"]),
+        default="gaussian",
+        help="binomial for logistic regression.",
+    ),
+    click.option("--event", metavar="VALUE", help="The outcome's value whose odds are modelled."),
+    click.option("--firth", is_flag=True, help="Penalise a logistic fit, to cope with separation."),
+    click.option("--weights", metavar="COLUMN", help="Weight the rows."),
+    pair_option(
+        "--coding", metavar="FACTOR=KIND", help="treatment, sum, helmert, successive or polynomial."
+    ),
+    pair_option(
+        "--reference", metavar="FACTOR=LEVEL", help="The level to compare the others with."
+    ),
+    click.option("--se", metavar="KIND", help="HC0, HC1, HC2 or HC3 for robust standard errors."),
+    click.option("--cluster", metavar="COLUMN", help="Cluster the standard errors."),
+    word_options,
+    reading_options,
+    click.option("--scheduler", metavar="ADDRESS", help="Fit on the Dask cluster at this address."),
+)
+unit_options = together(
+    click.option("--standardize", is_flag=True, help="Give the results in standard units."),
+    click.option(
+        "--method",
+        metavar="NAME",
+        help="How to standardise: variables, columns, two_sd, x, y, median_mad or latent.",
+    ),
+    click.option(
+        "--beta-interval", metavar="KIND", help="Intervals of betas: robust, normal or classical."
+    ),
+    click.option("--center", is_flag=True, help="Measure numeric predictors from their means."),
+)
+model_arguments = together(click.argument("file"), click.argument("formula"))
+level_option = click.option(
+    "--level", type=float, default=0.95, show_default=True, help="The confidence level."
+)
+
+
+def data_from(file: str, options: dict[str, Any]) -> object:
+    """Open a command's file. The options that were used are taken out of `options`."""
+    keywords = {name: options.pop(name) for name in _READING}
+    return sw.read(file, client=options.pop("scheduler", None), **keywords)
+
+
+def keywords_from(options: dict[str, Any]) -> dict[str, Any]:
+    """The keywords of `glm`, taken out of `options`."""
+    return {name: options.pop(name) for name in _FITTING}
+
+
+def model_from(file: str, formula: str, options: dict[str, Any]) -> Model:
+    """Fit a command's model, in the units that it asks for."""
+    if "~" in file and "~" not in formula:
+        raise click.UsageError("The file comes first, and then the formula.")
+    model = sw.glm(formula, data_from(file, options), **keywords_from(options))
+    return in_units(model, options)
+
+
+def in_units(model: Model, options: dict[str, Any]) -> Model:
+    method, interval = options.pop("method", None), options.pop("beta_interval", None)
+    standardize, center = options.pop("standardize", False), options.pop("center", False)
+    if standardize or method or interval:
+        if center:
+            raise click.UsageError("Standardising centres already, so leave out --center.")
+        return model.standardize(method, interval=interval)
+    return model.center() if center else model

@@ -1,0 +1,79 @@
+"""Print or save a command's result."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from slopewise.cli.options import together
+
+if TYPE_CHECKING:
+    from slopewise.api.results import Explanation, Table
+
+_RECORDS = (".csv", ".json")
+
+output_options = together(
+    click.option(
+        "--format",
+        "form",
+        type=click.Choice(["text", "json", "csv"]),
+        default="text",
+        help="json and csv give the table at full precision.",
+    ),
+    click.option(
+        "-o", "--output", metavar="PATH", help="Write to a file, in the format of its extension."
+    ),
+)
+
+
+class Output:
+    """Where a result goes. Make it first, so that a bad path is refused before any long work."""
+
+    def __init__(
+        self, options: dict[str, Any], *inputs: str | None, also: Sequence[str] = ()
+    ) -> None:
+        from slopewise.render.saving import DOCUMENT_SUFFIXES, check_destination
+
+        self.form, self.path = options.pop("form"), options.pop("output")
+        self.inputs = [Path(name) for name in inputs if name]
+        if self.path is not None:
+            suffixes = (*DOCUMENT_SUFFIXES, *_RECORDS, *also) if self.form == "text" else ()
+            self.path = check_destination(self.path, suffixes, self.inputs)
+            if self.form == "text" and self.suffix in _RECORDS:
+                self.form = self.suffix[1:]
+
+    @property
+    def suffix(self) -> str:
+        return self.path.suffix.lower() if self.path else ""
+
+    def show(
+        self, table: Callable[[], Table], text: Callable[[], Explanation] | None = None
+    ) -> None:
+        """Give people `text`, or else the table, and give programs the table's records."""
+        if self.form != "text":
+            self._records(table())
+        elif self.path:
+            self.wrote((text or table)().save(self.path))
+        else:
+            from slopewise.render.text import as_text
+
+            width = max(60, min(100, shutil.get_terminal_size((100, 24)).columns - 1))
+            click.echo(as_text((text or table)()._document, width))
+
+    def _records(self, table: Table) -> None:
+        from slopewise.render.records import as_csv, as_json
+        from slopewise.render.saving import write_atomically
+
+        text = (as_csv if self.form == "csv" else as_json)(table._data()).rstrip("\n")
+        if self.path:
+            write_atomically(self.path, f"{text}\n".encode(), inputs=[*self.inputs, *table._inputs])
+            self.wrote(self.path)
+        else:
+            click.echo(text)
+
+    def wrote(self, path: Path) -> None:
+        click.echo(f"Wrote {click.format_filename(path)}", err=True)

@@ -1,0 +1,70 @@
+"""`slopewise predict`."""
+
+from __future__ import annotations
+
+from itertools import product
+from typing import Any
+
+import click
+
+import slopewise as sw
+from slopewise.cli.options import (
+    at_option,
+    fitting_options,
+    level_option,
+    model_arguments,
+    model_from,
+    together,
+)
+from slopewise.cli.output import Output, output_options
+
+prediction_options = together(
+    click.option(
+        "--interval",
+        type=click.Choice(["confidence", "prediction"]),
+        default="confidence",
+        help="For the average case, or for a single new one.",
+    ),
+    click.option(
+        "--scale",
+        type=click.Choice(["original", "standardized", "link"]),
+        default="original",
+        help="standardized gives z-scores, and link log-odds.",
+    ),
+)
+
+
+def every_combination(at: dict[str, list[str]]) -> dict[str, list[str]]:
+    return dict(zip(at, map(list, zip(*product(*at.values()), strict=True)), strict=True))
+
+
+@click.command(short_help="Predict for new cases.")
+@model_arguments
+@click.argument("new", required=False)
+@at_option("Predict at every combination of these values, instead of a file's.")
+@prediction_options
+@level_option
+@output_options
+@fitting_options
+def predict(
+    file: str,
+    formula: str,
+    new: str | None,
+    at: dict[str, list[str]],
+    interval: str,
+    scale: str,
+    level: float,
+    **options: Any,
+) -> None:
+    """Fit FORMULA to FILE, and predict for each row of the file NEW, or else of FILE.
+
+    \b
+    slopewise predict study.csv "score ~ hours" --at hours=2,4,6
+    """
+    if new and at:
+        raise click.UsageError("Give a file of new cases or --at, but not both.")
+    output, na = Output(options, file, new), options["na"]
+    model = model_from(file, formula, options)
+    cases = every_combination(at) if at else sw.read(new, na=na) if new else None
+    table = model.predict(cases, interval=interval, scale=scale, level=level)
+    output.show(lambda: table._after(every_combination(at)))

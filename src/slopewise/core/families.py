@@ -1,0 +1,49 @@
+"""How a linear predictor relates to the outcome. Both links are canonical."""
+
+from __future__ import annotations
+
+import math
+from typing import Protocol
+
+import numpy as np
+
+from slopewise.core.arrays import Floats
+
+
+class Family(Protocol):
+    name: str
+
+    def mean(self, eta: Floats) -> Floats: ...
+
+    def variance(self, eta: Floats) -> Floats:
+        """The variance function, which is also the slope of `mean`."""
+
+
+class Gaussian:
+    name = "gaussian"
+
+    def mean(self, eta: Floats) -> Floats:
+        return eta
+
+    def variance(self, eta: Floats) -> Floats:
+        return np.ones_like(eta)
+
+
+class Binomial:
+    name = "binomial"
+    latent_variance = math.pi**2 / 3
+
+    def mean(self, eta: Floats) -> Floats:
+        return 1 / (1 + np.exp(np.minimum(-eta, 700)))
+
+    def variance(self, eta: Floats) -> Floats:
+        odds = np.exp(-np.minimum(np.abs(eta), 700))
+        return odds / (1 + odds) ** 2
+
+    def loss(self, y: Floats, eta: Floats) -> Floats:
+        """Minus the log-likelihood of one trial."""
+        return np.log1p(np.exp(-np.abs(eta))) + np.maximum(eta, 0) - y * eta
+
+
+GAUSSIAN = Gaussian()
+BINOMIAL = Binomial()

@@ -1,0 +1,128 @@
+"""Mergeable summaries of columns. Each row of a matrix here is one column of the data."""
+
+from __future__ import annotations
+
+import math
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+
+from slopewise.core.arrays import Flags, Floats
+
+
+def weighted_sums(matrix: Floats, weights: Floats | None) -> Floats:
+    # A BLAS product is several times as fast as `sum`, and `dot` always releases the GIL.
+    sums: Floats = np.dot(matrix, np.ones(matrix.shape[-1]) if weights is None else weights)
+    return sums
+
+
+def _pooled(first: Products | Moments, second: Products | Moments) -> tuple[float, Floats, Floats]:
+    """The joint weight and means, and the row whose square the gap between the means adds."""
+    weight = first.weight + second.weight
+    gap = second.means - first.means
+    share = second.weight / weight
+    return weight, first.means + share * gap, math.sqrt(first.weight * share) * gap
+
+
+@dataclass(frozen=True)
+class Products:
+    """Centred cross-products: quick to gather, and accurate when columns are well conditioned."""
+
+    count: int
+    weight: float
+    means: Floats
+    centred: Floats
+
+    def merge(self, other: Products) -> Products:
+        weight, means, between = _pooled(self, other)
+        centred = np.outer(between, between)
+        centred += self.centred
+        centred += other.centred
+        return Products(self.count + other.count, weight, means, centred)
+
+    def leading(self, width: int) -> Products:
+        return Products(self.count, self.weight, self.means[:width], self.centred[:width, :width])
+
+    def moments(self) -> Moments:
+        """The same summary as a root, whose row is zero for a column that adds nothing."""
+        floor = 1e-11 * self.centred.diagonal()
+        with suppress(np.linalg.LinAlgError):
+            root = np.linalg.cholesky(self.centred).T
+            if (root.diagonal() ** 2 > floor).all():
+                return Moments(self.count, self.weight, self.means, root)
+        root = np.zeros_like(self.centred)
+        for j, row in enumerate(self.centred):
+            left = row[j:] - root[:j, j] @ root[:j, j:]
+            if left[0] > floor[j]:
+                root[j, j:] = left / math.sqrt(left[0])
+        return Moments(self.count, self.weight, self.means, root)
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Means, and a triangular root of the centred cross-products."""
+
+    count: int
+    weight: float
+    means: Floats
+    root: Floats
+
+    @classmethod
+    def of(cls, matrix: Floats, weights: Floats | None = None) -> Moments:
+        """Summarise by QR, which never squares the condition number."""
+        width, count = matrix.shape
+        weight = float(count if weights is None else weights.sum())
+        shift = weighted_sums(matrix, weights) / weight
+        shifted = np.ones((width + 1, count))
+        np.subtract(matrix, shift[:, None], out=shifted[1:])
+        if weights is not None:
+            shifted *= np.sqrt(weights)
+        # The column of ones takes up what rounding left of the means.
+        root = triangular(shifted.T)
+        return cls(count, weight, shift + root[0, 1:] / root[0, 0], root[1:, 1:])
+
+    def merge(self, other: Moments) -> Moments:
+        weight, means, between = _pooled(self, other)
+        root = triangular(np.vstack([self.root, other.root, between]))
+        return Moments(self.count + other.count, weight, means, root)
+
+    def compressed(self, intercept: bool) -> Floats:
+        """A few rows with the same cross-products as all the data, so the same least squares.
+
+        The first row holds the means, and the others all the variation about them.
+        """
+        rows = np.zeros((len(self.root) + 1, len(self.means) + intercept))
+        rows[0] = math.sqrt(self.weight)
+        rows[0, intercept:] *= self.means
+        rows[1:, intercept:] = self.root
+        return rows
+
+
+def upper_root(rows: Floats) -> Floats:
+    """The R of a QR decomposition."""
+    return cast("Floats", np.linalg.qr(rows, mode="r"))
+
+
+def triangular(rows: Floats) -> Floats:
+    """A square upper triangle with the same cross-products as `rows`."""
+    root = upper_root(rows)
+    missing = root.shape[1] - len(root)
+    return np.vstack([root, np.zeros((missing, root.shape[1]))]) if missing else root
+
+
+@dataclass(frozen=True)
+class Spread:
+    """One variable over the rows fitted. The range is NaN where only summaries are known."""
+
+    mean: float
+    sd: float
+    low: float = math.nan
+    high: float = math.nan
+    two_valued: bool = False
+
+    def excludes(self, values: Floats | float) -> Flags:
+        """Whether values are known to lie outside the data."""
+        slack = 1e-12 * (self.high - self.low)
+        return np.logical_or(values < self.low - slack, values > self.high + slack)

@@ -1,0 +1,196 @@
+"""Which rows a model uses, and the fold over them that every pass shares."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial, reduce
+
+import numpy as np
+
+from slopewise.core.arrays import Flags, Floats, Ints
+from slopewise.core.data import Chunk, Coded, Source, Summary, Values
+from slopewise.core.errors import SlopewiseError, quoted
+
+BLOCK_ROWS = 16_384
+
+
+def is_missing(values: Values) -> Flags:
+    return values.codes < 0 if isinstance(values, Coded) else np.isnan(values)
+
+
+def as_floats(values: Values) -> Floats:
+    """A column's numbers, or the numbers behind its levels."""
+    if not isinstance(values, Coded):
+        return values
+    assert values.numbers is not None
+    return np.append(values.numbers, np.nan).take(values.codes)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Some rows of a chunk, in order. A column is cut out only when it is asked for."""
+
+    chunk: Chunk
+    index: slice | Ints
+    size: int
+
+    @classmethod
+    def of(cls, chunk: Chunk, kept: Flags | None = None, most: int = BLOCK_ROWS) -> list[Rows]:
+        """The kept rows of a chunk, in pieces of nearly equal size."""
+        index = None if kept is None else np.flatnonzero(kept)
+        total = chunk.size if index is None else len(index)
+        if not total:
+            return []
+        step = -(-total // -(-total // most))
+        spans = [slice(start, min(start + step, total)) for start in range(0, total, step)]
+        return [cls(chunk, s if index is None else index[s], s.stop - s.start) for s in spans]
+
+    def column(self, name: str) -> Values:
+        values = self.chunk.columns[name]
+        if isinstance(values, Coded):
+            return Coded(values.codes[self.index], values.levels, values.numbers)
+        return values[self.index]
+
+    def fill(self, name: str, out: Floats) -> None:
+        """Write a numeric column into `out`, with no copy between."""
+        values = as_floats(self.chunk.columns[name])
+        if isinstance(self.index, slice):
+            out[:] = values[self.index]
+        else:
+            values.take(self.index, out=out, mode="clip")
+
+    def place(self, row: int) -> str:
+        return self.chunk.place(int(np.arange(self.chunk.size)[self.index][row]))
+
+
+@dataclass(frozen=True)
+class Tally:
+    """How many rows there were, and why some were not used."""
+
+    total: int
+    incomplete: int = 0
+    missing: Mapping[str, int] = field(default_factory=dict)
+    """By variable. A row may be counted under several."""
+    weightless: int = 0
+
+    @property
+    def used(self) -> int:
+        return self.total - self.incomplete - self.weightless
+
+    def merge(self, other: Tally) -> Tally:
+        return Tally(
+            self.total + other.total,
+            self.incomplete + other.incomplete,
+            Counter(self.missing) + Counter(other.missing),
+            self.weightless + other.weightless,
+        )
+
+
+@dataclass(frozen=True)
+class Screen:
+    """The rule for using a row: complete in `names`, and of positive weight."""
+
+    names: tuple[str, ...]
+    weights: str | None = None
+    trials: Callable[[Rows], Floats] | None = None
+    """Counts the trials of a binomial row, since a row with none has no weight either."""
+
+    def __call__(self, chunk: Chunk) -> tuple[Flags | None, Tally]:
+        """Which rows are used, or None if all are."""
+        dropped = np.zeros(chunk.size, bool)
+        missing = {}
+        for name in self.names:
+            absent = is_missing(chunk.columns[name])
+            if count := int(np.count_nonzero(absent)):
+                missing[name] = count
+                dropped |= absent
+        incomplete = int(np.count_nonzero(dropped))
+        if self.weights:
+            weights = as_floats(chunk.columns[self.weights])
+            if (wrong := ((weights < 0) | (weights == np.inf)) & ~dropped).any():
+                row = int(wrong.argmax())
+                raise SlopewiseError(
+                    f"The weights {quoted(self.weights)} hold {weights[row]:g} in "
+                    f"{chunk.place(row)}. Weights cannot be negative or infinite."
+                )
+            dropped |= weights == 0
+        if self.trials:
+            dropped |= self.trials(Rows(chunk, slice(0, chunk.size), chunk.size)) == 0
+        unused = int(np.count_nonzero(dropped))
+        tally = Tally(chunk.size, incomplete, missing, unused - incomplete)
+        return (~dropped if unused else None), tally
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The rows of a source that pass a screen."""
+
+    source: Source
+    screen: Screen
+    whole: bool = False
+    """Whether every row is known to pass, so that screening can be skipped."""
+
+    def fold(
+        self,
+        summarise: Callable[[Rows], Summary],
+        merge: Callable[[Summary, Summary], Summary],
+        most: int = BLOCK_ROWS,
+    ) -> tuple[Summary, Tally]:
+        """Summarise the rows used, at most `most` at a time, and merge earlier with later."""
+        screen = None if self.whole else self.screen
+        summaries, tally = self.source.fold(
+            self.screen.names,
+            partial(_summarise_chunk, screen, most, summarise, merge),
+            partial(_merge_chunks, merge),
+        )
+        if not summaries:
+            raise SlopewiseError(_why_no_rows(tally))
+        return summaries[0], tally
+
+    def positions(self) -> Ints:
+        """The place in the data, from 0, of each row used."""
+        screen = self.screen
+
+        def used(chunk: Chunk) -> list[Flags]:
+            kept, _ = screen(chunk)
+            return [np.ones(chunk.size, bool) if kept is None else kept]
+
+        return np.flatnonzero(np.concatenate(self.source.fold(screen.names, used, list.__add__)))
+
+
+def _summarise_chunk(
+    screen: Screen | None,
+    most: int,
+    summarise: Callable[[Rows], Summary],
+    merge: Callable[[Summary, Summary], Summary],
+    chunk: Chunk,
+) -> tuple[list[Summary], Tally]:
+    kept, tally = screen(chunk) if screen else (None, Tally(chunk.size))
+    pieces = Rows.of(chunk, kept, most)
+    # Values that are not finite are looked for and named, so NumPy need not warn of them.
+    with np.errstate(all="ignore"):
+        return ([reduce(merge, map(summarise, pieces))] if pieces else []), tally
+
+
+def _merge_chunks(
+    merge: Callable[[Summary, Summary], Summary],
+    first: tuple[list[Summary], Tally],
+    second: tuple[list[Summary], Tally],
+) -> tuple[list[Summary], Tally]:
+    summaries = first[0] + second[0]
+    return ([reduce(merge, summaries)] if summaries else []), first[1].merge(second[1])
+
+
+def _why_no_rows(tally: Tally) -> str:
+    if not tally.total:
+        return "The data have no rows."
+    if tally.weightless:
+        return "There are no rows to fit: every complete row has a weight of zero."
+    worst = sorted(tally.missing.items(), key=lambda item: -item[1])[:5]
+    causes = ", ".join(f"{quoted(name)} is missing in {count:,}" for name, count in worst)
+    return (
+        f"There are no complete rows to fit. Of {tally.total:,} rows, {causes}. "
+        "Leave out the variable with the most missing values."
+    )

@@ -1,0 +1,204 @@
+"""A fitted model, and the checked way back to its rows."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from slopewise.core.arrays import Floats
+from slopewise.core.data import Summary
+from slopewise.core.errors import SlopewiseError
+from slopewise.core.estimates import Coefficients, row_norms
+from slopewise.core.families import GAUSSIAN, Family
+from slopewise.core.moments import Moments, Spread, weighted_sums
+from slopewise.core.rows import Tally
+from slopewise.fit.blocks import Block
+from slopewise.fit.least_squares import rounding_in_residuals
+from slopewise.fit.sample import Sample
+from slopewise.fit.solve import Solution
+from slopewise.formula.build import Choices
+from slopewise.formula.design import Design
+
+
+@dataclass(frozen=True)
+class Specification:
+    """Everything that the user asked of a fit, apart from the data."""
+
+    formula: str
+    family: Family = GAUSSIAN
+    choices: Choices = field(default_factory=Choices)
+    weights: str | None = None
+    se: str = "classical"
+    """"classical", "HC0" to "HC3", or "CR1" with `cluster`."""
+    cluster: str | None = None
+    firth: bool = False
+    also_complete: tuple[str, ...] = ()
+    """Further columns that a row must have, so that several models share their rows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """Always in the data's own units. What the given figures cannot determine is NaN."""
+
+    specification: Specification
+    design: Design
+    solution: Solution
+    """The coefficients, and a root of the inverse of X'WX at the solution."""
+    coefficients: Coefficients
+    """The coefficients with the covariance and df that the user chose."""
+    spreads: Mapping[str, Spread]
+    """By text: the outcome, the design's inputs and bases, and the offsets."""
+    n: float
+    deviance: float
+    """For a linear model, the residual sum of squares."""
+    null_deviance: float
+    log_likelihood: float
+    moments: Moments | None
+    """Of the design's columns but the intercept, then the response, under the user's weights."""
+    sample: Sample | None = None
+    tally: Tally | None = None
+    careful: bool = False
+    """Whether the columns are too ill conditioned for cross-products."""
+    clusters: int | None = None
+    trials: float | None = None
+
+    @property
+    def family(self) -> Family:
+        return self.specification.family
+
+    @property
+    def linear(self) -> bool:
+        return self.family.name == GAUSSIAN.name
+
+    @property
+    def robust(self) -> bool:
+        return self.specification.se != "classical"
+
+    @property
+    def df_residual(self) -> float:
+        return self.n - self.solution.rank
+
+    @property
+    def df_model(self) -> int:
+        return self.solution.rank - self.design.intercept
+
+    @property
+    def sigma(self) -> float:
+        return math.sqrt(self.deviance / self.df_residual) if self.df_residual > 0 else math.nan
+
+    @property
+    def perfect(self) -> bool:
+        return self.linear and self.deviance == 0
+
+    @cached_property
+    def compressed(self) -> Floats:
+        """A few rows, of the design's columns and then the response, that stand for all the data.
+
+        Any least squares on these columns, or on combinations of them, equals that on the rows.
+        """
+        if self.moments is None:
+            raise SlopewiseError(
+                "Slopes or betas alone do not determine this. Give from_summary() the correlations "
+                "of all the variables, and n."
+            )
+        return self.moments.compressed(self.design.intercept)
+
+    def rows(self, purpose: str) -> Sample:
+        """The sample, or an error that says what `purpose` would need."""
+        if self.sample is None:
+            raise SlopewiseError(
+                f"This model was made from summary statistics, and {purpose} would need the rows "
+                "themselves. Fit it to the data with lm() (slopewise fit)."
+            )
+        return self.sample
+
+    def fold(
+        self,
+        summarise: Callable[[FittedBlock], Summary],
+        merge: Callable[[Summary, Summary], Summary],
+        purpose: str = "this",
+    ) -> Summary:
+        """Go over the rows again, and refuse if they are no longer the ones that were fitted.
+
+        Neither function may hold the fit, since with it would go the source.
+        """
+        visit = partial(_visit, self.family, self.solution, summarise)
+        summary, count, squares = self.rows(purpose).fold(visit, partial(_merge_visits, merge))
+        values = self.solution.values
+        length = float(row_norms(self.compressed @ np.append(values, -1)))
+        slack = 1e-8 * length + rounding_in_residuals(self.compressed, values)
+        if count != self.n or not abs(math.sqrt(squares) - length) <= slack:
+            raise SlopewiseError(
+                "The data have changed since the model was fitted, so its rows cannot be read "
+                "again. Fit the model anew."
+            )
+        return summary
+
+    def collect(
+        self, measure: Callable[[FittedBlock], Mapping[str, Any]], purpose: str = "this"
+    ) -> dict[str, Any]:
+        """Arrays with a value for each row used, in the data's order along their last axis."""
+        parts = self.fold(lambda block: [measure(block)], list.__add__, purpose)
+        return {name: np.concatenate([part[name] for part in parts], axis=-1) for name in parts[0]}
+
+
+class FittedBlock:
+    """A block with what the fit says of its rows."""
+
+    def __init__(self, block: Block, family: Family, solution: Solution) -> None:
+        self.block, self._family, self._solution = block, family, solution
+        self.explained = block.times(solution.values)
+        self.eta = self.explained if block.offset is None else self.explained + block.offset
+        self._whitened: Floats | None = None
+
+    @property
+    def fitted(self) -> Floats:
+        return self._family.mean(self.eta)
+
+    @property
+    def residual(self) -> Floats:
+        return self.block.y - self.fitted
+
+    @property
+    def score(self) -> Floats:
+        """The weighted residual. Times x, it is a row's part of the estimating equation."""
+        return self.residual if self.block.weights is None else self.residual * self.block.weights
+
+    @property
+    def working_weights(self) -> Floats:
+        variance = self._family.variance(self.eta)
+        return variance if self.block.weights is None else variance * self.block.weights
+
+    @property
+    def whitened(self) -> Floats:
+        """The columns in a basis where X'WX is the identity."""
+        if self._whitened is None:
+            self._whitened = self.block.times(self._solution.inverse.T)
+        return self._whitened
+
+    @property
+    def leverage(self) -> Floats:
+        squares: Floats = np.einsum("ji,ji->i", self.whitened, self.whitened)
+        return squares * self.working_weights
+
+
+def _visit(
+    family: Family, solution: Solution, summarise: Callable[[FittedBlock], Summary], block: Block
+) -> tuple[Summary, int, float]:
+    fitted = FittedBlock(block, family, solution)
+    # The moments foretell this sum, which makes it a checksum that costs the first pass nothing.
+    squares = weighted_sums((block.response - fitted.explained) ** 2, block.weights)
+    return summarise(fitted), block.size, float(squares)
+
+
+def _merge_visits(
+    merge: Callable[[Summary, Summary], Summary],
+    first: tuple[Summary, int, float],
+    second: tuple[Summary, int, float],
+) -> tuple[Summary, int, float]:
+    return merge(first[0], second[0]), first[1] + second[1], first[2] + second[2]

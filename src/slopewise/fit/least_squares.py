@@ -1,0 +1,83 @@
+"""Choose the route to a least-squares solution: cross-products where they suffice, else QR."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slopewise.core.arrays import Floats
+from slopewise.core.estimates import row_norms
+from slopewise.core.moments import Moments, Products
+from slopewise.fit.refine import refined
+from slopewise.fit.sample import Sample
+from slopewise.fit.solve import ROUNDING, Solution, solve
+
+# Cross-products lose about log10(inflation) digits. Small data can afford to lose fewer.
+_SMALL_CELLS = 50_000
+_INFLATION_WHEN_SMALL, _INFLATION_WHEN_LARGE = 1e3, 1e6
+
+
+@dataclass(frozen=True)
+class LeastSquares:
+    moments: Moments
+    solution: Solution
+    careful: bool
+    """Whether the columns were too ill conditioned for cross-products."""
+
+
+def least_squares(sample: Sample, products: Products, polish: bool) -> LeastSquares:
+    """Solve from the first pass's products, going back to the rows if they are not good enough.
+
+    Without `polish` only the design's conditioning matters, as for a starting value.
+    """
+    design = sample.layout.design
+    moments = products.moments()
+    rows = moments.compressed(design.intercept)
+    solution = solve(rows)
+    small = products.count * len(design.columns) <= _SMALL_CELLS
+    limit = _INFLATION_WHEN_SMALL if small else _INFLATION_WHEN_LARGE
+    if _inflation(rows, solution, polish) <= limit and _dependence_is_exact(sample, products, rows):
+        return LeastSquares(moments, solution, careful=False)
+    moments = sample.fold(
+        lambda block: block.moments([block.response], block.weights), Moments.merge
+    )
+    rows = moments.compressed(design.intercept)
+    solution = solve(rows)
+    if polish and solution.rank:
+        sizes = row_norms(rows.T)
+        solution = refined(
+            sample, solution, float((sizes[:-1] * row_norms(solution.inverse)).max())
+        )
+    if math.sqrt(solution.rss) <= rounding_in_residuals(rows, solution.values) / 20:
+        solution = replace(solution, rss=0.0)
+    return LeastSquares(moments, solution, careful=True)
+
+
+def rounding_in_residuals(rows: Floats, coefficients: Floats) -> float:
+    """A generous bound on the length that rounding alone gives the vector of residuals."""
+    sizes = row_norms(rows.T)
+    return ROUNDING * float(sizes[:-1] @ np.abs(coefficients) + sizes[-1])
+
+
+def _inflation(rows: Floats, solution: Solution, with_response: bool) -> float:
+    """The largest variance inflation factor, where the response may count as a column."""
+    squares = np.einsum("ij,ij->j", rows[1:], rows[1:])
+    inflation = float((squares[:-1] * row_norms(solution.inverse) ** 2).max())
+    if not with_response:
+        return inflation
+    if solution.rss <= ROUNDING**2 * rows[0, -1] ** 2:
+        return math.inf
+    largest = max(squares[-1], (squares[:-1] * solution.values**2).max())
+    return max(inflation, float(largest) / solution.rss)
+
+
+def _dependence_is_exact(sample: Sample, products: Products, rows: Floats) -> bool:
+    """Cross-products cannot tell dependence from near dependence, except among factors."""
+    design = sample.layout.design
+    columns = design.columns[design.intercept :]
+    pivots = rows[1:, design.intercept : -1].diagonal()
+    return all(
+        not columns[j].numbers or not products.centred[j, j] for j in np.flatnonzero(pivots == 0)
+    )

@@ -1,0 +1,121 @@
+"""Robust covariances: the spread of each row's, or each cluster's, influence on some estimates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from hashlib import blake2b
+
+import numpy as np
+
+from slopewise.core.arrays import Floats, Ints
+from slopewise.core.data import Coded, Values
+from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.groups import GroupSums
+from slopewise.fit.fit import Fit, FittedBlock
+
+KINDS = ("classical", "HC0", "HC1", "HC2", "HC3")
+FULL_LEVERAGE = 1 - 1e-9
+
+Influence = Callable[[FittedBlock], Floats]
+"""Makes a new matrix with a row for each estimate and a column for each row of the block."""
+
+
+@dataclass(frozen=True)
+class Sandwich:
+    covariance: Floats
+    """A matrix, or only its diagonal."""
+    clusters: int | None = None
+    pinned: Floats | None = None
+    """The whitened x of the rows of leverage 1, one to a column. Their residuals say nothing."""
+
+
+def with_robust_errors(fit: Fit) -> Fit:
+    specification, solution = fit.specification, fit.solution
+    if fit.df_residual <= 0:
+        return fit
+    meat = sandwich(fit, lambda block: block.whitened * block.score, specification.se)
+    if meat.pinned is not None:
+        raise SlopewiseError(
+            f"{specification.se} errors are undefined here, because {meat.pinned.shape[1]:,} of "
+            "the "
+            "rows have leverage 1: each alone decides a coefficient, as a level with one row does. "
+            "Merge such levels, or use se='HC1' (--se HC1)."
+        )
+    variances, axes = np.linalg.eigh(meat.covariance)
+    # With few clusters the meat is singular, and its rounding must not pass for information.
+    variances[variances < 1e-13 * variances.max(initial=0)] = 0
+    root = solution.inverse @ (axes * np.sqrt(variances)) * (not fit.perfect)
+    df = fit.coefficients.df if meat.clusters is None else meat.clusters - 1
+    return replace(
+        fit, coefficients=replace(fit.coefficients, root=root, df=df), clusters=meat.clusters
+    )
+
+
+def sandwich(fit: Fit, influence: Influence, kind: str, diagonal: bool = False) -> Sandwich:
+    """The covariance of estimates whose influence is given, by `kind` or by the fit's clusters."""
+    if cluster := fit.specification.cluster:
+        sums = fit.fold(partial(_by_cluster, influence, ClusterKeys(cluster)), GroupSums.merge)
+        _, totals = sums.totals()
+        count = totals.shape[1]
+        if count < 2:
+            raise SlopewiseError(f"{quoted(cluster)} has one value, so there is only one cluster.")
+        # Stata's CR1, which has the df factor only for least squares.
+        factor = count / (count - 1) * ((fit.n - 1) / fit.df_residual if fit.linear else 1)
+        return Sandwich(factor * _squares(totals, diagonal), clusters=count)
+    power = {"HC2": 0.5, "HC3": 1.0}.get(kind, 0.0)
+    squares, pinned = fit.fold(partial(_by_row, influence, power, diagonal), _added)
+    factor = fit.n / fit.df_residual if kind == "HC1" else 1
+    return Sandwich(factor * squares, pinned=np.hstack(pinned) if pinned else None)
+
+
+def _squares(matrix: Floats, diagonal: bool) -> Floats:
+    squares: Floats = np.vecdot(matrix, matrix) if diagonal else np.dot(matrix, matrix.T)
+    return squares
+
+
+def _by_row(
+    influence: Influence, power: float, diagonal: bool, block: FittedBlock
+) -> tuple[Floats, list[Floats]]:
+    matrix, pinned = influence(block), []
+    if power:
+        leverage = block.leverage
+        if (full := leverage > FULL_LEVERAGE).any():
+            pinned.append(block.whitened[:, full] * np.sqrt(block.working_weights[full]))
+            leverage[full] = 0
+        matrix *= (1 - leverage) ** -power
+    return _squares(matrix, diagonal), pinned
+
+
+def _added(
+    first: tuple[Floats, list[Floats]], second: tuple[Floats, list[Floats]]
+) -> tuple[Floats, list[Floats]]:
+    return first[0] + second[0], first[1] + second[1]
+
+
+def _by_cluster(influence: Influence, keys: ClusterKeys, block: FittedBlock) -> GroupSums:
+    return GroupSums.of(keys(block), influence(block))
+
+
+class ClusterKeys:
+    """Gives each row a 64-bit key for its cluster that is the same in every chunk and process."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._last: tuple[tuple[str, ...], Ints] = (), np.empty(0, np.int64)
+
+    def __call__(self, block: FittedBlock) -> Ints:
+        return self.of(block.block.rows.column(self.name))
+
+    def of(self, values: Values) -> Ints:
+        if not isinstance(values, Coded):
+            return (values + 0.0).view(np.int64)  # Adding zero turns -0.0 into 0.0.
+        levels, keys = self._last
+        if levels is not values.levels:
+            spelt = (level.encode(errors="surrogatepass") for level in values.levels)
+            keys = np.frombuffer(
+                b"".join(blake2b(s, digest_size=8).digest() for s in spelt), np.int64
+            )
+            self._last = values.levels, keys
+        return keys.take(values.codes)

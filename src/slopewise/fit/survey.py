@@ -1,0 +1,136 @@
+"""The first pass: cross-products of the design, and the mean, SD and range of each variable."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import special
+
+from slopewise.core.arrays import Floats
+from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.moments import Products, Spread
+from slopewise.core.rows import Tally
+from slopewise.fit.blocks import Block
+from slopewise.fit.sample import Sample
+from slopewise.formula.design import Design
+from slopewise.formula.learn import require_defined
+from slopewise.formula.syntax import Expression
+
+# Squares of numbers beyond these leave the range of float64.
+_LARGEST, _SMALLEST = 1e145, 1e-145
+
+
+@dataclass(frozen=True)
+class Totals:
+    """Sums that the likelihood needs and no coefficient changes."""
+
+    log_weights: float = 0.0
+    trials: float = 0.0
+    log_choices: float = 0.0
+    saturated_loss: float = 0.0
+
+
+@dataclass(frozen=True)
+class Survey:
+    products: Products
+    """Of the design's columns but the intercept, and then of the response."""
+    spreads: dict[str, Spread]
+    totals: Totals
+    tally: Tally
+
+
+@dataclass(frozen=True)
+class _Part:
+    products: Products
+    low: Floats
+    high: Floats
+    totals: Floats
+
+    def merge(self, other: _Part) -> _Part:
+        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        return _Part(self.products.merge(other.products), low, high, self.totals + other.totals)
+
+
+def survey(sample: Sample) -> Survey:
+    layout, design = sample.layout, sample.layout.design
+    first, width = int(design.intercept), len(design.columns)
+    # Most variables are columns of the design already. The others ride along behind the response.
+    places = {
+        column.numbers[0].text: (row, int(layout.positions[row]) - first)
+        for row, column in enumerate(layout.dense)
+        if len(column.numbers) == 1 and not column.contrasts
+    }
+    tail = {} if design.offsets else {design.outcome.name: 0}
+    tracked = {node.text: node for node in _tracked(design)}
+    extras = [node for text, node in tracked.items() if text not in places and text not in tail]
+    tail |= {node.text: i for i, node in enumerate(extras, 1)}
+    places |= {text: (len(layout.dense) + i, width - first + i) for text, i in tail.items()}
+    part, tally = sample.counted_fold(partial(_survey_block, extras), _Part.merge, lean=True)
+    products, totals = part.products, Totals(*part.totals.tolist())
+    count = totals.trials or products.count
+    lows, highs, means = part.low.tolist(), part.high.tolist(), products.means.tolist()
+    variances = (products.centred.diagonal() / products.weight).tolist()
+    spreads = {
+        text: _spread(text, means[place], variances[place], lows[row], highs[row], count)
+        for text, (row, place) in places.items()
+    }
+    return Survey(products.leading(width - first + 1), spreads, totals, tally)
+
+
+def _tracked(design: Design) -> list[Expression]:
+    outcome = design.outcome
+    nodes = [*design.powers.bases.values(), *design.inputs.values(), *design.offsets]
+    if outcome.levels or outcome.counted:
+        return nodes
+    return [*nodes, outcome.node, *design.inputs_of(outcome.node)]
+
+
+def _survey_block(extras: Sequence[Expression], block: Block) -> _Part:
+    tail = [block.response, *map(block.scope.numbers, extras)]
+    low = np.append(block.dense.min(axis=1), [values.min() for values in tail])
+    high = np.append(block.dense.max(axis=1), [values.max() for values in tail])
+    if not (high.max() < _LARGEST and low.min() > -_LARGEST):
+        raise _out_of_range(block, extras)
+    return _Part(block.products(tail, block.weights), low, high, _totals(block))
+
+
+def _totals(block: Block) -> Floats:
+    totals, weights, trials = np.zeros(4), block.weights, block.trials
+    if weights is not None and trials is None:
+        totals[0] = np.log(weights).sum()
+    elif weights is not None and trials is not None:
+        y = block.y
+        choices = -np.log1p(trials) - special.betaln(trials * y + 1, trials * (1 - y) + 1)
+        saturated = special.entr(y) + special.entr(1 - y)
+        totals[1:] = trials.sum(), (weights / trials) @ choices, weights @ saturated
+    return totals
+
+
+def _out_of_range(block: Block, extras: Sequence[Expression]) -> SlopewiseError:
+    design = block.layout.design
+    outcome = [] if design.outcome.levels or design.outcome.counted else [design.outcome.node]
+    require_defined(block.scope, [*outcome, *design.numbers.values(), *extras])
+    names = [*(c.name for c in block.layout.dense), design.outcome.name, *(n.text for n in extras)]
+    sizes = np.abs([*block.dense, block.response, *map(block.scope.numbers, extras)])
+    column, row = np.unravel_index(sizes.argmax(), sizes.shape)
+    return SlopewiseError(
+        f"{quoted(names[column])} reaches {sizes[column, row]:.3g} in "
+        f"{block.rows.place(int(row))}, and the limit is {_LARGEST:g}. Correct that value or "
+        "change the variable's units."
+    )
+
+
+def _spread(name: str, mean: float, variance: float, low: float, high: float, n: float) -> Spread:
+    if low == high:
+        return Spread(low, 0.0, low, high)
+    if high - low < _SMALLEST:
+        raise SlopewiseError(
+            f"{quoted(name)} varies by less than {_SMALLEST:g}. Change the variable's units."
+        )
+    # Only a variable with two values has the largest variance that its mean and range allow.
+    two_valued = variance >= (mean - low) * (high - mean) * (1 - 1e-9)
+    return Spread(mean, math.sqrt(variance * n / (n - 1)), low, high, two_valued)

@@ -1,0 +1,274 @@
+"""Make a design from a formula and the data."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+from slopewise.core.data import Source, Variable
+from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
+from slopewise.core.limits import DESIGN_COLUMNS
+from slopewise.core.rows import Selection
+from slopewise.formula.coding import CodingChoice, make_coding
+from slopewise.formula.design import INTERCEPT, Column, Contrast, Design, Factor, Outcome, Term
+from slopewise.formula.evaluate import Learned
+from slopewise.formula.kinds import is_constant, kind_of
+from slopewise.formula.learn import factor_calls, learn
+from slopewise.formula.levels import Levels
+from slopewise.formula.parser import Formula, parse
+from slopewise.formula.syntax import (
+    Call,
+    Chain,
+    Component,
+    Constant,
+    Dot,
+    Expression,
+    Name,
+    Unary,
+    bare,
+    is_call,
+)
+from slopewise.formula.terms import Terms, expand
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A formula matched to a source's columns, before any row is read."""
+
+    formula: Formula
+    terms: Terms
+    predictors: Mapping[str, Expression]
+    variables: Mapping[str, Variable]
+
+
+@dataclass(frozen=True)
+class Choices:
+    """How the user wants categories coded."""
+
+    coding: Mapping[str, CodingChoice] = field(default_factory=dict)
+    reference: Mapping[str, object] = field(default_factory=dict)
+    event: object = None
+
+
+def plan(text: str, source: Source, reserved: Sequence[str] = (), also: Sequence[str] = ()) -> Plan:
+    """Match a formula to a source, from which the `reserved` and `also` columns will be read too.
+
+    A `.` leaves out the outcome and the reserved columns.
+    """
+    formula = parse(text)
+    mentioned = [*formula.outcome.variables, *formula.predictors.variables]
+    if not any(isinstance(node, Dot) for node in formula.predictors.walk()):
+        source.expect([*mentioned, *reserved, *also])
+    reserved = [source.variable(name).name for name in reserved]
+    found = {name: source.variable(name) for name in mentioned}
+    if any(name != variable.name for name, variable in found.items()):
+        formula = parse(text, {name: variable.name for name, variable in found.items()})
+    taken = {*formula.outcome.variables, *reserved}
+    terms = expand(formula, [name for name in source.names if name not in taken])
+    predictors = {node.text: node for term in terms.terms for node in term}
+    known = {variable.name: variable for variable in found.values()}
+    variables: dict[str, Variable] = {}
+    for node in (formula.outcome, *predictors.values(), *terms.offsets):
+        if is_constant(node):
+            raise SlopewiseError(f"{quoted(node.text)} is the same in every row: name a column.")
+        variables |= {name: known.get(name) or source.variable(name) for name in node.variables}
+    if not terms.terms and not terms.intercept:
+        raise SlopewiseError(
+            "The formula has no terms and no intercept, so there is nothing to fit."
+        )
+    return Plan(formula, terms, predictors, variables)
+
+
+def build_design(plan: Plan, rows: Selection | None, choices: Choices, binary: bool) -> Design:
+    """Learn what the formula needs from the rows, and lay out the columns.
+
+    A `binary` outcome has two values or is a pair of counts. Plain numbers need no rows.
+    """
+    variables, outcome = plan.variables, plan.formula.outcome
+    _check_outcome(outcome, variables, binary)
+    for offset in plan.terms.offsets:
+        if kind_of(offset, variables) == "text":
+            raise SlopewiseError(f"{quoted(offset.text)} must be numeric.")
+    categorical = [n for n in plan.predictors.values() if kind_of(n, variables) != "number"]
+    two_valued = [outcome] if binary and not is_call(outcome, "cbind") else []
+    learned = Learned(variables)
+    if rows is not None:
+        nodes = [outcome, *plan.predictors.values(), *plan.terms.offsets]
+        learn(learned, nodes, categorical + two_valued, rows)
+    for node in categorical:
+        if len(levels := learned.levels[node.text]) < 2:
+            raise SlopewiseError(
+                f"{quoted(node.text)} has only one level, {quoted(levels.labels[0])}, in the rows "
+                "fitted, so there is nothing to compare. Leave it out of the formula."
+            )
+    dummies = _dummies(plan.terms, {node.text for node in categorical})
+    _check_width(plan.terms, dummies, learned)
+    factors = _factors(categorical, plan, learned, choices)
+    columns = [Column(INTERCEPT)] if plan.terms.intercept else []
+    terms = []
+    for nodes_, full in zip(plan.terms.terms, dummies, strict=True):
+        start = len(columns)
+        columns += _columns(nodes_, full, factors)
+        terms.append(Term(":".join(n.text for n in nodes_), nodes_, range(start, len(columns))))
+    return Design(
+        plan.formula.text,
+        Outcome(outcome, _event_levels(outcome, learned, choices.event) if two_valued else None),
+        plan.terms.intercept,
+        tuple(terms),
+        tuple(columns),
+        factors,
+        plan.terms.offsets,
+        learned,
+        plan.terms.idle_powers,
+    )
+
+
+def _check_outcome(node: Expression, variables: Mapping[str, Variable], binary: bool) -> None:
+    counted = is_call(node, "cbind")
+    if (counted and not binary) or is_call(bare(node), "poly"):
+        raise SlopewiseError(
+            f"The outcome {quoted(node.text)} has several columns. Fit one outcome at a time or, "
+            "for successes and failures, use glm (--family binomial)."
+        )
+    for part in node.children if counted else [node]:
+        if kind_of(part, variables) == "text" and (counted or not binary):
+            raise SlopewiseError(
+                f"The outcome {quoted(part.text)} holds text, and this model needs numbers. If it "
+                "has two categories, use logistic regression: glm (--family binomial)."
+            )
+
+
+def _event_levels(node: Expression, learned: Learned, event: object) -> Levels:
+    levels = learned.levels[node.text]
+    if len(levels) != 2:
+        way_out = (
+            f'Name the event, as in I({node.text} == "{levels.labels[-1]}"), or give counts with '
+            "cbind(successes, failures)."
+        )
+        raise SlopewiseError(
+            f"Logistic regression needs an outcome with two values, and {quoted(node.text)} has "
+            f"{len(levels):,} in the rows fitted: {listed(levels.labels, 6)}. "
+            + (way_out if len(levels) > 2 else "Some rows must have the event and some not.")
+        )
+    if event is not None:
+        levels = levels.starting_with(levels.labels[1 - levels.find(event)])
+    learned.levels[node.text] = levels
+    return levels
+
+
+def _dummies(terms: Terms, factors: set[str]) -> list[set[str]]:
+    """For each term, the factors that R gives a column for every level."""
+    earlier: dict[str, list[set[str]]] = {}
+    dummies = []
+    for term in terms.terms:
+        names = {node.text for node in term}
+        full = set()
+        for name in names & factors:
+            margin = names - {name}
+            if margin and not any(margin <= other for other in earlier.get(min(margin), [])):
+                full.add(name)
+        dummies.append(full)
+        for name in names:
+            earlier.setdefault(name, []).append(names)
+    if not terms.intercept:
+        # The first factor takes the place of the intercept.
+        for term, full in zip(terms.terms, dummies, strict=True):
+            if first := next((node.text for node in term if node.text in factors), None):
+                full.add(first)
+                break
+    return dummies
+
+
+def _check_width(terms: Terms, dummies: list[set[str]], learned: Learned) -> None:
+    def width(node: Expression, full: set[str]) -> int:
+        if node.text in learned.levels and not is_call(bare(node), "as.numeric"):
+            return len(learned.levels[node.text]) - (node.text not in full)
+        return len(_numeric_columns(node))
+
+    widths = [
+        math.prod(width(node, full) for node in term)
+        for term, full in zip(terms.terms, dummies, strict=True)
+    ]
+    if sum(widths) > DESIGN_COLUMNS:
+        widest = terms.terms[widths.index(max(widths))]
+        raise SlopewiseError(
+            f"The design would have {sum(widths):,} columns, and the limit is {DESIGN_COLUMNS:,}. "
+            f"The term {quoted(':'.join(node.text for node in widest))} makes {max(widths):,} of "
+            "them. An ID column used as a factor is the usual cause."
+        )
+
+
+def _factors(
+    nodes: Sequence[Expression], plan: Plan, learned: Learned, choices: Choices
+) -> dict[str, Factor]:
+    references = _by_factor(choices.reference, "reference", nodes, plan)
+    codings = _by_factor(choices.coding, "coding", nodes, plan)
+    factors = {}
+    for node in nodes:
+        if node.text in references:
+            learned.levels[node.text] = learned.levels[node.text].starting_with(
+                references[node.text]
+            )
+        levels = learned.levels[node.text]
+        written = (call.options["contr"] for call in factor_calls(node) if "contr" in call.options)
+        coding = make_coding(codings.get(node.text, next(written, "treatment")), levels)
+        factors[node.text] = Factor(node, levels, coding)
+    return factors
+
+
+def _by_factor(
+    given: Mapping[str, Any], option: str, factors: Sequence[Expression], plan: Plan
+) -> dict[str, Any]:
+    """Key an option by factor, where users may name a factor or the column inside it."""
+    keyed: dict[str, Any] = {}
+    for name, value in given.items():
+        wanted = str(name).casefold()
+        exact = [node for node in factors if name == node.text or [name] == node.variables]
+        loose = [node for node in factors if [wanted] == [v.casefold() for v in node.variables]]
+        if not loose and not exact and name in plan.variables:
+            raise SlopewiseError(
+                f"{option}= applies to factors, and {quoted(name)} is not one in this formula. "
+                f"Write factor({Name.of(name).text}) to treat it as categories."
+            )
+        if not loose and not exact:
+            raise unknown("factor", name, [node.text for node in factors], f"for {option}=")
+        keyed |= {node.text: value for node in exact or loose}
+    return keyed
+
+
+def _columns(
+    nodes: Sequence[Expression], full: set[str], factors: Mapping[str, Factor]
+) -> Iterator[Column]:
+    def parts(node: Expression) -> Sequence[tuple[str, Expression | Contrast]]:
+        if (factor := factors.get(node.text)) is None:
+            return _numeric_columns(node)
+        dummy = node.text in full
+        contrasts = (Contrast(factor, i, dummy) for i in range(len(factor.levels) - (not dummy)))
+        return [(f"{node.text}[{contrast.label}]", contrast) for contrast in contrasts]
+
+    # As in R, the first variable of a term varies fastest.
+    for backwards in product(*map(parts, reversed(nodes))):
+        names, chosen = zip(*reversed(backwards), strict=True)
+        numbers = tuple(part for part in chosen if isinstance(part, Expression))
+        contrasts = tuple(part for part in chosen if isinstance(part, Contrast))
+        yield Column(":".join(names), numbers, contrasts)
+
+
+def _numeric_columns(node: Expression) -> list[tuple[str, Expression]]:
+    call = bare(node)
+    if not (isinstance(call, Call) and call.function == "poly"):
+        return [(node.text, node)]
+    degrees = range(1, int(call.options.get("degree", 1)) + 1)
+    names = [f"{node.text}[{degree}]" for degree in degrees] if len(degrees) > 1 else [node.text]
+    if not call.options.get("raw"):
+        return [
+            (n, Component(f"{call.text}[{d}]", 0, call, d))
+            for n, d in zip(names, degrees, strict=True)
+        ]
+    x = call.argument
+    base = x if isinstance(x, Name | Call) else Unary(f"({x.text})", x.position, "(", x)
+    powers = [Chain.of([base, Constant(str(d), 0, float(d))], ["^"]) for d in degrees[1:]]
+    return list(zip(names, [x, *powers], strict=True))

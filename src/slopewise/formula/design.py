@@ -1,0 +1,182 @@
+"""A model's columns and what each one means."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from slopewise.core.arrays import Floats
+from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
+from slopewise.formula.coding import Coding
+from slopewise.formula.evaluate import Learned
+from slopewise.formula.kinds import is_constant, kind_of
+from slopewise.formula.levels import Levels
+from slopewise.formula.powers import Powers, find_powers
+from slopewise.formula.syntax import Component, Expression, Name, bare, is_call
+
+INTERCEPT = "(Intercept)"
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    node: Expression
+    levels: Levels
+    coding: Coding
+
+    @property
+    def name(self) -> str:
+        return self.node.text
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """A factor's part in one column."""
+
+    factor: Factor
+    index: int
+    dummy: bool
+    """Whether this is the indicator of level `index`, and not column `index` of the coding."""
+
+    @property
+    def weights(self) -> Floats:
+        """The column's value at each level."""
+        if self.dummy:
+            return np.eye(1, len(self.factor.levels), self.index)[0]
+        return self.factor.coding.matrix[:, self.index]
+
+    @property
+    def label(self) -> str:
+        return (self.factor.levels if self.dummy else self.factor.coding).labels[self.index]
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """The product of some numeric expressions and some contrasts. The intercept has neither."""
+
+    name: str
+    numbers: tuple[Expression, ...] = ()
+    contrasts: tuple[Contrast, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    name: str
+    predictors: tuple[Expression, ...]
+    columns: range
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    node: Expression
+    levels: Levels | None = None
+    """For a two-valued outcome of a logistic model: the other value, then the event."""
+
+    @property
+    def name(self) -> str:
+        return self.node.text
+
+    @property
+    def counted(self) -> bool:
+        """Whether the outcome is `cbind(successes, failures)`."""
+        return is_call(self.node, "cbind")
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    formula: str
+    outcome: Outcome
+    intercept: bool
+    terms: tuple[Term, ...]
+    """In R's order, without the intercept."""
+    columns: tuple[Column, ...]
+    """With the intercept first, if there is one."""
+    factors: Mapping[str, Factor]
+    offsets: tuple[Expression, ...]
+    learned: Learned
+    idle_powers: tuple[str, ...]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    @cached_property
+    def numbers(self) -> dict[str, Expression]:
+        """Every numeric expression that is part of a column."""
+        return {node.text: node for column in self.columns for node in column.numbers}
+
+    @cached_property
+    def powers(self) -> Powers:
+        return find_powers(list(self.numbers.values()), self.learned)
+
+    @cached_property
+    def inputs(self) -> dict[str, Expression]:
+        """The numeric variables that the columns and offsets are computed from."""
+        nodes = [*self.numbers.values(), *self.offsets]
+        return {found.text: found for node in nodes for found in self.inputs_of(node)}
+
+    @cached_property
+    def predictor_variables(self) -> list[str]:
+        """The columns of the data that a prediction needs."""
+        nodes = [*(node for term in self.terms for node in term.predictors), *self.offsets]
+        return list(dict.fromkeys(name for node in nodes for name in node.variables))
+
+    @cached_property
+    def has_products(self) -> bool:
+        """Whether some column multiplies a number by itself, another number or a factor."""
+        degrees = ((self.powers.degree(c.numbers), len(c.contrasts)) for c in self.columns)
+        return any(degree and degree + contrasts > 1 for degree, contrasts in degrees)
+
+    def inputs_of(self, node: Expression) -> Iterator[Expression]:
+        """The smallest numeric parts of an expression. `as.numeric(factor)` is one part."""
+        if isinstance(node, Name):
+            yield node
+        elif not is_constant(node):
+            if not isinstance(node, Component) and any(map(self._categorical, node.children)):
+                yield node
+            else:
+                for child in node.children:
+                    yield from self.inputs_of(child)
+
+    def _categorical(self, node: Expression) -> bool:
+        """Whether a node holds categories with no numbers behind them."""
+        node, variables = bare(node), self.learned.variables
+        if isinstance(node, Name):
+            return variables[node.name].kind == "text"
+        return is_call(node, "factor", "as.factor", "C", "relevel") or (
+            not is_constant(node) and kind_of(node, variables) == "text"
+        )
+
+    def find(self, name: object) -> Factor | Expression:
+        """The factor or numeric input that a user means by a column's or a term's name."""
+        choices: dict[str, Factor | Expression] = {**self.inputs, **self.factors}
+        if not isinstance(name, str):
+            raise unknown("variable", name, choices, "in the model")
+        spelt = Name.of(name).text
+        if exact := choices.get(name) or choices.get(spelt):
+            return exact
+        wanted = _squeezed(name)
+        found = [
+            choice
+            for text, choice in choices.items()
+            if _squeezed(text) == wanted
+            or [_squeezed(v) for v in node_of(choice).variables] == [wanted]
+        ]
+        if len(found) > 1:
+            texts = listed(node_of(choice).text for choice in found)
+            raise SlopewiseError(f"{quoted(name)} could mean any of {texts}. Name one of them.")
+        if not found:
+            raise unknown("variable", name, choices, "in the model")
+        return found[0]
+
+
+def node_of(predictor: Factor | Expression) -> Expression:
+    return predictor.node if isinstance(predictor, Factor) else predictor
+
+
+def _squeezed(text: str) -> str:
+    from unicodedata import normalize
+
+    return normalize("NFKC", "".join(text.split())).casefold()

@@ -1,0 +1,271 @@
+"""Compute expressions on rows.
+
+Numeric functions also take complex input. The imaginary part of f(x + ih) is then h·f'(x) to
+machine precision, which gives exact slopes with no second set of rules.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from slopewise.core.arrays import Floats, Ints
+from slopewise.core.data import Coded, Values, Variable
+from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.moments import Spread
+from slopewise.core.rows import Rows, as_floats, is_missing
+from slopewise.formula.functions import CATEGORICAL, COMPARISONS
+from slopewise.formula.levels import Levels, categorised, level_label
+from slopewise.formula.syntax import (
+    Call,
+    Chain,
+    Component,
+    Constant,
+    Expression,
+    Name,
+    Unary,
+    bare,
+)
+
+_OPERATORS: Mapping[str, Callable[..., Any]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": np.divide,
+    "^": lambda base, exponent: base**exponent,
+    "&": np.logical_and,
+    "|": np.logical_or,
+    "==": np.equal,
+    "!=": np.not_equal,
+    "<": np.less,
+    "<=": np.less_equal,
+    ">": np.greater,
+    ">=": np.greater_equal,
+}
+_FUNCTIONS: Mapping[str, Callable[[Floats], Floats]] = {
+    "log": np.log,
+    "log2": np.log2,
+    "log10": np.log10,
+    "log1p": np.log1p,
+    "exp": np.exp,
+    "sqrt": np.sqrt,
+    "abs": lambda x: x * np.sign(x.real),
+}
+_TRUTH = ("FALSE", "TRUE")
+_ZERO_ONE = np.array([0.0, 1.0])
+
+
+@dataclass(frozen=True)
+class Polynomial:
+    """Orthonormal polynomials, as combinations of Chebyshev's, which stay well conditioned."""
+
+    means: Floats
+    weights: Floats
+
+
+@dataclass
+class Learned:
+    """What expressions need to know about all the rows fitted, by the text of the expression."""
+
+    variables: Mapping[str, Variable]
+    spreads: dict[str, Spread] = field(default_factory=dict)
+    polynomials: dict[str, Polynomial] = field(default_factory=dict)
+    levels: dict[str, Levels] = field(default_factory=dict)
+    count: int = 0
+
+    def centre_and_scale(self, node: Call) -> tuple[float, float]:
+        """What `scale()` or `center()` subtracts, and then divides by."""
+        spread = self.spreads[node.argument.text]
+        centre = node.options.get("center", True)
+        scale = node.options.get("scale", node.function == "scale")
+        centre = spread.mean if centre is True else float(centre)
+        if scale is True:
+            # As in R, the scale is the root mean square about the centre that was used.
+            inflation = math.sqrt(self.count / max(self.count - 1, 1))
+            scale = math.hypot(spread.sd, (spread.mean - centre) * inflation)
+            if not scale > 0:
+                name = quoted(node.argument.text)
+                raise SlopewiseError(f"{name} has an SD of zero, so scale() cannot divide by it.")
+        return centre, float(scale or 1)
+
+
+class Scope:
+    """Evaluates expressions on some rows, each once. `given` values take the place of any."""
+
+    def __init__(
+        self, learned: Learned, rows: Rows | None, given: Mapping[str, Values] | None = None
+    ) -> None:
+        self.learned, self.rows = learned, rows
+        self._known: dict[str, Values] = dict(given or {})
+
+    def value(self, node: Expression) -> Values:
+        if (known := self._known.get(node.text)) is None:
+            known = self._known[node.text] = self._compute(node)
+        return known
+
+    def numbers(self, node: Expression) -> Floats:
+        return as_floats(self.value(node))
+
+    def fill(self, node: Expression, out: Floats) -> None:
+        """Write an expression's numbers into `out`."""
+        if isinstance(node, Name) and self.rows and node.text not in self._known:
+            self.rows.fill(node.name, out)
+        else:
+            out[:] = self.numbers(node)
+
+    def categories(self, node: Expression) -> Coded:
+        values = self.value(node)
+        return (
+            values
+            if isinstance(values, Coded)
+            else categorised(values, node.text, self._dated(node))
+        )
+
+    def codes(self, node: Expression) -> Ints:
+        """Each row's position among the levels learned for a factor."""
+        return self.learned.levels[node.text].codes(self.categories(node))
+
+    def chebyshev(self, node: Call) -> Floats:
+        """The basis from which `poly()` is built, one degree to a row."""
+        spread = self.learned.spreads[node.argument.text]
+        x = (2 * self.numbers(node.argument) - spread.low - spread.high) / (
+            spread.high - spread.low
+        )
+        basis = [np.ones_like(x), x]
+        while len(basis) <= node.options.get("degree", 1):
+            basis.append(2 * x * basis[-1] - basis[-2])
+        return np.array(basis[1:])
+
+    def _dated(self, node: Expression) -> bool:
+        node = bare(node)
+        return isinstance(node, Name) and self.learned.variables[node.name].kind == "date"
+
+    def _compute(self, node: Expression) -> Values:
+        if (inner := bare(node)) is not node:
+            return self.value(inner)
+        match node:
+            case Name():
+                assert self.rows is not None
+                return self.rows.column(node.name)
+            case Constant():
+                return np.array(node.value, dtype=float)
+            case Unary(operator="-"):
+                return -self.numbers(node.operand)
+            case Unary():
+                operand = self.numbers(node.operand)
+                return _logical(operand == 0, operand)
+            case Chain():
+                return self._chain(node)
+            case Component():
+                column: Floats = self.numbers(node.polynomial)[node.degree - 1]
+                return column
+        assert isinstance(node, Call)
+        return self._factor(node) if node.function in CATEGORICAL else self._function(node)
+
+    def _chain(self, node: Chain) -> Values:
+        if node.operators[0] in (*COMPARISONS, "%in%"):
+            return self._comparison(node.operators[0], *node.operands)
+        values = self.numbers(node.operands[0])
+        for operator, operand in node.links:
+            values = _OPERATORS[operator](values, self.numbers(operand))
+        if node.operators[0] in "&|":
+            return _logical(values, *map(self.numbers, node.operands))
+        return values
+
+    def _comparison(self, operator: str, left: Expression, right: Expression) -> Coded:
+        if operator == "%in%":
+            assert isinstance(right, Constant)
+            values = self.value(left)
+            choices = right.value if isinstance(right.value, tuple) else (right.value,)
+            return _logical(_among(values, choices), values)
+        if operator in ("==", "!="):
+            for one, other in ((bare(left), bare(right)), (bare(right), bare(left))):
+                if isinstance(other, Constant) and not isinstance(one, Constant):
+                    if isinstance(values := self.value(one), Coded):
+                        return _logical(
+                            _among(values, (other.value,)) == (operator == "=="), values
+                        )
+        first, second = self._comparable(left, right), self._comparable(right, left)
+        flags = _OPERATORS[operator](_sortable(first), _sortable(second))
+        return _logical(flags, first, second)
+
+    def _comparable(self, node: Expression, other: Expression) -> Values:
+        inner = bare(node)
+        if not (isinstance(inner, Constant) and isinstance(inner.value, str)):
+            return self.value(node)
+        try:
+            if self._dated(other):
+                return np.array(np.datetime64(inner.value, "s").astype(float) / 86_400)
+            return np.array(float(inner.value))
+        except ValueError:
+            wanted = 'a date such as "2024-01-31"' if self._dated(other) else "a number"
+            message = f"{quoted(other.text)} must be compared with {wanted}, not {inner.text}."
+            raise SlopewiseError(message) from None
+
+    def _factor(self, node: Call) -> Coded:
+        values = self.categories(node.argument)
+        labels = node.options.get("labels")
+        wanted = node.options.get("levels")
+        if wanted is None and labels is None:
+            return values
+        if wanted is None or (labels and len(labels) != len(wanted)):
+            raise SlopewiseError(f"{quoted(node.text)} needs levels = c(...), one for each label.")
+        codes = np.full(len(values.codes), -1)
+        for position, level in enumerate(wanted):
+            codes[_among(values, (level,))] = position
+        if (unlisted := (codes < 0) & (values.codes >= 0)).any():
+            level = quoted(values.levels[values.codes[unlisted.argmax()]])
+            raise SlopewiseError(
+                f"The value {level} is not among the levels of {quoted(node.text)}."
+            )
+        return Coded(codes, tuple(map(level_label, labels or wanted)))
+
+    def _function(self, node: Call) -> Floats:
+        learned, argument = self.learned, node.argument
+        match node.function:
+            case "mean":
+                return np.array(learned.spreads[argument.text].mean)
+            case "sd":
+                return np.array(learned.spreads[argument.text].sd)
+            case "scale" | "center":
+                centre, scale = learned.centre_and_scale(node)
+                return (self.numbers(argument) - centre) / scale
+            case "poly":
+                polynomial = learned.polynomials[node.text]
+                return polynomial.weights @ (self.chebyshev(node) - polynomial.means[:, None])
+            case "as.numeric" if node.text in learned.levels:
+                codes = learned.levels[node.text].codes(self.categories(argument))
+                return np.where(codes < 0, np.nan, codes + 1)
+            case "as.numeric":
+                return self.numbers(argument)
+        values = _FUNCTIONS[node.function](self.numbers(argument))
+        return values / math.log(node.options["base"]) if "base" in node.options else values
+
+
+def _logical(flags: Any, *operands: Values) -> Coded:
+    """A truth value, which is missing wherever an operand is."""
+    codes = np.asarray(flags, dtype=np.intp)
+    for operand in operands:
+        codes = np.where(is_missing(operand), -1, codes)
+    return Coded(codes, _TRUTH, _ZERO_ONE)
+
+
+def _among(values: Values, choices: tuple[Any, ...]) -> Any:
+    """Which rows equal one of the choices, by label or by the number behind it."""
+    numbers = [choice for choice in choices if not isinstance(choice, str | tuple)]
+    if not isinstance(values, Coded):
+        return np.isin(values.real, numbers)
+    matches = np.isin(np.array(values.levels, str), [level_label(choice) for choice in choices])
+    if values.numbers is not None:
+        matches |= np.isin(values.numbers, numbers)
+    return np.append(matches, False).take(values.codes)
+
+
+def _sortable(values: Values) -> Any:
+    if isinstance(values, Coded) and values.numbers is None:
+        return np.array([*values.levels, ""]).take(values.codes)
+    return as_floats(values).real

@@ -1,0 +1,55 @@
+"""The fixed table of functions that a formula may call, and the options that each takes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from slopewise.core.limits import POLYNOMIAL_DEGREE
+from slopewise.formula.coding import CODINGS, coding_named
+
+Option = tuple[str, Callable[[Any], bool]]
+"""What an option must be, in words and as a test."""
+
+_FLAG: Option = ("TRUE or FALSE", lambda value: isinstance(value, bool))
+_FLAG_OR_NUMBER: Option = ("TRUE, FALSE or a number", lambda value: isinstance(value, bool | float))
+_LEVEL: Option = ("one level", lambda value: not isinstance(value, tuple))
+_LIST: Option = ('a list such as c("a", "b")', lambda value: isinstance(value, tuple))
+_BASE: Option = (
+    "a positive number other than 1",
+    lambda value: isinstance(value, float) and value > 0 and value != 1,
+)
+_DEGREE: Option = (
+    f"a whole number from 1 to {POLYNOMIAL_DEGREE}",
+    lambda value: isinstance(value, float) and value in range(1, POLYNOMIAL_DEGREE + 1),
+)
+_CODING: Option = (
+    "one of " + ", ".join(CODINGS),
+    lambda value: isinstance(value, str) and coding_named(value) in CODINGS,
+)
+
+OPTIONS: Mapping[str, Mapping[str, Option]] = {
+    "I": {},
+    "log": {"base": _BASE},
+    "log2": {},
+    "log10": {},
+    "log1p": {},
+    "exp": {},
+    "sqrt": {},
+    "abs": {},
+    "scale": {"center": _FLAG_OR_NUMBER, "scale": _FLAG_OR_NUMBER},
+    "center": {},
+    "mean": {"na.rm": _FLAG},
+    "sd": {"na.rm": _FLAG},
+    "poly": {"degree": _DEGREE, "raw": _FLAG},
+    "factor": {"levels": _LIST, "labels": _LIST},
+    "as.factor": {},
+    "C": {"contr": _CODING},
+    "relevel": {"ref": _LEVEL},
+    "as.numeric": {},
+    "offset": {},
+    "cbind": {},
+}
+CATEGORICAL = ("factor", "as.factor", "C", "relevel")
+LOGARITHMS = ("log", "log2", "log10", "log1p")
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")

@@ -1,0 +1,100 @@
+"""Whether an expression is a number or a category, decided before any row is read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Literal
+
+from slopewise.core.data import Variable
+from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.formula.functions import CATEGORICAL, COMPARISONS
+from slopewise.formula.levels import level_label
+from slopewise.formula.syntax import Call, Chain, Constant, Expression, Name, Unary, bare, is_call
+
+Kind = Literal["number", "coded", "text"]
+"""A coded value (a logical or a labelled column) is a factor alone, and a number in arithmetic."""
+
+_KINDS: Mapping[str, Kind] = {"text": "text", "logical": "coded", "labelled": "coded"}
+
+
+def kind_of(node: Expression, variables: Mapping[str, Variable]) -> Kind:
+    """The kind of an expression, or an error if it cannot be computed."""
+    node = bare(node)
+    match node:
+        case Name(name=name):
+            if problem := variables[name].problem:
+                raise SlopewiseError(problem)
+            return _KINDS.get(variables[name].kind, "number")
+        case Constant(value=value) if not isinstance(value, tuple):
+            return "text" if isinstance(value, str) else "number"
+        case Call(function=function) if function in CATEGORICAL:
+            if function == "relevel" and "ref" not in node.options:
+                raise SlopewiseError(f'{quoted(node.text)} needs a level, as in ref = "control".')
+            # Asking for a factor settles what a column of mixed numbers and text means.
+            if function == "relevel" or not isinstance(bare(node.argument), Name):
+                _child_kind(node.argument, variables)
+            return "text"
+        case Call(function="as.numeric"):
+            unordered = isinstance(inner := bare(node.argument), Name)
+            if _child_kind(inner, variables) == "text" and unordered:
+                _require_order(inner, variables)
+            return "number"
+        case Chain(operators=("%in%",), operands=(left, Constant())):
+            _child_kind(left, variables)
+            return "coded"
+        case Chain(operators=(operator,), operands=operands) if operator in COMPARISONS:
+            for operand in operands:
+                ordering = operator not in ("==", "!=") and not isinstance(operand, Constant)
+                (_require_number if ordering else _child_kind)(operand, variables)
+            return "coded"
+        case Chain(operators=(operator, *_)) if operator not in (*COMPARISONS, ":", "%in%"):
+            for operand in node.operands:
+                _require_number(operand, variables)
+            return "coded" if operator in "&|" else "number"
+        case Unary() | Call() if not is_call(node, "cbind"):
+            _require_number(node.children[0], variables)
+            return "coded" if isinstance(node, Unary) and node.operator == "!" else "number"
+    raise SlopewiseError(f"{quoted(node.text)} cannot be computed in this part of a formula.")
+
+
+def _child_kind(node: Expression, variables: Mapping[str, Variable]) -> Kind:
+    if is_call(bare(node), "poly"):
+        raise SlopewiseError(f"{quoted(node.text)} makes several columns, so it must stand alone.")
+    return kind_of(node, variables)
+
+
+def _require_number(node: Expression, variables: Mapping[str, Variable]) -> Kind:
+    kind = _child_kind(node, variables)
+    if kind == "text":
+        raise SlopewiseError(
+            f"{quoted(node.text)} holds categories, not numbers, so it cannot be used in "
+            "arithmetic or a numeric function. Use it as a term by itself, or compare it with ==."
+        )
+    return kind
+
+
+def _require_order(node: Expression, variables: Mapping[str, Variable]) -> None:
+    if declared_levels(node, variables) is None:
+        raise SlopewiseError(
+            f"{quoted(node.text)} is text with no declared order, so it has no numbers. Give the "
+            f'order, as in as.numeric(factor({node.text}, levels = c("low", "high"))).'
+        )
+
+
+def declared_levels(node: Expression, variables: Mapping[str, Variable]) -> list[str] | None:
+    """The order of a factor's levels, where the data or the formula declare one."""
+    node = bare(node)
+    if isinstance(node, Name):
+        levels = variables[node.name].levels
+        return list(levels) if levels else None
+    if isinstance(node, Call) and node.function in CATEGORICAL:
+        given = node.options.get("labels") or node.options.get("levels")
+        return list(map(level_label, given)) if given else declared_levels(node.argument, variables)
+    return None
+
+
+def is_constant(node: Expression) -> bool:
+    """Whether an expression has the same value in every row."""
+    if is_call(node, "mean", "sd"):
+        return True
+    return not isinstance(node, Name) and all(map(is_constant, node.children))

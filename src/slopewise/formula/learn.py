@@ -1,0 +1,179 @@
+"""Learn levels, means, SDs and polynomials from all the rows fitted, never from a first batch."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+
+from slopewise.core.arrays import Floats
+from slopewise.core.data import Coded
+from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.moments import Moments, Spread
+from slopewise.core.rows import Rows, Selection, as_floats
+from slopewise.formula.evaluate import Learned, Polynomial, Scope
+from slopewise.formula.kinds import declared_levels, kind_of
+from slopewise.formula.levels import Census, Levels
+from slopewise.formula.syntax import Call, Expression, Name, bare, is_call
+
+
+@dataclass(frozen=True)
+class _Question:
+    topic: Literal["spread", "polynomial", "levels", "ranks"]
+    node: Expression
+    stage: int
+    """How many passes must come before this can be answered."""
+
+
+@dataclass(frozen=True)
+class _Extent:
+    moments: Moments
+    low: float
+    high: float
+
+    def merge(self, other: _Extent) -> _Extent:
+        moments = self.moments.merge(other.moments)
+        return _Extent(moments, min(self.low, other.low), max(self.high, other.high))
+
+
+def learn(
+    learned: Learned, nodes: Iterable[Expression], factors: Iterable[Expression], rows: Selection
+) -> None:
+    """Fill `learned` with all that the expressions need, in as few passes as they allow."""
+    questions: dict[tuple[str, str], _Question] = {}
+    for node in nodes:
+        _ask(node, learned, questions)
+    for node in factors:
+        questions["levels", node.text] = _Question("levels", node, _ask(node, learned, questions))
+    for stage in sorted({question.stage for question in questions.values()}):
+        due = [question for question in questions.values() if question.stage == stage]
+        answers, tally = rows.fold(partial(_survey, learned, due), _merged)
+        learned.count = tally.used
+        for question, answer in zip(due, answers, strict=True):
+            _record(learned, question, answer)
+
+
+def _ask(node: Expression, learned: Learned, questions: dict[tuple[str, str], _Question]) -> int:
+    """Note what a node needs, and return the number of passes before it can be computed."""
+    stage = max((_ask(child, learned, questions) for child in node.children), default=0)
+    if not isinstance(node, Call):
+        return stage
+    orthogonal = node.function == "poly" and not node.options.get("raw")
+    if orthogonal or node.function in ("mean", "sd", "scale", "center"):
+        questions["spread", node.argument.text] = _Question("spread", node.argument, stage)
+        stage += 1
+    if orthogonal:
+        questions["polynomial", node.text] = _Question("polynomial", node, stage)
+        stage += 1
+    if node.function == "as.numeric" and kind_of(node.argument, learned.variables) == "text":
+        questions["ranks", node.text] = _Question("ranks", node, stage)
+        stage += 1
+    return stage
+
+
+def _survey(learned: Learned, questions: Sequence[_Question], rows: Rows) -> list[Any]:
+    scope = Scope(learned, rows)
+    return [_answer(scope, question) for question in questions]
+
+
+def _answer(scope: Scope, question: _Question) -> Census | Moments | _Extent:
+    node = question.node
+    if question.topic == "spread":
+        values = np.broadcast_to(scope.numbers(node), scope.rows.size if scope.rows else 0)
+        low, high = float(values.min()), float(values.max())
+        if not math.isfinite(low + high):
+            require_defined(scope, [node])
+        return _Extent(Moments.of(values[None]), low, high)
+    if question.topic == "polynomial":
+        assert isinstance(node, Call)
+        return Moments.of(np.nan_to_num(scope.chebyshev(node)))
+    if question.topic == "ranks":
+        node = node.children[0]
+    categories = scope.categories(node)
+    if categories.codes.min() < 0:
+        require_defined(scope, [node])
+    return Census.of(categories, node.text)
+
+
+def _merged(first: list[Any], second: list[Any]) -> list[Any]:
+    return [a.merge(b) for a, b in zip(first, second, strict=True)]
+
+
+def _record(learned: Learned, question: _Question, answer: Any) -> None:
+    node = question.node
+    match question.topic:
+        case "spread":
+            moments, varies = answer.moments, answer.low < answer.high
+            sd = abs(moments.root[0, 0]) / math.sqrt(moments.count - 1) if varies else 0.0
+            learned.spreads[node.text] = Spread(moments.means[0], sd, answer.low, answer.high)
+        case "polynomial":
+            learned.polynomials[node.text] = _polynomial(node, answer)
+        case "levels":
+            learned.levels[node.text] = _levels(node, answer, learned)
+        case "ranks":
+            # R numbers a factor by its declared levels, whether or not all of them occur.
+            declared = declared_levels(node.children[0], learned.variables) or ()
+            census = answer.merge(Census(answer.name, dict.fromkeys(declared, (0, None))))
+            learned.levels[node.text] = _levels(node.children[0], census, learned)
+
+
+def _levels(node: Expression, census: Census, learned: Learned) -> Levels:
+    levels = census.ordered(declared_levels(node, learned.variables))
+    for call in reversed(list(factor_calls(node))):
+        if call.function == "relevel":
+            ref = call.options["ref"]
+            # As in R, a number that is not itself a level is a position.
+            by_position = isinstance(ref, float) and ref in range(1, len(levels) + 1)
+            if by_position and all(number is None for _, number in census.seen.values()):
+                ref = ref if f"{ref:g}" in levels.labels else levels.labels[int(ref) - 1]
+            levels = levels.starting_with(ref)
+    return levels
+
+
+def factor_calls(node: Expression) -> Iterator[Call]:
+    """The calls that wrap a factor, outermost first."""
+    while isinstance(node := bare(node), Call) and is_call(
+        node, "factor", "as.factor", "C", "relevel"
+    ):
+        yield node
+        node = node.argument
+
+
+def _polynomial(node: Expression, moments: Moments) -> Polynomial:
+    pivots = np.diag(moments.root)
+    if np.abs(pivots).min() < 1e-10 * math.sqrt(moments.count):
+        raise SlopewiseError(
+            f"{quoted(node.text)} needs more distinct values than its degree. Use a lower degree."
+        )
+    # Positive pivots give every polynomial a positive leading coefficient, as R's have.
+    weights: Floats = np.linalg.inv(moments.root * np.sign(pivots)[:, None]).T
+    return Polynomial(moments.means, weights)
+
+
+def require_defined(scope: Scope, nodes: Iterable[Expression]) -> None:
+    """Raise an error for the innermost expression that is infinite or undefined in some row."""
+    assert scope.rows is not None
+    for node in (inner for outer in nodes for inner in outer.walk() if inner.variables):
+        if is_call(node, "poly") or isinstance(values := scope.value(node), Coded):
+            continue
+        values = np.broadcast_to(values, scope.rows.size)
+        if (wrong := ~np.isfinite(values)).any():
+            row = int(wrong.argmax())
+            state = "infinite" if np.isinf(values[row]) else "undefined"
+            message = f"{quoted(node.text)} is {state} in {scope.rows.place(row)}"
+            if isinstance(node, Name):
+                raise SlopewiseError(f"{message}. Correct that value or mark it as missing.")
+            causes = " and ".join(
+                f"{quoted(name)} is {as_floats(column)[row]:g}"
+                for name in node.variables
+                if not isinstance(column := scope.rows.column(name), Coded)
+                or column.numbers is not None
+            )
+            way_out = "Correct the data or choose another transformation"
+            if is_call(node, "log", "log2", "log10"):
+                way_out = "A logarithm needs values above zero, and log1p() allows zero"
+            raise SlopewiseError(f"{message}{', where ' if causes else ''}{causes}. {way_out}.")

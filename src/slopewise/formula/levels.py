@@ -1,0 +1,153 @@
+"""The levels of a factor: finding them, ordering them, and looking rows up in them."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import numpy as np
+
+from slopewise.core.arrays import Floats, Ints
+from slopewise.core.data import Coded
+from slopewise.core.errors import SlopewiseError, quoted, unknown
+from slopewise.core.limits import DESIGN_COLUMNS
+
+# An English locale sorts these, in this order, before digits and letters.
+_PUNCTUATION = "\t _-,;:!?.'\"()[]{}@*/\\&#%`^+<=>|~$"
+_UNSEEN = -2
+
+
+def level_label(value: object) -> str:
+    """How R spells a value as a level: 6 and not 6.0, TRUE and not True."""
+    if isinstance(value, bool | np.bool_):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, float | np.floating):
+        return (
+            f"{value:z.0f}" if -(2**53) < value < 2**53 and value == int(value) else f"{value:.15g}"
+        )
+    return str(value)
+
+
+def date_label(days: float) -> str:
+    moment = datetime(1970, 1, 1) + timedelta(seconds=round(days * 86_400))
+    return moment.isoformat(" ").removesuffix(" 00:00:00")
+
+
+def english_order(label: str) -> tuple[list[int], str, str]:
+    """A sort key that looks at letters first, then accents, then case."""
+    folded = unicodedata.normalize("NFKD", label.casefold())
+    letters = [
+        _PUNCTUATION.index(c) if c in _PUNCTUATION else len(_PUNCTUATION) + ord(c)
+        for c in folded
+        if not unicodedata.combining(c)
+    ]
+    return letters, folded, label.swapcase()
+
+
+def too_many_levels(name: str) -> SlopewiseError:
+    return SlopewiseError(
+        f"{quoted(name)} has more than {DESIGN_COLUMNS:,} levels, which is the limit on design "
+        "columns. If it is an ID column, leave it out, or use it for cluster= (--cluster)."
+    )
+
+
+def categorised(values: Floats, name: str, dates: bool = False) -> Coded:
+    """Numbers as categories."""
+    low, high = (values.min(), values.max()) if len(values) else (np.nan, np.nan)
+    if (
+        high - low < 4 * DESIGN_COLUMNS
+        and ((steps := (values - low).astype(np.intp)) + low == values).all()
+    ):
+        # Whole-number codes are the usual case, and need no sorting.
+        present = np.bincount(steps) > 0
+        numbers, codes = np.flatnonzero(present) + low, (np.cumsum(present) - 1).take(steps)
+    else:
+        numbers = np.unique(values[np.isfinite(values)])
+        codes = np.where(np.isfinite(values), np.searchsorted(numbers, values), -1)
+    if len(numbers) > DESIGN_COLUMNS:
+        raise too_many_levels(name)
+    return Coded(codes, tuple(map(date_label if dates else level_label, numbers.tolist())), numbers)
+
+
+@dataclass(frozen=True)
+class Census:
+    """The levels seen so far, each with its count and the number behind it, if any."""
+
+    name: str
+    seen: Mapping[str, tuple[int, float | None]]
+
+    @classmethod
+    def of(cls, values: Coded, name: str) -> Census:
+        counts = np.bincount(values.codes[values.codes >= 0])
+        present = np.flatnonzero(counts).tolist()
+        if len(present) > DESIGN_COLUMNS:
+            raise too_many_levels(name)
+        numbers = values.numbers
+        seen: dict[str, tuple[int, float | None]] = {}
+        for code in present:
+            label = values.levels[code]
+            count = int(counts[code]) + seen.get(label, (0, None))[0]
+            seen[label] = count, None if numbers is None else float(numbers[code])
+        return cls(name, seen)
+
+    def merge(self, other: Census) -> Census:
+        seen = dict(self.seen)
+        for label, (count, number) in other.seen.items():
+            seen[label] = count + seen.get(label, (0, None))[0], number
+        if len(seen) > DESIGN_COLUMNS:
+            raise too_many_levels(self.name)
+        return Census(self.name, seen)
+
+    def ordered(self, declared: Sequence[str] | None) -> Levels:
+        if declared:
+            labels = [label for label in dict.fromkeys(declared) if label in self.seen]
+        elif all(number is not None for _, number in self.seen.values()):
+            labels = sorted(self.seen, key=lambda label: self.seen[label][1] or 0)
+        else:
+            labels = sorted(self.seen, key=english_order)
+        return Levels(self.name, {label: self.seen[label] for label in labels})
+
+
+class Levels:
+    """The levels that a factor has in the rows fitted, in order."""
+
+    def __init__(self, name: str, seen: Mapping[str, tuple[int, float | None]]) -> None:
+        self.name, self._seen = name, seen
+        self.labels = tuple(seen)
+        self.counts = tuple(count for count, _ in seen.values())
+        self._positions = {label: position for position, label in enumerate(seen)}
+        self._last: tuple[tuple[str, ...], Ints] = (), np.array([-1])
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def find(self, value: object) -> int:
+        """The position of a level, given by its label or by the number behind it."""
+        label = level_label(value)
+        if label in self._positions:
+            return self._positions[label]
+        for position, (name, (_, number)) in enumerate(self._seen.items()):
+            if number is not None and (level_label(number) == label or name == label.upper()):
+                return position
+        raise unknown("level", label, self.labels, f"of {quoted(self.name)} in the rows fitted")
+
+    def starting_with(self, value: object) -> Levels:
+        first = self.labels[self.find(value)]
+        return Levels(self.name, {first: self._seen[first], **self._seen})
+
+    def codes(self, values: Coded) -> Ints:
+        """Each row's position among these levels, or -1 where it is missing."""
+        labels, lookup = self._last
+        # Blocks of one column usually share their tuple of levels.
+        if labels is not values.levels:
+            lookup = np.array(
+                [self._positions.get(label, _UNSEEN) for label in values.levels] + [-1]
+            )
+            self._last = values.levels, lookup
+        codes = lookup.take(values.codes)
+        if len(codes) and codes.min() == _UNSEEN:
+            label = values.levels[values.codes[codes.argmin()]]
+            raise unknown("level", label, self.labels, f"of {quoted(self.name)} in the rows fitted")
+        return codes

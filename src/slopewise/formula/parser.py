@@ -1,0 +1,229 @@
+"""A precedence parser for R's formulas. It only builds a tree, so a formula cannot run code."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from slopewise.core.errors import SlopewiseError, quoted, unknown
+from slopewise.core.limits import FORMULA_LENGTH, FORMULA_NESTING
+from slopewise.formula.functions import COMPARISONS, OPTIONS
+from slopewise.formula.levels import level_label
+from slopewise.formula.syntax import (
+    NAME,
+    Call,
+    Chain,
+    Constant,
+    Dot,
+    Expression,
+    Name,
+    Unary,
+    pointing,
+)
+
+_TOKEN = re.compile(
+    r"\s*(?:(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?L?)"
+    rf"|(?P<name>{NAME.pattern})"
+    r"|(?P<backticked>`(?:[^`\\]|\\.)+`)"
+    r"""|(?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|“[^”]*”|‘[^’]*’)"""
+    r"|(?P<sign>%in%|\*\*|[=!<>]=|&&|\|\||[-+*/:^~(),=<>!&|−–∼˜×])"
+    r"|(?P<end>\Z)|(?P<stray>.))",
+    re.DOTALL,
+)
+_SPELLINGS = {"**": "^", "&&": "&", "||": "|", "−": "-", "–": "-", "∼": "~", "˜": "~", "×": "*"}
+_NOT, _SIGN, _POWER = 3, 9, 10
+_PRECEDENCE = {"|": 1, "&": 2, "+": 5, "-": 5, "*": 6, "/": 6, "%in%": 7, ":": 8, "^": _POWER}
+_PRECEDENCE |= dict.fromkeys(COMPARISONS, 4)
+_BACKTICKS = "A name with spaces or symbols goes in backticks, like `study time`."
+
+
+@dataclass(frozen=True)
+class Formula:
+    text: str
+    outcome: Expression
+    predictors: Expression
+
+
+class _Token(NamedTuple):
+    kind: str
+    text: str
+    position: int
+
+
+def parse(text: str, renames: Mapping[str, str] | None = None) -> Formula:
+    """Parse `outcome ~ predictors`, spelling the variables as `renames` says."""
+    parser = _Parser(text, renames or {})
+    example = "A formula looks like 'score ~ hours + motivation'."
+    if parser.next.text == "~" or parser.next.kind == "end":
+        raise parser.error(f"The formula has no outcome. {example}")
+    outcome = parser.expression()
+    if parser.next.kind == "end" or parser.next.text == "=":
+        raise parser.error(f"The formula needs a '~' after its outcome. {example}")
+    parser.expect("~")
+    predictors = parser.expression()
+    parser.expect("")
+    return Formula(text, outcome, predictors)
+
+
+def parse_expression(text: str) -> Expression:
+    parser = _Parser(text, {})
+    node = parser.expression()
+    parser.expect("")
+    return node
+
+
+class _Parser:
+    def __init__(self, text: str, renames: Mapping[str, str]) -> None:
+        if not isinstance(text, str):
+            kind = type(text).__name__
+            raise SlopewiseError(f"The formula comes first, as text like 'y ~ x', not a {kind}.")
+        if len(text) > FORMULA_LENGTH:
+            raise SlopewiseError(
+                f"The formula has {len(text):,} characters, and the limit is {FORMULA_LENGTH:,}. "
+                "A '.' stands for every other column."
+            )
+        self.text, self.renames = text, renames
+        self.tokens = list(self._tokens())
+        self.at = self.depth = 0
+
+    def _tokens(self) -> Iterator[_Token]:
+        for match in _TOKEN.finditer(self.text):
+            kind = str(match.lastgroup)
+            text, position = match[kind], match.start(kind)
+            if kind == "stray":
+                unclosed = f"The quote {text} is never closed."
+                misplaced = f"The formula cannot hold {quoted(text)}. {_BACKTICKS}"
+                raise pointing(self.text, position, unclosed if text in "`'\"“‘" else misplaced)
+            yield _Token(kind, _SPELLINGS.get(text, text), position)
+
+    @property
+    def next(self) -> _Token:
+        return self.tokens[self.at]
+
+    def take(self) -> _Token:
+        self.at += 1
+        return self.tokens[self.at - 1]
+
+    def error(self, message: str, position: int | None = None) -> SlopewiseError:
+        return pointing(self.text, self.next.position if position is None else position, message)
+
+    def expect(self, sign: str) -> None:
+        found = self.next
+        if found.text == sign:
+            self.take()
+        elif found.kind == "end":
+            raise self.error(f"The formula ends before the closing {quoted(sign)}.")
+        elif found.kind == "sign":
+            raise self.error(f"The formula has an unexpected {quoted(found.text)}.")
+        else:
+            raise self.error(f"An operator is missing before {quoted(found.text)}. {_BACKTICKS}")
+
+    def expression(self, least: int = 1) -> Expression:
+        node = self._operand()
+        while (precedence := _PRECEDENCE.get(self.next.text, 0)) >= least:
+            operands, operators = [node], []
+            while _PRECEDENCE.get(self.next.text) == precedence:
+                operators.append(self.take().text)
+                # Only powers group from the right.
+                power = precedence == _POWER
+                operands.append(self._nested(_POWER) if power else self.expression(precedence + 1))
+            node = Chain.of(operands, operators)
+        return node
+
+    def _nested(self, least: int = 1) -> Expression:
+        self.depth += 1
+        if self.depth > FORMULA_NESTING:
+            raise self.error(f"The formula is nested deeper than the limit of {FORMULA_NESTING}.")
+        node = self.expression(least)
+        self.depth -= 1
+        return node
+
+    def _operand(self) -> Expression:
+        kind, text, position = self.take()
+        if kind == "number":
+            value = float(text.removesuffix("L"))
+            return Constant(level_label(value), position, value)
+        if kind == "string":
+            return Constant(f'"{text[1:-1]}"', position, _unescaped(text))
+        if kind == "name" and self.next.text == "(":
+            return self._call(text, position)
+        if text in ("TRUE", "FALSE"):
+            return Constant(text, position, text == "TRUE")
+        if text == ".":
+            return Dot(text, position)
+        if kind in ("name", "backticked"):
+            name = text if kind == "name" else _unescaped(text)
+            return Name.of(self.renames.get(name, name), position)
+        if text == "(":
+            inner = self._nested()
+            self.expect(")")
+            return Unary(f"({inner.text})", position, text, inner)
+        if text in ("-", "+", "!"):
+            operand = self._nested(_NOT if text == "!" else _SIGN)
+            return Unary(text + operand.text, position, text, operand)
+        before = quoted(self.tokens[self.at - 2].text)
+        if kind == "end":
+            raise self.error(f"The formula ends after {before}: a term is missing.", position)
+        raise self.error(f"A term is missing before {quoted(text)}.", position)
+
+    def _call(self, function: str, position: int) -> Expression:
+        if function != "c" and function not in OPTIONS:
+            problem = unknown("function", function, OPTIONS, "in formulas")
+            raise self.error(f"{problem} {_BACKTICKS}", position)
+        self.take()
+        given: list[tuple[str | None, Expression]] = []
+        while not given or self.next.text == ",":
+            self.at += bool(given)
+            keyword = None
+            if self.next.kind == "name" and self.tokens[self.at + 1].text == "=":
+                keyword = self.take().text
+                self.take()
+            given.append((keyword, self._nested()))
+        self.expect(")")
+        listed = ", ".join(f"{key} = {node.text}" if key else node.text for key, node in given)
+        text = f"{function}({listed})"
+        if function == "c":
+            values = [self._constant(node) for _, node in given]
+            flat = [v for value in values for v in (value if isinstance(value, tuple) else [value])]
+            return Constant(text, position, tuple(flat))
+        count = 2 if function == "cbind" else 1
+        if function == "cbind" and len(given) != count:
+            raise self.error("cbind() takes the successes and the failures.", position)
+        arguments = tuple(node for _, node in given[:count])
+        return Call(text, position, function, arguments, self._options(function, given[count:]))
+
+    def _options(self, function: str, given: list[tuple[str | None, Expression]]) -> dict[str, Any]:
+        allowed = OPTIONS[function]
+        named = {keyword for keyword, _ in given}
+        unnamed = (name for name in allowed if name not in named)
+        options = {}
+        for keyword, node in given:
+            name = keyword or next(unnamed, None)
+            if name is None or name not in allowed:
+                takes = f"one variable and {', '.join(allowed) or 'nothing else'}"
+                raise self.error(f"{function}() takes {takes}.", node.position)
+            options[name] = self._constant(node)
+            wanted, fits = allowed[name]
+            if not fits(options[name]):
+                raise self.error(f"In {function}(), {name} must be {wanted}.", node.position)
+        return options
+
+    def _constant(self, node: Expression) -> Any:
+        match node:
+            case Constant(value=value):
+                return value
+            case Name(name=name):
+                return {"T": True, "F": False}.get(name, name)
+            case Unary(operator="-", operand=Constant(value=float(value))):
+                return -value
+            case Chain(operands=(Constant(value=float(a)), Constant(value=float(b)))) if (
+                node.operators == (":",) and 0 <= b - a < 10_000
+            ):
+                return tuple(a + step for step in range(int(b - a) + 1))
+        raise self.error("This must be a plain number, word or list.", node.position)
+
+
+def _unescaped(token: str) -> str:
+    return re.sub(r"""\\([\\`'"])""", r"\1", token[1:-1])

@@ -1,0 +1,144 @@
+"""The tree of a formula. Each node's `text` is how R would print it, and is its identity."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from slopewise.core.errors import SlopewiseError, visible
+
+# Anything beyond ASCII can be part of a name, except what word processors put for ASCII.
+_LETTER = r"[^\x00-\x40\x5b-\x5e\x60\x7b-\xa0\s‘’“”−–∼˜×]"
+NAME = re.compile(rf"(?:{_LETTER}|\.(?![0-9]))(?:{_LETTER}|[0-9.])*")
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    text: str
+    position: int
+
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        return ()
+
+    def walk(self) -> Iterator[Expression]:
+        """This node and all below it, innermost first."""
+        for child in self.children:
+            yield from child.walk()
+        yield self
+
+    @property
+    def variables(self) -> list[str]:
+        return list(dict.fromkeys(node.name for node in self.walk() if isinstance(node, Name)))
+
+
+@dataclass(frozen=True, eq=False)
+class Name(Expression):
+    name: str
+
+    @classmethod
+    def of(cls, name: str, position: int = 0) -> Name:
+        plain = NAME.fullmatch(name) and name not in (".", "TRUE", "FALSE")
+        escaped = name.replace("\\", "\\\\").replace("`", "\\`")
+        return cls(name if plain else f"`{escaped}`", position, name)
+
+    @property
+    def variables(self) -> list[str]:
+        return [self.name]
+
+
+@dataclass(frozen=True, eq=False)
+class Dot(Expression):
+    """Every other column."""
+
+
+@dataclass(frozen=True, eq=False)
+class Constant(Expression):
+    value: float | str | bool | tuple[float | str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Unary(Expression):
+    """A sign, a negation, or parentheses, whose operator is "("."""
+
+    operator: str
+    operand: Expression
+
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        return (self.operand,)
+
+
+@dataclass(frozen=True, eq=False)
+class Chain(Expression):
+    """Operands of equal precedence. A flat list keeps a sum of thousands of terms shallow."""
+
+    operands: tuple[Expression, ...]
+    operators: tuple[str, ...]
+
+    @classmethod
+    def of(cls, operands: list[Expression], operators: list[str]) -> Chain:
+        spelt = [sign if sign in ("^", ":", "/") else f" {sign} " for sign in operators]
+        text = "".join(node.text + sign for node, sign in zip(operands, [*spelt, ""], strict=True))
+        return cls(text, operands[0].position, tuple(operands), tuple(operators))
+
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        return self.operands
+
+    @property
+    def links(self) -> Iterator[tuple[str, Expression]]:
+        """Each operand after the first, with the operator before it."""
+        return zip(self.operators, self.operands[1:], strict=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Call(Expression):
+    function: str
+    arguments: tuple[Expression, ...]
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        return self.arguments
+
+    @property
+    def argument(self) -> Expression:
+        return self.arguments[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Component(Expression):
+    """One column of an orthogonal polynomial."""
+
+    polynomial: Call
+    degree: int
+
+    @property
+    def children(self) -> tuple[Expression, ...]:
+        return (self.polynomial,)
+
+
+def is_call(node: Expression, *functions: str) -> bool:
+    return isinstance(node, Call) and node.function in functions
+
+
+def bare(node: Expression) -> Expression:
+    """An expression without the parentheses, `I()` or `offset()` around it."""
+    while is_call(node, "I", "offset") or (isinstance(node, Unary) and node.operator in "(+"):
+        node = node.children[0]
+    return node
+
+
+def pointing(formula: str, position: int, message: str) -> SlopewiseError:
+    """An error that shows the formula with a caret under the place."""
+    from unicodedata import combining, east_asian_width
+
+    flat = re.sub(r"\s", " ", formula)
+    start = max(0, position - 50)
+    before = ("..." if start else "") + visible(flat[start:position])
+    after = visible(flat[position : position + 30]) + ("..." if len(flat) > position + 30 else "")
+    indent = sum(0 if combining(c) else 2 if east_asian_width(c) in "WF" else 1 for c in before)
+    return SlopewiseError(f"{message}\n    {before}{after}\n    {' ' * indent}^")

@@ -1,0 +1,104 @@
+"""Cautions in words, each with what to do about it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from slopewise.analysis.cautions import Caution, Topic
+from slopewise.document.nodes import Paragraph, Text
+from slopewise.document.text import say
+from slopewise.narrate.phrases import few
+
+_TEMPLATES: Mapping[Topic, str] = {
+    "no_df": "The model has as many coefficients as rows ({n:count}), so it fits perfectly and has "
+    "no residual degrees of freedom. Standard errors, intervals and tests do not exist.",
+    "constant_outcome": "The outcome, {names}, has the same value in every row, so there is "
+    "nothing to explain.",
+    "perfect": "This is a perfect fit: every residual is zero, so tests mean nothing. Check "
+    "whether {names} was computed from the predictors.",
+    "missing_code": "{names} holds {code:value} in {count:count} of the rows, while its other "
+    "values run from {low:value} to {high:value}. If that is a code for missing, read the data "
+    "with {na:code} ({na_option:code}).",
+    "missing_level": "{names} has a level that looks like a missing answer ({others}), and it was "
+    "fitted as a group. To drop those rows, list its code in {plain_na:code} "
+    "({plain_option:code}).",
+    "idle_power": "As in R, ^ in a formula crosses terms, so {names} added no power. For a power, "
+    "write {wrapped:code}.",
+    "dependent": "{names} has no estimate, because it follows exactly from {others}. The data "
+    "cannot tell them apart, so the coefficients that remain carry its part too.",
+    "empty_column": "There is no estimate for {names}: in the rows fitted, {subject} not vary, as "
+    "with a constant or a combination of levels that no row has.",
+    "two_valued_outcome": "{names} has only two values. Logistic regression suits such an outcome "
+    "better: {glm:code} ({family:code}).",
+    "few_clusters": "There are only {clusters:count} clusters. With fewer than about 30, clustered "
+    "standard errors tend to be too small, so read borderline results with care.",
+    "many_dropped": "{share:percent} of the rows were dropped for missing values. The results "
+    "describe the rest, who may differ from them.",
+    "few_rows": "There are only {n:count} rows for {slopes:count} slopes, so the estimates are "
+    "unstable and *R*² flatters the model. Trust the adjusted *R*².",
+    "collinear": "The other predictors nearly determine {names} (VIF up to {vif:value}), so "
+    "separate slopes are imprecise, though predictions are not harmed.",
+    "shared_variable": "{names} all depend on {others}, so one of them cannot always change while "
+    "the rest are held constant. Compare predictions to see their joint meaning.",
+    "beta_beyond_one": "The beta of {names} lies beyond ±1. That is no error: a beta is not a "
+    "correlation, and it can pass 1 when {why}.",
+    "full_leverage": "A robust interval is unavailable for the beta of {names}: a single row "
+    "decides it (leverage 1), and so shows nothing of its uncertainty.",
+    "interval_disagrees": "For {names}, the beta's interval and the *p*-value disagree about zero. "
+    "They rest on different assumptions, so read the evidence as borderline.",
+    "skewed": "The distribution of {names} is strongly skewed, so one SD is a poor yardstick and "
+    "betas may hinge on a few rows. Consider a logarithm, or the method {mad:code}.",
+    "uncentred": "The variables were divided by their SDs but not centred, because centring would "
+    "change this fit: it lacks an intercept or a lower-order term.",
+    "unlike_betas": "Do not rank the betas of {names} against those of continuous predictors: a "
+    "difference between groups is not a step of one SD. The method {two_sd:code} comes closer.",
+    "no_intercept": "Without an intercept, *R*² and *F* measure variation about zero, not about "
+    "the mean. They cannot be compared with those of a model that has one.",
+    "labelled_factor": "Every value of {names} has a label, so it was fitted as a factor, in the "
+    "order of its codes. To use the codes as numbers, write {numeric:code}.",
+}
+_REMARKS = ("labelled_factor", "uncentred", "no_intercept", "interval_disagrees")
+"""These inform, and do not warn."""
+
+
+def caution_nodes(cautions: Iterable[Caution]) -> list[Paragraph]:
+    found = list(cautions)
+    dependent = [caution for caution in found if caution.topic == "dependent"]
+    nodes = []
+    for caution in found:
+        if caution.topic == "dependent" and len(dependent) > 3:
+            if caution is not dependent[0]:
+                continue
+            template = (
+                "There is no estimate for {names}, because each follows exactly from earlier "
+                "columns."
+            )
+            text = say(template, names=few([each.names[0] for each in dependent]))
+        else:
+            text = caution_text(caution)
+        nodes.append(Paragraph(text, "note" if caution.topic in _REMARKS else "caution"))
+    return nodes
+
+
+def caution_text(caution: Caution) -> Text:
+    first, numbers = next(iter(caution.names), ""), caution.numbers
+    code = f"{numbers.get('code', 0):g}"
+    overlap = "predictors overlap" + (" or enter products" if numbers.get("products") else "")
+    return say(
+        _TEMPLATES[caution.topic],
+        **numbers,
+        names=few(caution.names),
+        others=few(caution.others),
+        subject="that column does" if len(caution.names) == 1 else "those columns do",
+        why=overlap,
+        na=f"na=[{code}]",
+        na_option=f"--na={code}",
+        plain_na="na=",
+        plain_option="--na",
+        wrapped=f"I({first})",
+        numeric=f"as.numeric({first})",
+        glm="glm()",
+        family="--family binomial",
+        mad="median_mad",
+        two_sd="two_sd",
+    )

@@ -1,0 +1,225 @@
+"""Sentences about a model as a whole: its rows, its fit and its units."""
+
+from __future__ import annotations
+
+import math
+
+from slopewise.analysis.standardize import Scaled
+from slopewise.analysis.statistics import adjusted_r_squared, overall_test, r_squared
+from slopewise.document.nodes import Text
+from slopewise.document.text import joined, say
+from slopewise.fit.fit import Fit
+from slopewise.narrate.outcome import OutcomeWords, event_name
+from slopewise.narrate.phrases import bracketed, few, plural, test_phrase
+from slopewise.narrate.vocabulary import Vocabulary
+
+_METHODS = {
+    "variables": "Numeric variables were turned into z-scores before any products were formed, and "
+    "factors keep their coding.",
+    "columns": "Every column of the design was turned into a z-score, dummies and products too, as "
+    "for the Beta of SPSS and Stata.",
+    "two_sd": "Numeric predictors were centred and divided by two SDs, and two-valued ones were "
+    "left as they are.",
+    "x": "Only the numeric predictors were turned into z-scores.",
+    "y": "Only the outcome was turned into a z-score.",
+    "median_mad": "Numeric variables were centred on their medians and divided by their median "
+    "absolute deviations (MADs, times 1.4826).",
+    "latent": "Numeric predictors were turned into z-scores, and the log-odds were divided by the "
+    "SD of the latent propensity.",
+}
+
+
+def title(scaled: Scaled) -> str:
+    kind = "linear" if scaled.fit.linear else "logistic"
+    prefix = "standardised " if scaled.standardized else "mean-centred " if scaled.centred else ""
+    return f"{prefix}{kind} model: ".capitalize() + " ".join(scaled.fit.design.formula.split())
+
+
+def rows_used(fit: Fit) -> Text:
+    """How many rows were fitted, and why any were not."""
+    tally = fit.tally
+    if tally is None:
+        size = "no sample size" if math.isnan(fit.n) else say("*n* = {n:count}", n=fit.n)
+        return say("The model was made from summary statistics, with {size}.", size=size)
+    trials = bracketed(plural(fit.trials, "trial")) if fit.trials else ()
+    if tally.used == tally.total:
+        return say(
+            "The model uses all {rows}{trials}.", rows=plural(tally.used, "row"), trials=trials
+        )
+    worst = sorted(tally.missing.items(), key=lambda item: -item[1])
+    causes = few([say("{name} in {n:count}", name=name, n=count) for name, count in worst], 6)
+    dropped = [
+        say("{n:count} for missing values ({causes})", n=tally.incomplete, causes=causes)
+        if tally.incomplete
+        else (),
+        say("{n:count} for having no weight", n=tally.weightless) if tally.weightless else (),
+    ]
+    return say(
+        "The model uses {used:count} of {total:count} rows{trials}, and drops {dropped}.",
+        used=tally.used,
+        total=tally.total,
+        trials=trials,
+        dropped=joined(dropped, " and "),
+    )
+
+
+def estimation(fit: Fit) -> Text:
+    """The weights and standard errors, where they are not the ordinary ones."""
+    spec, parts = fit.specification, []
+    if spec.weights:
+        parts.append(say("Rows are weighted by {name}.", name=spec.weights))
+    if spec.firth:
+        parts.append(say("The likelihood has Firth's penalty."))
+    if spec.cluster:
+        template = "Standard errors are clustered by {name} (CR1, {clusters})."
+        parts.append(
+            say(template, name=spec.cluster, clusters=plural(fit.clusters or 0, "cluster"))
+        )
+    elif fit.robust:
+        parts.append(say("Standard errors are robust to unequal variances ({kind}).", kind=spec.se))
+    return joined(parts)
+
+
+def goodness(words: Vocabulary, scaled: Scaled) -> Text:
+    """How much the model accounts for."""
+    fit = scaled.fit
+    share, test = r_squared(fit), test_phrase(overall_test(fit))
+    if not fit.linear:
+        modelled = say("It models the probability of {event}.", event=event_name(words))
+        if not fit.df_model:
+            return modelled
+        kind = "Wald" if fit.robust else "likelihood ratio"
+        measures = joined(
+            [
+                say("McFadden's *R*² {r2:=bounded}", r2=share),
+                test and say("{kind} {test}", kind=kind, test=test),
+            ],
+            "; ",
+        )
+        return say(
+            "{modelled} Its predictors remove {share:percent} of the null deviance ({measures}).",
+            modelled=modelled,
+            share=max(share, 0),
+            measures=measures,
+        )
+    if fit.moments is None:
+        return say(
+            "Without the correlations, *R*², standard errors and tests cannot be determined."
+        )
+    outcome = words.design.outcome.node
+    miss: Text = ()
+    if fit.sigma > 0 and not fit.specification.weights:
+        size = (
+            say(
+                "{size:fixed} {unit}",
+                size=fit.sigma / scaled.outcome.scale,
+                unit=OutcomeWords(words, scaled).spread,
+            )
+            if scaled.outcome.spread
+            else words.amount(outcome, fit.sigma)
+        )
+        miss = say("A typical residual is {size}.", size=size)
+    if math.isnan(share) or not fit.df_model:
+        return miss
+    adjusted = adjusted_r_squared(fit)
+    figures = [
+        say("*R*² {r2:=bounded}", r2=share),
+        () if math.isnan(adjusted) else say("adjusted {r2:bounded}", r2=adjusted),
+        test,
+    ]
+    template = "It accounts for {share:percent} of the {what} {name}{beyond} ({measures})."
+    account = say(
+        template,
+        share=share,
+        what="variance in" if fit.design.intercept else "variation about zero in",
+        name=words.name(outcome),
+        beyond=" beyond the offset" if fit.design.offsets else "",
+        measures=joined(figures, ", "),
+    )
+    return joined([account, miss])
+
+
+def units(words: Vocabulary, scaled: Scaled, standard: Scaled | None) -> Text:
+    """What the units of the coming sentences are. This is where SD is spelt out."""
+    parts, outcome = [], OutcomeWords(words, scaled)
+    if outcome.log:
+        template = (
+            "The outcome is logged, so predictions of {name} are geometric means, and differences "
+            "are percentages."
+        )
+        parts.append(say(template, name=outcome.plain_name) if outcome.relative else ())
+    if scaled.method == "centered" and scaled.centred:
+        parts.append(
+            say(
+                "Numeric predictors are measured from their means. That changes the intercept, and "
+                "any slope that is part of a product, to their values at the means. The fit, the "
+                "predictions and the highest-order terms do not change."
+            )
+        )
+    elif scaled.method == "centered":
+        parts.append(say("Nothing was centred, because centring would change this fit."))
+    if standard is not None:
+        parts.append(standardising(standard) if scaled.standardized else ())
+        unit, node = standard.outcome, words.design.outcome.node
+        spread = (
+            "median absolute deviation (MAD)"
+            if standard.method == "median_mad"
+            else "standard deviation (SD)"
+        )
+        if unit.spread and standard.fit.linear:
+            size = words.amount(node, unit.scale, "value")
+            parts.append(
+                say(
+                    "One {spread} of {name} is {size}.",
+                    spread=spread,
+                    name=words.name(node),
+                    size=size,
+                )
+            )
+        elif unit.spread:
+            parts.append(
+                say(
+                    "One {spread} of that propensity is {size} on the scale of log-odds.",
+                    spread=spread,
+                    size=unit.scale,
+                )
+            )
+        else:
+            parts.append(say("Standard units measure a predictor by its {spread}.", spread=spread))
+    return joined(parts)
+
+
+def standardising(standard: Scaled) -> Text:
+    """What was scaled by what."""
+    method = "x" if standard.method == "variables" and not standard.fit.linear else standard.method
+    design = standard.fit.design
+    if method == "variables" and not design.factors and not design.has_products:
+        return (
+            "All variables were turned into z-scores."
+            if standard.centred
+            else "All variables were divided by their SDs.",
+        )
+    text = _METHODS[method]
+    return (
+        text
+        if standard.centred
+        else text.replace("turned into z-scores", "divided by their SDs").replace(
+            "turned into a z-score", "divided by its SD"
+        ),
+    )
+
+
+def beta_interval_note(standard: Scaled) -> Text:
+    fit = standard.fit
+    if math.isnan(fit.df_residual) or fit.moments is None:
+        return ()
+    if standard.interval == "normal":
+        return ("Intervals for betas use normal theory (Yuan and Chan, 2011).",)
+    if standard.interval == "classical":
+        return ("Intervals for betas are classical: they treat the SDs as known.",)
+    if standard.method == "median_mad":
+        return ("Intervals for betas come from a seeded bootstrap.",)
+    kind = fit.specification.se if fit.robust else "HC3"
+    return say(
+        "Intervals for betas are robust ({kind}) and allow for the SDs being estimated.", kind=kind
+    )

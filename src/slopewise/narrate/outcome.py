@@ -1,0 +1,184 @@
+"""How to speak of the outcome: in its units, in SDs, in percentages or in odds."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from slopewise.analysis.dials import dial_of
+from slopewise.analysis.standardize import Scaled
+from slopewise.core.estimates import Estimate
+from slopewise.document.nodes import Number, Text
+from slopewise.document.text import joined, say
+from slopewise.formula.evaluate import Scope
+from slopewise.narrate.phrases import bracketed, confidence
+from slopewise.narrate.vocabulary import Vocabulary
+
+
+def event_name(words: Vocabulary) -> str:
+    """What a logistic model gives the probability of."""
+    outcome = words.design.outcome
+    if outcome.levels is None:
+        return f"a success ({words.name(outcome.node.children[0])})"
+    return f"{words.name(outcome.node)} = {outcome.levels.labels[1]}"
+
+
+class OutcomeWords:
+    """Phrases for estimates on the scale of one model's coefficients."""
+
+    def __init__(self, words: Vocabulary, scaled: Scaled) -> None:
+        self.words, self.node, self.linear = words, words.design.outcome.node, scaled.fit.linear
+        self.spread = None
+        """ "SD" or "MAD", if the outcome is in standard units."""
+        if scaled.outcome.spread:
+            self.spread = "MAD" if scaled.method == "median_mad" else "SD"
+        self.odds = not self.linear and not self.spread
+        dial = dial_of(self.node, Scope(words.design.learned, None)) if self.linear else None
+        self.log = dial if dial and dial.logged else None
+        self.name = words.name(self.node)
+        if not self.linear:
+            self.name = event_name(words) if self.odds else f"propensity for {event_name(words)}"
+
+    @property
+    def relative(self) -> bool:
+        """Whether differences are spoken of as ratios."""
+        return self.odds or (self.log is not None and not self.spread)
+
+    @property
+    def unlogged_name(self) -> Text:
+        assert self.log is not None
+        name, plus = self.words.name(self.log.node), self.log.plus
+        shifted = say(
+            "({name} {sign} {plus:value})", name=name, sign="+-"[plus < 0], plus=abs(plus)
+        )
+        return shifted if plus else (name,)
+
+    def ratio(self, estimate: Estimate) -> Estimate:
+        slope = self.log.line.slope if self.log else 1.0
+        return estimate.through(lambda value: math.exp(min(value / slope, 700)))
+
+    def difference(self, estimate: Estimate, tested: bool = True) -> Text:
+        """The object of "goes with": "a predicted score 1.38 points higher (95% CI ...)"."""
+        if self.odds:
+            ratio = self.ratio(estimate)
+            template = "{ratio:ratio} times the odds of {event}"
+            return say(template, ratio=ratio.value, event=self.name) + _ratio_interval(
+                ratio, tested
+            )
+        name = self.unlogged_name if self.relative else self.name
+        return say("a predicted {name} {change}", name=name, change=self.change(estimate, tested))
+
+    def change(self, estimate: Estimate, tested: bool = True) -> Text:
+        """ "1.38 points higher (95% CI ...)", or the same in percent or odds."""
+        if self.odds:
+            ratio = self.ratio(estimate)
+            return say("{ratio:ratio} times the odds", ratio=ratio.value) + _ratio_interval(
+                ratio, tested
+            )
+        if self.relative:
+            percent = self.ratio(estimate).through(lambda ratio: ratio - 1)
+            return _signed(percent, _percent, _percent, ("lower", "higher"), tested)
+        return _signed(estimate, self._amount, self._bare, ("lower", "higher"), tested)
+
+    def shift(self, estimate: Estimate) -> Text:
+        """How a difference or ratio itself changes: "0.22 points more negative (95% CI ...)"."""
+        if self.relative:
+            ratio = self.ratio(estimate)
+            return say("multiplied by {ratio:ratio}", ratio=ratio.value) + _ratio_interval(
+                ratio, True
+            )
+        return _signed(estimate, self._amount, self._bare, ("more negative", "more positive"), True)
+
+    @property
+    def comparison(self) -> Text:
+        """What a move's coefficient is."""
+        if self.odds:
+            return say("the odds ratio for {event}", event=self.name)
+        if self.relative:
+            return say("the ratio of predicted {name}", name=self.unlogged_name)
+        return say("the difference in predicted {name}", name=self.name)
+
+    @property
+    def predicted(self) -> Text:
+        if self.odds:
+            return say("the log-odds of {event}", event=self.name)
+        unit = f", in {self.spread}s," if self.spread else ""
+        return say("the predicted {name}{unit}", name=self.name, unit=unit)
+
+    def in_plain_units(self, value: float) -> Text:
+        """A prediction on the scale of the original coefficients, as people would say it."""
+        if not self.linear:
+            return (Number(1 / (1 + math.exp(min(-value, 700))), "percent"),)
+        if self.log:
+            return self.words.value(self.log.node, self.log.solve(value))
+        return self.words.value(self.node, value)
+
+    @property
+    def plain_name(self) -> Text:
+        """What `in_plain_units` is a value of."""
+        if not self.linear:
+            return say("probability of {event}", event=event_name(self.words))
+        return (self.words.name(self.log.node if self.log else self.node),)
+
+    def _amount(self, size: float) -> Text:
+        if self.spread:
+            return say("{size:fixed} {unit}", size=size, unit=self.spread)
+        return self.words.amount(self.node, size)
+
+    def _bare(self, size: float) -> Text:
+        return (Number(size, "fixed" if self.spread else "estimate"),)
+
+
+def _percent(size: float) -> Text:
+    return (Number(size, "percent"),)
+
+
+def p_phrase(estimate: Estimate) -> Text:
+    return () if math.isnan(estimate.p_value) else say("*p* {p:=p}", p=estimate.p_value)
+
+
+def _signed(
+    estimate: Estimate,
+    amount: Callable[[float], Text],
+    bare: Callable[[float], Text],
+    directions: tuple[str, str],
+    tested: bool,
+) -> Text:
+    """A size and a direction. The interval is in that direction too, unless it holds both."""
+    main = say(
+        "{size} {way}", size=amount(abs(estimate.value)), way=directions[estimate.value >= 0]
+    )
+    p = p_phrase(estimate) if tested else ()
+    if math.isnan(estimate.low) or estimate.low == estimate.high:
+        return main + bracketed(p)
+    ci = confidence(estimate.level)
+    if estimate.spans_zero:
+        ends = say(
+            "{low} {down} to {high} {up}",
+            low=bare(-estimate.low),
+            high=bare(estimate.high),
+            down=directions[0],
+            up=directions[1],
+        )
+        return main + (
+            _uncertain(p, ci, ends) if tested else say(" ({ci} {ends})", ci=ci, ends=ends)
+        )
+    near, far = sorted([abs(estimate.low), abs(estimate.high)])
+    interval = say("{ci} {near} to {far}", ci=ci, near=bare(near), far=bare(far))
+    return main + bracketed(joined([interval, p], ", "))
+
+
+def _ratio_interval(ratio: Estimate, tested: bool) -> Text:
+    p = p_phrase(ratio) if tested else ()
+    if math.isnan(ratio.low):
+        return bracketed(p)
+    ci = confidence(ratio.level)
+    ends = say("{low:ratio} to {high:ratio}", low=ratio.low, high=ratio.high)
+    if tested and ratio.low < 1 < ratio.high:
+        return _uncertain(p, ci, say("{ends} times", ends=ends))
+    return bracketed(joined([say("{ci} {ends}", ci=ci, ends=ends), p], ", "))
+
+
+def _uncertain(p: Text, ci: str, ends: Text) -> Text:
+    template = "{p}, but the direction is uncertain: the {ci} allows anything from {ends}"
+    return say(template, p=bracketed(p), ci=ci, ends=ends)

@@ -1,0 +1,140 @@
+"""Columns of results as tables for people."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from slopewise.analysis.coefficients import exponentiated
+from slopewise.analysis.standardize import Scaled
+from slopewise.core.estimates import Estimates
+from slopewise.document.nodes import Cell, Column, Grid, Number, Style, Text
+from slopewise.document.text import joined, say
+from slopewise.narrate.model import beta_interval_note
+from slopewise.narrate.phrases import confidence
+from slopewise.narrate.vocabulary import Vocabulary
+
+_MOST_ROWS, _ROWS_WHEN_LONG = 250, 20
+_STYLES: Mapping[str, Style] = {
+    **dict.fromkeys(["statistic", "beta", "vif", "aic", "bic", "log_likelihood"], "fixed"),
+    **dict.fromkeys(["r", "partial_r", "part_r", "auc"], "bounded"),
+    **dict.fromkeys(["n", "df", "df_model", "df_residual", "row"], "count"),
+    "p_value": "p",
+}
+INTERVAL_NOTES = {
+    "profile": "Intervals are profile-likelihood intervals.",
+    "wald": "Intervals are Wald intervals.",
+}
+
+
+def plain_grid(
+    columns: Mapping[str, Sequence[Any]],
+    title: str | None = None,
+    notes: Sequence[Text] = (),
+    styles: Mapping[str, Style] | None = None,
+) -> Grid:
+    """A table headed by its own column names, so that readers know what to ask for."""
+    size = len(next(iter(columns.values()), ()))
+    shown = size if size <= _MOST_ROWS else _ROWS_WHEN_LONG
+    if shown < size:
+        notes = [
+            say("The first {shown:count} of {size:count} rows.", shown=shown, size=size),
+            *notes,
+        ]
+    grid = []
+    for name, values in columns.items():
+        default: Style = "bounded" if "r_squared" in name else "estimate"
+        style = (styles or {}).get(name) or _STYLES.get(name, default)
+        cells = [cell(value, style) for value in values[:shown]]
+        worded = any(isinstance(each, str | tuple) for each in cells)
+        grid.append(Column((name,), cells, "left" if worded else "right"))
+    return Grid(grid, title, [note for note in notes if note])
+
+
+def cell(value: Any, style: Style = "estimate") -> Cell:
+    if hasattr(value, "item"):
+        value = value.item()
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float):
+        return Number(value, "count" if isinstance(value, int) and style == "estimate" else style)
+    return Number(math.nan) if value is None else value
+
+
+def interval_cells(estimates: Estimates, style: Style) -> list[Cell]:
+    return [
+        Number(math.nan)
+        if math.isnan(low)
+        else say("[{low}, {high}]", low=Number(low, style), high=Number(high, style))
+        for low, high in zip(estimates.conf_low.tolist(), estimates.conf_high.tolist(), strict=True)
+    ]
+
+
+def estimate_columns(
+    symbol: Text, estimates: Estimates, style: Style, skip: int = 0
+) -> list[Column]:
+    """An estimate and, where known, its interval. The first `skip` rows stay blank."""
+    values: list[Cell] = [Number(value, style) for value in estimates.estimate.tolist()]
+    columns = [Column(symbol, [*[None] * skip, *values[skip:]])]
+    if not all(map(math.isnan, estimates.conf_low)):
+        intervals = [*[None] * skip, *interval_cells(estimates, style)[skip:]]
+        columns.append(Column((confidence(estimates.level),), intervals))
+    return columns
+
+
+def p_column(estimates: Estimates) -> list[Column]:
+    cells = [Number(p, "p") for p in estimates.p_value.tolist()]
+    return [] if all(map(math.isnan, estimates.p_value)) else [Column(say("*p*"), cells)]
+
+
+def overview_grids(
+    words: Vocabulary,
+    scaled: Scaled,
+    own: Estimates,
+    standard: Scaled | None,
+    betas: Estimates | None,
+) -> list[Grid]:
+    """The main table. Where b and beta apply at different points, they get a table each."""
+    fit, design = scaled.fit, scaled.fit.design
+    names = (
+        [words.term(column) for column in design.columns] if words.has_labels() else design.names
+    )
+    terms = Column(("Term",), names, "left")
+    symbol = ("beta",) if scaled.standardized else say("*b*")
+    columns = [
+        terms,
+        *estimate_columns(symbol, own, "fixed" if scaled.standardized else "estimate"),
+    ]
+    notes = [beta_interval_note(scaled)] if scaled.standardized else []
+    if not fit.linear and scaled.method != "latent":
+        columns = [
+            terms,
+            columns[1],
+            *estimate_columns(("Odds ratio",), exponentiated(own), "ratio"),
+        ]
+        if own.interval in INTERVAL_NOTES:
+            notes = [(INTERVAL_NOTES[own.interval],)]
+    columns += p_column(own)
+    if standard is None or betas is None or standard is scaled or not design.terms:
+        return [Grid(columns, notes=_merged(notes))]
+    first, note = int(design.intercept), beta_interval_note(standard)
+    if not fit.linear:
+        note = joined([("Betas are log-odds for one SD of a predictor.",), note])
+    if not (design.has_products and standard.centred and not scaled.centred):
+        columns += estimate_columns(("beta",), betas, "fixed", skip=first)
+        return [Grid(columns, notes=_merged([*notes, note]))]
+    apart = [terms, *estimate_columns(("beta",), betas, "fixed"), *p_column(betas)]
+    apart = [Column(column.header, column.cells[first:], column.align) for column in apart]
+    why = say(
+        "A *b* applies where the other variables in its products are 0, and a beta at their means, "
+        "so each has its own *p*."
+    )
+    return [
+        Grid(columns, notes=_merged(notes)),
+        Grid(apart, "In standard units", _merged([why, note])),
+    ]
+
+
+def _merged(notes: Sequence[Text]) -> list[Text]:
+    return [text] if (text := joined(notes)) else []

@@ -1,0 +1,110 @@
+"""The user's words for variables and their units."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from slopewise.document.nodes import Number, Style, Text
+from slopewise.document.text import say
+from slopewise.formula.design import Column, Design
+from slopewise.formula.functions import CATEGORICAL
+from slopewise.formula.levels import date_label
+from slopewise.formula.syntax import Component, Expression, Name, bare, is_call
+
+_SINGULARS = {"inches": "inch", "feet": "foot", "people": "person", "children": "child"}
+_SINGULARS |= {"calories": "calorie", "%": "percentage point", "percent": "percentage point"}
+_REGULAR_PLURAL = re.compile(r"(?:[a-z]+ )?[a-z]{3,}(?<![isu])(?<![isxzho]e)s")
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    design: Design
+    labels: Mapping[str, str] = field(default_factory=dict)
+    """By column name or by the text of an expression. They override labels from the file."""
+    units: Mapping[str, str] = field(default_factory=dict)
+
+    def label(self, node: Expression) -> str:
+        """A short name for tables and axes."""
+        if node.text in self.labels:
+            return self.labels[node.text]
+        inner = _unwrapped(node)
+        if isinstance(inner, Name):
+            given = self.labels.get(inner.name) or self.design.learned.variables[inner.name].label
+            return " ".join((given or inner.name).split())
+        if isinstance(inner, Component):
+            return f"{self.label(inner.polynomial.argument)} (degree {inner.degree})"
+        text = inner.text
+        for name in {
+            child.text: child for child in inner.walk() if isinstance(child, Name)
+        }.values():
+            pattern = rf"(?<![\w.`]){re.escape(name.text)}(?![\w.`(])"
+            text = self.label(name).join(re.split(pattern, text))
+        return text
+
+    def name(self, node: Expression) -> str:
+        """A name for running text. A label that is a question or a long phrase is quoted."""
+        label = self.label(node)
+        wordy = isinstance(_unwrapped(node), Name) and (
+            label.count(" ") > 4 or re.search("[?:;,]", label)
+        )
+        return f"“{label}”" if wordy else label
+
+    def term(self, column: Column) -> str:
+        """A coefficient's name with labels in it, for tables that people read."""
+        parts = [self.label(node) for node in column.numbers]
+        parts += [f"{self.label(c.factor.node)} [{c.label}]" for c in column.contrasts]
+        return " × ".join(parts) or column.name
+
+    def has_labels(self) -> bool:
+        return bool(self.labels) or any(v.label for v in self.design.learned.variables.values())
+
+    def unit(self, node: Expression) -> str | None:
+        inner = bare(node)
+        name = inner.name if isinstance(inner, Name) else inner.text
+        return (
+            self.units.get(name)
+            or self.units.get(node.text)
+            or ("days" if self._dated(node) else None)
+        )
+
+    def axis(self, node: Expression) -> str:
+        """A label with its unit, as in "study time (hours)"."""
+        unit = self.unit(node)
+        return (
+            f"{self.label(node)} ({unit})" if unit and not self._dated(node) else self.label(node)
+        )
+
+    def value(self, node: Expression, value: float, unit: bool = True) -> Text:
+        """A value that a variable takes: "3.5 hours", or a date."""
+        if self._dated(node) and -700_000 < value < 2_900_000:
+            return (date_label(value if abs(value % 1) < 1e-9 else round(value * 24) / 24),)
+        named = self.unit(node) if unit else None
+        number = Number(value, "value")
+        if named in ("%", "percent"):
+            return number, "%"
+        return (number, f" {(value == 1 and singular(named)) or named}") if named else (number,)
+
+    def amount(self, node: Expression, size: float, style: Style = "estimate") -> Text:
+        """A difference in a variable: "1.38 points", or "1.38 units"."""
+        unit = self.unit(node) or "units"
+        unit = "percentage points" if unit in ("%", "percent") else unit
+        if size == 1 and style == "value":
+            unit = singular(unit) or unit
+        return say("{size} {unit}", size=Number(size, style), unit=unit)
+
+    def _dated(self, node: Expression) -> bool:
+        inner = bare(node)
+        return isinstance(inner, Name) and self.design.learned.variables[inner.name].kind == "date"
+
+
+def singular(unit: str) -> str | None:
+    """The singular of a unit, where it is safe to guess."""
+    return _SINGULARS.get(unit) or (unit[:-1] if _REGULAR_PLURAL.fullmatch(unit) else None)
+
+
+def _unwrapped(node: Expression) -> Expression:
+    while is_call(node := bare(node), *CATEGORICAL, "as.numeric"):
+        node = node.children[0]
+    return node
