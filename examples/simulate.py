@@ -1,0 +1,67 @@
+"""Write the example data. Every value is simulated, and no row describes a real person."""
+
+import csv
+from pathlib import Path
+
+import numpy as np
+
+HERE = Path(__file__).parent
+
+
+def write(name, **columns):
+    with (HERE / name).open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(columns)
+        writer.writerows(zip(*(np.asarray(c).tolist() for c in columns.values()), strict=True))
+
+
+def study(n=150):
+    """Students, with an exam score that rises with study time and motivation."""
+    rng = np.random.default_rng(1)
+    motivation = rng.normal(5, 1.5, n).clip(1, 10).round(1)
+    hours = rng.normal(7 + 0.6 * motivation, 3.5).clip(1, 22).round(1)
+    anxiety = rng.normal(40, 9, n).round().astype(int)
+    group = rng.choice(["control", "tutoring", "workshop"], n)
+    lift = 4.5 * (group == "tutoring") + 1.5 * (group == "workshop")
+    slope = 1.3 - 0.07 * (anxiety - 40)
+    score = 50 + slope * (hours - 10) + 1.8 * motivation - 0.2 * (anxiety - 40) + lift
+    score = rng.normal(score, 5.5).round().astype(int)
+    chance = 1 / (1 + np.exp(-(0.3 + 0.25 * (hours - 10) + 0.3 * (motivation - 5) + lift / 6)))
+    write(
+        "study.csv",
+        score=score,
+        hours=hours,
+        motivation=motivation,
+        anxiety=anxiety,
+        group=group,
+        passed=np.where(rng.random(n) < chance, "yes", "no"),
+        school=rng.integers(1, 31, n),
+    )
+
+
+def memory(per_cell=20):
+    """A 3 × 2 experiment in which spacing helps most after a long delay."""
+    rng = np.random.default_rng(2)
+    practice = np.repeat(["massed", "spaced", "tested"], 2 * per_cell)
+    delay = np.tile(np.repeat(["day", "week"], per_cell), 3)
+    means = np.repeat([24, 14, 25, 20, 26, 23], per_cell)
+    recall = rng.normal(means, 4).round().astype(int)
+    write("memory.csv", recall=recall, practice=practice, delay=delay)
+
+
+def wages(n=400):
+    """Workers, with skewed wages that level off with experience, and some missing answers."""
+    rng = np.random.default_rng(3)
+    education = rng.integers(8, 21, n)
+    experience = rng.integers(0, 41, n)
+    sector = rng.choice(["private", "public"], n, p=[0.7, 0.3])
+    log_wage = 1.4 + 0.08 * education + 0.05 * experience - 0.0009 * experience**2
+    wage = np.exp(rng.normal(log_wage - 0.08 * (sector == "public"), 0.35)).round(2)
+    education = np.where(rng.random(n) < 0.04, "", education.astype(str))
+    write("wages.csv", wage=wage, education=education, experience=experience, sector=sector)
+
+
+if __name__ == "__main__":
+    study()
+    memory()
+    wages()
