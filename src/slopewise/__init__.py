@@ -4,31 +4,45 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from slopewise.api.comparing import Blocks, blocks, compare
     from slopewise.api.conversions import b_to_beta, beta_to_b, from_z_score, z_score
     from slopewise.api.fitting import from_summary, glm, lm
+    from slopewise.api.grouped import Groups, lm_by
     from slopewise.api.model import Model
+    from slopewise.api.odds import log_odds, odds, probability
     from slopewise.api.reading import read
     from slopewise.api.results import Explanation, Table
     from slopewise.core.errors import SlopewiseError
 
 __version__ = "0.1.0"
 __all__ = [
+    "Blocks",
     "Explanation",
+    "Groups",
     "Model",
     "SlopewiseError",
     "Table",
     "b_to_beta",
     "beta_to_b",
+    "blocks",
+    "compare",
     "from_summary",
     "from_z_score",
     "glm",
     "lm",
+    "lm_by",
+    "log_odds",
+    "odds",
+    "probability",
     "read",
     "z_score",
 ]
 
 # Names load on first use, so that `slopewise --help` starts without NumPy.
 _HOMES = {
+    "api.comparing": ("Blocks", "blocks", "compare"),
+    "api.grouped": ("Groups", "lm_by"),
+    "api.odds": ("log_odds", "odds", "probability"),
     "api.conversions": ("b_to_beta", "beta_to_b", "from_z_score", "z_score"),
     "api.fitting": ("from_summary", "glm", "lm"),
     "api.model": ("Model",),

@@ -25,8 +25,7 @@ def beta_errors(scaled: Scaled) -> Floats:
             rows = np.eye(len(errors))[first:]
             errors[first:] = np.sqrt(beta_covariance(scaled, rows, diagonal=True))
         scaled.cache["beta_errors"] = np.where(scaled.fit.solution.kept, errors, np.nan)
-    errors = scaled.cache["beta_errors"]
-    return errors.copy()
+    return np.array(scaled.cache["beta_errors"], float)
 
 
 def with_beta_intervals(scaled: Scaled, ordinary: Estimates) -> Estimates:

@@ -113,9 +113,9 @@ def _single_transformation(reading: Reading, term: Term) -> Iterator[Curve]:
             reading.dials.subject(lines[0].node),
         )
         alone = len(reading.terms_with([subject.text])) == 1
-        if alone and len(inputs) == 1 and inputs[0].text != subject.text:
-            if not reading.fit.spreads[inputs[0].text].two_valued:
-                yield replace(curve(reading, inputs[0], []), held=reading.held([subject.text]))
+        transformed = len(inputs) == 1 and inputs[0].text != subject.text
+        if alone and transformed and not reading.fit.spreads[inputs[0].text].two_valued:
+            yield replace(curve(reading, inputs[0], []), held=reading.held([subject.text]))
 
 
 def _curved(

@@ -25,7 +25,7 @@ _TINY = 1e-30
 
 
 def at_level(factor: Factor, level: int) -> Floats:
-    return np.eye(1, len(factor.levels), level)[0]
+    return np.eye(1, len(factor.levels), level).ravel()
 
 
 def design_rows(fit: Fit, cases: Sequence[Case], slope_of: Expression | None = None) -> Floats:

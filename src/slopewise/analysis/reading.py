@@ -174,7 +174,8 @@ def case_of(conditions: Iterable[Condition]) -> Case:
 
 def _ends(move: Move) -> list[tuple[int, str, object]]:
     if isinstance(move, Comparison):
-        return [(1, move.factor.name, move.weights)]
+        even = np.full(len(move.weights), 1 / len(move.weights))
+        return [(-1, move.factor.name, even), (1, move.factor.name, even + move.weights)]
     return [(-1, move.node.text, move.start), (1, move.node.text, move.end)]
 
 

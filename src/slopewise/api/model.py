@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import os
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from slopewise.analysis import residuals
 from slopewise.analysis.standardize import Scaled, mean_centred, standardize
@@ -12,6 +14,12 @@ from slopewise.api import estimates
 from slopewise.api.results import Explanation, Summary, Table
 from slopewise.api.subject import Subject
 from slopewise.core.arrays import Floats
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Names = str | Sequence[str] | None
+Values = Mapping[str, Any] | None
 
 
 class Model:
@@ -142,3 +150,147 @@ class Model:
         from slopewise.api.explaining import overview
 
         return self._subject.explanation(overview(self._subject, level, working, row))
+
+    # Terms, factors and interactions
+
+    def anova(self, type: int | str = 2) -> Table:
+        """A test of each term, by sums of squares of type 1, 2 or 3, with effect sizes."""
+        from slopewise.api import terms
+
+        return terms.anova(self._subject, type)
+
+    def importance(self) -> Table:
+        """Each term's share of R², averaged over the orders in which terms could enter (LMG)."""
+        from slopewise.api import terms
+
+        return terms.importance(self._subject)
+
+    def test(self, *hypotheses: str | Sequence[str], level: float = 0.95) -> Table:
+        """Test linear hypotheses such as 'a = b'. On a standardised model they are about betas."""
+        from slopewise.api import terms
+
+        return terms.test(self._subject, hypotheses, level)
+
+    def means(
+        self, variable: Names, *, by: Names = None, at: Values = None, level: float = 0.95
+    ) -> Table:
+        """Marginal means, with other factors weighted equally and covariates at their means."""
+        from slopewise.api import probing
+
+        return probing.means(self._subject, variable, by, at, level)
+
+    def differences(
+        self,
+        variable: Names,
+        *,
+        by: Names = None,
+        at: Values = None,
+        adjust: str | None = None,
+        level: float = 0.95,
+    ) -> Table:
+        """Pairwise differences of marginal means, corrected by Tukey or, with `by`, by Holm."""
+        from slopewise.api import probing
+
+        return probing.differences(self._subject, variable, by, at, adjust, level)
+
+    def contrasts(
+        self,
+        variable: Names,
+        weights: Mapping[str, Any] | Sequence[Any],
+        *,
+        by: Names = None,
+        at: Values = None,
+        adjust: str | None = None,
+        level: float = 0.95,
+    ) -> Table:
+        """Your own weighted sums of marginal means, each as a list or as a dict by level."""
+        from slopewise.api import probing
+
+        return probing.contrasts(self._subject, variable, weights, by, at, adjust, level)
+
+    def slopes(
+        self,
+        variable: str,
+        *,
+        by: Names = None,
+        at: Values = None,
+        adjust: str | None = None,
+        level: float = 0.95,
+    ) -> Table:
+        """Simple slopes of a variable, at levels or values of its moderators."""
+        from slopewise.api import probing
+
+        return probing.slopes(self._subject, variable, by, at, adjust, level)
+
+    def johnson_neyman(
+        self, variable: str, moderator: str, *, at: Values = None, level: float = 0.95
+    ) -> Table:
+        """The values of a moderator at which a variable's slope turns significant."""
+        from slopewise.api import probing
+
+        return probing.johnson_neyman(self._subject, variable, moderator, at, level)
+
+    def marginal_effects(self, *, level: float = 0.95) -> Table:
+        """Each variable's effect on the prediction, averaged over the rows."""
+        from slopewise.api import logistic
+
+        return logistic.marginal_effects(self._subject, level)
+
+    def classification(self, *, threshold: float = 0.5) -> Table:
+        """For a logistic model, the observed outcomes against those predicted at a threshold."""
+        from slopewise.api import logistic
+
+        return logistic.classification(self._subject, threshold)
+
+    # Whether to trust it
+
+    def check(self) -> Table:
+        """Each assumption, with a verdict in words and a next step."""
+        from slopewise.api import checking
+
+        return checking.check(self._subject)
+
+    def observations(self, *, dfbetas: bool = False) -> Table:
+        """Each row used, by its place in the data: fit, residual, leverage and influence."""
+        from slopewise.api import checking
+
+        return checking.observations(self._subject, dfbetas)
+
+    def leave_one_out(self) -> Table:
+        """How well the model predicts each row when that row is left out of the fit."""
+        from slopewise.api import checking
+
+        return checking.leave_one_out(self._subject)
+
+    def bootstrap(
+        self,
+        *,
+        draws: int = 5000,
+        seed: int = 0,
+        method: str | None = None,
+        interval: str = "percentile",
+        of: str = "coefficients",
+        level: float = 0.95,
+    ) -> Table:
+        """Resample the rows for standard errors and intervals.
+
+        `method` is 'case', 'cluster' (the default with clusters) or 'wild'. `interval` is
+        'percentile' or 'bca'. `of` is 'coefficients', 'betas' or 'r_squared'.
+        """
+        from slopewise.api import checking
+
+        return checking.bootstrap(self._subject, draws, seed, method, interval, of, level)
+
+    # For a paper
+
+    def plot(self, kind: str | None = None, *variables: str, **options: Any) -> Figure:
+        """A matplotlib figure, by default the one that suits the model best."""
+        from slopewise.api import reporting
+
+        return reporting.plot(self._subject, kind, variables, **options)
+
+    def report(self, path: str | os.PathLike[str], **options: Any) -> Path:
+        """Write a results section as .html, .docx, .tex, .md or .xlsx."""
+        from slopewise.api import reporting
+
+        return reporting.report(self._subject, path, **options)

@@ -16,6 +16,17 @@ _COMMANDS = {
     "fit": "fit",
     "convert": "convert",
     "predict": "predict",
+    "describe": "describe",
+    "compare": "compare",
+    "anova": "terms",
+    "importance": "terms",
+    "test": "terms",
+    "means": "probing",
+    "slopes": "probing",
+    "effects": "logistic",
+    "check": "checking",
+    "bootstrap": "checking",
+    "plot": "plot",
 }
 """Each command, in the order of the help, and its module. None of them imports NumPy to load."""
 

@@ -95,10 +95,8 @@ class Block:
 
     def times(self, coefficients: Floats) -> Floats:
         """`coefficients · x`, for a vector or for a matrix with one vector to a row."""
-        if not self.sparse:
-            product: Floats = np.dot(coefficients, self.dense)
-            return product
-        product = np.dot(coefficients[..., self.layout.positions], self.dense)
+        dense = coefficients[..., self.layout.positions] if self.sparse else coefficients
+        product: Floats = np.dot(dense, self.dense)
         for term in self.sparse:
             own = coefficients[..., term.columns.start : term.columns.stop]
             picked = np.insert(own, 0, 0, axis=-1).take(term.cells, axis=-1)

@@ -128,6 +128,7 @@ class Fit:
         Neither function may hold the fit, since with it would go the source.
         """
         visit = partial(_visit, self.family, self.solution, summarise)
+        summary: Summary
         summary, count, squares = self.rows(purpose).fold(visit, partial(_merge_visits, merge))
         values = self.solution.values
         length = float(row_norms(self.compressed @ np.append(values, -1)))

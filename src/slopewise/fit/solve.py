@@ -29,7 +29,7 @@ class Solution:
 
     @property
     def rank(self) -> int:
-        return self.inverse.shape[1]
+        return int(self.inverse.shape[1])
 
 
 def solve(rows: Floats) -> Solution:
@@ -66,7 +66,8 @@ def _inverted(triangle: Floats) -> Floats:
 
 
 def _suspect(left: Floats, varying: Floats, sizes: Floats) -> Flags:
-    return left <= np.maximum(1e-4 * varying[: len(left)], 1e-10 * sizes[: len(left)])
+    suspect: Flags = left <= np.maximum(1e-4 * varying[: len(left)], 1e-10 * sizes[: len(left)])
+    return suspect
 
 
 def _without_dependent(root: Floats, varying: Floats, sizes: Floats) -> tuple[Floats, Flags]:

@@ -44,7 +44,7 @@ class Contrast:
     def weights(self) -> Floats:
         """The column's value at each level."""
         if self.dummy:
-            return np.eye(1, len(self.factor.levels), self.index)[0]
+            return np.eye(1, len(self.factor.levels), self.index).ravel()
         return self.factor.coding.matrix[:, self.index]
 
     @property

@@ -184,11 +184,10 @@ class Scope:
             return _logical(_among(values, choices), values)
         if operator in ("==", "!="):
             for one, other in ((bare(left), bare(right)), (bare(right), bare(left))):
-                if isinstance(other, Constant) and not isinstance(one, Constant):
-                    if isinstance(values := self.value(one), Coded):
-                        return _logical(
-                            _among(values, (other.value,)) == (operator == "=="), values
-                        )
+                if isinstance(one, Constant) or not isinstance(other, Constant):
+                    continue
+                if isinstance(values := self.value(one), Coded):
+                    return _logical(_among(values, (other.value,)) == (operator == "=="), values)
         first, second = self._comparable(left, right), self._comparable(right, left)
         flags = _OPERATORS[operator](_sortable(first), _sortable(second))
         return _logical(flags, first, second)
