@@ -40,6 +40,14 @@ def with_beta_intervals(scaled: Scaled, ordinary: Estimates) -> Estimates:
     return replace(ordinary, conf_low=low, conf_high=high, interval=scaled.interval)
 
 
+def with_intervals_of(scaled: Scaled, rows: Floats, ordinary: Estimates) -> Estimates:
+    """The same for other differences in standard units, given as `rows` of the original design."""
+    variances = beta_covariance(scaled, np.linalg.solve(scaled.change.T, rows.T).T, diagonal=True)
+    margin = critical_t(ordinary.level, ordinary.df) * np.sqrt(variances)
+    low, high = ordinary.estimate - margin, ordinary.estimate + margin
+    return replace(ordinary, conf_low=low, conf_high=high, interval=scaled.interval)
+
+
 def _beta_is_r(scaled: Scaled) -> bool:
     fit, design = scaled.fit, scaled.fit.design
     alone = design.intercept and len(design.columns) == 2 and not design.offsets

@@ -11,13 +11,14 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from slopewise.analysis.coefficients import coefficients, comparable, variance_inflation
+from slopewise.analysis.coefficients import coefficients
 from slopewise.analysis.dials import Dials
 from slopewise.analysis.standardize import Scaled
 from slopewise.core.arrays import Floats
-from slopewise.core.estimates import Estimates
+from slopewise.core.estimates import Estimates, row_norms
 from slopewise.core.moments import weighted_sums
 from slopewise.fit.fit import Fit, FittedBlock
+from slopewise.fit.solve import solve
 from slopewise.formula.syntax import Expression, Name
 
 Topic = Literal[
@@ -180,7 +181,7 @@ def _about_the_betas(standard: Scaled, level: float, in_focus: bool) -> Iterator
     ]
     in_sds = fit.linear and standard.method in ("variables", "columns")
     if fit.moments is not None:
-        vif = np.where(plain, variance_inflation(comparable(standard)), 0)
+        vif = np.where(plain, _main_effect_inflation(fit), 0)
         if (high := vif > _HIGH_VIF).any():
             yield Caution("collinear", names[high].tolist(), {"vif": float(np.nanmax(vif))})
     if in_sds and (beyond := plain & (np.abs(betas.estimate) > 1 + 1e-9)).any():
@@ -195,6 +196,17 @@ def _about_the_betas(standard: Scaled, level: float, in_focus: bool) -> Iterator
         and (binary or design.factors)
     ):
         yield Caution("unlike_betas", [*design.factors, *binary])
+
+
+def _main_effect_inflation(fit: Fit) -> Floats:
+    """VIFs among the main effects alone, since products and powers overlap by construction."""
+    design, vif = fit.design, np.zeros(len(fit.design.columns))
+    degrees = [design.powers.degree(c.numbers) + len(c.contrasts) for c in design.columns]
+    main = np.flatnonzero(fit.solution.kept & (np.array(degrees) <= 1))
+    if design.intercept:
+        rows = fit.compressed[:, [*main, -1]]
+        vif[main] = (row_norms(rows[1:, :-1].T) * row_norms(solve(rows).inverse)) ** 2
+    return vif
 
 
 def _about_the_values(fit: Fit, with_betas: bool) -> Iterator[Caution]:

@@ -107,6 +107,12 @@ class Dials:
         value = 0.0 if abs(value) < 1e-12 * abs(spread.mean) else value
         if scaled.method == "median_mad" and scaled.centred:
             return At(dial.node, value, spread, "median")
+        if (
+            dial.logged
+            and not dial.plus
+            and math.isclose(line.solve(0), self.fit.spreads[base.text].mean)
+        ):
+            return At(dial.node, value, spread, "geometric mean")
         at_mean = abs(value - spread.mean) <= 1e-9 * (spread.sd or abs(value)) and value != 0
         return At(dial.node, value, spread, "mean" if at_mean else None)
 
@@ -134,6 +140,6 @@ class Dials:
 def _readable(spread: Spread, slope: float) -> float:
     """One unit, unless that is more than the whole range or too little to show."""
     width = 4 * spread.sd if math.isnan(spread.low) else spread.high - spread.low
-    if spread.sd > 0 and (width <= 1 or (slope < 0.05 and spread.sd >= 10)):
+    if spread.sd > 0 and (width <= 1 or (slope < 0.01 and spread.sd >= 10)):
         return float(10 ** math.floor(math.log10(spread.sd)))
     return 1.0

@@ -133,6 +133,8 @@ def _curved(
             t for t in reading.terms_with(subjects) if len(reading.subjects[t]) == len(subjects)
         ]
         columns = [j for other in alike for j in other.columns]
+        bent = {node.text for node in reading.dials.curved.values()}
+        subjects = dict(sorted(subjects.items(), key=lambda item: item[0] not in bent))
         yield TermTest(
             term.name, "curved", list(subjects.values()), len(columns), reading.joint(columns)
         )

@@ -49,7 +49,7 @@ class At:
     node: Expression
     value: float
     spread: Spread
-    role: Literal["mean", "median", "below", "above"] | None = None
+    role: Literal["mean", "geometric mean", "median", "below", "above"] | None = None
     """What the value is, where that helps: the mean, or one SD below or above it."""
 
     @property

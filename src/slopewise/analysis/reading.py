@@ -10,6 +10,7 @@ from itertools import product
 
 import numpy as np
 
+from slopewise.analysis.beta_intervals import with_intervals_of
 from slopewise.analysis.dials import Dials
 from slopewise.analysis.findings import Among, At, Comparison, Condition, Effect, Held, Move, Step
 from slopewise.analysis.grid import Case, design_rows
@@ -137,6 +138,8 @@ class Reading:
         unit = self.scaled.outcome
         plus = rows[:, -1] - (0 if moves else unit.centre)
         estimates = self.coefficients.wald(rows[:, :-1] / unit.scale, self.level, plus / unit.scale)
+        if moves and self.scaled.interval != "classical":
+            estimates = with_intervals_of(self.scaled, rows[:, :-1], estimates)
         return [
             Effect(
                 moves, conditions, self.held(map(subject_of, [*moves, *conditions])), estimates[i]

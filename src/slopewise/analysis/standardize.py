@@ -141,7 +141,10 @@ class Scaled:
         return rescaled
 
 
-def standardize(fit: Fit, method: str | None = None, interval: str | None = None) -> Scaled:
+def standardize(
+    fit: Fit, method: str | None = None, interval: str | None = None, lenient: bool = False
+) -> Scaled:
+    """A `lenient` call leaves a constant predictor as it is, and does not refuse it."""
     method = one_of("standardising method", method or "variables", METHODS)
     if method in ("latent", "y") and fit.linear == (method == "latent"):
         kind = "logistic" if fit.linear else "linear"
@@ -152,7 +155,8 @@ def standardize(fit: Fit, method: str | None = None, interval: str | None = None
         *units, outcome = _robust_units(fit)
     else:
         outcome = _outcome_unit(fit, method)
-        units = [_unit(name, spread, method) for name, spread in _spreads(fit, method).items()]
+        spreads = _spreads(fit, method).items()
+        units = [Unit() if lenient and not s.sd else _unit(name, s, method) for name, s in spreads]
     if rescaling.constant is None:
         units, outcome = [replace(unit, centre=0.0) for unit in units], replace(outcome, centre=0.0)
     return Scaled(fit, method, _interval(fit, method, interval), rescaling, units, outcome)

@@ -12,7 +12,7 @@ import numpy as np
 from slopewise.analysis.cautions import about_the_estimates, cautions
 from slopewise.analysis.coefficients import coefficients, in_standard_units, wald_coefficients
 from slopewise.analysis.explain import explain
-from slopewise.analysis.standardize import Scaled
+from slopewise.analysis.standardize import Scaled, standardize
 from slopewise.analysis.working import working as work_out
 from slopewise.api.estimates import new_source
 from slopewise.api.results import Table
@@ -41,14 +41,17 @@ class Account:
     @classmethod
     def of(cls, subject: Subject, level: float) -> Account:
         scaled = subject.scaled
-        spreads = scaled.fit.spreads
-        names = [
-            *scaled.fit.design.powers.bases,
-            *[scaled.fit.design.outcome.name] * scaled.fit.linear,
-        ]
-        possible = scaled.fit.design.terms and all(spreads[name].sd > 0 for name in names)
+        if scaled.standardized:
+            return cls(subject, level, scaled)
+        fit = scaled.fit
+        constant = [text for text, spread in fit.spreads.items() if not spread.sd > 0]
+        if not fit.design.terms or (fit.linear and fit.design.outcome.name in constant):
+            return cls(subject, level, None)
+        # A constant predictor has no beta, but that should not cost the others theirs.
         return cls(
-            subject, level, in_standard_units(scaled) if possible or scaled.standardized else None
+            subject,
+            level,
+            standardize(fit, lenient=True) if constant else in_standard_units(scaled),
         )
 
     def rows(self) -> Text:
@@ -70,7 +73,7 @@ class Account:
     def sentences(self) -> list[Node]:
         scaled = self.subject.scaled
         findings = explain(scaled, self.standard, self.level)
-        return Narrator(self.subject.words, scaled, self.standard).nodes(findings)
+        return Narrator(self.subject.words, scaled, self.standard, self.level).nodes(findings)
 
     def cautions(self) -> list[Node]:
         return [*caution_nodes(cautions(self.subject.scaled, self.standard, self.level))]

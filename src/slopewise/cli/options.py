@@ -12,6 +12,7 @@ from slopewise.core.errors import quoted
 
 if TYPE_CHECKING:
     from slopewise.api.model import Model
+    from slopewise.api.reading import Dataset
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 _READING = ("sheet", "header_row", "na", "encoding", "separator", "decimal", "date_order")
@@ -128,7 +129,7 @@ level_option = click.option(
 )
 
 
-def data_from(file: str, options: dict[str, Any]) -> object:
+def data_from(file: str, options: dict[str, Any]) -> Dataset:
     """Open a command's file. The options that were used are taken out of `options`."""
     keywords = {name: options.pop(name) for name in _READING}
     return sw.read(file, client=options.pop("scheduler", None), **keywords)

@@ -20,13 +20,11 @@ def checked_level(level: float) -> float:
 
 def critical_t(level: float, df: float) -> float:
     """The multiple of a standard error that makes an interval. Infinite df gives the normal's."""
-    tail = (1 - checked_level(level)) / 2
-    return -float(special.ndtri(tail) if math.isinf(df) else special.stdtrit(df, tail))
+    return -float(special.stdtrit(df, (1 - checked_level(level)) / 2))
 
 
-def t_p_values(statistic: Floats, df: float) -> Floats:
-    lower = -np.abs(statistic)
-    tail: Floats = special.ndtr(lower) if math.isinf(df) else special.stdtr(df, lower)
+def t_p_values(statistic: Floats, df: Floats | float) -> Floats:
+    tail: Floats = special.stdtr(df, -np.abs(statistic))
     return 2 * tail
 
 

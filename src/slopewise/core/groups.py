@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +16,7 @@ class GroupSums:
     """Keys, and a matrix with one column of sums for each key. A key may recur in later parts."""
 
     @classmethod
-    def of(cls, keys: Ints, matrix: Floats) -> GroupSums:
+    def of(cls, keys: Ints, matrix: Iterable[Floats]) -> GroupSums:
         distinct, group = np.unique(keys, return_inverse=True)
         sums = np.array([np.bincount(group, row, len(distinct)) for row in matrix], float)
         return cls(((distinct, sums),))

@@ -22,6 +22,8 @@ class Number:
     style: Style = "estimate"
     relation: bool = False
     """Whether `=` or `<` goes in front, as in "p < .001"."""
+    places: int | None = None
+    """The decimals, where they must match those of a neighbour."""
 
 
 @dataclass(frozen=True)

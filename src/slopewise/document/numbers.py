@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from slopewise.document.nodes import Number
+from slopewise.document.nodes import Number, Style
 
 MISSING = "—"
 
@@ -28,8 +28,28 @@ def rounded(number: Number) -> str:
     return f"= {text}" if number.relation and text[0] not in "<>" else text
 
 
+def with_limits(
+    value: float, low: float, high: float, style: Style = "estimate"
+) -> tuple[Number, Number, Number]:
+    """An estimate and its limits, with decimals that agree and that keep the limits apart."""
+    margin = abs(high - low) / 2
+    if not 0 < margin < math.inf or style not in ("estimate", "fixed"):
+        return Number(value, style), Number(low, style), Number(high, style)
+    fewest = min(_decimals(margin, least=0, significant=1), _decimals(abs(value), 2, significant=6))
+    own, shared = (
+        max(fewest, decimals(Number(v, style))) for v in (value, max(abs(value), margin))
+    )
+    return (
+        Number(value, style, places=own),
+        Number(low, style, places=shared),
+        Number(high, style, places=shared),
+    )
+
+
 def decimals(number: Number) -> int:
     """How many decimals a number is shown with."""
+    if number.places is not None:
+        return number.places
     size = abs(number.value)
     match number.style:
         case "value":

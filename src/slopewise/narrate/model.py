@@ -118,7 +118,8 @@ def goodness(words: Vocabulary, scaled: Scaled) -> Text:
             if scaled.outcome.spread
             else words.amount(outcome, fit.sigma)
         )
-        miss = say("A typical residual is {size}.", size=size)
+        logged = " on the log scale" if OutcomeWords(words, scaled).relative else ""
+        miss = say("A typical residual is {size}{scale}.", size=size, scale=logged)
     if math.isnan(share) or not fit.df_model:
         return miss
     adjusted = adjusted_r_squared(fit)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from dataclasses import replace
 
 from slopewise.analysis.dials import dial_of
 from slopewise.analysis.standardize import Scaled
 from slopewise.core.estimates import Estimate
-from slopewise.document.nodes import Number, Text
+from slopewise.document.nodes import Number, Style, Text
+from slopewise.document.numbers import with_limits
 from slopewise.document.text import joined, say
 from slopewise.formula.evaluate import Scope
 from slopewise.narrate.phrases import bracketed, confidence
@@ -29,9 +30,11 @@ class OutcomeWords:
     def __init__(self, words: Vocabulary, scaled: Scaled) -> None:
         self.words, self.node, self.linear = words, words.design.outcome.node, scaled.fit.linear
         self.spread = None
-        """ "SD" or "MAD", if the outcome is in standard units."""
+        """Either "SD" or "MAD", if the outcome is in standard units."""
         if scaled.outcome.spread:
             self.spread = "MAD" if scaled.method == "median_mad" else "SD"
+        centre = "its median" if scaled.method == "median_mad" else "its mean"
+        self._origin = centre if scaled.centred and self.linear else "zero"
         self.odds = not self.linear and not self.spread
         dial = dial_of(self.node, Scope(words.design.learned, None)) if self.linear else None
         self.log = dial if dial and dial.logged else None
@@ -68,17 +71,18 @@ class OutcomeWords:
         name = self.unlogged_name if self.relative else self.name
         return say("a predicted {name} {change}", name=name, change=self.change(estimate, tested))
 
-    def change(self, estimate: Estimate, tested: bool = True) -> Text:
-        """ "1.38 points higher (95% CI ...)", or the same in percent or odds."""
+    def change(self, estimate: Estimate, tested: bool = True, brief: bool = False) -> Text:
+        """As in "1.38 points higher (95% CI ...)", or the same in percent or odds.
+
+        An interval that spans no difference is spelt out, unless the phrase is to be `brief`.
+        """
         if self.odds:
             ratio = self.ratio(estimate)
-            return say("{ratio:ratio} times the odds", ratio=ratio.value) + _ratio_interval(
-                ratio, tested
-            )
+            size = say("{ratio:ratio} times the odds", ratio=ratio.value)
+            return size + _ratio_interval(ratio, tested, brief)
         if self.relative:
-            percent = self.ratio(estimate).through(lambda ratio: ratio - 1)
-            return _signed(percent, _percent, _percent, ("lower", "higher"), tested)
-        return _signed(estimate, self._amount, self._bare, ("lower", "higher"), tested)
+            estimate = self.ratio(estimate).through(lambda ratio: ratio - 1)
+        return self._signed(estimate, ("lower", "higher"), tested, brief)
 
     def shift(self, estimate: Estimate) -> Text:
         """How a difference or ratio itself changes: "0.22 points more negative (95% CI ...)"."""
@@ -87,7 +91,7 @@ class OutcomeWords:
             return say("multiplied by {ratio:ratio}", ratio=ratio.value) + _ratio_interval(
                 ratio, True
             )
-        return _signed(estimate, self._amount, self._bare, ("more negative", "more positive"), True)
+        return self._signed(estimate, ("more negative", "more positive"), True, False)
 
     @property
     def comparison(self) -> Text:
@@ -102,7 +106,7 @@ class OutcomeWords:
     def predicted(self) -> Text:
         if self.odds:
             return say("the log-odds of {event}", event=self.name)
-        unit = f", in {self.spread}s," if self.spread else ""
+        unit = f" (in {self.spread}s from {self._origin})" if self.spread else ""
         return say("the predicted {name}{unit}", name=self.name, unit=unit)
 
     def in_plain_units(self, value: float) -> Text:
@@ -120,63 +124,39 @@ class OutcomeWords:
             return say("probability of {event}", event=event_name(self.words))
         return (self.words.name(self.log.node if self.log else self.node),)
 
-    def _amount(self, size: float) -> Text:
-        if self.spread:
-            return say("{size:fixed} {unit}", size=size, unit=self.spread)
-        return self.words.amount(self.node, size)
-
-    def _bare(self, size: float) -> Text:
-        return (Number(size, "fixed" if self.spread else "estimate"),)
-
-
-def _percent(size: float) -> Text:
-    return (Number(size, "percent"),)
+    def _signed(self, estimate: Estimate, ways: tuple[str, str], tested: bool, brief: bool) -> Text:
+        """A size and a direction. The interval is in that direction too, unless it holds both."""
+        style: Style = "percent" if self.relative else "fixed" if self.spread else "estimate"
+        numbers = with_limits(estimate.value, estimate.low, estimate.high, style)
+        size, low, high = (replace(number, value=abs(number.value)) for number in numbers)
+        unit = None if self.relative else self.spread or self.words.unit_of_change(self.node)
+        main = joined([size, unit, ways[estimate.value >= 0]])
+        p = p_phrase(estimate) if tested else ()
+        if math.isnan(estimate.low) or estimate.low == estimate.high:
+            return main + bracketed(p)
+        ci = confidence(estimate.level)
+        if not estimate.spans_zero:
+            ends = joined([low, high][:: 1 if estimate.value >= 0 else -1], " to ")
+        else:
+            ends = joined([low, ways[0], "to", high, ways[1]])
+            if tested and not brief:
+                return main + _uncertain(p, ci, ends)
+        return main + bracketed(joined([joined([ci, ends]), p], ", "))
 
 
 def p_phrase(estimate: Estimate) -> Text:
     return () if math.isnan(estimate.p_value) else say("*p* {p:=p}", p=estimate.p_value)
 
 
-def _signed(
-    estimate: Estimate,
-    amount: Callable[[float], Text],
-    bare: Callable[[float], Text],
-    directions: tuple[str, str],
-    tested: bool,
-) -> Text:
-    """A size and a direction. The interval is in that direction too, unless it holds both."""
-    main = say(
-        "{size} {way}", size=amount(abs(estimate.value)), way=directions[estimate.value >= 0]
-    )
-    p = p_phrase(estimate) if tested else ()
-    if math.isnan(estimate.low) or estimate.low == estimate.high:
-        return main + bracketed(p)
-    ci = confidence(estimate.level)
-    if estimate.spans_zero:
-        ends = say(
-            "{low} {down} to {high} {up}",
-            low=bare(-estimate.low),
-            high=bare(estimate.high),
-            down=directions[0],
-            up=directions[1],
-        )
-        return main + (
-            _uncertain(p, ci, ends) if tested else say(" ({ci} {ends})", ci=ci, ends=ends)
-        )
-    near, far = sorted([abs(estimate.low), abs(estimate.high)])
-    interval = say("{ci} {near} to {far}", ci=ci, near=bare(near), far=bare(far))
-    return main + bracketed(joined([interval, p], ", "))
-
-
-def _ratio_interval(ratio: Estimate, tested: bool) -> Text:
+def _ratio_interval(ratio: Estimate, tested: bool, brief: bool = False) -> Text:
     p = p_phrase(ratio) if tested else ()
     if math.isnan(ratio.low):
         return bracketed(p)
     ci = confidence(ratio.level)
     ends = say("{low:ratio} to {high:ratio}", low=ratio.low, high=ratio.high)
-    if tested and ratio.low < 1 < ratio.high:
+    if tested and not brief and ratio.low < 1 < ratio.high:
         return _uncertain(p, ci, say("{ends} times", ends=ends))
-    return bracketed(joined([say("{ci} {ends}", ci=ci, ends=ends), p], ", "))
+    return bracketed(joined([joined([ci, ends]), p], ", "))
 
 
 def _uncertain(p: Text, ci: str, ends: Text) -> Text:

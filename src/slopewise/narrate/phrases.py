@@ -25,7 +25,7 @@ _ROLES = {"below": "1 SD below the mean", "above": "1 SD above the mean"}
 
 def sentence(*clauses: Cell) -> Text:
     """Join clauses with commas. The first must open with a word of ours, which gets a capital."""
-    first, *rest = joined(clauses, ", ")
+    first, *rest = filter(None, joined(clauses, ", "))
     return (first[0].upper() + first[1:] if isinstance(first, str) else first, *rest, ".")
 
 
@@ -65,14 +65,21 @@ def holding(words: Vocabulary, held: Held) -> Text:
     return say("holding {names} constant", names=series(map(words.name, held))) if held else ()
 
 
-def move_phrase(words: Vocabulary, move: Move) -> Text:
-    """What changes, as the subject of "goes with"."""
+def move_phrase(words: Vocabulary, move: Move, as_subject: bool = True) -> Text:
+    """What changes, as the subject of "goes with" or else as the object of "for"."""
+    having = "having " if as_subject else ""
     if isinstance(move, Comparison):
-        return _comparison(words, move)
+        return _comparison(words, move, having)
     name = words.name(move.node)
     if move.kind == "switch":
         low, high = (words.value(move.node, value) for value in (move.start, move.end))
-        return say("having {name} = {high} rather than {low}", name=name, low=low, high=high)
+        return say(
+            "{having}{name} = {high} rather than {low}",
+            having=having,
+            name=name,
+            low=low,
+            high=high,
+        )
     if move.kind == "multiply":
         return _multiplying(name, move)
     size = words.amount(move.node, move.size, "value")
@@ -97,19 +104,29 @@ def _multiplying(name: str, step: Step) -> Text:
     return say(template, step=_SPREADS[step.spread], subject=subject, times=step.size)
 
 
-def _comparison(words: Vocabulary, move: Comparison) -> Text:
+def _comparison(words: Vocabulary, move: Comparison, having: str) -> Text:
     name, labels = words.name(move.factor.node), move.factor.levels.labels
     if move.kind == "trend":
         shape = _TRENDS.get(move.degree, f"degree-{move.degree}")
         template = "each unit of the {shape} trend over the levels of {name} ({first} to {last})"
         return say(template, shape=shape, name=name, first=labels[0], last=labels[-1])
     if move.kind == "deviation":
-        template = (
-            "having {name} = {level}, against the unweighted mean of the {k:count} group means,"
+        template = "{having}{name} = {level} (against the unweighted mean of all {k:count} levels)"
+        return say(
+            template,
+            having=having,
+            name=name,
+            level=labels[int(move.weights.argmax())],
+            k=len(labels),
         )
-        return say(template, name=name, level=labels[int(move.weights.argmax())], k=len(labels))
     plus, minus = (_levels(move.factor, np.maximum(sign * move.weights, 0)) for sign in (1, -1))
-    return say("having {name} = {plus} rather than {minus}", name=name, plus=plus, minus=minus)
+    return say(
+        "{having}{name} = {plus} rather than {minus}",
+        having=having,
+        name=name,
+        plus=plus,
+        minus=minus,
+    )
 
 
 def _levels(factor: Factor, weights: Floats) -> Text:
@@ -131,14 +148,20 @@ def is_average(condition: Condition) -> bool:
 
 
 def where(words: Vocabulary, conditions: Sequence[Condition], ranges: bool = True) -> Text:
-    """ "where x and z are 0 and g is a, averaged equally over the levels of h"."""
+    """As in "where x and z are 0 and g is a, averaged equally over the levels of h"."""
     numbers = [c for c in conditions if isinstance(c, At)]
     plain = [c for c in numbers if c.value == 0 and not (ranges and c.outside)]
-    centred = [c for c in numbers if c.role in ("mean", "median")]
+    centred = [c for c in numbers if c.role in ("mean", "median", "geometric mean")]
     if len(centred) <= _MOST_LISTED - 1:
         centred = []
     clauses = []
-    for group, value in ((plain, "0"), (centred, f"at their {centred and centred[0].role}s")):
+    for group, value in (
+        (plain, "0"),
+        (
+            centred,
+            "at their medians" if any(c.role == "median" for c in centred) else "at their means",
+        ),
+    ):
         if group:
             names = few([words.name(c.node) for c in group], _MOST_LISTED + 1)
             verb = "is" if len(group) == 1 else "are"

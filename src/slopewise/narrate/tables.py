@@ -10,6 +10,7 @@ from slopewise.analysis.coefficients import exponentiated
 from slopewise.analysis.standardize import Scaled
 from slopewise.core.estimates import Estimates
 from slopewise.document.nodes import Cell, Column, Grid, Number, Style, Text
+from slopewise.document.numbers import with_limits
 from slopewise.document.text import joined, say
 from slopewise.narrate.model import beta_interval_note
 from slopewise.narrate.phrases import confidence
@@ -62,25 +63,29 @@ def cell(value: Any, style: Style = "estimate") -> Cell:
     return Number(math.nan) if value is None else value
 
 
-def interval_cells(estimates: Estimates, style: Style) -> list[Cell]:
-    return [
-        Number(math.nan)
-        if math.isnan(low)
-        else say("[{low}, {high}]", low=Number(low, style), high=Number(high, style))
-        for low, high in zip(estimates.conf_low.tolist(), estimates.conf_high.tolist(), strict=True)
+def estimate_cells(estimates: Estimates, style: Style) -> tuple[list[Cell], list[Cell]]:
+    """The estimates, and their intervals in brackets."""
+    columns = (estimates.estimate, estimates.conf_low, estimates.conf_high)
+    rows = [
+        with_limits(b, low, high, style)
+        for b, low, high in zip(*(c.tolist() for c in columns), strict=True)
     ]
+    intervals: list[Cell] = [
+        low if math.isnan(low.value) else say("[{low}, {high}]", low=low, high=high)
+        for _, low, high in rows
+    ]
+    return [value for value, _, _ in rows], intervals
 
 
 def estimate_columns(
     symbol: Text, estimates: Estimates, style: Style, skip: int = 0
 ) -> list[Column]:
     """An estimate and, where known, its interval. The first `skip` rows stay blank."""
-    values: list[Cell] = [Number(value, style) for value in estimates.estimate.tolist()]
-    columns = [Column(symbol, [*[None] * skip, *values[skip:]])]
-    if not all(map(math.isnan, estimates.conf_low)):
-        intervals = [*[None] * skip, *interval_cells(estimates, style)[skip:]]
-        columns.append(Column((confidence(estimates.level),), intervals))
-    return columns
+    values, intervals = (
+        [*[None] * skip, *cells[skip:]] for cells in estimate_cells(estimates, style)
+    )
+    columns = [Column(symbol, values), Column((confidence(estimates.level),), intervals)]
+    return columns[:1] if all(map(math.isnan, estimates.conf_low)) else columns
 
 
 def p_column(estimates: Estimates) -> list[Column]:

@@ -69,6 +69,10 @@ class Vocabulary:
             or ("days" if self._dated(node) else None)
         )
 
+    def unit_of_change(self, node: Expression) -> str:
+        unit = self.unit(node) or "units"
+        return "percentage points" if unit in ("%", "percent") else unit
+
     def axis(self, node: Expression) -> str:
         """A label with its unit, as in "study time (hours)"."""
         unit = self.unit(node)
@@ -88,10 +92,11 @@ class Vocabulary:
 
     def amount(self, node: Expression, size: float, style: Style = "estimate") -> Text:
         """A difference in a variable: "1.38 points", or "1.38 units"."""
-        unit = self.unit(node) or "units"
-        unit = "percentage points" if unit in ("%", "percent") else unit
+        unit = self.unit_of_change(node)
         if size == 1 and style == "value":
             unit = singular(unit) or unit
+        if style == "value" and size >= 1000:
+            style = "count"
         return say("{size} {unit}", size=Number(size, style), unit=unit)
 
     def _dated(self, node: Expression) -> bool:
