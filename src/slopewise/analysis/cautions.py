@@ -19,7 +19,7 @@ from slopewise.core.estimates import Estimates, row_norms
 from slopewise.core.moments import weighted_sums
 from slopewise.fit.fit import Fit, FittedBlock
 from slopewise.fit.solve import solve
-from slopewise.formula.syntax import Expression, Name
+from slopewise.formula.syntax import Component, Expression, Name
 
 Topic = Literal[
     "no_df",
@@ -66,13 +66,18 @@ class Caution:
     others: Sequence[str] = ()
 
 
-def cautions(scaled: Scaled, standard: Scaled | None, level: float) -> list[Caution]:
+def cautions(
+    scaled: Scaled, standard: Scaled | None, level: float, tabled: bool = False
+) -> list[Caution]:
+    """Unless the betas are `tabled`, a model in original units shows only those of plain terms."""
     fit = scaled.fit
     found = [*_about_the_fit(fit), *_about_the_design(fit)]
     if fit.sample is not None:
         found += _about_the_values(fit, standard is not None)
     if standard is not None and fit.df_residual != 0 and not fit.perfect:
         found += _about_the_betas(standard, level, scaled.standardized)
+        if fit.design.has_products and not (tabled or scaled.standardized):
+            found = [c for c in found if c.topic not in ("interval_disagrees", "beta_beyond_one")]
     return sorted(found, key=lambda caution: get_args(Topic).index(caution.topic))
 
 
@@ -105,6 +110,7 @@ def _about_the_intervals(standard: Scaled, betas: Estimates) -> Iterator[Caution
         (betas.conf_low < 0) & (betas.conf_high > 0),
         betas.p_value < 1 - betas.level,
     )
+    slopes &= [bool(c.numbers) or not all(k.dummy for k in c.contrasts) for c in fit.design.columns]
     torn = slopes & (spans == significant) & ~np.isnan(betas.conf_low + betas.p_value)
     if torn.any() and betas.interval in ("robust", "normal"):
         yield Caution("interval_disagrees", names[torn].tolist())
@@ -157,7 +163,7 @@ def _about_the_design(fit: Fit) -> Iterator[Caution]:
         for name in node.variables:
             users[name][node.text] = None
     for name, texts in users.items():
-        if len(texts) > 1:
+        if len(texts) > 1 and solution.kept.all():
             yield Caution("shared_variable", list(texts), others=[name])
     labelled = []
     for factor in design.factors.values():
@@ -219,6 +225,7 @@ def _about_the_values(fit: Fit, with_betas: bool) -> Iterator[Caution]:
         if isinstance(n, Name) and (codes := _possible_codes(fit, n))
     }
     scaled = [*design.powers.bases.values(), *outcome] if with_betas else []
+    scaled = [node for node in scaled if not isinstance(node, Component)]
     shaped = [n for n in scaled if spreads[n.text].sd > 0 and not spreads[n.text].two_valued]
     if not coded and not shaped:
         return

@@ -40,7 +40,7 @@ def curve(reading: Reading, node: Expression, conditions: Sequence[Condition]) -
             finer = np.linspace(low, high, _POINTS)
             past = int((np.sign(heights(finer[1:], slope=True)) != np.sign(slopes[i])).argmax())
             low, high = finer[past], finer[past + 1]
-        found.append(((low + high) / 2, slopes[i] > 0))
+        found.append((0.0 if low * high <= 0 else (low + high) / 2, slopes[i] > 0))
     if not found and len(grid) > 1 and (dial := _quadratic_in(reading, node)):
         found = _turn_beyond(dial, grid[[0, -1]], slopes[[0, -1]])
     values = np.array([spread.low, spread.high, *(value for value, _ in found)])

@@ -24,7 +24,7 @@ from slopewise.analysis.findings import (
     Step,
     TermTest,
 )
-from slopewise.analysis.grid import Case, at_level, design_rows, typical_values
+from slopewise.analysis.grid import Case, at_level, design_rows, follows_inputs, typical_values
 from slopewise.analysis.reading import Reading, case_of, subject_of
 from slopewise.analysis.standardize import Scaled
 from slopewise.core.estimates import Estimates
@@ -89,8 +89,13 @@ def _estimable(effects: Sequence[Effect]) -> list[Effect]:
 
 def _at_means(reading: Reading, intercept: Effect) -> Effect | None:
     """The prediction with the numeric conditions moved to their means."""
-    levels = [c for c in intercept.conditions if isinstance(c, Among)]
-    numbers = reading.at_means(c.node for c in intercept.conditions if isinstance(c, At))
+    design, conditions = reading.design, intercept.conditions
+    levels = [
+        c for c in conditions if isinstance(c, Among) and not follows_inputs(c.factor, design)
+    ]
+    numbers = reading.at_means(
+        [*(c.node for c in conditions if isinstance(c, At)), *design.offsets]
+    )
     return next(iter(_estimable(reading.effects_at([], [[*numbers, *levels]]))), None)
 
 

@@ -75,8 +75,8 @@ class Account:
         findings = explain(scaled, self.standard, self.level)
         return Narrator(self.subject.words, scaled, self.standard, self.level).nodes(findings)
 
-    def cautions(self) -> list[Node]:
-        return [*caution_nodes(cautions(self.subject.scaled, self.standard, self.level))]
+    def cautions(self, tabled: bool = False) -> list[Node]:
+        return [*caution_nodes(cautions(self.subject.scaled, self.standard, self.level, tabled))]
 
     def working(self, wanted: bool, row: Row) -> list[Node]:
         if not wanted and row is None:
@@ -104,7 +104,7 @@ def overview(subject: Subject, level: float, working: bool, row: Row) -> list[No
         *account.tables(),
         *([Paragraph(fit)] if (fit := account.fit()) else []),
         *account.sentences(),
-        *account.cautions(),
+        *account.cautions(tabled=True),
         *account.working(working, row),
     ]
 

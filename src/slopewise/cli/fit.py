@@ -6,8 +6,11 @@ from typing import Any
 
 import click
 
+import slopewise as sw
 from slopewise.cli.options import (
+    data_from,
     fitting_options,
+    keywords_from,
     level_option,
     model_arguments,
     model_from,
@@ -21,6 +24,7 @@ from slopewise.cli.output import Output, output_options
 @click.option("--working", is_flag=True, help="Show the arithmetic.")
 @click.option("--row", type=int, metavar="N", help="The row that the working rebuilds, from 1.")
 @click.option("--summary", is_flag=True, help="Print R's summary() instead.")
+@click.option("--by", metavar="COLUMN", help="Fit the model in each group of this column.")
 @level_option
 @output_options
 @unit_options
@@ -40,6 +44,12 @@ def fit(
     slopewise fit study.csv "score ~ hours + motivation"
     """
     output = Output(options, file)
+    if (by := options.pop("by")) is not None:
+        if working or row or summary:
+            raise click.UsageError("--by gives one table, so it cannot show working or a summary.")
+        groups = _groups(file, formula, by, options)
+        output.show(lambda: groups.coefficients(level=level))
+        return
     model = model_from(file, formula, options)
     if summary:
         click.echo(model.summary())
@@ -48,3 +58,18 @@ def fit(
         lambda: model._with_betas(level),
         lambda: model.overview(working=working, row=row, level=level),
     )
+
+
+def _groups(file: str, formula: str, by: str, options: dict[str, Any]) -> sw.Groups:
+    keywords = keywords_from(options)
+    logistic = [keywords.pop("family") != "gaussian", keywords.pop("event"), keywords.pop("firth")]
+    if any(
+        [
+            *logistic,
+            *(options.pop(name) for name in ("standardize", "method", "beta_interval", "center")),
+        ]
+    ):
+        raise click.UsageError(
+            "--by fits linear models in original units. For z-scores, use scale() in the formula."
+        )
+    return sw.lm_by(formula, data_from(file, options), by, **keywords)

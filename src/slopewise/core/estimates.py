@@ -143,11 +143,15 @@ def row_norms(matrix: Floats) -> Floats:
     return norms
 
 
-def t_estimates(estimate: Floats, std_error: Floats, df: float, level: float) -> Estimates:
+def t_estimates(estimate: Floats, std_error: Floats, df: Floats | float, level: float) -> Estimates:
     """Complete estimates and standard errors with tests against zero, and intervals."""
     std_error = np.where(np.isnan(estimate), np.nan, std_error)
     statistic = estimate / np.where(std_error > 0, std_error, np.nan)
-    margin = critical_t(level, df) * std_error
+    if isinstance(df, np.ndarray):
+        distinct, which = np.unique(df, return_inverse=True)
+        margin = np.array([critical_t(level, each) for each in distinct])[which] * std_error
+    else:
+        margin = critical_t(level, df) * std_error
     p_value = t_p_values(statistic, df)
     low, high = estimate - margin, estimate + margin
-    return Estimates(estimate, std_error, statistic, p_value, low, high, df, level)
+    return Estimates(estimate, std_error, statistic, p_value, low, high, float(np.min(df)), level)

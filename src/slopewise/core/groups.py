@@ -4,32 +4,65 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from hashlib import blake2b
 
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
+from slopewise.core.data import Coded, Values
+from slopewise.core.errors import SlopewiseError
+
+
+class GroupKeys:
+    """Gives each row a 64-bit key for its group that is the same in every chunk and process."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._last: tuple[tuple[str, ...], Ints] = (), np.empty(0, np.int64)
+
+    def of(self, values: Values) -> Ints:
+        if isinstance(values, Coded):
+            return np.append(self.hashed(values.levels), 0).take(values.codes)
+        return (values + 0.0).view(np.int64)  # Adding zero turns -0.0 into 0.0.
+
+    def hashed(self, levels: tuple[str, ...]) -> Ints:
+        last, keys = self._last
+        # Blocks of one column usually share their tuple of levels.
+        if last is not levels:
+            spelt = (level.encode(errors="surrogatepass") for level in levels)
+            keys = np.frombuffer(
+                b"".join(blake2b(s, digest_size=8).digest() for s in spelt), np.int64
+            )
+            self._last = levels, keys
+        return keys
 
 
 @dataclass(frozen=True)
 class GroupSums:
     parts: tuple[tuple[Ints, Floats], ...]
     """Keys, and a matrix with one column of sums for each key. A key may recur in later parts."""
+    limit: tuple[int, str] | None = None
+    """The most groups that there may be, and the error if there are more."""
 
     @classmethod
-    def of(cls, keys: Ints, matrix: Iterable[Floats]) -> GroupSums:
+    def of(
+        cls, keys: Ints, matrix: Iterable[Floats], limit: tuple[int, str] | None = None
+    ) -> GroupSums:
         distinct, group = np.unique(keys, return_inverse=True)
+        if limit and len(distinct) > limit[0]:
+            raise SlopewiseError(limit[1])
         sums = np.array([np.bincount(group, row, len(distinct)) for row in matrix], float)
-        return cls(((distinct, sums),))
+        return cls(((distinct, sums),), limit)
 
     def merge(self, other: GroupSums) -> GroupSums:
-        merged = GroupSums(self.parts + other.parts)
+        merged = GroupSums(self.parts + other.parts, self.limit)
         # Compacting only once the backlog matches the first part keeps the total work linear.
         backlog = sum(len(keys) for keys, _ in merged.parts[1:])
         return merged._compacted() if backlog >= len(merged.parts[0][0]) else merged
 
     def _compacted(self) -> GroupSums:
         keys, sums = zip(*self.parts, strict=True)
-        return GroupSums.of(np.concatenate(keys), np.concatenate(sums, axis=1))
+        return GroupSums.of(np.concatenate(keys), np.concatenate(sums, axis=1), self.limit)
 
     def totals(self) -> tuple[Ints, Floats]:
         """Each key once, in ascending order, with its sums."""

@@ -12,6 +12,7 @@ import numpy as np
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.data import Chunk, Coded, Source, Summary, Values
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.groups import GroupKeys
 
 BLOCK_ROWS = 16_384
 
@@ -96,13 +97,21 @@ class Screen:
     weights: str | None = None
     trials: Callable[[Rows], Floats] | None = None
     """Counts the trials of a binomial row, since a row with none has no weight either."""
+    only: tuple[GroupKeys, int] | None = None
+    """The one group to look at. The others' rows are not even counted."""
 
     def __call__(self, chunk: Chunk) -> tuple[Flags | None, Tally]:
         """Which rows are used, or None if all are."""
-        dropped = np.zeros(chunk.size, bool)
-        missing = {}
+        dropped, inside = np.zeros(chunk.size, bool), None
+        if self.only:
+            keys, wanted = self.only
+            inside = keys.of(chunk.columns[keys.name]) == wanted
+            dropped = ~inside
+        missing, others = {}, int(np.count_nonzero(dropped))
         for name in self.names:
             absent = is_missing(chunk.columns[name])
+            if inside is not None:
+                absent &= inside
             if count := int(np.count_nonzero(absent)):
                 missing[name] = count
                 dropped |= absent
@@ -119,7 +128,7 @@ class Screen:
         if self.trials:
             dropped |= self.trials(Rows(chunk, slice(0, chunk.size), chunk.size)) == 0
         unused = int(np.count_nonzero(dropped))
-        tally = Tally(chunk.size, incomplete, missing, unused - incomplete)
+        tally = Tally(chunk.size - others, incomplete - others, missing, unused - incomplete)
         return (~dropped if unused else None), tally
 
 

@@ -30,9 +30,12 @@ from slopewise.formula.syntax import Expression, is_call
 
 
 def fit_model(specification: Specification, source: Source) -> Fit:
-    specification, sample = prepare(specification, source)
+    return fit_sample(*prepare(specification, source))
+
+
+def fit_sample(specification: Specification, sample: Sample) -> Fit:
     found = survey(sample)
-    if found.tally.used == found.tally.total:
+    if found.tally.used == found.tally.total and not sample.selection.screen.only:
         sample = replace(sample, selection=replace(sample.selection, whole=True))
     linear = specification.family.name == GAUSSIAN.name
     start = least_squares(sample, found.products, polish=linear)
@@ -47,15 +50,19 @@ def fit_model(specification: Specification, source: Source) -> Fit:
     return with_robust_errors(fit) if fit.robust else fit
 
 
-def prepare(specification: Specification, source: Source) -> tuple[Specification, Sample]:
+def prepare(
+    specification: Specification, source: Source, by: str | None = None
+) -> tuple[Specification, Sample]:
     """Match the specification to the source's columns, and learn the design from its rows."""
-    reserved = [name for name in (specification.weights, specification.cluster) if name is not None]
+    reserved = [
+        name for name in (specification.weights, specification.cluster, by) if name is not None
+    ]
     also = specification.also_complete
     planned = plan(specification.formula, source, reserved, also)
     weights = None if specification.weights is None else _weights(specification.weights, source)
     cluster = None if specification.cluster is None else source.variable(specification.cluster).name
     specification = replace(specification, weights=weights, cluster=cluster)
-    names = [*planned.variables, *(name for name in (weights, cluster) if name), *also]
+    names = [*planned.variables, *(source.variable(name).name for name in reserved), *also]
     screen = Screen(tuple(dict.fromkeys(names)), weights)
     binary = specification.family.name != GAUSSIAN.name
     if binary and is_call(planned.formula.outcome, "cbind"):

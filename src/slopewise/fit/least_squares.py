@@ -16,7 +16,7 @@ from slopewise.fit.solve import ROUNDING, Solution, solve
 
 # Cross-products lose about log10(inflation) digits. Small data can afford to lose fewer.
 _SMALL_CELLS = 50_000
-_INFLATION_WHEN_SMALL, _INFLATION_WHEN_LARGE = 1e3, 1e6
+MOST_INFLATION, _MOST_WHEN_SMALL = 1e6, 1e3
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def least_squares(sample: Sample, products: Products, polish: bool) -> LeastSqua
     rows = moments.compressed(design.intercept)
     solution = solve(rows)
     small = products.count * len(design.columns) <= _SMALL_CELLS
-    limit = _INFLATION_WHEN_SMALL if small else _INFLATION_WHEN_LARGE
+    limit = _MOST_WHEN_SMALL if small else MOST_INFLATION
     if _inflation(rows, solution, polish) <= limit and _dependence_is_exact(sample, products, rows):
         return LeastSquares(moments, solution, careful=False)
     moments = sample.fold(
@@ -50,9 +50,13 @@ def least_squares(sample: Sample, products: Products, polish: bool) -> LeastSqua
         solution = refined(
             sample, solution, float((sizes[:-1] * row_norms(solution.inverse)).max())
         )
-    if math.sqrt(solution.rss) <= rounding_in_residuals(rows, solution.values) / 20:
+    if is_perfect(rows, solution):
         solution = replace(solution, rss=0.0)
     return LeastSquares(moments, solution, careful=True)
+
+
+def is_perfect(rows: Floats, solution: Solution) -> bool:
+    return math.sqrt(solution.rss) <= rounding_in_residuals(rows, solution.values) / 20
 
 
 def rounding_in_residuals(rows: Floats, coefficients: Floats) -> float:

@@ -45,6 +45,7 @@ class Sample:
         merge: Callable[[Summary, Summary], Summary],
         *,
         lean: bool = False,
+        rows: int = 0,
     ) -> tuple[Summary, Tally]:
         width = len(self.layout.design.columns)
         written = len(self.layout.dense) if lean else width
@@ -52,7 +53,7 @@ class Sample:
         if lean:
             # Merging costs width², so a block must have enough rows to be worth it.
             most = max(most, 4 * width**2 // (written + 1), 16 * width)
-        return self.selection.fold(partial(_encoded, self.layout, summarise), merge, most)
+        return self.selection.fold(partial(_encoded, self.layout, summarise), merge, rows or most)
 
     def held(self) -> Sample:
         """The same rows with their blocks kept in memory, for many passes over a small sample."""

@@ -5,17 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from hashlib import blake2b
 
 import numpy as np
 
-from slopewise.core.arrays import Floats, Ints
-from slopewise.core.data import Coded, Values
+from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, quoted
-from slopewise.core.groups import GroupSums
+from slopewise.core.groups import GroupKeys, GroupSums
 from slopewise.fit.fit import Fit, FittedBlock
 
 KINDS = ("classical", "HC0", "HC1", "HC2", "HC3")
+LEVERAGE_POWERS = {"HC2": 0.5, "HC3": 1.0}
 FULL_LEVERAGE = 1 - 1e-9
 
 Influence = Callable[[FittedBlock], Floats]
@@ -56,7 +55,7 @@ def with_robust_errors(fit: Fit) -> Fit:
 def sandwich(fit: Fit, influence: Influence, kind: str, diagonal: bool = False) -> Sandwich:
     """The covariance of estimates whose influence is given, by `kind` or by the fit's clusters."""
     if cluster := fit.specification.cluster:
-        sums = fit.fold(partial(_by_cluster, influence, ClusterKeys(cluster)), GroupSums.merge)
+        sums = fit.fold(partial(_by_cluster, influence, GroupKeys(cluster)), GroupSums.merge)
         _, totals = sums.totals()
         count = totals.shape[1]
         if count < 2:
@@ -64,7 +63,7 @@ def sandwich(fit: Fit, influence: Influence, kind: str, diagonal: bool = False) 
         # Stata's CR1, which has the df factor only for least squares.
         factor = count / (count - 1) * ((fit.n - 1) / fit.df_residual if fit.linear else 1)
         return Sandwich(factor * _squares(totals, diagonal), clusters=count)
-    power = {"HC2": 0.5, "HC3": 1.0}.get(kind, 0.0)
+    power = LEVERAGE_POWERS.get(kind, 0.0)
     squares, pinned = fit.fold(partial(_by_row, influence, power, diagonal), _added)
     factor = fit.n / fit.df_residual if kind == "HC1" else 1
     return Sandwich(factor * squares, pinned=np.hstack(pinned) if pinned else None)
@@ -94,28 +93,5 @@ def _added(
     return first[0] + second[0], first[1] + second[1]
 
 
-def _by_cluster(influence: Influence, keys: ClusterKeys, block: FittedBlock) -> GroupSums:
-    return GroupSums.of(keys(block), influence(block))
-
-
-class ClusterKeys:
-    """Gives each row a 64-bit key for its cluster that is the same in every chunk and process."""
-
-    def __init__(self, name: str) -> None:
-        self.name = name
-        self._last: tuple[tuple[str, ...], Ints] = (), np.empty(0, np.int64)
-
-    def __call__(self, block: FittedBlock) -> Ints:
-        return self.of(block.block.rows.column(self.name))
-
-    def of(self, values: Values) -> Ints:
-        if not isinstance(values, Coded):
-            return (values + 0.0).view(np.int64)  # Adding zero turns -0.0 into 0.0.
-        levels, keys = self._last
-        if levels is not values.levels:
-            spelt = (level.encode(errors="surrogatepass") for level in values.levels)
-            keys = np.frombuffer(
-                b"".join(blake2b(s, digest_size=8).digest() for s in spelt), np.int64
-            )
-            self._last = values.levels, keys
-        return keys.take(values.codes)
+def _by_cluster(influence: Influence, keys: GroupKeys, block: FittedBlock) -> GroupSums:
+    return GroupSums.of(keys.of(block.block.rows.column(keys.name)), influence(block))

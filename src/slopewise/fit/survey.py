@@ -93,8 +93,7 @@ def _survey_block(extras: Sequence[Expression], block: Block) -> _Part:
     tail = [block.response, *map(block.scope.numbers, extras)]
     low = np.append(block.dense.min(axis=1), [values.min() for values in tail])
     high = np.append(block.dense.max(axis=1), [values.max() for values in tail])
-    if not (high.max() < _LARGEST and low.min() > -_LARGEST):
-        raise _out_of_range(block, extras)
+    require_in_range(block, extras, low.min(), high.max())
     return _Part(block.products(tail, block.weights), low, high, _totals(block))
 
 
@@ -110,14 +109,17 @@ def _totals(block: Block) -> Floats:
     return totals
 
 
-def _out_of_range(block: Block, extras: Sequence[Expression]) -> SlopewiseError:
+def require_in_range(block: Block, extras: Sequence[Expression], low: float, high: float) -> None:
+    """Given a block's extremes, name the value that is undefined, infinite or too large."""
+    if low > -_LARGEST and high < _LARGEST:
+        return
     design = block.layout.design
     outcome = [] if design.outcome.levels or design.outcome.counted else [design.outcome.node]
     require_defined(block.scope, [*outcome, *design.numbers.values(), *extras])
     names = [*(c.name for c in block.layout.dense), design.outcome.name, *(n.text for n in extras)]
     sizes = np.abs([*block.dense, block.response, *map(block.scope.numbers, extras)])
     column, row = np.unravel_index(sizes.argmax(), sizes.shape)
-    return SlopewiseError(
+    raise SlopewiseError(
         f"{quoted(names[column])} reaches {sizes[column, row]:.3g} in "
         f"{block.rows.place(int(row))}, and the limit is {_LARGEST:g}. Correct that value or "
         "change the variable's units."

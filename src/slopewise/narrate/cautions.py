@@ -38,7 +38,7 @@ _TEMPLATES: Mapping[Topic, str] = {
     "unstable and *R*² flatters the model. Trust the adjusted *R*².",
     "collinear": "The other predictors nearly determine {names} (VIF up to {vif:value}), so "
     "separate slopes are imprecise, though predictions are not harmed.",
-    "shared_variable": "{names} all depend on {others}, so one of them cannot always change while "
+    "shared_variable": "{names} each depend on {others}, so one of them cannot always change while "
     "the rest are held constant. Compare predictions to see their joint meaning.",
     "beta_beyond_one": "The beta of {names} lies beyond ±1. That is no error: a beta is not a "
     "correlation, and it can pass 1 when {why}.",

@@ -25,6 +25,7 @@ from slopewise.narrate.phrases import (
     bracketed,
     holding,
     move_phrase,
+    per,
     plural,
     sentence,
     test_phrase,
@@ -73,6 +74,9 @@ class Narrator:
             extras = [_multiple(effect), self._chances(effect), self._beta(effect)]
             return joined([sentence(setting, claim), *extras])
         subject = say("{what} that goes with {move}", what=outcome.comparison, move=move)
+        if isinstance(first, Step) and first.kind != "switch" and not outcome.relative:
+            template = "the slope of {y} on {x} ({per})"
+            subject = say(template, y=outcome.name, x=words.name(first.node), per=per(words, first))
         for other in others[:-1]:
             subject = say(
                 "the change, {other}, in {subject}", other=self._for(other), subject=subject
@@ -108,13 +112,15 @@ class Narrator:
             return say("In standard units, that is {change}.", change=change) if unit.spread else ()
         if move.kind == "switch":
             # Nobody has one SD more of a two-valued variable, so speak of the whole difference.
-            size = abs(beta.estimate.value) * move.size / step.size
-            template = "In standard units, that is a difference of {size:fixed} {unit}."
-            return (
-                say(template, size=size, unit=unit.spread)
-                if unit.spread and step.kind == "add"
-                else ()
+            change = unit.change(beta.estimate.times(move.size / step.size), tested=False)
+            template = (
+                "In standard units, that is {change}; its beta, {beta:fixed}, is for one SD of "
+                "{name} instead."
             )
+            text = say(
+                template, change=change, beta=beta.estimate.value, name=self.words.name(move.node)
+            )
+            return text if unit.spread and step.kind == "add" else ()
         return say(
             "In standard units, {move} goes with {difference}.",
             move=move_phrase(self.words, step),

@@ -53,7 +53,7 @@ def _offset(words: Vocabulary, scaled: Scaled, effect: Effect) -> Text:
         return ()
     level = "0" if effect.column is not None and scaled.offset_centre == 0 else "its typical value"
     names = series(map(words.name, words.design.offsets))
-    return say("with the offset, {names}, at {level}", names=names, level=level)
+    return say("with the offset ({names}) at {level}", names=names, level=level)
 
 
 def _outside(outcome: OutcomeWords, scaled: Scaled, effect: Effect) -> Text:

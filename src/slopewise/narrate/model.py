@@ -6,9 +6,10 @@ import math
 
 from slopewise.analysis.standardize import Scaled
 from slopewise.analysis.statistics import adjusted_r_squared, overall_test, r_squared
+from slopewise.core.rows import Tally
 from slopewise.document.nodes import Text
 from slopewise.document.text import joined, say
-from slopewise.fit.fit import Fit
+from slopewise.fit.fit import Fit, Specification
 from slopewise.narrate.outcome import OutcomeWords, event_name
 from slopewise.narrate.phrases import bracketed, few, plural, test_phrase
 from slopewise.narrate.vocabulary import Vocabulary
@@ -41,7 +42,10 @@ def rows_used(fit: Fit) -> Text:
     if tally is None:
         size = "no sample size" if math.isnan(fit.n) else say("*n* = {n:count}", n=fit.n)
         return say("The model was made from summary statistics, with {size}.", size=size)
-    trials = bracketed(plural(fit.trials, "trial")) if fit.trials else ()
+    return rows_of(tally, bracketed(plural(fit.trials, "trial")) if fit.trials else ())
+
+
+def rows_of(tally: Tally, trials: Text = ()) -> Text:
     if tally.used == tally.total:
         return say(
             "The model uses all {rows}{trials}.", rows=plural(tally.used, "row"), trials=trials
@@ -65,17 +69,19 @@ def rows_used(fit: Fit) -> Text:
 
 def estimation(fit: Fit) -> Text:
     """The weights and standard errors, where they are not the ordinary ones."""
-    spec, parts = fit.specification, []
+    return errors_and_weights(fit.specification, fit.clusters)
+
+
+def errors_and_weights(spec: Specification, clusters: int | None = None) -> Text:
+    parts = []
     if spec.weights:
         parts.append(say("Rows are weighted by {name}.", name=spec.weights))
     if spec.firth:
         parts.append(say("The likelihood has Firth's penalty."))
     if spec.cluster:
         template = "Standard errors are clustered by {name} (CR1, {clusters})."
-        parts.append(
-            say(template, name=spec.cluster, clusters=plural(fit.clusters or 0, "cluster"))
-        )
-    elif fit.robust:
+        parts.append(say(template, name=spec.cluster, clusters=plural(clusters or 0, "cluster")))
+    elif spec.se != "classical":
         parts.append(say("Standard errors are robust to unequal variances ({kind}).", kind=spec.se))
     return joined(parts)
 

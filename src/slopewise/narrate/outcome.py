@@ -12,7 +12,7 @@ from slopewise.document.nodes import Number, Style, Text
 from slopewise.document.numbers import with_limits
 from slopewise.document.text import joined, say
 from slopewise.formula.evaluate import Scope
-from slopewise.narrate.phrases import bracketed, confidence
+from slopewise.narrate.phrases import bracketed, confidence, shifted
 from slopewise.narrate.vocabulary import Vocabulary
 
 
@@ -50,11 +50,7 @@ class OutcomeWords:
     @property
     def unlogged_name(self) -> Text:
         assert self.log is not None
-        name, plus = self.words.name(self.log.node), self.log.plus
-        shifted = say(
-            "({name} {sign} {plus:value})", name=name, sign="+-"[plus < 0], plus=abs(plus)
-        )
-        return shifted if plus else (name,)
+        return shifted(self.words.name(self.log.node), self.log.plus)
 
     def ratio(self, estimate: Estimate) -> Estimate:
         slope = self.log.line.slope if self.log else 1.0
@@ -82,16 +78,16 @@ class OutcomeWords:
             return size + _ratio_interval(ratio, tested, brief)
         if self.relative:
             estimate = self.ratio(estimate).through(lambda ratio: ratio - 1)
-        return self._signed(estimate, ("lower", "higher"), tested, brief)
+        return self._signed(estimate, tested, brief)
 
     def shift(self, estimate: Estimate) -> Text:
-        """How a difference or ratio itself changes: "0.22 points more negative (95% CI ...)"."""
+        """How a difference or ratio itself changes: "0.22 points lower (95% CI ...)"."""
         if self.relative:
             ratio = self.ratio(estimate)
             return say("multiplied by {ratio:ratio}", ratio=ratio.value) + _ratio_interval(
                 ratio, True
             )
-        return self._signed(estimate, ("more negative", "more positive"), True, False)
+        return self._signed(estimate, True, False)
 
     @property
     def comparison(self) -> Text:
@@ -124,8 +120,9 @@ class OutcomeWords:
             return say("probability of {event}", event=event_name(self.words))
         return (self.words.name(self.log.node if self.log else self.node),)
 
-    def _signed(self, estimate: Estimate, ways: tuple[str, str], tested: bool, brief: bool) -> Text:
+    def _signed(self, estimate: Estimate, tested: bool, brief: bool) -> Text:
         """A size and a direction. The interval is in that direction too, unless it holds both."""
+        ways = "lower", "higher"
         style: Style = "percent" if self.relative else "fixed" if self.spread else "estimate"
         numbers = with_limits(estimate.value, estimate.low, estimate.high, style)
         size, low, high = (replace(number, value=abs(number.value)) for number in numbers)

@@ -93,15 +93,27 @@ def move_phrase(words: Vocabulary, move: Move, as_subject: bool = True) -> Text:
     return say("each extra {size} of {name}", size=one or size, name=name)
 
 
+def shifted(name: str, plus: float) -> Text:
+    """What a logarithm is taken of, in brackets unless it is one word."""
+    if plus:
+        return say("({name} {sign} {plus:value})", name=name, sign="+-"[plus < 0], plus=abs(plus))
+    return (f"({name})" if any(sign in name for sign in "/*+") else name,)
+
+
 def _multiplying(name: str, step: Step) -> Text:
-    shifted = say(
-        "({name} {sign} {plus:value})", name=name, sign="+-"[step.plus < 0], plus=abs(step.plus)
-    )
-    subject = shifted if step.plus else name
+    subject = shifted(name, step.plus)
     if not step.spread:
         return say("each doubling of {subject}", subject=subject)
     template = "{step} more of log {subject} ({times:ratio} times as much)"
     return say(template, step=_SPREADS[step.spread], subject=subject, times=step.size)
+
+
+def per(words: Vocabulary, step: Step) -> Text:
+    """The step that a slope is for, as in "per hour"."""
+    if step.spread or step.kind == "multiply":
+        return (f"per {_SPREADS[step.spread].removeprefix('one ') if step.spread else 'doubling'}",)
+    one = singular(words.unit(step.node) or "units") if step.size == 1 else None
+    return say("per {size}", size=one or words.amount(step.node, step.size, "value"))
 
 
 def _comparison(words: Vocabulary, move: Comparison, having: str) -> Text:
@@ -118,6 +130,15 @@ def _comparison(words: Vocabulary, move: Comparison, having: str) -> Text:
             name=name,
             level=labels[int(move.weights.argmax())],
             k=len(labels),
+        )
+    if labels in (("FALSE", "TRUE"), ("TRUE", "FALSE")):
+        first, second = (labels[i].lower() for i in np.argsort(-move.weights))
+        return say(
+            "{having}{name} {first} rather than {second}",
+            having=having,
+            name=name,
+            first=first,
+            second=second,
         )
     plus, minus = (_levels(move.factor, np.maximum(sign * move.weights, 0)) for sign in (1, -1))
     return say(

@@ -126,13 +126,14 @@ def overview_grids(
     first, note = int(design.intercept), beta_interval_note(standard)
     if not fit.linear:
         note = joined([("Betas are log-odds for one SD of a predictor.",), note])
-    if not (design.has_products and standard.centred and not scaled.centred):
+    moved = (design.has_products and not scaled.centred) or not design.intercept
+    if not (moved and standard.centred):
         columns += estimate_columns(("beta",), betas, "fixed", skip=first)
         return [Grid(columns, notes=_merged([*notes, note]))]
     apart = [terms, *estimate_columns(("beta",), betas, "fixed"), *p_column(betas)]
     apart = [Column(column.header, column.cells[first:], column.align) for column in apart]
     why = say(
-        "A *b* applies where the other variables in its products are 0, and a beta at their means, "
+        "A *b* applies where other variables are 0, and a beta at their means, "
         "so each has its own *p*."
     )
     return [

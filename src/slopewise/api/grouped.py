@@ -1,0 +1,112 @@
+"""One linear model in each of many groups."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, Unpack
+
+from slopewise.analysis.grouped import Grouped
+from slopewise.api.fitting import Options, model_of, specification
+from slopewise.api.model import Model
+from slopewise.api.results import Table
+from slopewise.core.errors import SlopewiseError, unknown
+from slopewise.core.groups import GroupKeys
+from slopewise.document.nodes import Text
+from slopewise.document.text import joined, say
+from slopewise.fit.fitting import fit_sample, prepare
+from slopewise.fit.grouped import fit_groups
+from slopewise.formula.levels import level_label
+from slopewise.narrate.model import errors_and_weights, rows_of
+from slopewise.narrate.phrases import few, plural
+from slopewise.sources.opening import as_source
+
+
+class Groups:
+    """Made by `lm_by`. Its tables start with the group, and `groups[value]` is a whole `Model`."""
+
+    def __init__(self, grouped: Grouped, options: Options) -> None:
+        self._grouped, self._options = grouped, options
+
+    def __len__(self) -> int:
+        return len(self._grouped.groups)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._grouped.groups)
+
+    def __getitem__(self, group: object) -> Model:
+        grouped, label = self._grouped, level_label(group)
+        if label not in self._keys:
+            raise unknown("group", label, self._keys)
+        selection, only = grouped.sample.selection, (GroupKeys(grouped.by.name), self._keys[label])
+        selection = replace(selection, screen=replace(selection.screen, only=only))
+        fit = fit_sample(grouped.specification, replace(grouped.sample, selection=selection))
+        return model_of(fit, self._options, selection.source)
+
+    @cached_property
+    def _keys(self) -> dict[str, int]:
+        keys = self._grouped.fits.keys[self._grouped.order].tolist()
+        return dict(zip(map(level_label, self._grouped.groups), keys, strict=True))
+
+    def __repr__(self) -> str:
+        return repr(self.coefficients())
+
+    def _repr_html_(self) -> str:
+        return self.coefficients()._repr_html_()
+
+    def coefficients(self, *, level: float = 0.95) -> Table:
+        """A row for each group and coefficient."""
+        terms = self._grouped.sample.layout.design.names
+        groups = [group for group in self._grouped.groups for _ in terms]
+        return self._table(groups, self._grouped.coefficients(level))
+
+    def fit_statistics(self) -> Table:
+        """A row for each group."""
+        return self._table(self._grouped.groups, self._grouped.statistics())
+
+    def _table(self, groups: list[Any], columns: dict[str, Any]) -> Table:
+        name = self._grouped.by.name
+        name = f"{name} (group)" if name in columns else name
+        files = self._grouped.sample.selection.source.files
+        return Table(
+            {name: groups, **columns}, notes=self._notes, styles={name: "value"}, inputs=files
+        )
+
+    def _notes(self) -> list[Text]:
+        grouped = self._grouped
+        notes = [joined([rows_of(grouped.fits.tally), errors_and_weights(grouped.specification)])]
+        for template, groups in (
+            ("Too few rows to fit, so all null: {count} ({names}).", grouped.too_small()),
+            ("No residual df, so no tests or intervals: {count} ({names}).", grouped.without_df()),
+            (
+                "Some column does not vary or a level is absent, so its estimate is null: {count} "
+                "({names}).",
+                grouped.incomplete(),
+            ),
+        ):
+            if groups:
+                names = few([level_label(group) for group in groups], 6)
+                notes.append(say(template, count=plural(len(groups), "group"), names=names))
+        return notes
+
+
+def lm_by(formula: str, data: object, by: str, **options: Unpack[Options]) -> Groups:
+    """Fit the same linear model in each group of the column `by`, all in one pass.
+
+    The keywords are those of `lm`, except `cluster`. Levels, `scale()` and `poly()` are learned
+    from all the groups together, so that a coefficient means the same in each.
+    """
+    wanted = specification(formula, "gaussian", None, False, options)
+    if not isinstance(by, str):
+        raise SlopewiseError("by= takes the name of one column of the data.")
+    if wanted.cluster is not None:
+        raise SlopewiseError(
+            "Clustered errors are not available by group. Use se='HC3' (--se HC3)."
+        )
+    source = as_source(data, options.get("client"))
+    wanted, sample = prepare(wanted, source, by)
+    variable = source.variable(by)
+    if variable.problem:
+        raise SlopewiseError(variable.problem)
+    return Groups(Grouped(wanted, sample, variable, fit_groups(sample, variable.name)), options)

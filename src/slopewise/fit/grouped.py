@@ -1,0 +1,241 @@
+"""Least squares for every group at once: one pass gathers each group's cross-products."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from slopewise.core.arrays import Flags, Floats, Ints
+from slopewise.core.data import Coded
+from slopewise.core.errors import quoted
+from slopewise.core.groups import GroupKeys, GroupSums
+from slopewise.core.moments import Moments
+from slopewise.core.rows import Tally
+from slopewise.fit.blocks import Block
+from slopewise.fit.least_squares import MOST_INFLATION, is_perfect
+from slopewise.fit.sample import Sample
+from slopewise.fit.sandwich import FULL_LEVERAGE, LEVERAGE_POWERS
+from slopewise.fit.solve import solve
+from slopewise.fit.survey import require_in_range
+
+MOST_SUMS = 100_000_000
+"""The limit on groups times pairs of columns."""
+_BLOCK_CELLS = 1_000_000
+
+
+@dataclass(frozen=True)
+class GroupFits:
+    """The last axis of every array runs over the groups, in the order of their keys."""
+
+    keys: Ints
+    labels: Mapping[int, str] | None
+    """The level behind each key, unless the keys are the bits of numbers."""
+    tally: Tally
+    n: Floats
+    log_weights: Floats
+    values: Floats
+    """NaN for a coefficient that a group cannot estimate."""
+    inverse: Floats
+    """(X'X)⁻¹ for the columns less `shift`."""
+    shift: Floats
+    rank: Floats
+    rss: Floats
+    total: Floats
+    """The sum of squares about the mean or, with no intercept, about zero."""
+
+
+@dataclass(frozen=True)
+class _Gathered:
+    sums: GroupSums
+    levels: tuple[tuple[str, ...], ...]
+
+    def merge(self, other: _Gathered) -> _Gathered:
+        new = (levels for levels in other.levels if all(levels is not old for old in self.levels))
+        return _Gathered(self.sums.merge(other.sums), (*self.levels, *new))
+
+
+def fit_groups(sample: Sample, by: str) -> GroupFits:
+    design, group_keys = sample.layout.design, GroupKeys(by)
+    most = max(1024, _BLOCK_CELLS // (len(design.columns) + 1))
+    found, tally = sample.counted_fold(
+        partial(_gather, group_keys, None), _Gathered.merge, rows=most
+    )
+    keys, sums = found.sums.totals()
+    labels = {
+        k: v
+        for each in found.levels
+        for k, v in zip(group_keys.hashed(each).tolist(), each, strict=True)
+    }
+    shift = np.zeros((len(design.columns) + 1, len(keys)))
+    fits, shaky = _solved(keys, sums, shift, design.intercept, tally)
+    if design.intercept and shaky.sum() > 10:
+        # Sums about zero lose digits to a large mean, so gather them again about each group's own.
+        shift[1:] = sums[3 : len(shift) + 2] / sums[2]
+        found = sample.counted_fold(
+            partial(_gather, group_keys, (keys, shift)), _Gathered.merge, rows=most
+        )[0]
+        fits, shaky = _solved(keys, found.sums.totals()[1], shift, True, tally)
+    if shaky.any():
+        _solve_by_qr(sample, group_keys, fits, shaky, most)
+    return replace(fits, labels=labels or None)
+
+
+def _shifted(block: Block, keys: Ints, shifts: tuple[Ints, Floats] | None) -> list[Floats]:
+    """The design's columns and the response, less each row's group's shift."""
+    columns = [*block.x, block.response]
+    if shifts is None:
+        return columns
+    group = np.searchsorted(shifts[0], keys)
+    return [column - shift.take(group) for column, shift in zip(columns, shifts[1], strict=True)]
+
+
+def _pairs(
+    columns: list[Floats], weights: Floats | None, ones_first: bool = False
+) -> Iterator[Floats]:
+    """The products of columns, in the order of the upper triangle."""
+    for i, first in enumerate(columns):
+        weighted = first if weights is None else first * weights
+        plain = ones_first and not i and weights is None
+        yield from (second if plain else weighted * second for second in columns[i:])
+
+
+def _gather(group_keys: GroupKeys, shifts: tuple[Ints, Floats] | None, block: Block) -> _Gathered:
+    def rows() -> Iterator[Floats]:
+        yield np.ones(block.size)
+        yield np.zeros(block.size) if block.weights is None else np.log(block.weights)
+        yield from _pairs(columns, block.weights, block.layout.design.intercept)
+
+    values = block.rows.column(group_keys.name)
+    keys = group_keys.of(values)
+    columns = _shifted(block, keys, shifts)
+    require_in_range(
+        block,
+        [],
+        block.response.min() + block.dense.min(),
+        block.response.max() + block.dense.max(),
+    )
+    room = MOST_SUMS // (len(columns) * (len(columns) + 1) // 2)
+    too_many = (
+        f"{quoted(group_keys.name)} has more than {room:,} groups, which is the limit for a design "
+        f"of {len(columns) - 1:,} columns. Use fewer groups or fewer terms."
+    )
+    sums = GroupSums.of(keys, rows(), limit=(room, too_many))
+    return _Gathered(sums, (values.levels,) if isinstance(values, Coded) else ())
+
+
+def _square(upper: Floats, width: int) -> Floats:
+    table = np.empty((width, width, upper.shape[-1]))
+    first, second = np.triu_indices(width)
+    table[first, second] = table[second, first] = upper
+    return table
+
+
+def _solved(
+    keys: Ints, sums: Floats, shift: Floats, intercept: bool, tally: Tally
+) -> tuple[GroupFits, Flags]:
+    """Sweep every group's table together, and say which groups that is not accurate enough for."""
+    width = len(shift) - 1
+    table = _square(sums[2:], width + 1)
+    squares = table[range(width + 1), range(width + 1)]
+    present, total = squares[:-1] > 0, squares[-1]
+    with np.errstate(all="ignore"):
+        for j in range(width):
+            reciprocal = np.where(present[j], 1 / table[j, j], 0)
+            row = table[j] * reciprocal
+            table -= table[:, j, None] * row
+            table[j], table[:, j], table[j, j] = row, row, -reciprocal
+            if intercept and not j:
+                total = table[-1, -1].copy()
+        inverse, values, rss = -table[:-1, :-1], table[:-1, -1].copy(), table[-1, -1]
+        inflation = np.vstack(
+            [squares[:-1] * inverse[range(width), range(width)], squares[-1] / rss]
+        )
+        shaky = ~((inflation >= 0) & (inflation <= MOST_INFLATION)).all(axis=0)
+        if intercept:
+            values[0] += shift[-1] - np.einsum("jg,jg->g", values, shift[:-1])
+    rank = present.sum(axis=0, dtype=float)
+    small = sums[0] < rank
+    values[~present], values[:, small], rank[small] = np.nan, np.nan, np.nan
+    fits = GroupFits(
+        keys, None, tally, sums[0], sums[1], values, inverse, shift[:-1], rank, rss, total
+    )
+    return fits, shaky & ~small
+
+
+def _solve_by_qr(
+    sample: Sample, group_keys: GroupKeys, fits: GroupFits, shaky: Flags, most: int
+) -> None:
+    """Overwrite the ill-conditioned groups' results, one group at a time."""
+    design = sample.layout.design
+    summarise = partial(_group_moments, group_keys, fits.keys[shaky])
+    found = sample.counted_fold(summarise, _merged, rows=most)[0]
+    coded = np.array([bool(column.contrasts) for column in design.columns])
+    for group in np.flatnonzero(shaky):
+        rows = found[int(fits.keys[group])].compressed(design.intercept)
+        solution = solve(rows)
+        # Without its reference level, a group's other dummies would not mean what their names say.
+        unnamed = np.count_nonzero(solution.null_space[:, coded[~solution.kept]], axis=1) > 0
+        fits.values[:, group] = np.where(solution.kept & ~unnamed, solution.values, np.nan)
+        root = solution.inverse.copy()
+        root[0] += fits.shift[:, group] @ root
+        fits.inverse[:, :, group], fits.rank[group] = root @ root.T, solution.rank
+        fits.rss[group] = 0 if is_perfect(rows, solution) else solution.rss
+        fits.total[group] = fits.rss[group] + (solution.effects[design.intercept :] ** 2).sum()
+
+
+def _group_moments(group_keys: GroupKeys, wanted: Ints, block: Block) -> dict[int, Moments]:
+    keys = group_keys.of(block.rows.column(group_keys.name))
+    chosen = np.flatnonzero(np.isin(keys, wanted))
+    chosen = chosen[np.argsort(keys[chosen], kind="stable")]
+    matrix = np.vstack([block.x[block.layout.design.intercept :], block.response])
+    return {
+        int(keys[rows[0]]): Moments.of(
+            matrix[:, rows], None if block.weights is None else block.weights[rows]
+        )
+        for rows in np.split(chosen, np.flatnonzero(np.diff(keys[chosen])) + 1)
+        if len(rows)
+    }
+
+
+def _merged(first: dict[int, Moments], second: dict[int, Moments]) -> dict[int, Moments]:
+    both = {key: first[key].merge(second[key]) for key in first.keys() & second.keys()}
+    return first | second | both
+
+
+def group_covariances(sample: Sample, by: str, fits: GroupFits, kind: str) -> Floats:
+    """Each group's covariance of its coefficients, classical or HC0 to HC3."""
+    with np.errstate(all="ignore"):
+        df = np.where(fits.n > fits.rank, fits.n - fits.rank, np.nan)
+        if kind == "classical":
+            covariance = fits.inverse * (fits.rss / df)
+        else:
+            summarise = partial(_meat, GroupKeys(by), fits, LEVERAGE_POWERS.get(kind, 0.0))
+            meat = _square(sample.fold(summarise, GroupSums.merge).totals()[1], len(fits.values))
+            covariance = np.einsum(
+                "ijg,jkg,klg->ilg", fits.inverse, meat, fits.inverse, optimize=True
+            )
+            covariance *= (fits.n if kind == "HC1" else df) / df
+        # The intercept moves back from the shifted origin.
+        covariance[0] -= np.einsum("jg,jkg->kg", fits.shift, covariance)
+        covariance[:, 0] -= np.einsum("kg,jkg->jg", fits.shift, covariance)
+    found: Floats = covariance
+    return found
+
+
+def _meat(group_keys: GroupKeys, fits: GroupFits, power: float, block: Block) -> GroupSums:
+    keys = group_keys.of(block.rows.column(group_keys.name))
+    group, x = np.searchsorted(fits.keys, keys), block.x
+    values = fits.values[:, group]
+    residual = block.response - np.where(np.isnan(values), 0, values * x).sum(axis=0)
+    weights = 1.0 if block.weights is None else block.weights
+    x = x - fits.shift[:, group]
+    squares = (weights * residual) ** 2
+    if power:
+        leverage = weights * sum(
+            x[j] * np.einsum("ki,ki->i", row[:, group], x) for j, row in enumerate(fits.inverse)
+        )
+        squares *= np.where(leverage > FULL_LEVERAGE, np.nan, 1 - leverage) ** (-2 * power)
+    return GroupSums.of(keys, _pairs(list(x), squares))
