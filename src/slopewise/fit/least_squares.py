@@ -69,6 +69,9 @@ def _inflation(rows: Floats, solution: Solution, with_response: bool) -> float:
     """The largest variance inflation factor, where the response may count as a column."""
     squares = np.einsum("ij,ij->j", rows[1:], rows[1:])
     inflation = float((squares[:-1] * row_norms(solution.inverse) ** 2).max())
+    # Block means are rounded, which costs digits in proportion to a column's mean over its SD.
+    varies = squares > (ROUNDING * rows[0]) ** 2
+    inflation = float((np.abs(rows[0, varies]) / np.sqrt(squares[varies])).max(initial=inflation))
     if not with_response:
         return inflation
     if solution.rss <= ROUNDING**2 * rows[0, -1] ** 2:

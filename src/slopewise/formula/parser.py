@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from slopewise.core.errors import SlopewiseError, quoted, unknown
 from slopewise.core.limits import FORMULA_LENGTH, FORMULA_NESTING
 from slopewise.formula.functions import COMPARISONS, OPTIONS
-from slopewise.formula.levels import level_label
 from slopewise.formula.syntax import (
     NAME,
     Call,
@@ -144,7 +145,7 @@ class _Parser:
         kind, text, position = self.take()
         if kind == "number":
             value = float(text.removesuffix("L"))
-            return Constant(level_label(value), position, value)
+            return Constant(_as_r_prints(value), position, value)
         if kind == "string":
             return Constant(f'"{text[1:-1]}"', position, _unescaped(text))
         if kind == "name" and self.next.text == "(":
@@ -227,3 +228,10 @@ class _Parser:
 
 def _unescaped(token: str) -> str:
     return re.sub(r"""\\([\\`'"])""", r"\1", token[1:-1])
+
+
+def _as_r_prints(value: float) -> str:
+    """In scientific notation where that is shorter: 1000, but 1e+05."""
+    rounded = float(f"{value:.15g}")
+    plain = np.format_float_positional(rounded, trim="-")
+    return min(plain, np.format_float_scientific(rounded, trim="-"), key=len)

@@ -1,0 +1,298 @@
+"""The jobs that are timed: simulated data, and each tool's way of doing the same work.
+
+Every contender returns the slope of `x0`, so that the answers can be compared.
+"""
+
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import slopewise as sw
+
+
+@dataclass
+class Job:
+    title: str
+    ours: object
+    peers: dict
+    """By name: a function, and the target for its time divided by ours, if there is one."""
+    in_r: dict = field(default_factory=dict)
+    """By name: R code that computes the same slope from the data frame `d`."""
+    frame: pl.DataFrame | None = None
+    agree: bool = True
+
+
+def simulated(rows, width, seed=0):
+    rng = np.random.default_rng(seed)
+    shared = rng.normal(size=rows)
+    columns = {f"x{j}": rng.normal(j, 1 + j % 3, rows) + 0.3 * shared for j in range(width)}
+    signal = sum((columns[f"x{j}"] - j) * (-1) ** j / (2 + j) for j in range(width))
+    return pl.DataFrame({"y": signal + rng.normal(size=rows), **columns})
+
+
+def predictors(frame):
+    return [name for name in frame.columns if name.startswith("x")]
+
+
+def formula_of(frame):
+    return "y ~ " + " + ".join(predictors(frame))
+
+
+def slope(model):
+    table = model.coefficients()
+    return table["estimate"][table["term"].index("x0")]
+
+
+def polars_ds_report(frame):
+    import polars_ds
+
+    return frame.select(polars_ds.lin_reg_report(*predictors(frame), target="y", add_bias=True))
+
+
+def linear(rows, width, polars_ds_target, statsmodels_target):
+    import statsmodels.api as sm
+
+    frame = simulated(rows, width)
+    formula, y = formula_of(frame), frame["y"].to_numpy()
+    x = sm.add_constant(frame.select(predictors(frame)).to_numpy())
+
+    def statsmodels():
+        result = sm.OLS(y, x).fit()
+        result.conf_int()
+        return result.params[1]
+
+    peers = {
+        "polars-ds": (
+            lambda: polars_ds_report(frame).to_series().struct["beta"][0],
+            polars_ds_target,
+        ),
+        "statsmodels": (statsmodels, statsmodels_target),
+    }
+    in_r = {
+        "R lm": f"coef(summary(lm({formula}, d)))['x0', 1]",
+        "R fixest": f"fixest::coeftable(fixest::feols({formula}, d))['x0', 1]",
+    }
+    return Job(f"{rows:,} rows × {width}", lambda: slope(sw.lm(formula, frame)), peers, in_r, frame)
+
+
+def tall(folder):
+    return linear(2_000_000, 20, 2.5, 25)
+
+
+def wide(folder):
+    return linear(200_000, 200, 2.5, None)
+
+
+def small(folder):
+    import statsmodels.formula.api as smf
+
+    frame = simulated(150, 3)
+    table, formula = frame.to_pandas(), formula_of(frame)
+
+    def statsmodels():
+        result = smf.ols(formula, table).fit()
+        result.conf_int(), result.pvalues
+        return result.params["x0"]
+
+    peers = {
+        "statsmodels formula": (statsmodels, 4),
+        "polars-ds": (lambda: polars_ds_report(frame).to_series().struct["beta"][0], None),
+    }
+    return Job("150 rows × 3", lambda: slope(sw.lm(formula, table)), peers)
+
+
+def factor(folder):
+    import pyfixest
+
+    frame = simulated(1_000_000, 2)
+    codes = np.random.default_rng(1).integers(0, 50, frame.height)
+    frame = frame.with_columns(g=pl.Series([f"level {k:02}" for k in range(50)]).gather(codes))
+    table, formula = frame.to_pandas(), "y ~ x0 * g + x1"
+    peers = {"pyfixest": (lambda: pyfixest.feols(formula, table).tidy().loc["x0", "Estimate"], 15)}
+    in_r = {"R fixest": f"fixest::coeftable(fixest::feols({formula}, d))['x0', 1]"}
+    title = "1,000,000 rows, a 50-level text factor and its interaction"
+    return Job(title, lambda: slope(sw.lm(formula, table)), peers, in_r, frame)
+
+
+def groups(folder):
+    import polars_ds
+
+    frame = simulated(1_000_000, 5)
+    frame = frame.with_columns(g=np.random.default_rng(1).integers(0, 10_000, frame.height))
+    report = polars_ds.lin_reg_report(*predictors(frame), target="y", add_bias=True).alias("fit")
+
+    def peer():
+        fits = frame.group_by("g").agg(report)
+        return fits.filter(g=0)["fit"][0].struct["beta"][0]
+
+    def ours():
+        return sw.lm_by(formula_of(frame), frame, "g").coefficients()["estimate"][1]
+
+    return Job("10,000 groups in 1,000,000 rows × 5", ours, {"polars-ds": (peer, 3)})
+
+
+def logistic(folder):
+    from glum import GeneralizedLinearRegressor
+    from sklearn.linear_model import LogisticRegression
+
+    frame = simulated(1_000_000, 20)
+    noise = np.random.default_rng(1).logistic(size=frame.height)
+    frame = frame.with_columns(y=(pl.col("y") + noise > 0.5).cast(float))
+    x, y = frame.select(predictors(frame)).to_numpy(order="c"), frame["y"].to_numpy()
+    glum = GeneralizedLinearRegressor(family="binomial", alpha=0, gradient_tol=1e-8)
+    sklearn = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8)
+    peers = {
+        "glum, no errors": (lambda: glum.fit(x, y).coef_[0], 2.5),
+        "scikit-learn, no errors": (lambda: sklearn.fit(x, y).coef_[0, 0], 2.5),
+    }
+    return Job(
+        "Logistic, 1,000,000 rows × 20", lambda: slope(sw.glm(formula_of(frame), frame)), peers
+    )
+
+
+def bootstrap(folder):
+    frame = simulated(1000, 5)
+    model, y = sw.lm(formula_of(frame), frame), frame["y"].to_numpy()
+    x = np.column_stack([np.ones(1000), frame.select(predictors(frame)).to_numpy()])
+
+    def loop():
+        picks = (rng.integers(0, 1000, 1000) for rng in [np.random.default_rng(0)] * 5000)
+        np.std([np.linalg.lstsq(x[rows], y[rows])[0] for rows in picks], axis=0)
+        return np.linalg.lstsq(x, y)[0][1]
+
+    def ours():
+        return model.bootstrap(draws=5000, seed=0)["estimate"][1]
+
+    in_r = {"R car::Boot": f"car::Boot(lm({formula_of(frame)}, d), R = 5000)$t0[['x0']]"}
+    return Job(
+        "Bootstrap, 5,000 draws of 1,000 rows × 5",
+        ours,
+        {"NumPy lstsq loop": (loop, 8)},
+        in_r,
+        frame,
+    )
+
+
+def importance(folder):
+    import pingouin
+
+    frame = simulated(500, 12)
+    table = frame.to_pandas()
+
+    def peer():
+        fit = pingouin.linear_regression(table[predictors(frame)], table["y"], relimp=True)
+        return fit["relimp"][1]
+
+    def ours():
+        return sw.lm(formula_of(frame), table).importance()["r_squared_share"][0]
+
+    return Job("Relative importance of 12 terms", ours, {"pingouin": (peer, 10)})
+
+
+def command(*arguments):
+    program = shutil.which("slopewise", path=Path(sys.executable).parent)
+    return subprocess.run([program, *map(str, arguments)], check=True, capture_output=True).stdout
+
+
+def cold(folder):
+    frame, path = simulated(150, 3), folder / "small.csv"
+    frame.write_csv(path)
+    script = (
+        "import sys, pandas, statsmodels.formula.api as smf\n"
+        f"print(smf.ols({formula_of(frame)!r}, pandas.read_csv(sys.argv[1])).fit().summary())"
+    )
+
+    def peer():
+        subprocess.run([sys.executable, "-c", script, path], check=True, capture_output=True)
+
+    title, peers = "A cold `slopewise fit`, 150 rows", {"statsmodels script": (peer, 2)}
+    return Job(title, lambda: command("fit", path, formula_of(frame)), peers, agree=False)
+
+
+def csv(folder):
+    frame, path = simulated(1_000_000, 20), folder / "clean.csv"
+    frame.write_csv(path, float_precision=6)
+    peers = {"polars.read_csv alone": (lambda: pl.read_csv(path), 1 / 1.5)}
+    return Job(
+        "Fit from a CSV of 1,000,000 rows × 20",
+        lambda: slope(sw.lm(formula_of(frame), path)),
+        peers,
+        agree=False,
+    )
+
+
+def against_our_fit(title, work, most, rows=2_000_000):
+    """A job whose yardstick is our own clean fit of the same size."""
+
+    def make(folder):
+        frame = simulated(rows, 20)
+        formula = formula_of(frame)
+        peers = {"our clean fit": (lambda: slope(sw.lm(formula, frame)), 1 / most)}
+        return Job(f"{title}, {rows:,} rows × 20", work(formula, frame), peers, agree=False)
+
+    return make
+
+
+def with_missing(formula, frame):
+    """5% of the rows each lack one value, spread over all the columns."""
+    rng = np.random.default_rng(1)
+    lacking = np.where(
+        rng.random(frame.height) < 0.05, rng.integers(0, frame.width, frame.height), -1
+    )
+    holed = pl.DataFrame(
+        [
+            column.clone().scatter(np.flatnonzero(lacking == j), None)
+            for j, column in enumerate(frame)
+        ]
+    )
+    return lambda: slope(sw.lm(formula, holed))
+
+
+def with_weights(formula, frame):
+    weighted = frame.with_columns(w=np.random.default_rng(1).uniform(0.5, 2, frame.height))
+    return lambda: slope(sw.lm(formula, weighted, weights="w"))
+
+
+def from_pandas(formula, frame):
+    table = frame.to_pandas()
+    return lambda: slope(sw.lm(formula, table))
+
+
+def asking(method):
+    """Fit and then ask, since a model remembers what cost it a pass."""
+    return lambda formula, frame: lambda: str(getattr(sw.lm(formula, frame), method)())
+
+
+def report(rows):
+    def make(folder):
+        frame, path = simulated(rows, 5), folder / f"report{rows}.csv"
+        frame.write_csv(path, float_precision=4)
+        arguments = ["fit", path, formula_of(frame)]
+        peers = {"a cold `slopewise fit`": (lambda: command(*arguments), 1 / 10)}
+        title = f"A cold HTML report, {rows:,} rows"
+        return Job(
+            title, lambda: command(*arguments, "-o", folder / "report.html"), peers, agree=False
+        )
+
+    return make
+
+
+JOBS = {
+    **{
+        job.__name__: job
+        for job in (tall, wide, small, factor, groups, logistic, bootstrap, importance, cold, csv)
+    },
+    "missing": against_our_fit("5% of rows incomplete", with_missing, 1.5),
+    "weights": against_our_fit("Weights", with_weights, 1.5),
+    "pandas": against_our_fit("pandas input", from_pandas, 1.5),
+    "betas": against_our_fit("Fit and `betas()`", asking("betas"), 4),
+    "explain": against_our_fit("Fit and `explain()`", asking("explain"), 4),
+    "influence": against_our_fit("Fit and `observations()`", asking("observations"), 5, 1_000_000),
+    "report-small": report(200),
+    "report-large": report(1_000_000),
+}
