@@ -1,5 +1,74 @@
-"""Open a data file."""
+"""Open a data file, and show how it was read."""
 
-from slopewise.sources.opening import read
+from __future__ import annotations
 
-__all__ = ["read"]
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+
+from slopewise.api.results import Table
+from slopewise.core.data import Chunk, Summary, Variable
+from slopewise.core.errors import listed, quoted
+from slopewise.sources.base import BaseSource
+from slopewise.sources.opening import PathLike, open_paths
+from slopewise.sources.options import Options, missing_spellings, named_separator
+
+
+class Dataset(BaseSource):
+    """An open file, to give to any call that takes data. `names` lists its columns."""
+
+    def __init__(self, source: BaseSource) -> None:
+        super().__init__(source.headers, source.provenance)
+        self._source = source
+
+    def __repr__(self) -> str:
+        return f"<Dataset {quoted(self.origin)} with columns {listed(self.names)}>"
+
+    def describe(self) -> Table:
+        """How the file was read, and each column's type, label, missing count and values."""
+        from slopewise.narrate.dataset import column_records, description
+        from slopewise.sources.profile import profile
+
+        found = profile(self)
+        table = Table(column_records(found, self.names), inputs=self.files)
+        table._nodes = partial(
+            description, found, self.names, str(self.origin), self.provenance.notes
+        )
+        return table
+
+    def expect(self, names: Iterable[str]) -> None:
+        self._source.expect(names)
+
+    def variable_at(self, position: int) -> Variable:
+        return self._source.variable_at(position)
+
+    def fold(
+        self,
+        names: Sequence[str],
+        summarise: Callable[[Chunk], Summary],
+        merge: Callable[[Summary, Summary], Summary],
+    ) -> Summary:
+        return self._source.fold(names, summarise, merge)
+
+
+def read(
+    path: PathLike | Sequence[PathLike],
+    *,
+    sheet: str | int | None = None,
+    header_row: int | None = None,
+    na: Iterable[object] | str | float | None = (),
+    encoding: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    client: object = None,
+) -> Dataset:
+    """Open a file, a folder, a glob or a list of files. '-' is standard input.
+
+    The keywords are for what the file does not settle, and an error says when one is needed.
+    `sheet` is a name, or a place from 1, in a workbook or R file. `header_row` counts from 1.
+    `na` adds to the usual spellings of missing. `decimal` is '.' or ',', and `date_order` is 'dmy'
+    or 'mdy'. With a Dask `client`, or a scheduler's address, its workers read the files.
+    """
+    spellings, mark = missing_spellings(na), named_separator(separator)
+    options = Options(sheet, header_row, spellings, encoding, mark, decimal, date_order)
+    return Dataset(open_paths(path, options, client))

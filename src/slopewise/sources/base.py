@@ -13,6 +13,7 @@ from typing import TypeVar
 from slopewise.core.data import Chunk, Summary, Variable
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
 from slopewise.sources.column import Column
+from slopewise.sources.options import Options
 
 Rows = TypeVar("Rows")
 
@@ -25,7 +26,7 @@ class Provenance:
 
     origin: str | None = None
     files: tuple[Path, ...] = ()
-    options: Mapping[str, object] = field(default_factory=dict)
+    options: Options = field(default_factory=Options)
     paths: tuple[str, ...] = ()
     """The paths as the user gave them."""
     notes: tuple[str, ...] = ()
@@ -61,7 +62,7 @@ class BaseSource(ABC):
 
     @property
     def read_options(self) -> Mapping[str, object]:
-        return self.provenance.options
+        return self.provenance.options.given
 
     def expect(self, names: Iterable[str]) -> None:  # noqa: B027
         """Most sources type each column on its own, and need no warning."""
@@ -95,7 +96,7 @@ class BaseSource(ABC):
         found = self.matches(name)
         if len(found) == 1:
             return found[0]
-        where = f"in {quoted(self.origin)}" if self.origin else "in the data"
+        where = "in the data" if self.origin in (None, "-") else f"in {quoted(self.origin)}"
         if not found:
             raise unknown("column", name, self.names, where)
         spellings = dict.fromkeys(self.headers[i] for i in found)

@@ -106,7 +106,8 @@ def open_columnar(file: InputFile, parquet: bool, in_folder: bool) -> LazyPart:
     with reading(file, "Parquet" if parquet else "Arrow"):
         if parquet:
             # In a partitioned folder, a column can be in the path, as in year=2024/part.parquet.
-            frame = pl.scan_parquet(file.path, glob=False, hive_partitioning=in_folder)
+            hive = in_folder and "=" in file.name
+            frame = pl.scan_parquet(file.path, glob=False, hive_partitioning=hive)
         else:
             with file.path.open("rb") as stream:
                 indexed = stream.read(6) == b"ARROW1"

@@ -214,15 +214,17 @@ def _aligned(layout: Layout, data: Sequence[Row], separator: str) -> Layout:
     full = [row for row in data if len(row) == width]
     if not any(tidy(cell) for row in full for cell in row[len(headers) :]):
         headers += ("",) * (width - len(headers))
-    elif width == len(headers) + 1 and _are_row_names([tidy(row[0]) for row in full]):
+    elif width == len(headers) + 1 and _are_row_names([tidy(row[0]) for row in full], separator):
         headers = ("", *headers)
     if not any(headers[width:]):
         headers = headers[:width]
     return replace(layout, headers=headers)
 
 
-def _are_row_names(cells: Sequence[str]) -> bool:
+def _are_row_names(cells: Sequence[str], separator: str) -> bool:
     """R's row names are all different, and are words or row numbers."""
-    return len(set(cells)) == len(cells) and all(
-        cell.isdigit() or any(map(str.isalpha, cell)) for cell in cells
-    )
+    if separator == "," and all(map(str.isdecimal, cells)):
+        # They could also be the whole parts of numbers with decimal commas, but not if they ascend.
+        return all(int(a) < int(b) for a, b in pairwise(cells))
+    named = all(cell.isdecimal() or any(map(str.isalpha, cell)) for cell in cells)
+    return named and len(set(cells)) == len(cells)

@@ -41,9 +41,11 @@ def open_files(origins: Sequence[str], options: Options, client: object = None) 
         if option in _APPLY_TO and kind.key not in _APPLY_TO[option]:
             raise SlopewiseError(f"{files[0]} is {kind.title}, to which {option} does not apply.")
     origin = origins[0] if len(origins) == 1 else f"{origins[0]} and {len(origins) - 1:,} more"
-    provenance = Provenance(origin, tuple(file.path for file in files), options.given, (*origins,))
+    provenance = Provenance(origin, tuple(file.path for file in files), options, (*origins,))
     if files[1:]:
-        provenance = provenance.noting(f"It has {len(files):,} files, of which this is the first.")
+        provenance = provenance.noting(
+            f"They come from {len(files):,} files, starting with {files[0]}."
+        )
     if kind is TEXT:
         return _text_source(files, options, provenance, client)
     if kind.key in ("parquet", "arrow"):
@@ -97,8 +99,7 @@ def _columnar_source(
     from slopewise.sources.columnar import open_columnar
     from slopewise.sources.polars_frames import polars_source
 
-    several = files[0].name != provenance.origin
-    parts = [open_columnar(file, kind.key == "parquet", several) for file in files]
+    parts = [open_columnar(f, kind.key == "parquet", f.name not in provenance.paths) for f in files]
     first, conventions = parts[0], Conventions.of_file(options)
     provenance = provenance.noting(f"It is {kind.title}.")
     if (

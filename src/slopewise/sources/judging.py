@@ -99,7 +99,8 @@ def judge(name: str, seen: Survey, conventions: Conventions) -> Reading:
             return text(problems.mixture(name, seen, NUMBERS, strays, conventions))
         if conventions.typed and set(seen.forms) == {Form.WHOLE} and _are_numerals(seen):
             few = len(seen.spellings) <= MOST_NUMBERED_GROUPS
-            return text(None if few else problems.numerals(name, seen), numbered=True)
+            if few or seen.forms[Form.WHOLE].cells > len(seen.spellings):
+                return text(None if few else problems.numerals(name, seen), numbered=True)
         if problem := problems.units(name, seen) or problems.marks(name, seen, conventions):
             return text(problem)
         comma = Form.COMMA in seen.forms or conventions.decimal == ","

@@ -18,6 +18,8 @@ from slopewise.sources.options import Conventions, Options
 from slopewise.sources.parts import InputFile
 from slopewise.sources.unreadable import reading
 
+XPORT_RECORD_BYTES = 80
+
 
 def read_labelled(
     file: InputFile, reader: str, title: str, options: Options, provenance: Provenance
@@ -40,6 +42,8 @@ def read_labelled(
             value_labels = {n: formats.get(f, {}) for n, f in meta.variable_to_label.items()}
         if meta.number_rows not in (None, frame.height):
             raise EOFError(f"it has {frame.height:,} of its {meta.number_rows:,} rows")
+        if reader == "xport" and file.size % XPORT_RECORD_BYTES:
+            raise EOFError("it ends in the middle of a record")
     conventions = Conventions.of_file(options)
 
     def load(position: int) -> Raw:

@@ -10,7 +10,7 @@ from itertools import zip_longest
 from typing import TypeAlias
 
 from slopewise.core.errors import SlopewiseError, quoted
-from slopewise.sources.cells import NUMBERS, Form, is_value, read_cell, tidy
+from slopewise.sources.cells import MISSING, NUMBERS, Form, is_value, read_cell, tidy
 
 Row: TypeAlias = Sequence[str]
 
@@ -18,10 +18,11 @@ TOP_ROWS = 60
 """How many rows that are not blank are searched for the header."""
 BOTTOM_ROWS = 200
 
-_TOTAL = re.compile(
-    r"((grand )?totals?|sum|means?|averages?|median|sd|std\.? ?dev\.?|summe|gesamt|mittelwert):?",
-    re.IGNORECASE,
+_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|means?|averages?|summe|gesamt|mittelwert):?")
+_STATISTIC = re.compile(
+    r"(?i)(sd|sem?|st(d|andard)?\.? ?dev\S*|var\S*|median|min\S*|max\S*|n|count):?"
 )
+"""These can also be names, so they count only under a total."""
 _NOTE = re.compile(r"[*†‡©]|```|#(?![A-Z0-9])|(notes?|sources?)\b|[^:0-9]+:( |$)", re.IGNORECASE)
 _QUALTRICS = {("StartDate", "Start Date"), ("ResponseId", "Response ID"), ("V1", "ResponseID")}
 
@@ -114,7 +115,7 @@ def _find_header(top: dict[int, Row], body: list[Row], numeric: frozenset[int], 
         if not numeric:
             return index
         values = [is_value(row[i]) for i in numeric if i < len(row) and row[i]]
-        if ranks and values and all(values):
+        if ranks and all(row[i] in MISSING or is_value(row[i]) for i in numeric if i < len(row)):
             break
         fits = len(row) >= width - 1 and not any(row[width:])
         ranks[index] = (not any(values), not row[0].startswith("#"), fits, block, covered)
@@ -138,32 +139,41 @@ def _refuse_if_data(row: Row, where: str) -> None:
 def footer_length(rows: Sequence[Row], numeric: frozenset[int], width: int) -> int:
     """How many of a table's last rows are blank, notes or totals."""
     bottom = [[tidy(cell) for cell in row] for row in rows[-BOTTOM_ROWS:]]
+    data = [
+        i for i, row in enumerate(bottom) if 2 * _filled(row) > width or any(map(is_value, row))
+    ]
+
+    def is_note(index: int, detached: bool) -> bool:
+        above = [bottom[i] for i in data if i < index]
+        return not any(bottom[index]) or _is_note(bottom[index], above, numeric, width, detached)
+
     end = len(bottom)
-    while end and _is_note(bottom, end - 1, numeric, width, detached=True):
+    while end and is_note(end - 1, detached=True):
         end -= 1
     # Above the first blank row, it takes more to show that a row is not data.
     gap = next((i for i in range(end, len(bottom)) if not any(bottom[i])), len(bottom))
-    while gap > end and _is_note(bottom, gap - 1, numeric, width, detached=False):
+    while gap > end and is_note(gap - 1, detached=False):
         gap -= 1
     return len(bottom) - gap
 
 
 def _is_note(
-    rows: Sequence[Row], index: int, numeric: frozenset[int], width: int, detached: bool
+    row: Row, above: Sequence[Row], numeric: frozenset[int], width: int, detached: bool
 ) -> bool:
-    row = rows[index]
-    column = next((i for i, cell in enumerate(row) if cell), None)
-    if column is None:
-        return True
-    lead = row[column]
-    above = [earlier[column] for earlier in rows[:index] if column < len(earlier)]
-    if read_cell(lead).form is not Form.WORD or lead in above or not above:
+    def column(i: int) -> list[str]:
+        return [earlier[i] for earlier in above if i < len(earlier)]
+
+    first, lead = next((i, cell) for i, cell in enumerate(row) if cell)
+    leads = column(first)
+    if read_cell(lead).form is not Form.WORD or lead in leads or not above:
         return False
-    if _TOTAL.fullmatch(lead):
-        return bool(numeric) and (column in numeric or len(above) > 5)
-    if _NOTE.match(lead) and 2 * sum(bool(_NOTE.match(cell)) for cell in above) < len(above):
-        return detached or column in numeric or len(row) != width or _filled(row) < width
-    if any(is_value(row[i]) for i in numeric if i < len(row)):
-        return False
+    under_total = any(map(_TOTAL.fullmatch, leads[-6:]))
+    if _TOTAL.fullmatch(lead) or (under_total and _STATISTIC.fullmatch(lead)):
+        return bool(numeric) and (first in numeric or len(above) > 5)
+    has_values = any(map(is_value, row))
     sparse = len(row) != width or 2 * _filled(row) <= width
-    return (sparse or column in numeric) if detached else sparse and " " in lead
+    if _NOTE.match(lead) and 2 * sum(bool(_NOTE.match(cell)) for cell in leads) <= len(leads):
+        return detached or len(row) != width or (not has_values and (sparse or first in numeric))
+    if has_values or any(cell and cell in column(i) for i, cell in enumerate(row)):
+        return False
+    return (sparse or first in numeric) if detached else sparse and " " in lead

@@ -14,7 +14,7 @@ from slopewise.sources.arrays import array_column, objects_column
 from slopewise.sources.base import NOWHERE, BaseSource
 from slopewise.sources.column import Raw
 from slopewise.sources.memory import MemorySource
-from slopewise.sources.options import IN_MEMORY, Options, missing_spellings, named_separator
+from slopewise.sources.options import IN_MEMORY, Options
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -22,15 +22,14 @@ PathLike: TypeAlias = str | os.PathLike[str]
 def as_source(data: object, client: object = None) -> BaseSource:
     """Wrap a table or open a path. With a Dask `client`, its workers read the files."""
     if isinstance(data, str | os.PathLike) or _are_paths(data):
-        return read(data, client=client)
+        return open_paths(data, Options(), client)
     if _is(data, "dask.dataframe", "DataFrame"):
         from slopewise.sources.cluster import dask_source
 
         return dask_source(data, client)
     if client is not None:
         if isinstance(data, BaseSource) and data.provenance.paths:
-            options: dict[str, Any] = dict(data.read_options)
-            return read(data.provenance.paths, client=client, **options)
+            return open_paths(data.provenance.paths, data.provenance.options, client)
         raise SlopewiseError(
             "A cluster reads files or a Dask data frame, and these data are neither. Leave out "
             "client, or save the data as Parquet where the workers can see them."
@@ -115,18 +114,7 @@ def _any_column(name: str, cells: Any) -> Raw:
     return objects_column(name, list(cells))
 
 
-def read(
-    path: PathLike | Sequence[PathLike],
-    *,
-    sheet: str | int | None = None,
-    header_row: int | None = None,
-    na: object = (),
-    encoding: str | None = None,
-    separator: str | None = None,
-    decimal: str | None = None,
-    date_order: str | None = None,
-    client: object = None,
-) -> BaseSource:
+def open_paths(path: object, options: Options, client: object = None) -> BaseSource:
     """Open a file, a folder, a glob or a list of them."""
     from slopewise.sources.files import open_files
 
@@ -136,9 +124,6 @@ def read(
             f"read takes the path of a file, not data of type {quoted(type(path).__name__)}. A "
             "table that is already in memory can go straight to the model."
         )
-    separator = named_separator(separator)
-    na = missing_spellings(na)
-    options = Options(sheet, header_row, na, encoding, separator, decimal, date_order)
     return open_files([os.fspath(each) for each in paths], options, client)
 
 

@@ -1,0 +1,27 @@
+"""`slopewise describe`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, cast
+
+import click
+
+from slopewise.cli.options import data_from, reading_options
+from slopewise.cli.output import Output, output_options
+
+if TYPE_CHECKING:
+    from slopewise.api.reading import Dataset
+
+
+@click.command(short_help="Show how a file is read, and what its columns hold.")
+@click.argument("file")
+@output_options
+@reading_options
+def describe(file: str, **options: Any) -> None:
+    """Show how FILE is read, and each column's type, label, missing count and values.
+
+    \b
+    slopewise describe study.sav
+    """
+    output = Output(options, file)
+    output.show(cast("Dataset", data_from(file, options)).describe)

@@ -1,0 +1,126 @@
+"""How a file was read, and what each of its columns holds."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from slopewise.document.nodes import Cell, Column, Grid, Node, Number, Paragraph
+from slopewise.document.text import joined, say, series
+from slopewise.formula.levels import english_order
+from slopewise.sources.profile import MOST_LEVELS, Contents, Profile
+
+_TYPES = {"text": "factor", "labelled": "labelled factor"}
+_LEVELS_SHOWN = 6
+
+
+def column_records(profile: Profile, names: Sequence[str]) -> dict[str, list[Any]]:
+    """A row for each column, for programs. Dates are summarised in days since 1970."""
+    variables = [profile.variables.get(name) for name in names]
+    contents = [profile.contents.get(name, Contents()) for name in names]
+    return {
+        "column": list(names),
+        "type": [_type(profile, name) for name in names],
+        "label": [variable and variable.label for variable in variables],
+        "missing": [v and c.missing for v, c in zip(variables, contents, strict=True)],
+        "mean": [each.mean for each in contents],
+        "sd": [each.sd for each in contents],
+        "min": [each.low for each in contents],
+        "max": [each.high for each in contents],
+        "levels": [_levels(profile, name) or None for name in names],
+        "problem": [_problem(profile, name) for name in names],
+    }
+
+
+def description(
+    profile: Profile, names: Sequence[str], origin: str, notes: Sequence[str]
+) -> list[Node]:
+    size = say(
+        "{origin} has {rows:count} {row} and {columns:count} {column}.",
+        origin="Standard input" if origin == "-" else origin,
+        rows=profile.rows,
+        row="row" if profile.rows == 1 else "rows",
+        columns=len(names),
+        column="column" if len(names) == 1 else "columns",
+    )
+    nodes: list[Node] = [Paragraph(joined([size, *notes])), _grid(profile, names)]
+    if labelled := [name for name, v in profile.variables.items() if v.kind == "labelled"]:
+        advice = say(
+            "A labelled factor has a label on every value, and its levels are in code order. To "
+            "use its codes as numbers, write {call:code}.",
+            call=f"as.numeric({labelled[0]})",
+        )
+        nodes.append(Paragraph(advice, "note"))
+    if infinite := [name for name, each in profile.contents.items() if each.infinite]:
+        warning = say("Infinite values in {names} are not summarised.", names=series(infinite))
+        nodes.append(Paragraph(warning, "caution"))
+    problems = filter(None, (_problem(profile, name) for name in names))
+    return [*nodes, *(Paragraph((problem,), "caution") for problem in problems)]
+
+
+def _grid(profile: Profile, names: Sequence[str]) -> Grid:
+    records = column_records(profile, names)
+
+    def numbers(key: str) -> list[Cell]:
+        pairs = zip(records[key], records["type"], strict=True)
+        return [Number(value) if kind == "number" else "" for value, kind in pairs]
+
+    columns = [
+        Column(("Column",), names, "left"),
+        Column(("Type",), records["type"], "left"),
+        Column(("Label",), [label or "" for label in records["label"]], "left"),
+        Column(("Missing",), ["" if n is None else Number(n, "count") for n in records["missing"]]),
+        Column(("Mean",), numbers("mean")),
+        Column(say("*SD*"), numbers("sd")),
+        Column(("Range or levels",), [_extent(profile, name) for name in names], "left"),
+    ]
+    return Grid([column for column in columns if any(column.cells)])
+
+
+def _problem(profile: Profile, name: str) -> str | None:
+    return profile.unreadable.get(name) or profile.variables[name].problem
+
+
+def _type(profile: Profile, name: str) -> str:
+    if name in profile.unreadable:
+        return "unusable"
+    variable = profile.variables[name]
+    if variable.problem:
+        return "ambiguous"
+    if profile.contents[name].missing == profile.rows:
+        return "empty"
+    return _TYPES.get(variable.kind, variable.kind)
+
+
+def _levels(profile: Profile, name: str) -> str:
+    """The first levels in the order that a model gives them, each with its count."""
+    counts = profile.contents.get(name, Contents()).counts
+    if len(counts) > MOST_LEVELS:
+        return f"over {MOST_LEVELS:,} different values"
+    if not counts:
+        return ""
+    order = profile.variables[name].levels or sorted(counts, key=english_order)
+    shown = [f"{_short(level)} ({counts[level]:,})" for level in order if level in counts]
+    if len(shown) <= _LEVELS_SHOWN:
+        return ", ".join(shown)
+    return f"{', '.join(shown[:3])} and {len(shown) - 3:,} more"
+
+
+def _short(level: str) -> str:
+    return level if len(level) <= 40 else level[:37] + "..."
+
+
+def _extent(profile: Profile, name: str) -> Cell:
+    contents = profile.contents.get(name, Contents())
+    if not contents.finite:
+        return _levels(profile, name)
+    if profile.variables[name].kind == "date":
+        return f"{_date(contents.low)} to {_date(contents.high)}"
+    return say("{low:value} to {high:value}", low=contents.low, high=contents.high)
+
+
+def _date(days: float) -> str:
+    return str(np.datetime64(math.floor(days), "D"))

@@ -1,0 +1,24 @@
+# Makes the small invented files in this folder, in formats that the tests cannot write themselves.
+# Run it here with Rscript. It needs the package haven, and LibreOffice.
+study <- data.frame(
+  score = c(1.5, NA, 3.25, 4),
+  count = c(1L, 2L, NA, 4L),
+  dose = factor(c("low", "high", NA, "low"), c("low", "high")),
+  town = c("Zürich", NA, "Bern", "Bern"),
+  passed = c(TRUE, NA, FALSE, TRUE),
+  day = as.Date("1970-01-11") + 0:3
+)
+attr(study$score, "label") <- "Test score"
+haven::write_sas(study[c("score", "count")], "study.sas7bdat")
+write.csv(study[c("score", "count")], "study.csv", na = "", row.names = FALSE)
+for (format in c("ods", "xls")) system2("soffice", c("--headless --convert-to", format, "study.csv"))
+unlink("study.csv")
+
+study$sex <- haven::labelled_spss(c(2, 1, 9, 2), c(male = 1, female = 2), na_values = 9)
+study$nested <- list(1, 2, 3, 1:2)
+saveRDS(study, "study.rds")
+helper <- function(x) x + 1
+save(helper, study, file = "study.RData")
+other <- data.frame(x = 1:2)
+save(other, study, file = "two.RData")
+saveRDS(1:3, "vector.rds")

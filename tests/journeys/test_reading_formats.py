@@ -1,0 +1,196 @@
+"""Workbooks, and the files of SPSS, Stata, SAS, R and Arrow."""
+
+import json
+from datetime import date, time
+from pathlib import Path
+
+import openpyxl
+import polars as pl
+import pyreadstat
+import pytest
+from click.testing import CliRunner
+from journeys.reading_samples import cells, lines, refusal, saved, simulated
+
+import slopewise as sw
+from slopewise.cli import main
+
+FIXTURES = Path(__file__).with_name("reading_fixtures")
+TABLE = simulated(30)
+ROWS = [list(TABLE), *zip(*TABLE.values(), strict=True)]
+
+
+def workbook(path, hidden=(), **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.sheet_state = "hidden" if name in hidden else "visible"
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+WRITERS = {
+    "xlsx": lambda frame, path: workbook(path, data=ROWS),
+    "parquet": pl.DataFrame.write_parquet,
+    "arrow": pl.DataFrame.write_ipc,
+    "arrows": pl.DataFrame.write_ipc_stream,
+    "sav": pyreadstat.write_sav,
+    "zsav": lambda frame, path: pyreadstat.write_sav(frame, path, compress=True),
+    "dta": pyreadstat.write_dta,
+    "xpt": pyreadstat.write_xport,
+}
+
+
+@pytest.mark.parametrize("extension", WRITERS)
+def test_each_format_is_read_by_its_content_and_refused_when_damaged(tmp_path, extension):
+    path = tmp_path / f"study.{extension}"
+    WRITERS[extension](pl.DataFrame(TABLE), path)
+    content = path.read_bytes()
+    assert cells(path) == TABLE
+    assert cells(saved(tmp_path / "no extension", content)) == TABLE
+    assert "mislabelled" in refusal(saved(tmp_path / "study.csv", content))
+    assert "truncated" in refusal(saved(path, content[: len(content) * 3 // 4 - 1]))
+    assert "mislabelled" in refusal(saved(path, lines(TABLE)))
+
+
+@pytest.mark.parametrize("name", ["study.ods", "study.xls", "study.sas7bdat"])
+def test_files_from_other_programs(name):
+    assert cells(FIXTURES / name) == {"score": [1.5, None, 3.25, 4], "count": [1, 2, None, 4]}
+
+
+def test_a_table_is_found_among_titles_gaps_and_notes(tmp_path):
+    rows = [[], ["Sleep study"], [], *ROWS[:9], [], *ROWS[9:], ["Mean", 0.1], [], ["Note", "Ours"]]
+    path = workbook(tmp_path / "a.xlsx", data=[[None, *row] for row in rows])
+    assert cells(path) == cells(sw.read(path, header_row=4)) == TABLE
+
+
+def test_late_text_in_a_sheet_is_kept_and_costs_no_digits(tmp_path):
+    numbers = [1e-12, 1 / 3, *range(1200)]
+    path = workbook(tmp_path / "a.xlsx", data=[["x", "y"], *([n, 1] for n in [*numbers, "lost"])])
+    assert "row 1203 holds 'lost'" in refusal(path)
+    assert cells(sw.read(path, na=["lost"]))["x"] == [*numbers, None]
+
+
+def test_cells_of_a_sheet_keep_their_types(tmp_path):
+    rows = [
+        ["ok", "day", "typed", "stored", "clock"],
+        [True, date(1970, 1, 11), "2,5", 1.234, time(9, 30)],
+        [False, date(1970, 1, 12), "1.234", "2,5", time(9, 45)],
+    ]
+    path = workbook(tmp_path / "a.xlsx", data=rows)
+    expected = {
+        "ok": ["TRUE", "FALSE"],
+        "day": [10, 11],
+        "typed": [2.5, 1234],
+        "stored": [1.234, 2.5],
+    }
+    assert cells(path, list(expected)) == expected
+    assert "holds times" in refusal(path)
+
+
+def test_a_sheet_is_chosen_only_when_one_alone_holds_data(tmp_path):
+    notes = [["name", "meaning"], ["y", "the score"], ["x", "hours"]]
+    path = workbook(tmp_path / "a.xlsx", ["old"], notes=notes, data=ROWS, blank=[], old=ROWS[:5])
+    assert cells(path) == TABLE
+    path = workbook(tmp_path / "b.xlsx", pilot=ROWS[:5], Main=ROWS)
+    assert "'pilot', 'Main'" in refusal(path)
+    assert cells(sw.read(path, sheet="main")) == cells(sw.read(path, sheet=2)) == TABLE
+    assert "Did you mean 'Main'?" in refusal(path, sheet="Mian")
+
+
+@pytest.fixture
+def survey(tmp_path):
+    frame = pl.DataFrame(
+        {
+            "mood": [3.0, 1, 2, 9, 3, 1, 2],
+            "scale": [1.0, 2, 3, 4, 5, 5, 2],
+            "twins": [1.0, 2, 1, 2, 1, 2, 1],
+            "sex": ["m", "f", "f", "m", "", "m", "f"],
+        }
+    )
+    pyreadstat.write_sav(
+        frame,
+        tmp_path / "survey.sav",
+        column_labels={"mood": "Mood today"},
+        variable_value_labels={
+            "mood": {1: "low", 2: "fair", 3: "high", 9: "refused"},
+            "scale": {1: "never", 2: "2", 3: "3", 4: "4", 5: "always"},
+            "twins": {1: "same", 2: "same"},
+            "sex": {"f": "woman", "m": "man"},
+        },
+        missing_ranges={"mood": [9]},
+    )
+    return tmp_path / "survey.sav"
+
+
+def test_labels_make_factors_only_when_every_value_has_a_word(survey):
+    source = sw.read(survey)
+    mood = source.variable("mood")
+    assert (mood.kind, mood.label, mood.levels) == (
+        "labelled",
+        "Mood today",
+        ("low", "fair", "high"),
+    )
+    assert cells(source)["mood"][:4] == ["high", "low", "fair", None]
+    assert source.variable("scale").kind == "number"
+    assert source.variable("twins").levels == ("same (1)", "same (2)")
+    assert cells(source)["sex"][3:] == ["man", None, "man", "woman"]
+    assert sw.read(survey, na=[2]).variable("mood").levels == ("low", "high")
+
+
+def test_labels_reach_the_model(survey):
+    model = sw.lm("scale ~ mood", survey)
+    assert model.coefficients()["term"] == ["(Intercept)", "mood[fair]", "mood[high]"]
+    assert "Mood today" in model.explain()
+    codes = sw.lm("scale ~ mood", {"scale": [1, 2, 3, 5, 5, 2], "mood": [3, 1, 2, 3, 1, 2]})
+    as_codes = sw.lm("scale ~ as.numeric(mood)", survey)
+    assert as_codes.coefficients()["estimate"] == pytest.approx(codes.coefficients()["estimate"])
+
+
+@pytest.mark.parametrize("name", ["study.rds", "study.RData"])
+def test_r_files(name):
+    source = sw.read(FIXTURES / name)
+    expected = {
+        "score": [1.5, None, 3.25, 4],
+        "count": [1, 2, None, 4],
+        "dose": ["low", "high", None, "low"],
+        "town": ["Zürich", None, "Bern", "Bern"],
+        "passed": ["TRUE", None, "FALSE", "TRUE"],
+        "day": [10, 11, 12, 13],
+        "sex": ["female", "male", None, "female"],
+    }
+    assert cells(source, list(expected)) == expected
+    assert source.variable("score").label == "Test score"
+    assert source.variable("dose").levels == ("low", "high")
+    assert "'nested'" in refusal(source)
+
+
+def test_an_r_file_must_point_to_one_data_frame():
+    assert "'other', 'study'" in refusal(FIXTURES / "two.RData")
+    assert cells(sw.read(FIXTURES / "two.RData", sheet="other")) == {"x": [1, 2]}
+    assert "no data frame" in refusal(FIXTURES / "vector.rds")
+
+
+def test_describe_shows_how_the_file_was_read(tmp_path):
+    content = "Pilot\n\nx;g;age;d;d\n1,5;b;4o;1;1\n2,5;a;20;1;1\n;b;30;1;1\n5;b;40;1;1\n"
+    table = sw.read(saved(tmp_path / "pilot.csv", content)).describe()
+    assert table["type"] == ["number", "factor", "ambiguous", "unusable"]
+    x = table.to_dicts()[0]
+    assert [x[key] for key in ("missing", "mean", "min", "max")] == [1, 3, 1.5, 5]
+    assert x["sd"] == pytest.approx(3.25**0.5)
+    for words in ("4 rows", "semicolon", "decimal comma", "row 3", "a (1), b (3)", "'4o'"):
+        assert words in table.save(tmp_path / "out.txt").read_text(encoding="utf-8").replace(
+            "\n", " "
+        )
+
+
+def test_the_describe_command_reads_standard_input(survey):
+    shown = CliRunner().invoke(main, ["describe", "-"], input=survey.read_bytes())
+    assert "Mood today" in shown.stdout
+    assert "as.numeric(mood)" in shown.stdout
+    records = CliRunner().invoke(main, ["describe", "-", "--format", "json"], input="x\n1\n2\n")
+    assert json.loads(records.stdout)[0]["mean"] == 1.5
+    refused = CliRunner().invoke(main, ["describe", "-"], input="")
+    assert (refused.exit_code, "empty" in refused.stderr) == (2, True)
