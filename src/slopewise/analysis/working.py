@@ -110,7 +110,10 @@ def _beta_sums(standard: Scaled) -> tuple[list[BetaSum], bool]:
         if j >= fit.design.intercept and fit.solution.kept[j] and not moved:
             scales = [standard.units[k].scale for k in monomial if standard.units[k].spread]
             b = betas[j] * standard.outcome.scale / math.prod(scales)
-            sums.append(BetaSum(fit.design.names[j], b, scales, standard.outcome.scale, betas[j]))
+            if scales or standard.outcome.spread:
+                sums.append(
+                    BetaSum(fit.design.names[j], b, scales, standard.outcome.scale, betas[j])
+                )
     return sums, base.centred
 
 

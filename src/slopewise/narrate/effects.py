@@ -16,7 +16,7 @@ from slopewise.analysis.findings import (
     TermTest,
 )
 from slopewise.analysis.standardize import Scaled
-from slopewise.document.nodes import Bullets, Node, Paragraph, Text
+from slopewise.document.nodes import Bullets, Node, Number, Paragraph, Text
 from slopewise.document.text import joined, say, series
 from slopewise.narrate.curves import curve_text
 from slopewise.narrate.intercepts import prediction_text
@@ -131,7 +131,11 @@ class Narrator:
         words, outcome = self.words, self.outcome
         setting = joined([where(words, probe.averaged), holding(words, probe.held)], ", and ")
         name = outcome.unlogged_name if outcome.relative and outcome.linear else outcome.name
-        what = "these odds of {name}" if outcome.odds else "a predicted {name} that is"
+        what = (
+            "these odds of {name} (with Wald intervals)"
+            if outcome.odds
+            else "a predicted {name} that is"
+        )
         move = move_phrase(words, probe.effects[0].moves[0])
         lead = sentence(
             setting, say("{move} goes with {what}", move=move, what=say(what, name=name))
@@ -183,11 +187,12 @@ def _multiple(effect: Effect) -> Text:
 
 
 def chances_phrase(before: float, after: float) -> Text:
+    points = 100 * abs(after - before)
     return say(
         "a probability of {after:percent} instead of {before:percent}, {points} percentage points "
         "{way}",
         before=before,
         after=after,
-        points=100 * abs(after - before),
+        points=Number(points, places=1 if points >= 1 else None),
         way="higher" if after >= before else "lower",
     )

@@ -27,7 +27,7 @@ def prediction_text(outcome: OutcomeWords, scaled: Scaled, effect: Effect) -> Te
         claim = sentence(name or "the intercept", value, meaning)
     plain = say(
         "That is a predicted {name} of {value}.",
-        name=outcome.plain_name,
+        name=outcome.plain_name if outcome.linear else "probability",
         value=outcome.in_plain_units(effect.estimate.value),
     )
     return joined([claim, plain if outcome.relative else None, _outside(outcome, scaled, effect)])

@@ -17,7 +17,7 @@ from slopewise.formula.design import Factor
 from slopewise.formula.syntax import Expression
 from slopewise.narrate.vocabulary import Vocabulary, singular
 
-_MOST_LISTED = 4
+_MOST_LISTED, _LONGEST_HELD = 4, 50
 _TRENDS = {1: "linear", 2: "quadratic", 3: "cubic"}
 _SPREADS = {"sd": "one SD", "two_sd": "two SDs", "mad": "one MAD"}
 _ROLES = {"below": "1 SD below the mean", "above": "1 SD above the mean"}
@@ -60,9 +60,10 @@ def bracketed(text: Cell) -> Text:
 
 
 def holding(words: Vocabulary, held: Held) -> Text:
-    if held is None:
+    names = [words.name(node) for node in held or ()]
+    if held is None or (len(names) > 1 and sum(map(len, names)) > _LONGEST_HELD):
         return ("holding the other predictors constant",)
-    return say("holding {names} constant", names=series(map(words.name, held))) if held else ()
+    return say("holding {names} constant", names=series(names)) if names else ()
 
 
 def move_phrase(words: Vocabulary, move: Move, as_subject: bool = True) -> Text:

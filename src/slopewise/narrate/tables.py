@@ -17,6 +17,8 @@ from slopewise.narrate.phrases import confidence
 from slopewise.narrate.vocabulary import Vocabulary
 
 _MOST_ROWS, _ROWS_WHEN_LONG = 250, 20
+_MOST_ACROSS = 10
+"""A single row with more columns than this is shown as a list."""
 _STYLES: Mapping[str, Style] = {
     **dict.fromkeys(["statistic", "beta", "vif", "aic", "bic", "log_likelihood"], "fixed"),
     **dict.fromkeys(["r", "partial_r", "part_r", "auc"], "bounded"),
@@ -43,13 +45,16 @@ def plain_grid(
             say("The first {shown:count} of {size:count} rows.", shown=shown, size=size),
             *notes,
         ]
-    grid = []
+    grid: list[Column] = []
     for name, values in columns.items():
         default: Style = "bounded" if "r_squared" in name else "estimate"
         style = (styles or {}).get(name) or _STYLES.get(name, default)
         cells = [cell(value, style) for value in values[:shown]]
         worded = any(isinstance(each, str | tuple) for each in cells)
         grid.append(Column((name,), cells, "left" if worded else "right"))
+    if size == 1 and "term" not in columns and len(grid) > _MOST_ACROSS:
+        names, cells = [c.header for c in grid], [c.cells[0] for c in grid]
+        grid = [Column(("column",), names, "left"), Column(("value",), cells)]
     return Grid(grid, title, [note for note in notes if note])
 
 

@@ -47,7 +47,7 @@ class Vocabulary:
         """A name for running text. A label that is a question or a long phrase is quoted."""
         label = self.label(node)
         wordy = isinstance(_unwrapped(node), Name) and (
-            label.count(" ") > 4 or re.search("[?:;,]", label)
+            label.count(" ") > 2 or re.search("[?:;,]", label)
         )
         return f"“{label}”" if wordy else label
 
