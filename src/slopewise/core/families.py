@@ -32,6 +32,8 @@ class Gaussian:
 class Binomial:
     name = "binomial"
     latent_variance = math.pi**2 / 3
+    certain = 300.0
+    """Log-odds beyond this count as this in a fit, so that no weight underflows."""
 
     def mean(self, eta: Floats) -> Floats:
         return 1 / (1 + np.exp(np.minimum(-eta, 700)))
@@ -43,6 +45,19 @@ class Binomial:
     def loss(self, y: Floats, eta: Floats) -> Floats:
         """Minus the log-likelihood of one trial."""
         return np.log1p(np.exp(-np.abs(eta))) + np.maximum(eta, 0) - y * eta
+
+    def parts(self, y: Floats, eta: Floats) -> tuple[Floats, Floats, Floats]:
+        """The loss, residual and variance from one exponential, all accurate in the tails."""
+        odds = np.abs(eta)
+        np.minimum(odds, self.certain, out=odds)
+        np.exp(np.negative(odds, out=odds), out=odds)
+        surprise = y - ~np.signbit(eta)
+        loss = np.log1p(odds)
+        loss -= surprise * eta
+        likelier = odds + 1
+        rarer = np.divide(odds, likelier, out=odds)
+        surprise += np.copysign(rarer, eta)
+        return loss, surprise, np.divide(rarer, likelier, out=likelier)
 
 
 GAUSSIAN = Gaussian()

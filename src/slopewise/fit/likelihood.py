@@ -1,0 +1,126 @@
+"""The logistic likelihood at one point: its height, slope and curvature, from one pass."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from slopewise.core.arrays import Floats
+from slopewise.core.errors import SlopewiseError
+from slopewise.core.families import BINOMIAL
+from slopewise.core.moments import Products, weighted_sums
+from slopewise.fit.blocks import Block
+from slopewise.fit.sample import Sample
+from slopewise.fit.solve import Solution, solve
+
+MOST_STEPS = 200
+SMALLEST_STEP = 1e-8
+"""In log-odds, as a root mean square over the rows."""
+
+
+@dataclass(frozen=True)
+class Maximum:
+    values: Floats
+    inverse: Floats
+    """A root of the inverse information."""
+    loss: float
+    """Minus the log-likelihood, without its constant, and with Firth's penalty if there is one."""
+    score: Floats
+    """The slope of the log-likelihood, which is zero but for the directions held fixed."""
+
+
+class NoMaximumError(SlopewiseError):
+    """The likelihood has no maximum, or it was not found."""
+
+
+def not_converged() -> NoMaximumError:
+    return NoMaximumError(
+        "The logistic fit did not converge. Look for wild values among the predictors and "
+        "offsets, merge levels that have few rows, or simplify the model."
+    )
+
+
+@dataclass(frozen=True)
+class Point:
+    loss: float
+    score: Floats
+    curvature: Any
+    """The `Products` or `Moments` of the columns under the working weights."""
+    moved: float
+    """The most that the step to this point changed the log-odds of a row that is not certain."""
+
+    def merge(self, other: Point) -> Point:
+        curvature = self.curvature.merge(other.curvature)
+        moved = max(self.moved, other.moved)
+        return Point(self.loss + other.loss, self.score + other.score, curvature, moved)
+
+    def compressed(self, intercept: bool) -> Floats:
+        """A few rows whose cross-products are the information."""
+        found = self.curvature
+        rows: Floats = (found.moments() if isinstance(found, Products) else found).compressed(
+            intercept
+        )
+        return rows
+
+
+def evaluate(
+    sample: Sample, values: Floats, step: Floats, careful: bool, floor: float = 0.0
+) -> Point:
+    """The likelihood at `values`, reached by `step`. No row's variance counts as below `floor`."""
+    visit = partial(_point, values, step, careful, floor)
+    return sample.fold(visit, Point.merge, lean=not careful)
+
+
+def _point(values: Floats, step: Floats, careful: bool, floor: float, block: Block) -> Point:
+    eta = log_odds(block, values)
+    loss, residual, variance = BINOMIAL.parts(block.y, eta)
+    if floor:
+        np.maximum(variance, floor, out=variance)
+    if block.weights is not None:
+        residual *= block.weights
+        variance *= block.weights
+    return Point(
+        float(weighted_sums(loss, block.weights)),
+        column_sums(block, residual),
+        (block.moments if careful else block.products)([], variance),
+        _moved(eta, block.times(step)) if step.any() else 0.0,
+    )
+
+
+def _moved(eta: Floats, change: Floats) -> float:
+    size = np.abs(change)
+    if max(eta.max(), -eta.min()) > BINOMIAL.certain:
+        size[np.abs(eta) - size > BINOMIAL.certain] = 0
+    return float(np.nan_to_num(size.max(), nan=np.inf))
+
+
+def log_odds(block: Block, values: Floats) -> Floats:
+    eta = block.times(values)
+    if block.offset is not None:
+        eta += block.offset
+    return eta
+
+
+def column_sums(block: Block, weights: Floats) -> Floats:
+    """Each of the design's columns, summed under `weights`."""
+    sums = np.empty(len(block.layout.design.columns))
+    sums[block.layout.positions] = np.dot(block.dense, weights)
+    for term in block.sparse:
+        own = weights if term.values is None else weights * term.values
+        sums[term.columns] = np.bincount(term.cells, own, len(term.columns) + 1)[1:]
+    return sums
+
+
+def factorised(rows: Floats) -> Solution:
+    """The rank and inverse of compressed rows that have no response."""
+    padded = np.zeros((len(rows) + 1, rows.shape[1] + 1))
+    padded[:-1, :-1] = rows
+    return solve(padded)
+
+
+def shrinkage(moved: float) -> float:
+    """By how much to shorten a step that went too far. A wild one needs more than halving."""
+    return min(0.5, max(moved, 1.0) ** -0.5 * 2)

@@ -1,0 +1,112 @@
+"""Refuse a likelihood that has no maximum, and name the terms and levels that are the cause."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from slopewise.core.arrays import Floats
+from slopewise.core.errors import listed, quoted
+from slopewise.core.groups import GroupSums
+from slopewise.fit.blocks import Block
+from slopewise.fit.likelihood import NoMaximumError
+from slopewise.fit.sample import Sample
+from slopewise.fit.separating import Search
+from slopewise.formula.design import Design, Factor, Term
+
+_MOST_PRUNED, _MOST_CAUSES, _MOST_CELLS = 16, 3, 6
+
+
+def refuse_separation(sample: Sample, free: Floats, careful: bool) -> None:
+    """Raise an error if some combination of the columns of `free` separates the outcomes."""
+    search, design = Search(sample, careful), sample.layout.design
+    terms, causes = list(design.terms), list[str]()
+    while len(causes) < _MOST_CAUSES:
+        direction = search.direction(_within(design, free, terms))
+        if direction is None:
+            break
+        culprits = _fewest(search, free, terms, direction)
+        complete = search.direction(_within(design, free, culprits), complete=True) is not None
+        causes.append(_cause(sample, culprits, complete))
+        terms = [term for term in terms if term not in culprits]
+        if not culprits:
+            break
+    if causes:
+        raise NoMaximumError(
+            f"{' '.join(causes)} Some log-odds would be infinite, so there is no "
+            "maximum-likelihood fit. Use firth=True (--firth) for Firth's penalised fit, merge "
+            "rare levels, or leave out a term that gives the outcome away."
+        )
+
+
+def _within(design: Design, free: Floats, terms: Sequence[Term]) -> Floats:
+    """The columns of `free` that belong to the intercept or to some terms."""
+    columns = [*range(design.intercept), *(column for term in terms for column in term.columns)]
+    return free[:, np.isin(np.abs(free).argmax(axis=0), columns)]
+
+
+def _fewest(search: Search, free: Floats, terms: Sequence[Term], direction: Floats) -> list[Term]:
+    """Terms that are enough to separate, with none to spare unless there are very many."""
+    design = search.sample.layout.design
+
+    def enough(some: Sequence[Term]) -> bool:
+        return search.direction(_within(design, free, some)) is not None
+
+    def part(term: Term) -> float:
+        return float(np.std(search.typical[:, term.columns] @ direction[term.columns]))
+
+    ranked = sorted((t for t in terms if direction[t.columns].any()), key=part, reverse=True)
+    count = 1
+    while count < len(ranked) and not enough(ranked[:count]):
+        count *= 2
+    needed = ranked[:count]
+    for term in needed[::-1] if len(needed) <= _MOST_PRUNED else ():
+        if enough(rest := [other for other in needed if other is not term]):
+            needed = rest
+    return [term for term in terms if term in needed]
+
+
+def _cause(sample: Sample, terms: Sequence[Term], complete: bool) -> str:
+    outcome = quoted(sample.layout.design.outcome.name)
+    if not terms:
+        return f"Complete separation: every trial of {outcome} has the same result."
+    names = listed(term.name for term in terms)
+    subject = f"{names} predicts" if len(terms) == 1 else f"together, {names} predict"
+    kind, rows = ("Complete", "every row") if complete else ("Quasi-complete", "some rows")
+    return f"{kind} separation: {subject} {outcome} perfectly in {rows}{_cells(sample, terms)}."
+
+
+def _cells(sample: Sample, terms: Sequence[Term]) -> str:
+    """Name the levels, or the combinations of levels, that have only one outcome."""
+    design = sample.layout.design
+    texts = list(dict.fromkeys(node.text for term in terms for node in term.predictors))
+    factors = [design.factors[text] for text in texts if text in design.factors]
+    shape = [len(factor.levels) for factor in factors]
+    if len(factors) < len(texts) or np.prod(shape, dtype=float) > 1e15:
+        return ""
+    cells, (events, others) = sample.fold(partial(_outcomes, factors), GroupSums.merge).totals()
+    levels = design.outcome.levels
+    clauses = []
+    for absent, index in ((events, 0), (others, 1)):
+        pure = cells[absent == 0]
+        places = [
+            " and ".join(
+                f"{quoted(factor.name)} is {quoted(factor.levels.labels[code])}"
+                for factor, code in zip(factors, np.unravel_index(cell, shape), strict=True)
+            )
+            for cell in pure[:_MOST_CELLS]
+        ]
+        if len(pure) > _MOST_CELLS:
+            places.append(f"in {len(pure) - _MOST_CELLS:,} more such groups")
+        value = quoted(levels.labels[index]) if levels else ("a failure", "a success")[index]
+        if places:
+            clauses.append(f"always {value} where {', or '.join(places)}")
+    return f" (it is {'; and '.join(clauses)})" if clauses else ""
+
+
+def _outcomes(factors: Sequence[Factor], block: Block) -> GroupSums:
+    codes = [block.scope.codes(factor.node) for factor in factors]
+    cells = np.ravel_multi_index(codes, [len(factor.levels) for factor in factors])
+    return GroupSums.of(cells, np.array([block.y, 1 - block.y]))
