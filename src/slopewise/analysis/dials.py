@@ -128,7 +128,7 @@ class Dials:
             return move, dial.at(spread.high) - dial.at(spread.low)
         else:
             kind = None
-            size = math.log(2) if dial.logged else _readable(spread, abs(slope * per_unit))
+            size = math.log(2) if dial.logged else readable_step(spread, abs(slope * per_unit))
             change = per_unit * size
         if dial.logged:
             times = math.exp(size) if kind else 2.0
@@ -137,7 +137,7 @@ class Dials:
         return Step(dial.node, "add", start, start + size, size, spread=kind), change
 
 
-def _readable(spread: Spread, slope: float) -> float:
+def readable_step(spread: Spread, slope: float) -> float:
     """One unit, unless that is more than the whole range or too little to show."""
     width = 4 * spread.sd if math.isnan(spread.low) else spread.high - spread.low
     if spread.sd > 0 and (width <= 1 or (slope < 0.01 and spread.sd >= 10)):

@@ -42,6 +42,8 @@ def explain(scaled: Scaled, standard: Scaled | None, level: float) -> list[Findi
     if scaled.method == "columns":
         # A dummy or a product has no SD step that anyone could take, so start from original units.
         scaled, standard = Scaled(scaled.fit), scaled
+    if scaled.fit.linear and not scaled.fit.spreads[scaled.fit.design.outcome.name].sd:
+        return []
     reading, estimates = Reading(scaled, level), coefficients(scaled, level)
     findings: list[Finding] = []
     described: set[str] = set()
@@ -96,7 +98,9 @@ def _at_means(reading: Reading, intercept: Effect) -> Effect | None:
     numbers = reading.at_means(
         [*(c.node for c in conditions if isinstance(c, At)), *design.offsets]
     )
-    return next(iter(_estimable(reading.effects_at([], [[*numbers, *levels]]))), None)
+    named = set(map(subject_of, conditions))
+    rest = reading.at_means(f.node for f in design.factors.values() if f.name not in named)
+    return next(iter(_estimable(reading.effects_at([], [[*numbers, *levels, *rest]]))), None)
 
 
 def _moderators(

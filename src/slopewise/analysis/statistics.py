@@ -24,6 +24,8 @@ def adjusted_r_squared(fit: Fit) -> float:
 def overall_test(fit: Fit) -> JointTest:
     """The test that all slopes are zero: F or likelihood ratio, and Wald with robust errors."""
     df, gain = fit.df_model, fit.null_deviance - fit.deviance
+    if fit.penalised_ratio is not None:
+        gain = fit.penalised_ratio
     if fit.robust and df:
         slopes = np.eye(len(fit.design.columns))[fit.solution.kept][fit.design.intercept :]
         test = fit.coefficients.joint(slopes)

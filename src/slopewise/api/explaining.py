@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -12,6 +13,7 @@ import numpy as np
 from slopewise.analysis.cautions import about_the_estimates, cautions
 from slopewise.analysis.coefficients import coefficients, in_standard_units, wald_coefficients
 from slopewise.analysis.explain import explain
+from slopewise.analysis.findings import Effect, Finding
 from slopewise.analysis.standardize import Scaled, standardize
 from slopewise.analysis.working import working as work_out
 from slopewise.api.estimates import new_source
@@ -57,9 +59,16 @@ class Account:
     def rows(self) -> Text:
         return joined([model.rows_used(self.subject.fit), model.estimation(self.subject.fit)])
 
-    def fit(self) -> Text:
+    @cached_property
+    def findings(self) -> list[Finding]:
+        return explain(self.subject.scaled, self.standard, self.level)
+
+    def fit(self, tabled: bool = False) -> Text:
+        """Standard units are introduced only if a table or a sentence will use them."""
         words, scaled = self.subject.words, self.subject.scaled
-        return joined([model.goodness(words, scaled), model.units(words, scaled, self.standard)])
+        spoken = any(isinstance(found, Effect) and found.standard for found in self.findings)
+        standard = self.standard if tabled or spoken or scaled.standardized else None
+        return joined([model.goodness(words, scaled), model.units(words, scaled, standard)])
 
     def tables(self) -> list[Node]:
         scaled, standard = self.subject.scaled, self.standard
@@ -72,8 +81,7 @@ class Account:
 
     def sentences(self) -> list[Node]:
         scaled = self.subject.scaled
-        findings = explain(scaled, self.standard, self.level)
-        return Narrator(self.subject.words, scaled, self.standard, self.level).nodes(findings)
+        return Narrator(self.subject.words, scaled, self.standard, self.level).nodes(self.findings)
 
     def cautions(self, tabled: bool = False) -> list[Node]:
         return [*caution_nodes(cautions(self.subject.scaled, self.standard, self.level, tabled))]
@@ -102,7 +110,7 @@ def overview(subject: Subject, level: float, working: bool, row: Row) -> list[No
         Heading(model.title(subject.scaled)),
         Paragraph(account.rows()),
         *account.tables(),
-        *([Paragraph(fit)] if (fit := account.fit()) else []),
+        *([Paragraph(fit)] if (fit := account.fit(tabled=True)) else []),
         *account.sentences(),
         *account.cautions(tabled=True),
         *account.working(working, row),

@@ -66,6 +66,8 @@ class Fit:
     """Whether the columns are too ill conditioned for cross-products."""
     clusters: int | None = None
     trials: float | None = None
+    penalised_ratio: float | None = None
+    """Under Firth's penalty, the likelihood ratio against the model with no predictors."""
 
     @property
     def family(self) -> Family:

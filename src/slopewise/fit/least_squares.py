@@ -51,7 +51,9 @@ def least_squares(sample: Sample, products: Products, polish: bool) -> LeastSqua
             sample, solution, float((sizes[:-1] * row_norms(solution.inverse)).max())
         )
     if is_perfect(rows, solution):
-        solution = replace(solution, rss=0.0)
+        sizes = row_norms(rows.T)
+        traces = np.abs(solution.values) * sizes[:-1] <= 1e-18 * sizes[-1]
+        solution = replace(solution, values=np.where(traces, 0, solution.values), rss=0.0)
     return LeastSquares(moments, solution, careful=True)
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slopewise.core.errors import SlopewiseError, quoted, unknown
+from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.limits import FORMULA_LENGTH, FORMULA_NESTING
 from slopewise.formula.functions import COMPARISONS, OPTIONS
 from slopewise.formula.syntax import (
@@ -38,6 +38,9 @@ _NOT, _SIGN, _POWER = 3, 9, 10
 _PRECEDENCE = {"|": 1, "&": 2, "+": 5, "-": 5, "*": 6, "/": 6, "%in%": 7, ":": 8, "^": _POWER}
 _PRECEDENCE |= dict.fromkeys(COMPARISONS, 4)
 _BACKTICKS = "A name with spaces or symbols goes in backticks, like `study time`."
+_INSTEAD = {"ln": "log", "ordered": "factor", "as.integer": "as.numeric", "Q": "`backticks`"}
+_INSTEAD |= dict.fromkeys(["ifelse", "cut"], "a comparison such as I(x > 5)")
+_INSTEAD |= dict.fromkeys(["bs", "ns", "s"], "poly")
 
 
 @dataclass(frozen=True)
@@ -171,8 +174,7 @@ class _Parser:
 
     def _call(self, function: str, position: int) -> Expression:
         if function != "c" and function not in OPTIONS:
-            problem = unknown("function", function, OPTIONS, "in formulas")
-            raise self.error(f"{problem} {_BACKTICKS}", position)
+            raise self.error(_unknown_function(function), position)
         self.take()
         given: list[tuple[str | None, Expression]] = []
         while not given or self.next.text == ",":
@@ -192,6 +194,8 @@ class _Parser:
         count = 2 if function == "cbind" else 1
         if function == "cbind" and len(given) != count:
             raise self.error("cbind() takes the successes and the failures.", position)
+        if function == "I" and given[0][0]:
+            raise self.error("A comparison needs two equals signs, as in I(x == 1).", position)
         arguments = tuple(node for _, node in given[:count])
         return Call(text, position, function, arguments, self._options(function, given[count:]))
 
@@ -224,6 +228,14 @@ class _Parser:
             ):
                 return tuple(a + step for step in range(int(b - a) + 1))
         raise self.error("This must be a plain number, word or list.", node.position)
+
+
+def _unknown_function(name: str) -> str:
+    from difflib import get_close_matches
+
+    near = _INSTEAD.get(name) or next(iter(get_close_matches(name, OPTIONS, cutoff=0.7)), None)
+    hint = f"Did you mean {near}?" if near else _BACKTICKS
+    return f"There is no function {quoted(name)} in formulas. {hint} The functions are {', '.join(OPTIONS)}."
 
 
 def _unescaped(token: str) -> str:

@@ -42,8 +42,8 @@ _TEMPLATES: Mapping[Topic, str] = {
     "the rest are held constant. Compare predictions to see their joint meaning.",
     "beta_beyond_one": "The beta of {names} lies beyond ±1. That is no error: a beta is not a "
     "correlation, and it can pass 1 when {why}.",
-    "full_leverage": "A robust interval is unavailable for the beta of {names}: a single row "
-    "decides it (leverage 1), and so shows nothing of its uncertainty.",
+    "full_leverage": "A robust interval is unavailable for {names}. Where a single row decides a "
+    "beta (leverage 1), the data show nothing of its uncertainty.",
     "interval_disagrees": "For {names}, the beta's interval and the *p*-value disagree about zero. "
     "They rest on different assumptions, so read the evidence as borderline.",
     "skewed": "The distribution of {names} is strongly skewed, so one SD is a poor yardstick and "

@@ -132,7 +132,7 @@ class Narrator:
         setting = joined([where(words, probe.averaged), holding(words, probe.held)], ", and ")
         name = outcome.unlogged_name if outcome.relative and outcome.linear else outcome.name
         what = (
-            "these odds of {name} (with Wald intervals)"
+            "these changes for {name} (with Wald intervals)"
             if outcome.odds
             else "a predicted {name} that is"
         )
@@ -187,12 +187,13 @@ def _multiple(effect: Effect) -> Text:
 
 
 def chances_phrase(before: float, after: float) -> Text:
+    """With enough decimals that the difference is seen to add up."""
     points = 100 * abs(after - before)
+    places = 1 if min(points, 100 * before, 100 * after) >= 0.5 else None
     return say(
-        "a probability of {after:percent} instead of {before:percent}, {points} percentage points "
-        "{way}",
-        before=before,
-        after=after,
-        points=Number(points, places=1 if points >= 1 else None),
+        "a probability of {after} instead of {before}, {points} percentage points {way}",
+        before=Number(before, "percent", places=places),
+        after=Number(after, "percent", places=places),
+        points=Number(points, places=places),
         way="higher" if after >= before else "lower",
     )

@@ -11,7 +11,15 @@ from slopewise.document.nodes import Text
 from slopewise.document.numbers import with_limits
 from slopewise.document.text import joined, say, series
 from slopewise.narrate.outcome import OutcomeWords
-from slopewise.narrate.phrases import confidence, few, is_average, observed, sentence, where
+from slopewise.narrate.phrases import (
+    bracketed,
+    confidence,
+    few,
+    is_average,
+    observed,
+    sentence,
+    where,
+)
 from slopewise.narrate.vocabulary import Vocabulary
 
 
@@ -45,7 +53,7 @@ def _place(words: Vocabulary, effect: Effect) -> Text:
     if not effect.conditions or not all(map(is_average, effect.conditions)):
         return where(words, effect.conditions, ranges=False)
     names = few([words.name(c.factor.node) for c in effect.conditions if isinstance(c, Among)])
-    return say("as the unweighted mean of the group means for {names}", names=names)
+    return say("averaged over {names}, as the unweighted mean of the group means", names=names)
 
 
 def _offset(words: Vocabulary, scaled: Scaled, effect: Effect) -> Text:
@@ -76,9 +84,12 @@ def _outside(outcome: OutcomeWords, scaled: Scaled, effect: Effect) -> Text:
     if effect.typical is None:
         return warning
     means = [c for c in effect.typical.conditions if isinstance(c, At)]
+    named = {c.factor for c in effect.conditions if isinstance(c, Among)}
+    added = [c for c in effect.typical.conditions if isinstance(c, Among) and c.factor not in named]
     value = effect.typical.estimate.value * scaled.outcome.scale + scaled.outcome.centre
     return say(
-        "{warning} At {means} instead, the predicted {name} is {value}.",
+        "{warning} At {means} instead{averaged}, the predicted {name} is {value}.",
+        averaged=bracketed(where(words, added)),
         warning=warning,
         means=say("the mean of {name}", name=words.name(means[0].node))
         if len(means) == 1

@@ -16,7 +16,7 @@ from slopewise.narrate.cautions import caution_nodes
 from slopewise.narrate.model import beta_interval_note, estimation, standardising
 from slopewise.narrate.outcome import event_name
 from slopewise.narrate.phrases import few, observed, plural
-from slopewise.narrate.tables import INTERVAL_NOTES
+from slopewise.narrate.tables import interval_note
 from slopewise.narrate.vocabulary import Vocabulary
 
 
@@ -31,9 +31,7 @@ def coefficient_notes(
     if not fit.linear:
         scale = "Odds ratios" if odds else "Latent SDs" if scaled.method == "latent" else "Log-odds"
         parts.insert(0, say("{scale} for {event}.", scale=scale, event=event_name(words)))
-        parts.append(
-            (INTERVAL_NOTES[estimates.interval],) if estimates.interval in INTERVAL_NOTES else ()
-        )
+        parts.append(interval_note(fit, estimates))
     if scaled.standardized:
         parts.append(standardising(scaled))
         parts.append(

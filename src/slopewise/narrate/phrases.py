@@ -88,7 +88,7 @@ def move_phrase(words: Vocabulary, move: Move, as_subject: bool = True) -> Text:
         return say(
             "{step} more of {name} ({size})", step=_SPREADS[move.spread], name=name, size=size
         )
-    one = singular(words.unit(move.node) or "units") if move.size == 1 else None
+    one = singular(words.unit_of_change(move.node)) if move.size == 1 else None
     if one and name.casefold() in (one, one + "s") and words.unit(move.node):
         return say("each extra {one}", one=one)
     return say("each extra {size} of {name}", size=one or size, name=name)
@@ -113,7 +113,7 @@ def per(words: Vocabulary, step: Step) -> Text:
     """The step that a slope is for, as in "per hour"."""
     if step.spread or step.kind == "multiply":
         return (f"per {_SPREADS[step.spread].removeprefix('one ') if step.spread else 'doubling'}",)
-    one = singular(words.unit(step.node) or "units") if step.size == 1 else None
+    one = singular(words.unit_of_change(step.node)) if step.size == 1 else None
     return say("per {size}", size=one or words.amount(step.node, step.size, "value"))
 
 
@@ -124,13 +124,13 @@ def _comparison(words: Vocabulary, move: Comparison, having: str) -> Text:
         template = "each unit of the {shape} trend over the levels of {name} ({first} to {last})"
         return say(template, shape=shape, name=name, first=labels[0], last=labels[-1])
     if move.kind == "deviation":
-        template = "{having}{name} = {level} (against the unweighted mean of all {k:count} levels)"
+        template = "{having}{name} = {level} (against the unweighted mean of {all} levels)"
         return say(
             template,
             having=having,
             name=name,
             level=labels[int(move.weights.argmax())],
-            k=len(labels),
+            all="both" if len(labels) == 2 else f"all {len(labels)}",
         )
     if labels in (("FALSE", "TRUE"), ("TRUE", "FALSE")):
         first, second = (labels[i].lower() for i in np.argsort(-move.weights))
@@ -159,7 +159,9 @@ def _levels(factor: Factor, weights: Floats) -> Text:
         return (labels[0],)
     if np.allclose(weights[used], weights[used[0]]):
         return say("{levels} (averaged equally)", levels=series(labels, "or"))
-    parts = [say("{w:value} × {level}", w=weights[i], level=factor.levels.labels[i]) for i in used]
+    parts = [
+        say("({w:value} × {level})", w=weights[i], level=factor.levels.labels[i]) for i in used
+    ]
     return say("the mix {parts}", parts=joined(parts, " + "))
 
 
@@ -172,7 +174,9 @@ def is_average(condition: Condition) -> bool:
 def where(words: Vocabulary, conditions: Sequence[Condition], ranges: bool = True) -> Text:
     """As in "where x and z are 0 and g is a, averaged equally over the levels of h"."""
     numbers = [c for c in conditions if isinstance(c, At)]
-    plain = [c for c in numbers if c.value == 0 and not (ranges and c.outside)]
+    plain = [
+        c for c in numbers if c.value == 0 and not ((ranges and c.outside) or words.dated(c.node))
+    ]
     centred = [c for c in numbers if c.role in ("mean", "median", "geometric mean")]
     if len(centred) <= _MOST_LISTED - 1:
         centred = []

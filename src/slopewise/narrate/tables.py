@@ -12,6 +12,7 @@ from slopewise.core.estimates import Estimates
 from slopewise.document.nodes import Cell, Column, Grid, Number, Style, Text
 from slopewise.document.numbers import with_limits
 from slopewise.document.text import joined, say
+from slopewise.fit.fit import Fit
 from slopewise.narrate.model import beta_interval_note
 from slopewise.narrate.phrases import confidence
 from slopewise.narrate.vocabulary import Vocabulary
@@ -25,10 +26,14 @@ _STYLES: Mapping[str, Style] = {
     **dict.fromkeys(["n", "df", "df_model", "df_residual", "row"], "count"),
     "p_value": "p",
 }
-INTERVAL_NOTES = {
-    "profile": "Intervals are profile-likelihood intervals.",
-    "wald": "Intervals are Wald intervals.",
-}
+
+
+def interval_note(fit: Fit, estimates: Estimates) -> Text:
+    """How the intervals of a logistic model's coefficients were formed."""
+    if estimates.interval == "profile" and fit.specification.firth:
+        return ("Intervals and tests come from the penalised profile likelihood.",)
+    kind = {"profile": "profile-likelihood", "wald": "Wald"}.get(estimates.interval)
+    return (f"Intervals are {kind} intervals.",) if kind else ()
 
 
 def plain_grid(
@@ -123,8 +128,7 @@ def overview_grids(
             columns[1],
             *estimate_columns(("Odds ratio",), exponentiated(own), "ratio"),
         ]
-        if own.interval in INTERVAL_NOTES:
-            notes = [(INTERVAL_NOTES[own.interval],)]
+        notes = [interval_note(fit, own)] if interval_note(fit, own) else notes
     columns += p_column(own)
     if standard is None or betas is None or standard is scaled or not design.terms:
         return [Grid(columns, notes=_merged(notes))]

@@ -15,6 +15,7 @@ from slopewise.formula.syntax import Component, Expression, Name, bare, is_call
 
 _SINGULARS = {"inches": "inch", "feet": "foot", "people": "person", "children": "child"}
 _SINGULARS |= {"calories": "calorie", "%": "percentage point", "percent": "percentage point"}
+_CURRENCIES = {"$": "dollars", "£": "pounds", "€": "euros"}
 _REGULAR_PLURAL = re.compile(r"(?:[a-z]+ )?[a-z]{3,}(?<![isu])(?<![isxzho]e)s")
 
 
@@ -66,26 +67,26 @@ class Vocabulary:
         return (
             self.units.get(name)
             or self.units.get(node.text)
-            or ("days" if self._dated(node) else None)
+            or ("days" if self.dated(node) else None)
         )
 
     def unit_of_change(self, node: Expression) -> str:
         unit = self.unit(node) or "units"
-        return "percentage points" if unit in ("%", "percent") else unit
+        return "percentage points" if unit in ("%", "percent") else _CURRENCIES.get(unit, unit)
 
     def axis(self, node: Expression) -> str:
         """A label with its unit, as in "study time (hours)"."""
         unit = self.unit(node)
-        return (
-            f"{self.label(node)} ({unit})" if unit and not self._dated(node) else self.label(node)
-        )
+        return f"{self.label(node)} ({unit})" if unit and not self.dated(node) else self.label(node)
 
     def value(self, node: Expression, value: float, unit: bool = True) -> Text:
         """A value that a variable takes: "3.5 hours", or a date."""
-        if self._dated(node) and -700_000 < value < 2_900_000:
+        if self.dated(node) and -700_000 < value < 2_900_000:
             return (date_label(value if abs(value % 1) < 1e-9 else round(value * 24) / 24),)
         named = self.unit(node) if unit else None
         number = Number(value, "value")
+        if named in _CURRENCIES:
+            return (named, number) if value >= 0 else ("-", named, Number(-value, "value"))
         if named in ("%", "percent"):
             return number, "%"
         return (number, f" {(value == 1 and singular(named)) or named}") if named else (number,)
@@ -99,7 +100,7 @@ class Vocabulary:
             style = "count"
         return say("{size} {unit}", size=Number(size, style), unit=unit)
 
-    def _dated(self, node: Expression) -> bool:
+    def dated(self, node: Expression) -> bool:
         inner = bare(node)
         return isinstance(inner, Name) and self.design.learned.variables[inner.name].kind == "date"
 
