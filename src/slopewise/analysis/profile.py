@@ -159,7 +159,10 @@ class _Profile:
         path, best = -wald * self.fit.solution.inverse @ axis, None
         # Stages keep each start near enough to the ridge for its probabilities not to saturate.
         for share in (0.25, 0.5, 1.0) if abs(wald) > 1 else (1.0,):
-            best = self._refit(axis, origin + share * path)
+            try:
+                best = self._refit(axis, origin + share * path)
+            except NoMaximumError:
+                return math.nan
             path = (best.values - origin) / share
         assert best is not None
         return math.copysign(self._root(best), wald)

@@ -41,7 +41,7 @@ class Search:
         basis = self._basis(free)
         total = self.sample.fold(lambda block: _unit(_signed(block) @ basis).sum(axis=0), np.add)
         for _ in range(_MOST_ROUNDS):
-            found = _solved(_unit(self.rows @ basis), None if complete else total)
+            found = _solved(*_rescaled(self.rows, basis), None if complete else total)
             if found is None:
                 return None
             verdict = self.sample.fold(
@@ -84,6 +84,13 @@ def _unit(rows: Floats) -> Floats:
     return rows / _lengths(rows)[:, None]
 
 
+def _rescaled(signed: Floats, basis: Floats) -> tuple[Floats, Floats]:
+    """Rows of unit length in a basis, and the most that rounding can add to their margins."""
+    rows = signed @ basis
+    lengths = _lengths(rows)
+    return rows / lengths[:, None], 4e-16 * np.abs(signed) @ np.abs(basis).sum(axis=1) / lengths
+
+
 def _spaced(most: int, rows: Floats) -> Floats:
     return rows[:: len(rows) // most + 1].copy()
 
@@ -96,7 +103,7 @@ def _thinned(most: int, first: Floats, second: Floats) -> Floats:
     return _spaced(2 * most, np.vstack([first, second]))
 
 
-def _solved(rows: Floats, total: Floats | None) -> Floats | None:
+def _solved(rows: Floats, rounding: Floats, total: Floats | None) -> Floats | None:
     """The direction with the largest total margin or, given no total, the largest least margin."""
     width, objective = rows.shape[1], total
     if objective is None:
@@ -105,7 +112,7 @@ def _solved(rows: Floats, total: Floats | None) -> Floats | None:
     result = linprog(
         -objective,
         A_ub=-rows,
-        b_ub=np.zeros(len(rows)),
+        b_ub=-3 * rounding if total is None else rounding,
         bounds=(-1, 1),
         options={"primal_feasibility_tolerance": _TIE / 10},
     )
@@ -137,10 +144,8 @@ class _Verdict:
 
 def _verdict(basis: Floats, found: Floats, complete: bool, most: int, block: Block) -> _Verdict:
     signed = _signed(block)
-    rows = signed @ basis
-    lengths = _lengths(rows)
-    margins = rows @ found / lengths
-    rounding = 1e-15 * np.abs(signed) @ (np.abs(basis) @ np.abs(found)) / lengths
-    failed = margins < (_TIE if complete else -_TIE - rounding)
-    separated = bool((margins > _CLEAR + rounding).any())
+    rows, rounding = _rescaled(signed, basis)
+    margins = rows @ found
+    failed = margins < (_TIE if complete else -_TIE - 3 * rounding)
+    separated = bool((margins > _CLEAR + 100 * rounding).any())
     return _Verdict(most, separated, signed[failed], margins[failed]).trimmed()

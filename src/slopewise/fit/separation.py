@@ -72,8 +72,10 @@ def _cause(sample: Sample, terms: Sequence[Term], complete: bool) -> str:
     outcome = quoted(sample.layout.design.outcome.name)
     if not terms:
         return f"Complete separation: every trial of {outcome} has the same result."
-    names = listed(term.name for term in terms)
-    subject = f"{names} predicts" if len(terms) == 1 else f"together, {names} predict"
+    *others, last = (term.name for term in terms)
+    subject = f"{quoted(last)} predicts"
+    if others:
+        subject = f"{listed(others)} and {quoted(last)} together predict"
     kind, rows = ("Complete", "every row") if complete else ("Quasi-complete", "some rows")
     return f"{kind} separation: {subject} {outcome} perfectly in {rows}{_cells(sample, terms)}."
 

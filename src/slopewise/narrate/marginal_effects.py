@@ -1,0 +1,121 @@
+"""Sentences for average marginal effects."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from slopewise.analysis.dials import readable_step
+from slopewise.analysis.findings import Comparison, Step
+from slopewise.analysis.marginal_effects import Change, MarginalEffects
+from slopewise.analysis.standardize import Scaled
+from slopewise.core.estimates import Estimate
+from slopewise.document.nodes import Bullets, Node, Paragraph, Text
+from slopewise.document.text import joined, say
+from slopewise.narrate.model import estimation
+from slopewise.narrate.outcome import OutcomeWords, event_name
+from slopewise.narrate.phrases import few, move_phrase, plural
+from slopewise.narrate.vocabulary import Vocabulary, singular
+
+_MOST_SENTENCES = 30
+_SPREADS = {"two_sd": "two SDs", "median_mad": "MAD"}
+
+
+class _Points(OutcomeWords):
+    """Speaks of differences in a probability, in percentage points."""
+
+    def __init__(self, words: Vocabulary, scaled: Scaled) -> None:
+        in_percent = Vocabulary(words.design, words.labels, {words.design.outcome.name: "%"})
+        super().__init__(in_percent, Scaled(scaled.fit))
+        self.odds = False
+
+
+def effect_nodes(
+    words: Vocabulary, scaled: Scaled, found: MarginalEffects, tested: bool = True
+) -> list[Node]:
+    """A lead, and a bullet for each effect."""
+    fit = scaled.fit
+    if not found.changes:
+        return []
+    outcome = OutcomeWords(words, scaled) if fit.linear else _Points(words, scaled)
+    what = say("the probability of {event}", event=event_name(words)) if not fit.linear else None
+    name = outcome.unlogged_name if outcome.relative else outcome.name
+    lead = say(
+        "Averaged over the {cases}{others}, {what} is:",
+        cases=plural(fit.trials, "trial") if fit.trials else plural(fit.n, "row"),
+        others=", with the other predictors as observed" if len(fit.design.terms) > 1 else None,
+        what=what or say("the predicted {name}", name=name),
+    )
+    items = []
+    for row, change in enumerate(found.changes[:_MOST_SENTENCES]):
+        phrase, estimate = _move(words, scaled, change, found.estimates[row])
+        if math.isnan(estimate.value):
+            items.append(say("not estimable {phrase}", phrase=phrase))
+        else:
+            size = outcome.change(estimate.times(1 if fit.linear else 100), tested, brief=True)
+            items.append(joined([size, phrase]))
+    if (left := len(found.changes) - _MOST_SENTENCES) > 0:
+        items.append(say("and {n:count} more in {call:code}", n=left, call="marginal_effects()"))
+    return [Paragraph(lead), Bullets(items)]
+
+
+def _move(
+    words: Vocabulary, scaled: Scaled, change: Change, estimate: Estimate
+) -> tuple[Text, Estimate]:
+    """What changes, and the estimate for a step of that size."""
+    node, name = change.node, words.name(change.node)
+    if change.factor:
+        weights = np.zeros(len(change.factor.levels))
+        weights[[0, change.level]] = -1, 1
+        move: Comparison | Step = Comparison(change.factor, weights)
+    elif change.ends:
+        move = Step(node, "switch", *change.ends, change.ends[1] - change.ends[0])
+    elif change.scale:
+        unit, size = _SPREADS.get(scaled.method, "SD"), words.amount(node, change.scale, "value")
+        return say("per {unit} of {name} ({size})", unit=unit, name=name, size=size), estimate
+    else:
+        fit = scaled.fit
+        step = readable_step(fit.spreads[node.text], abs(estimate.value) * (1 if fit.linear else 4))
+        one = singular(words.unit(node) or "units") if step == 1 else None
+        if one and words.unit(node) and name.casefold() in (one, one + "s"):
+            return say("per extra {one}", one=one), estimate
+        size = (one,) if one else words.amount(node, step, "value")
+        return say("per extra {size} of {name}", size=size, name=name), estimate.times(step)
+    return say("for {move}", move=move_phrase(words, move, as_subject=False)), estimate
+
+
+def effect_notes(words: Vocabulary, scaled: Scaled, found: MarginalEffects) -> list[Text]:
+    fit, estimates = scaled.fit, found.estimates
+    slopes = [change for change in found.changes if change.is_slope]
+    unit = _SPREADS.get(scaled.method, "SD") if slopes and slopes[0].scale else "unit"
+    if fit.linear:
+        spread = OutcomeWords(words, scaled).spread
+        name = words.name(fit.design.outcome.node)
+        what = say("predicted {name}{unit}", name=name, unit=spread and f", in {spread}s")
+    else:
+        what = say("probability of {event}", event=event_name(words))
+    parts = [
+        say("Estimates are average changes in the {what}.", what=what),
+        slopes and say("A number's is its slope per {unit}.", unit=unit),
+        any(c.ends for c in found.changes)
+        and say("A two-valued variable goes from its lower value to its higher."),
+        any(c.factor for c in found.changes) and say("A level is compared with the first."),
+        say("Intervals ({level}%) are by the delta method.", level=f"{100 * estimates.level:g}"),
+        estimation(fit),
+    ]
+    notes = [joined(part for part in parts if isinstance(part, tuple))]
+    if found.entangled:
+        template = (
+            "Other predictors share a variable with {names}. Each effect holds the others fixed, "
+            "so none is the whole effect of that variable."
+        )
+        notes.append(say(template, names=few([words.name(node) for node in found.entangled])))
+    if np.isnan(estimates.estimate).any():
+        notes.append(
+            say(
+                "An effect is missing if it needs a combination of values that the data lack, or "
+                "if the slope is infinite in some row."
+            )
+        )
+    return notes
