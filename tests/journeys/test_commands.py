@@ -1,0 +1,179 @@
+"""The commands fit, convert and predict, as a user types them."""
+
+import csv
+import json
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import slopewise as sw
+from slopewise.cli import main
+
+STUDY = Path(__file__).parents[2] / "examples" / "study.csv"
+FORMULA = "score ~ hours + group"
+FIT, PREDICT = (f"{command} study.csv '{FORMULA}'" for command in ("fit", "predict"))
+CONVERT = "convert score --means score=70,hours=5 --sds score=10,hours=2"
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_with_the_data(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(STUDY, tmp_path)
+
+
+def run(line, code=0, stdin=None):
+    result = CliRunner().invoke(main, shlex.split(line), stdin, catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result
+
+
+def records(line, **options):
+    return json.loads(run(f"{line} --format json", **options).stdout)
+
+
+def column(rows, name="estimate"):
+    return [row[name] for row in rows]
+
+
+def python(*arguments):
+    command = [sys.executable, *arguments]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+
+
+def test_fit_prints_rows_table_fit_and_sentences_in_order():
+    result = run(f"{FIT} --label hours='study time' --unit hours=hours --unit score=points")
+    text = " ".join(result.stdout.split())
+    places = [text.index(part) for part in ("rows", "beta", "R²", "each extra hour of study time")]
+    assert places == sorted(places)
+    assert result.stderr == ""
+
+
+def test_with_products_the_betas_stand_apart():
+    lines = run("fit study.csv 'score ~ hours * motivation'").stdout.splitlines()
+    headings = [set(line.split()) for line in lines if line.startswith("Term")]
+    assert [heading & {"b", "beta"} for heading in headings] == [{"b"}, {"beta"}]
+
+
+@pytest.mark.parametrize(
+    ("options", "keywords", "view"),
+    [
+        ("", {}, None),
+        ("--weights anxiety --se hc3", {"weights": "anxiety", "se": "HC3"}, None),
+        ("--cluster school", {"cluster": "school"}, None),
+        ("--coding group=sum", {"coding": {"group": "sum"}}, None),
+        ("--reference group=tutoring", {"reference": {"group": "tutoring"}}, None),
+        ("--standardize", {}, lambda model: model.standardize()),
+        ("--method two_sd", {}, lambda model: model.standardize("two_sd")),
+        ("--beta-interval classical", {}, lambda model: model.standardize(interval="classical")),
+        ("--center", {}, lambda model: model.center()),
+    ],
+)
+def test_options_mirror_the_keywords_at_full_precision(options, keywords, view):
+    model = sw.lm(FORMULA, STUDY, **keywords)
+    expected = (view(model) if view else model).coefficients(level=0.9)
+    found = records(f"{FIT} --level 0.9 {options}")
+    assert [{name: row[name] for name in expected.columns} for row in found] == expected.to_dicts()
+
+
+def test_logistic_fit():
+    found = records("fit study.csv 'passed ~ hours' --family binomial --event no")
+    expected = sw.glm("passed ~ hours", STUDY).coefficients()["estimate"]
+    assert column(found) == pytest.approx([-value for value in expected])
+
+
+def test_csv_standard_input_and_files_give_the_same_numbers():
+    expected = records(FIT)
+    assert records(f"fit - '{FORMULA}'", stdin=STUDY.read_bytes()) == expected
+    rows = csv.DictReader(run(f"{FIT} --format csv").stdout.splitlines())
+    assert list(map(float, column(rows))) == column(expected)
+    assert run(f"{FIT} -o out.json").stdout == ""
+    assert json.loads(Path("out.json").read_text(encoding="utf-8")) == expected
+
+
+@pytest.mark.parametrize("line", [f"{FIT} --working", f"{FIT} --summary", PREDICT])
+def test_text_goes_to_a_file(line):
+    printed, result = run(line).stdout, run(f"{line} -o out.txt")
+    assert (result.stdout, result.stderr) == ("", "Wrote out.txt\n")
+    assert Path("out.txt").read_text(encoding="utf-8").split() == printed.split()
+
+
+def test_predict_from_options_a_file_or_the_data():
+    model = sw.lm(FORMULA, STUDY)
+    expected = model.predict({"hours": [2, 4.5], "group": "tutoring"}, interval="prediction")
+    Path("new.csv").write_text("hours,group\n2,tutoring\n,tutoring\n4.5,tutoring\n")
+    low = expected["conf_low"]
+    at = records(f"{PREDICT} --at hours=2,4.5 --at group=tutoring --interval prediction")
+    assert column(at, "conf_low") == low
+    assert column(at, "hours") == [2, 4.5]
+    from_file = records(f"{PREDICT} new.csv --interval prediction")
+    assert column(from_file, "conf_low") == pytest.approx([low[0], None, low[1]])
+    assert column(records(PREDICT)) == model.predict()["estimate"]
+
+
+@pytest.mark.parametrize("figures", ["--slopes hours=3", "--betas hours=.6", "--r score:hours=.6"])
+def test_convert(figures):
+    line = f"{CONVERT} {figures}"
+    assert column(records(line)) == pytest.approx([70 - 3 * 5, 3])
+    assert column(records(f"{line} --standardize")) == pytest.approx([0, 0.6])
+    assert column(records(f"{line} --at hours=7,1")) == pytest.approx([76, 58])
+    assert column(records(f"{line} --at hours=7 --scale standardized")) == pytest.approx([0.6])
+    assert column(records(line), "p_value") == [None, None]
+    assert records(f"{line} --n 27")[1]["statistic"] == pytest.approx(0.6 * 5 / 0.8)
+    assert "3 × 2 / 10 = 0.6" in run(f"{line} --working").stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("fit study.csv 'score ~ huors'", "Did you mean 'hours'"),
+        ("fit stuyd.csv 'score ~ hours'", "stuyd.csv"),
+        ("fit 'score ~ hours' study.csv", "file comes first"),
+        ("fit study.csv score ~ hours", "quotes"),
+        ("fit - 'score ~ hours'", "empty"),
+        (f"{FIT} --level 95", "0.95"),
+        (f"{FIT} --label hours", "NAME=VALUE"),
+        (f"{FIT} --row 999", "no row 999"),
+        (f"{FIT} --standardize --center", "--center"),
+        (f"{FIT} -o out.xyz", ".xyz"),
+        (f"{FIT} -o nowhere/out.html", "nowhere"),
+        (f"{PREDICT} --at hours=2", "'group'"),
+        (f"{PREDICT} --at hours=two --at group=tutoring", "'two'"),
+        (f"{PREDICT} --at hours=2 --at group=tutoring --at huors=3", "'huors'"),
+        (f"{PREDICT} study.csv --at hours=2", "not both"),
+        (CONVERT, "slopes"),
+        (f"{CONVERT} --slopes hours=much", "not a number"),
+        (f"{CONVERT} --slopes hours=30", "±1"),
+        (f"{CONVERT} --r hours=.5", "two variables"),
+    ],
+)
+def test_a_mistake_exits_with_2_and_names_its_cause(line, cause):
+    result = run(line, code=2)
+    assert result.stdout == ""
+    assert cause in " ".join(result.stderr.split())
+
+
+@pytest.mark.parametrize("target", ["study.csv", "./study.csv", "link.csv", "new.csv"])
+def test_output_never_replaces_an_input(target):
+    shutil.copy(STUDY, "new.csv")
+    Path("link.csv").symlink_to("study.csv")
+    run(f"{PREDICT} new.csv -o {target}", code=2)
+    assert Path(target).read_bytes() == STUDY.read_bytes()
+
+
+def test_a_real_process_shows_no_traceback():
+    result = python("-m", "slopewise", "fit", "study.csv", "score ~ (hours")
+    assert (result.returncode, result.stdout) == (2, "")
+    assert result.stderr.startswith("Error: ")
+    assert "Traceback" not in result.stderr
+
+
+def test_help_loads_every_command_but_not_numpy():
+    result = python("-X", "importtime", "-m", "slopewise", "--help")
+    assert all(command in result.stdout for command in ("fit", "convert", "predict"))
+    assert "click" in result.stderr
+    assert "numpy" not in result.stderr
