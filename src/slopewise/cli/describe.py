@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import click
 
 from slopewise.cli.options import data_from, reading_options
 from slopewise.cli.output import Output, output_options
-
-if TYPE_CHECKING:
-    from slopewise.api.reading import Dataset
 
 
 @click.command(short_help="Show how a file is read, and what its columns hold.")
@@ -24,4 +21,4 @@ def describe(file: str, **options: Any) -> None:
     slopewise describe study.sav
     """
     output = Output(options, file)
-    output.show(cast("Dataset", data_from(file, options)).describe)
+    output.show(data_from(file, options).describe)

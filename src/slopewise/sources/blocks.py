@@ -73,7 +73,7 @@ def take(stream: IO[bytes], size: int) -> bytes:
 
 
 def blocks(stream: IO[bytes], size: int, tail: int) -> Iterator[tuple[bytes, bool]]:
-    """Each block, and whether it is the last. That one holds about the last `tail` bytes."""
+    """Each block, and whether it is the last. That one holds at least the last `tail` bytes."""
     block = take(stream, size)
     while following := take(stream, size):
         if len(following) < tail:
@@ -81,12 +81,6 @@ def blocks(stream: IO[bytes], size: int, tail: int) -> Iterator[tuple[bytes, boo
         else:
             yield block, False
             block = following
-    if len(block) > 2 * tail:
-        first = take(io.BytesIO(block), len(block) - tail)
-        # An unmatched quote can run on to the end of the block.
-        if len(first) < len(block):
-            yield first, False
-            block = block[len(first) :]
     yield block, True
 
 

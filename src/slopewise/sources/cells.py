@@ -71,6 +71,8 @@ _WITH_POINT, _WITH_COMMA = _digits(".", ","), _digits(",", ".")
 _FROM_POINT, _FROM_COMMA = str.maketrans("", "", ",'’ "), str.maketrans(",", ".", ".'’ ")
 # Zero-width characters go, and the full-width forms of East Asian keyboards become ASCII.
 _PLAIN = {0x200B: None, 0xFEFF: None} | {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+PLAIN_NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:[.,][0-9]+)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
+_COMMONEST = re.compile(r"-?[0-9]+(\.(?:[0-9]{1,2}|[0-9]{4,}))?")
 _DIGIT = re.compile("[0-9]")
 
 
@@ -85,6 +87,8 @@ def read_cell(text: str) -> Cell:
     """Read a tidy cell."""
     if text in MISSING:
         return Cell(Form.MISSING)
+    if plain := _COMMONEST.fullmatch(text):
+        return Cell(Form.POINT if plain[1] else Form.WHOLE, float(text))
     if not _DIGIT.search(text):
         return _WORDS.get(text.lower(), Cell(Form.WORD))
     if cell := _read_number(text) or _read_date(text):
@@ -133,4 +137,4 @@ def _read_date(text: str) -> Cell | None:
 
 def is_value(text: str) -> bool:
     """Whether a tidy cell is a number or a date, as no header or note is likely to be."""
-    return read_cell(text).form in (*NUMBERS, *DATES)
+    return bool(PLAIN_NUMBER.fullmatch(text)) or read_cell(text).form in (*NUMBERS, *DATES)

@@ -36,8 +36,9 @@ _BINARY = re.compile(r"(?:[^\0-\b\x0e-\x19]*[\0-\b\x0e-\x19]){8}")
 
 class Block(NamedTuple):
     data: bytes
-    ends_file: bool
     weight: int
+    ends_file: bool = False
+    has_footer: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,15 +73,17 @@ class TextFile:
         wanted = {name: positions[name] for name in names}
 
         def parse(numbered: tuple[int, Block]) -> Batch:
-            index, (block, last, weight) = numbered
-            if not last and (parsed := self.parser.quickly(block, wanted, as_text)):
-                return Batch(*parsed, weight)
-            text, encoding = decode(block)
-            if not last and encoding != "utf-8":
-                return parse((index, Block(text.encode(), last, weight)))
-            rows, _ = self.parser.rows(text, partial(self._lines_above, index), last)
+            index, block = numbered
+            if not block.has_footer and (
+                parsed := self.parser.quickly(block.data, wanted, as_text)
+            ):
+                return Batch(*parsed, block.weight)
+            text, encoding = decode(block.data)
+            if encoding != "utf-8":
+                return parse((index, block._replace(data=text.encode())))
+            rows, _ = self.parser.rows(text, partial(self._lines_above, index), block.ends_file)
             columns = {name: encode([row[i] for row in rows]) for name, i in wanted.items()}
-            return Batch(columns, len(rows), weight)
+            return Batch(columns, len(rows), block.weight)
 
         self.file.check_unchanged()
         yield from map_ahead(parse, enumerate(self._blocks()))
@@ -101,9 +104,14 @@ class TextFile:
                 stream = io.BytesIO(stream.read(end - start))
             else:
                 self._skip_header(stream)
-            for block, last in blocks(stream, size, tail=max(2**13, 20 * self.row_bytes)):
-                yield Block(block, last and end == self.file.size, file.tell() - done)
-                done = file.tell()
+            tail = max(2**13, 20 * self.row_bytes)
+            for block, last in blocks(stream, size, tail):
+                weight, done = file.tell() - done, file.tell()
+                ends_file = last and end == self.file.size
+                if ends_file and self.parser.has_footer(block[-tail:]):
+                    yield from _apart_from_footer(block, tail, weight)
+                else:
+                    yield Block(block, weight, ends_file)
 
     def _skip_header(self, stream: IO[bytes]) -> None:
         lines = 0
@@ -139,6 +147,15 @@ class TextFile:
             provenance.noting(*self.layout.notes(notes)),
             self.parser.conventions,
         )
+
+
+def _apart_from_footer(block: bytes, tail: int, weight: int) -> Iterator[Block]:
+    """Only the end of the last block needs the slow parser, if there is a place to cut it off."""
+    cut = len(take(io.BytesIO(block), len(block) - tail)) if len(block) > tail else len(block)
+    if cut < len(block):
+        yield Block(block[:cut], 0)
+        block = block[cut:]
+    yield Block(block, weight, ends_file=True, has_footer=True)
 
 
 @contextmanager

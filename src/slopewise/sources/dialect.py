@@ -43,7 +43,10 @@ def find_separator(text: str) -> str:
     header, *lines = [line.strip() for line in text[:4096].splitlines()[:TOP_ROWS]] or [""]
     if "," not in header and lines and all(map(_is_lone_value, lines)):
         return ";"  # One column of numbers, in which any comma is a decimal mark.
-    scores = {mark: _score(text, mark) for mark in SEPARATOR_NAMES if mark in text}
+    present = [mark for mark in SEPARATOR_NAMES if mark in text]
+    if present == [","]:
+        return ","
+    scores = {mark: _score(text, mark) for mark in present}
     best = max(scores, key=scores.__getitem__, default=",")
     return best if scores and scores[best][0] else ","
 
@@ -76,16 +79,18 @@ def find_conventions(rows: Sequence[Row], separator: str | None, options: Option
     conventions = replace(Conventions.of_file(options), typed=False)
     if options.decimal:
         return conventions
-    marks = {_mark(column, conventions) for column in zip_longest(*rows, fillvalue="")} - {None}
-    if separator == "," and "." in marks:
-        return replace(conventions, decimal=".")
+    marks: set[str] = set()
+    for column in zip_longest(*rows, fillvalue=""):
+        marks.update(_mark(column, conventions) or ())
+        if separator == "," and "." in marks:
+            return replace(conventions, decimal=".")
     if len(marks) == 1:
         return replace(conventions, decimal=marks.pop())
     return replace(conventions, doubt_points=separator == ";" or bool(marks))
 
 
 def _mark(column: Row, conventions: Conventions) -> str | None:
-    marked = [cell for cell in column if "." in cell or "," in cell]
+    marked = (cell for cell in column if "." in cell or "," in cell)
     cells = (conventions.read(tidy(cell)) for cell in marked)
     forms = {cell.form for cell in islice(cells, 10)}
     if not forms & {Form.POINT, Form.COMMA} and forms <= {*NUMBERS, Form.MISSING}:

@@ -92,7 +92,7 @@ def _filled(row: Row) -> int:
 
 def _numeric_columns(rows: Sequence[Row]) -> frozenset[int]:
     def mostly_values(column: Row) -> bool:
-        present = [cell for cell in column if read_cell(cell).form is not Form.MISSING][-9:]
+        present = [cell for cell in column if cell not in MISSING][-9:]
         return 2 * sum(map(is_value, present)) > len(present)
 
     columns = zip_longest(*rows[-15:], fillvalue="")
@@ -138,6 +138,8 @@ def _refuse_if_data(row: Row, where: str) -> None:
 
 def footer_length(rows: Sequence[Row], numeric: frozenset[int], width: int) -> int:
     """How many of a table's last rows are blank, notes or totals."""
+    if not rows or is_value(next(filter(None, map(tidy, rows[-1])), "")):
+        return 0
     bottom = [[tidy(cell) for cell in row] for row in rows[-BOTTOM_ROWS:]]
     data = [
         i for i, row in enumerate(bottom) if 2 * _filled(row) > width or any(map(is_value, row))

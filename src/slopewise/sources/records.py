@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.sources.blocks import count
-from slopewise.sources.cells import MISSING, NUMBERS, Form, tidy
+from slopewise.sources.cells import MISSING, NUMBERS, PLAIN_NUMBER, Form, tidy
 from slopewise.sources.column import Column, Raw
 from slopewise.sources.dialect import records
 from slopewise.sources.layout import Layout, Row, footer_length
@@ -19,8 +19,6 @@ from slopewise.sources.options import SEPARATOR_NAMES, WHITESPACE, Conventions
 
 if TYPE_CHECKING:
     import polars as pl
-
-_PLAIN = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+([eE][-+]?[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -47,7 +45,8 @@ class Parser:
         plain = frozenset(
             i
             for i, column in enumerate(zip_longest(*top[:20], fillvalue=""))
-            if i in layout.numeric and all(c in spellings or _PLAIN.fullmatch(c) for c in column)
+            if i in layout.numeric
+            and all(c in spellings or PLAIN_NUMBER.fullmatch(c) for c in column)
         )
         missing = tuple(spellings.intersection(chain.from_iterable(top)) - {""})
         return cls(
@@ -74,6 +73,11 @@ class Parser:
                 row = [*row, *[""] * self.width][: self.width]
             kept.append(row)
         return kept, notes
+
+    def has_footer(self, end: bytes) -> bool:
+        """Whether the last bytes of a file, which may start anywhere, end in anything but data."""
+        rows = list(records(end.decode(errors="replace"), self.separator))
+        return footer_length(rows, self.numeric, self.width) > 0
 
     def _split(self, text: str, above: Callable[[], int]) -> tuple[list[Row], list[int]]:
         """The records of a block, and the line on which each starts."""
@@ -117,7 +121,7 @@ class Parser:
         self, block: bytes, wanted: Mapping[str, int], as_text: Collection[str]
     ) -> tuple[dict[str, Raw], int] | None:
         """The wanted columns of a block and its number of rows, or None if it needs care."""
-        if self._is_padded(block):
+        if not block or self._is_padded(block):
             return None
         numbers = {i for name, i in wanted.items() if name not in as_text}
         # Polars would take the point in 1.234 for a decimal mark, whatever it is told.
