@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal, get_args
 
@@ -67,18 +67,25 @@ class Caution:
 
 
 def cautions(
-    scaled: Scaled, standard: Scaled | None, level: float, tabled: bool = False
+    scaled: Scaled, standard: Scaled | None, level: float, spoken: Collection[str] | None = None
 ) -> list[Caution]:
-    """Unless the betas are `tabled`, a model in original units shows only those of plain terms."""
+    """`spoken` names the betas that the reader sees, unless a table shows them all."""
     fit = scaled.fit
     found = [*_about_the_fit(fit), *_about_the_design(fit)]
     if fit.sample is not None:
         found += _about_the_values(fit, standard is not None)
     if standard is not None and fit.df_residual != 0 and not fit.perfect:
         found += _about_the_betas(standard, level, scaled.standardized)
-        if fit.design.has_products and not (tabled or scaled.standardized):
-            found = [c for c in found if c.topic not in ("interval_disagrees", "beta_beyond_one")]
+        if spoken is not None and not scaled.standardized:
+            found = [shown for caution in found if (shown := _only_spoken(caution, spoken))]
     return sorted(found, key=lambda caution: get_args(Topic).index(caution.topic))
+
+
+def _only_spoken(caution: Caution, spoken: Collection[str]) -> Caution | None:
+    if caution.topic not in ("interval_disagrees", "beta_beyond_one", "full_leverage"):
+        return caution if spoken or caution.topic not in ("skewed", "uncentred") else None
+    names = [name for name in caution.names if name in spoken]
+    return replace(caution, names=names) if names else None
 
 
 def about_the_estimates(fit: Fit, standard: Scaled | None, estimates: Estimates) -> list[Caution]:

@@ -75,21 +75,21 @@ class Scaled:
         level = self.outcome.centre - self.offset_centre
         constant = self.rescaling.constant if self.rescaling else None
         shift = np.zeros(len(self.change)) if constant is None else -level * constant
-        affine = np.column_stack([self.change, shift]) / self.outcome.scale
+        affine = np.column_stack([self.change, shift])
         if fit.solution.null_space.size:
             # Rescaling can move weight onto a dependent column. Hand it back to the others.
             null_space, dropped = self.change @ fit.solution.null_space, ~fit.solution.kept
             affine -= null_space @ np.linalg.lstsq(null_space[dropped], affine[dropped])[0]
         return affine
 
-    @property
+    @cached_property
     def matrix(self) -> Floats:
         """The coefficients in these units are `matrix · b + shift`."""
-        return self._affine[:, :-1]
+        return self._affine[:, :-1] / self.outcome.scale
 
     @property
     def shift(self) -> Floats:
-        return self._affine[:, -1]
+        return self._affine[:, -1] / self.outcome.scale
 
     @property
     def offset_centre(self) -> float:
@@ -104,7 +104,7 @@ class Scaled:
         own = self.fit.coefficients
         if self.rescaling is None:
             return own
-        values = self.matrix @ own.values + self.shift
+        values = self._affine @ np.append(own.values, 1) / self.outcome.scale
         # An intercept that is zero by algebra should not show what rounding left of it.
         sizes = np.abs(self.matrix) @ np.abs(own.values) + np.abs(self.shift)
         values[np.abs(values) <= ROUNDING * sizes] = 0

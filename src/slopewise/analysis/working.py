@@ -13,8 +13,10 @@ import numpy as np
 from slopewise.analysis.coefficients import comparable
 from slopewise.analysis.predict import new_case
 from slopewise.analysis.standardize import Scaled
+from slopewise.core.arrays import Floats
 from slopewise.core.data import Chunk, Source
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.estimates import row_norms
 from slopewise.core.rows import Rows, Screen
 from slopewise.fit.fit import Fit
 from slopewise.formula.encode import encode, encode_offset, encode_outcome
@@ -86,11 +88,16 @@ def working(fit: Fit, standard: Scaled | None, row: int | Source | None) -> Work
     result = replace(result, row=number, original=Sum(products, offset, observed))
     if standard is None or not fit.linear:
         return result
-    z, unit = np.linalg.solve(standard.change.T, x), standard.outcome
+    z, unit = _tidied(np.linalg.solve(standard.change.T, x), 1), standard.outcome
     products = [Product(design.names[j], standard.coefficients.values[j], z[j]) for j in kept]
     offset = (offset - standard.offset_centre) / unit.scale
     z_scores = [
-        (text, float(scope.numbers(design.powers.bases[text])[0]), own.centre, own.scale)
+        (
+            text,
+            float(scope.numbers(design.powers.bases[text])[0]),
+            float(_tidied(own.centre, own.scale)),
+            own.scale,
+        )
         for text, own in standard.base_units.items()
         if own.spread
     ]
@@ -98,6 +105,11 @@ def working(fit: Fit, standard: Scaled | None, row: int | Source | None) -> Work
         z_scores.append((design.outcome.name, observed, unit.centre, unit.scale))
     in_sds = Sum(products, offset, (observed - unit.centre) / unit.scale)
     return replace(result, standard=in_sds, z_scores=z_scores)
+
+
+def _tidied(values: Floats | float, sizes: Floats | float) -> Floats:
+    """Zero in place of what rounding left of a zero."""
+    return np.where(np.abs(values) < 1e-12 * sizes, 0.0, values)
 
 
 def _beta_sums(standard: Scaled) -> tuple[list[BetaSum], bool]:
@@ -124,7 +136,8 @@ def _means(fit: Fit) -> Sum | None:
     if fit.moments is None:
         means = [fit.spreads[name].mean for name in design.names[1:]]
     else:
-        means = fit.moments.means[:-1].tolist()
+        sizes = row_norms(fit.moments.root.T) / math.sqrt(fit.moments.weight)
+        means = _tidied(fit.moments.means, sizes)[:-1].tolist()
     products = [
         Product(design.names[j], fit.solution.values[j], mean)
         for j, mean in enumerate(means, 1)

@@ -23,9 +23,11 @@ def beta_to_b(beta: float, sd_x: float, sd_y: float) -> float:
 def z_score(values: Any, mean: float | None = None, sd: float | None = None) -> Any:
     """(value - mean) / sd, for one number or many. Missing values stay missing, as NaN.
 
-    For many, the mean and the sample SD default to their own.
+    For many, the mean and the sample SD default to their own, column by column.
     """
     numbers = as_numbers(values)
+    if numbers.ndim > 1 and (mean is None or sd is None):
+        return np.column_stack([z_score(column, mean, sd) for column in numbers.T])
     present = numbers[~np.isnan(numbers)]
     if (mean is None or sd is None) and len(present) < 2:
         raise SlopewiseError("A z-score needs a mean and an SD, or at least two values.")

@@ -39,6 +39,8 @@ def coefficient_table(
 
 
 def beta_table(subject: Subject, level: float) -> Table:
+    if not subject.fit.design.terms:
+        raise SlopewiseError("This model has no predictors, so it has no betas.")
     betas = analysis.betas(subject.scaled, level)
     return subject.table(
         _labelled(subject, betas.columns()),
@@ -85,7 +87,12 @@ def prediction_table(
 
 def new_source(new: object) -> Source:
     """New rows, where a dict may give a single value that holds for all of them."""
+    if getattr(new, "ndim", 0) == 1 and hasattr(new, "to_dict"):
+        new = new.to_dict()  # One row of a pandas frame.
+    if isinstance(new, list | tuple) and new and all(isinstance(row, Mapping) for row in new):
+        new = {name: [row.get(name) for row in new] for name in {n: None for r in new for n in r}}
     if isinstance(new, Mapping):
+        new = {n: v.item() if getattr(v, "ndim", 1) == 0 else v for n, v in new.items()}
         many = {name for name, v in new.items() if hasattr(v, "__len__") and not isinstance(v, str)}
         size = max((len(new[name]) for name in many), default=1)
         new = {name: v if name in many else [v] * size for name, v in new.items()} or {"": [0]}

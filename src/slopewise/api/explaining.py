@@ -63,11 +63,14 @@ class Account:
     def findings(self) -> list[Finding]:
         return explain(self.subject.scaled, self.standard, self.level)
 
+    def _spoken_betas(self) -> set[str]:
+        effects = (found for found in self.findings if isinstance(found, Effect) and found.standard)
+        return {self.subject.fit.design.names[effect.column or 0] for effect in effects}
+
     def fit(self, tabled: bool = False) -> Text:
         """Standard units are introduced only if a table or a sentence will use them."""
         words, scaled = self.subject.words, self.subject.scaled
-        spoken = any(isinstance(found, Effect) and found.standard for found in self.findings)
-        standard = self.standard if tabled or spoken or scaled.standardized else None
+        standard = self.standard if tabled or self._spoken_betas() or scaled.standardized else None
         return joined([model.goodness(words, scaled), model.units(words, scaled, standard)])
 
     def tables(self) -> list[Node]:
@@ -84,7 +87,8 @@ class Account:
         return Narrator(self.subject.words, scaled, self.standard, self.level).nodes(self.findings)
 
     def cautions(self, tabled: bool = False) -> list[Node]:
-        return [*caution_nodes(cautions(self.subject.scaled, self.standard, self.level, tabled))]
+        spoken = None if tabled else self._spoken_betas()
+        return [*caution_nodes(cautions(self.subject.scaled, self.standard, self.level, spoken))]
 
     def working(self, wanted: bool, row: Row) -> list[Node]:
         if not wanted and row is None:

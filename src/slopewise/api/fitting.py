@@ -125,7 +125,8 @@ def _words(given: Mapping[str, Any], kind: str, fit: Fit, source: Source | None)
     for name, word in given.items():
         if not (found := spellings.get(name) or spellings.get(str(name).casefold())):
             raise unknown("variable", name, known, f"for {kind}=")
-        words[found] = " ".join(str(word).split())
+        if word is not None and str(word).strip():
+            words[found] = " ".join(str(word).split())
     return words
 
 

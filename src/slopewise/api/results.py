@@ -79,7 +79,10 @@ class Table(Explanation):
     def _after(self, keys: Mapping[str, Any]) -> Table:
         """The same table with some columns in front."""
         names = [f"{name} (given)" if name in self._columns else name for name in keys]
-        return Table({**dict(zip(names, keys.values(), strict=True)), **self._columns}, *self._rest)
+        title, notes, sentences, styles, inputs = self._rest
+        styles = {**dict.fromkeys(names, "exact"), **(styles or {})}
+        columns = {**dict(zip(names, keys.values(), strict=True)), **self._columns}
+        return Table(columns, title, notes, sentences, styles, inputs)
 
     @property
     def columns(self) -> list[str]:
@@ -95,7 +98,7 @@ class Table(Explanation):
         return iter(self.to_dicts())
 
     def __getitem__(self, name: str) -> list[Any]:
-        if name not in self._columns:
+        if not isinstance(name, str) or name not in self._columns:
             raise unknown("column", name, self._columns, "in this table")
         values = self._columns[name]
         if isinstance(values, np.ndarray):

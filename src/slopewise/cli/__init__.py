@@ -46,6 +46,10 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except click.UsageError as error:
+            if "unexpected extra argument" in error.message:
+                error.message += '. Put the formula in quotes, as in "score ~ hours".'
+            raise
         except SlopewiseError as error:
             click.echo(f"Error: {error}", err=True)
             ctx.exit(2)

@@ -105,7 +105,7 @@ def convert(
             lambda: model._with_betas(level), lambda: model.overview(working=working, level=level)
         )
         return
-    cases = every_combination(at)
+    cases = every_combination(at, model)
     table = model.predict(cases, interval=interval, scale=scale, level=level)._after(cases)
     first = {name: values[0] for name, values in cases.items()} if working else None
     output.show(lambda: table, lambda: model.overview(row=first, level=level)._then(table))

@@ -52,7 +52,9 @@ def fit(
         return
     model = model_from(file, formula, options)
     if summary:
-        click.echo(model.summary())
+        if output.form != "text":
+            raise click.UsageError("--summary is text, so it cannot be given as json or csv.")
+        output.text(model.summary())
         return
     output.show(
         lambda: model._with_betas(level),

@@ -66,11 +66,19 @@ class Output:
 
     def _records(self, table: Table) -> None:
         from slopewise.render.records import as_csv, as_json
+
+        self.text(
+            (as_csv if self.form == "csv" else as_json)(table._data()).rstrip("\n"), table._inputs
+        )
+
+    def text(self, text: str, inputs: Sequence[Path] = ()) -> None:
+        """Print or write text as it is."""
         from slopewise.render.saving import write_atomically
 
-        text = (as_csv if self.form == "csv" else as_json)(table._data()).rstrip("\n")
+        if self.form == "text" and self.suffix not in ("", ".txt"):
+            raise click.UsageError("This result is plain text, so write it to a .txt file.")
         if self.path:
-            write_atomically(self.path, f"{text}\n".encode(), inputs=[*self.inputs, *table._inputs])
+            write_atomically(self.path, f"{text}\n".encode(), inputs=[*self.inputs, *inputs])
             self.wrote(self.path)
         else:
             click.echo(text)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from itertools import product
 from typing import Any
 
@@ -17,6 +18,7 @@ from slopewise.cli.options import (
     together,
 )
 from slopewise.cli.output import Output, output_options
+from slopewise.core.errors import unknown
 
 prediction_options = together(
     click.option(
@@ -34,8 +36,20 @@ prediction_options = together(
 )
 
 
-def every_combination(at: dict[str, list[str]]) -> dict[str, list[str]]:
-    return dict(zip(at, map(list, zip(*product(*at.values()), strict=True)), strict=True))
+def every_combination(at: dict[str, list[str]], model: sw.Model) -> dict[str, list[Any]]:
+    """The cases that --at asks for, with numbers as numbers."""
+    variables = model._subject.fit.design.learned.variables
+    needed = {name.casefold(): name for name in model._subject.fit.design.predictor_variables}
+    values: dict[str, list[Any]] = {}
+    for given, texts in at.items():
+        name = given if given in needed.values() else needed.get(given.casefold())
+        if name is None:
+            raise unknown("predictor", given, needed.values(), "in the model")
+        values[name] = texts
+        if variables[name].kind == "number":
+            with suppress(ValueError):
+                values[name] = [float(text) for text in texts]
+    return dict(zip(values, map(list, zip(*product(*values.values()), strict=True)), strict=True))
 
 
 @click.command(short_help="Predict for new cases.")
@@ -65,6 +79,7 @@ def predict(
         raise click.UsageError("Give a file of new cases or --at, but not both.")
     output, na = Output(options, file, new), options["na"]
     model = model_from(file, formula, options)
-    cases = every_combination(at) if at else sw.read(new, na=na) if new else None
+    given = every_combination(at, model) if at else {}
+    cases = sw.read(new, na=na) if new else given or None
     table = model.predict(cases, interval=interval, scale=scale, level=level)
-    output.show(lambda: table._after(every_combination(at)))
+    output.show(lambda: table._after(given))

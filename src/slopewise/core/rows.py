@@ -13,6 +13,7 @@ from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.data import Chunk, Coded, Source, Summary, Values
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.groups import GroupKeys
+from slopewise.core.limits import LARGEST_WEIGHT
 
 BLOCK_ROWS = 16_384
 
@@ -118,11 +119,12 @@ class Screen:
         incomplete = int(np.count_nonzero(dropped))
         if self.weights:
             weights = as_floats(chunk.columns[self.weights])
-            if (wrong := ((weights < 0) | (weights == np.inf)) & ~dropped).any():
+            if (wrong := ((weights < 0) | (weights > LARGEST_WEIGHT)) & ~dropped).any():
                 row = int(wrong.argmax())
                 raise SlopewiseError(
                     f"The weights {quoted(self.weights)} hold {weights[row]:g} in "
-                    f"{chunk.place(row)}. Weights cannot be negative or infinite."
+                    f"{chunk.place(row)}. Weights cannot be negative, infinite or over "
+                    f"{LARGEST_WEIGHT:g}."
                 )
             dropped |= weights == 0
         if self.trials:

@@ -35,6 +35,8 @@ def fit_summaries(
     correlations: Any,
     n: int | None,
 ) -> Fit:
+    if not isinstance(outcome, str):
+        raise SlopewiseError("The first argument is the name of the outcome, as text.")
     if sum(given is not None for given in (slopes, betas, correlations)) != 1:
         raise SlopewiseError("Give exactly one of slopes, betas and correlations.")
     means, sds = _numbers(means, "mean"), _numbers(sds, "SD")

@@ -12,6 +12,7 @@ from scipy import special
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.limits import LARGEST_VALUE, SMALLEST_RANGE
 from slopewise.core.moments import Products, Spread
 from slopewise.core.rows import Tally
 from slopewise.fit.blocks import Block
@@ -19,9 +20,6 @@ from slopewise.fit.sample import Sample
 from slopewise.formula.design import Design
 from slopewise.formula.learn import require_defined
 from slopewise.formula.syntax import Expression
-
-# Squares of numbers beyond these leave the range of float64.
-_LARGEST, _SMALLEST = 1e145, 1e-145
 
 
 @dataclass(frozen=True)
@@ -111,7 +109,7 @@ def _totals(block: Block) -> Floats:
 
 def require_in_range(block: Block, extras: Sequence[Expression], low: float, high: float) -> None:
     """Given a block's extremes, name the value that is undefined, infinite or too large."""
-    if low > -_LARGEST and high < _LARGEST:
+    if low > -LARGEST_VALUE and high < LARGEST_VALUE:
         return
     design = block.layout.design
     outcome = [] if design.outcome.levels or design.outcome.counted else [design.outcome.node]
@@ -121,7 +119,7 @@ def require_in_range(block: Block, extras: Sequence[Expression], low: float, hig
     column, row = np.unravel_index(sizes.argmax(), sizes.shape)
     raise SlopewiseError(
         f"{quoted(names[column])} reaches {sizes[column, row]:.3g} in "
-        f"{block.rows.place(int(row))}, and the limit is {_LARGEST:g}. Correct that value or "
+        f"{block.rows.place(int(row))}, and the limit is {LARGEST_VALUE:g}. Correct that value or "
         "change the variable's units."
     )
 
@@ -129,9 +127,9 @@ def require_in_range(block: Block, extras: Sequence[Expression], low: float, hig
 def _spread(name: str, mean: float, variance: float, low: float, high: float, n: float) -> Spread:
     if low == high:
         return Spread(low, 0.0, low, high)
-    if high - low < _SMALLEST:
+    if high - low < SMALLEST_RANGE:
         raise SlopewiseError(
-            f"{quoted(name)} varies by less than {_SMALLEST:g}. Change the variable's units."
+            f"{quoted(name)} varies by less than {SMALLEST_RANGE:g}. Change the variable's units."
         )
     # Only a variable with two values has the largest variance that its mean and range allow.
     two_valued = variance >= (mean - low) * (high - mean) * (1 - 1e-9)

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -107,7 +108,9 @@ def level_weights(given: Any, levels: Levels) -> Floats:
 
 
 def _own(choice: Any, levels: Levels) -> Coding:
-    if not isinstance(choice, Mapping):
+    if isinstance(choice, Mapping) and all(isinstance(code, Real) for code in choice.values()):
+        choice = {"1": choice}
+    elif not isinstance(choice, Mapping):
         table = np.array(choice, dtype=object)
         columns = table.T if table.ndim == 2 else [choice]
         choice = {str(number): column for number, column in enumerate(columns, 1)}

@@ -235,7 +235,8 @@ def _unknown_function(name: str) -> str:
 
     near = _INSTEAD.get(name) or next(iter(get_close_matches(name, OPTIONS, cutoff=0.7)), None)
     hint = f"Did you mean {near}?" if near else _BACKTICKS
-    return f"There is no function {quoted(name)} in formulas. {hint} The functions are {', '.join(OPTIONS)}."
+    known = ", ".join(OPTIONS)
+    return f"There is no function {quoted(name)} in formulas. {hint} The functions are {known}."
 
 
 def _unescaped(token: str) -> str:

@@ -67,7 +67,9 @@ def _times(product: Product) -> Text:
 
 def _equation(name: str, parts: list[Text], sign: str, result: float) -> list[Text]:
     """A sum on as many lines as it needs."""
-    lines = [joined(parts[start : start + 4], sign) for start in range(0, len(parts), 4)]
+    lines = [joined(parts[start : start + 4], sign) for start in range(0, len(parts), 4)] or [
+        ("0",)
+    ]
     lines = [(f"{name} = ", *lines[0]), *((" " * len(name) + sign, *line) for line in lines[1:])]
     return [*lines[:-1], (*lines[-1], " = ", _exact(result))]
 
