@@ -1,0 +1,111 @@
+"""Models of one outcome side by side, with a test of each step between nested ones."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from slopewise.analysis.anova import reported_statistic
+from slopewise.analysis.common_rows import on_common_rows
+from slopewise.analysis.nesting import Nesting, nesting
+from slopewise.analysis.standardize import Scaled, mean_centred, standardize
+from slopewise.analysis.statistics import adjusted_r_squared, information_criteria, r_squared
+from slopewise.analysis.submodels import Loss, Submodels
+from slopewise.core.estimates import JointTest
+from slopewise.fit.fit import Fit
+
+
+@dataclass(frozen=True)
+class Change:
+    """The step to a model from the one before it, where one is nested in the other."""
+
+    nesting: Nesting
+    grows: bool
+    gain: float
+    """The R² that the larger model has over the smaller."""
+    test: JointTest
+
+
+@dataclass(frozen=True)
+class Comparison:
+    models: Sequence[Scaled]
+    """On their common rows, and from small to large if each is then nested in the next."""
+    order: Sequence[int]
+    """Where each model stood among those given."""
+    former_sizes: Sequence[float]
+    """How many rows each had before any refit."""
+    changes: Sequence[Change | None]
+    """For each model but the first."""
+
+    @property
+    def fits(self) -> list[Fit]:
+        return [scaled.fit for scaled in self.models]
+
+    def criteria(self, name: str) -> list[float]:
+        """Each model's "aic" or "bic", in the outcome's own units unless all share others."""
+        scales = [scaled.outcome.scale for scaled in self.models]
+        shared = self.fits[0].linear and math.isclose(min(scales), max(scales))
+        shift = self.fits[0].n * math.log(scales[0]) if shared else 0.0
+        return [information_criteria(fit, fit.log_likelihood + shift)[name] for fit in self.fits]
+
+    def columns(self) -> dict[str, list[Any]]:
+        fits, changes = self.fits, [None, *self.changes]
+        second = (
+            {"adj_r_squared": [adjusted_r_squared(fit) for fit in fits]}
+            if fits[0].linear
+            else {"deviance": [fit.deviance for fit in fits]}
+        )
+        return {
+            "model": list(range(1, len(fits) + 1)),
+            "n": [None if math.isnan(fit.n) else int(fit.n) for fit in fits],
+            "r_squared": [r_squared(fit) for fit in fits],
+            **second,
+            "delta_r_squared": [c and (c.gain if c.grows else -c.gain) for c in changes],
+            "df": [c and int(c.test.df) for c in changes],
+            "statistic": [c and reported_statistic(c.test) for c in changes],
+            "p_value": [c and c.test.p_value for c in changes],
+            "aic": self.criteria("aic"),
+            "bic": self.criteria("bic"),
+        }
+
+
+def compare(given: Sequence[Scaled], reorder: bool = True) -> Comparison:
+    fits = on_common_rows([scaled.fit for scaled in given])
+    order = list(range(len(fits)))
+    by_size = sorted(order, key=lambda i: fits[i].solution.rank)
+    if (
+        reorder
+        and by_size != order
+        and all(nesting(fits[a], fits[b]) for a, b in pairwise(by_size))
+    ):
+        order = by_size
+    return Comparison(
+        [_in_units_of(given[i], fits[i]) for i in order],
+        order,
+        [given[i].fit.n for i in order],
+        [_change(fits[a], fits[b]) for a, b in pairwise(order)],
+    )
+
+
+def _in_units_of(scaled: Scaled, fit: Fit) -> Scaled:
+    if fit is scaled.fit:
+        return scaled
+    if scaled.standardized:
+        return standardize(fit, scaled.method, scaled.interval)
+    return mean_centred(fit) if scaled.method == "centered" else Scaled(fit)
+
+
+def _change(before: Fit, after: Fit) -> Change | None:
+    found = nesting(before, after) or nesting(after, before)
+    if found is None:
+        return None
+    smaller, larger = found.smaller, found.larger
+    df = larger.solution.rank - smaller.solution.rank
+    fall = smaller.deviance - larger.deviance if df else 0.0
+    restricted = larger.robust or larger.specification.firth
+    loss = Submodels(larger).loss(*found.restrictions()) if restricted else Loss(df, max(fall, 0))
+    gain = fall / larger.null_deviance if larger.null_deviance > 0 else math.nan
+    return Change(found, larger is after, gain, loss.test(larger))

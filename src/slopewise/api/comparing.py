@@ -1,0 +1,178 @@
+"""Comparing models, and building one up in blocks."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Unpack
+
+from slopewise.analysis import comparison as analysis
+from slopewise.analysis.hierarchy import cumulative, fit_together
+from slopewise.analysis.side_by_side import side_by_side
+from slopewise.api.fitting import Options, model_of, specification
+from slopewise.api.model import Model
+from slopewise.api.results import Explanation, Table
+from slopewise.api.subject import Subject
+from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.document.nodes import Heading, Node, Style
+from slopewise.narrate.comparison import comparison_notes, comparison_sentences
+from slopewise.narrate.side_by_side import side_by_side_grid
+from slopewise.sources.opening import as_source
+
+
+class Comparison(Table):
+    """A row for each model. It prints with its sentences and the coefficients side by side."""
+
+    def __init__(self, given: Sequence[Subject], reorder: bool = True) -> None:
+        found = analysis.compare([subject.scaled for subject in given], reorder)
+        self._subjects = [
+            Subject(scaled, replace(given[i].words, design=scaled.fit.design))
+            for i, scaled in zip(found.order, found.models, strict=True)
+        ]
+        words = self._words = [subject.words for subject in self._subjects]
+        # A gain is often small, and the style of p-values gives it three decimals.
+        gains = all(change.grows and change.gain >= 0 for change in found.changes if change)
+        styles: dict[str, Style] = {"delta_r_squared": "p" if gains else "bounded"}
+        super().__init__(
+            found.columns(),
+            "Comparison of models",
+            lambda: comparison_notes(found),
+            lambda: comparison_sentences(words, found),
+            styles,
+            [path for subject in given for path in subject.inputs],
+        )
+        table = self._nodes
+        self._nodes = lambda: [*table(), side_by_side_grid(words, side_by_side(found.models))]
+
+    @property
+    def models(self) -> list[Model]:
+        """The models as they were compared: on their common rows, and in the table's order."""
+        return [Model(subject) for subject in self._subjects]
+
+    def coefficients(self) -> Table:
+        """A row for each coefficient, with `estimate_1`, `estimate_2` and so on for the models."""
+        found = side_by_side([subject.scaled for subject in self._subjects])
+        table = Table(found.columns(), inputs=self._inputs)
+        table._nodes = lambda: [side_by_side_grid(self._words, found)]
+        return table
+
+
+def compare(*models: Model | Sequence[Model]) -> Comparison:
+    """Compare models of one outcome on their common rows, and test each step between nested ones.
+
+    Models that are nested come in order of size, whatever the order given.
+    """
+    given = [m for each in models for m in (each if isinstance(each, list | tuple) else [each])]
+    subjects = [model._subject for model in given if isinstance(model, Model)]
+    if len(subjects) < max(len(given), 2):
+        raise SlopewiseError(
+            "compare() takes two or more fitted models, as in compare(lm('y ~ a', data), "
+            "lm('y ~ a + b', data)). To give formulas instead, use blocks()."
+        )
+    return Comparison(subjects)
+
+
+class Blocks(Explanation):
+    """A hierarchical regression: a model for each block of terms, all fitted to one sample."""
+
+    def __init__(self, models: Sequence[Model]) -> None:
+        self._subjects = [model._subject for model in models]
+        super().__init__(lambda: self.comparison()._nodes(), self._subjects[0].inputs)
+
+    @property
+    def models(self) -> list[Model]:
+        return [Model(subject) for subject in self._subjects]
+
+    @cached_property
+    def _comparison(self) -> Comparison:
+        return Comparison(self._subjects, reorder=False)
+
+    def comparison(self) -> Comparison:
+        """A row for each step, with its change in R², the test of that change, AIC and BIC."""
+        return self._comparison
+
+    def coefficients(self) -> Table:
+        """The models' coefficients side by side."""
+        return self.comparison().coefficients()
+
+    def standardize(self, method: str | None = None, *, interval: str | None = None) -> Blocks:
+        """The same steps in standard deviations. See `Model.standardize`."""
+        return Blocks([model.standardize(method, interval=interval) for model in self.models])
+
+    def center(self) -> Blocks:
+        """The same steps, with numeric predictors measured from their means."""
+        return Blocks([model.center() for model in self.models])
+
+    def explain(self, *, level: float = 0.95) -> Explanation:
+        """What each block adds, and then what the last model's numbers mean."""
+        nodes: list[Node] = [
+            *self.comparison().explain()._nodes(),
+            Heading(f"Model {len(self._subjects)}"),
+            *self.models[-1].explain(level=level)._nodes(),
+        ]
+        return self._subjects[-1].explanation(nodes)
+
+    def report(self, path: str | os.PathLike[str], **options: Any) -> Path:
+        """Write a report as .html, .docx, .tex, .md or .xlsx. See `Model.report`."""
+        from slopewise.api.reporting import report_blocks
+
+        written: Path = report_blocks(self._subjects, path, **options)
+        return written
+
+
+def blocks(
+    blocks: Sequence[str | Sequence[str]],
+    data: object,
+    family: str = "gaussian",
+    *,
+    event: object = None,
+    firth: bool = False,
+    **options: Unpack[Options],
+) -> Blocks:
+    """Fit a hierarchical regression, such as `['y ~ a', 'b + c']`, with the keywords of `glm`.
+
+    The first block is a formula, and each later one adds terms. Every step uses the rows that are
+    complete for all of them.
+    """
+    formulas = cumulative(_texts(blocks))
+    models = models_on_one_sample(formulas, data, family, event=event, firth=firth, **options)
+    for number, (before, after) in enumerate(pairwise(m._subject.fit for m in models), 2):
+        if before.design.names == after.design.names and not after.design.offsets:
+            raise SlopewiseError(
+                f"Block {number}, {quoted(blocks[number - 1])}, has no term that is not already in "
+                "the model. Leave it out."
+            )
+    return Blocks(models)
+
+
+def _texts(blocks: object) -> list[str]:
+    def text(block: object) -> object:
+        terms = isinstance(block, list | tuple) and all(isinstance(term, str) for term in block)
+        return " + ".join(block) if terms and isinstance(block, list | tuple) else block
+
+    given = list(map(text, blocks)) if isinstance(blocks, list | tuple) else []
+    texts = [block for block in given if isinstance(block, str)]
+    if len(texts) < max(len(given), 2):
+        raise SlopewiseError(
+            "blocks() takes a list of two or more blocks: a formula, and then the terms to add at "
+            "each step, as in ['y ~ a', 'b + c']."
+        )
+    return texts
+
+
+def models_on_one_sample(
+    formulas: Sequence[str],
+    data: object,
+    family: str,
+    *,
+    event: object,
+    firth: bool,
+    **options: Unpack[Options],
+) -> list[Model]:
+    wanted = specification(formulas[0], family, event, firth, options)
+    source = as_source(data, options.get("client"))
+    return [model_of(fit, options, source) for fit in fit_together(wanted, formulas, source)]

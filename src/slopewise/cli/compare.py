@@ -1,0 +1,54 @@
+"""`slopewise compare`: several models of one outcome, or a hierarchical regression."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+import slopewise as sw
+from slopewise.cli.options import data_from, fitting_options, in_units, keywords_from, unit_options
+from slopewise.cli.output import Output, output_options
+
+_REPORTS = (".html", ".docx", ".tex", ".md", ".xlsx")
+
+
+@click.command(short_help="Compare models, or build one up in blocks.")
+@click.argument("file")
+@click.argument("formulas", nargs=-1, required=True)
+@click.option("--add", multiple=True, metavar="TERMS", help="The terms of a further block.")
+@click.option("--coefficients", is_flag=True, help="Give only the coefficients, side by side.")
+@output_options
+@unit_options
+@fitting_options
+def compare(
+    file: str, formulas: tuple[str, ...], add: tuple[str, ...], coefficients: bool, **options: Any
+) -> None:
+    """Compare FORMULAS on the rows of FILE that are complete for all of them.
+
+    A formula with no ~, or one given with --add, is a block of terms added to the one before.
+
+    \b
+    slopewise compare study.csv "score ~ hours" "score ~ anxiety"
+    slopewise compare study.csv "score ~ hours" --add "motivation + anxiety" --add group
+    """
+    from slopewise.api.comparing import models_on_one_sample
+
+    if "~" in file and "~" not in formulas[0]:
+        raise click.UsageError("The file comes first, and then the formulas.")
+    steps = [*formulas, *add]
+    if len(steps) < 2:
+        raise click.UsageError("Give a second formula, or a block of terms with --add.")
+    output = Output(options, file)
+    data, keywords = data_from(file, options), keywords_from(options)
+    if all(step.partition("~")[0].strip(" .") and "~" in step for step in steps):
+        models = models_on_one_sample(steps, data, **keywords)
+        table = sw.compare([in_units(model, dict(options)) for model in models])
+    else:
+        models = sw.blocks(steps, data, **keywords).models
+        blocks = sw.Blocks([in_units(model, dict(options)) for model in models])
+        if output.form == "text" and output.suffix in _REPORTS and not coefficients:
+            output.wrote(blocks.report(output.path))
+            return
+        table = blocks.comparison()
+    output.show(table.coefficients if coefficients else lambda: table)

@@ -1,0 +1,209 @@
+"""What the tests of a model's terms say."""
+
+from __future__ import annotations
+
+import math
+
+from slopewise.analysis.anova import Anova, TermTest, containing, largest_partial_eta_sq
+from slopewise.document.nodes import Bullets, Node, Paragraph, Text
+from slopewise.document.text import joined, say, series
+from slopewise.fit.fit import Fit
+from slopewise.formula.design import Term
+from slopewise.narrate.model import estimation
+from slopewise.narrate.outcome import event_name
+from slopewise.narrate.phrases import few, plural, test_phrase
+from slopewise.narrate.vocabulary import Vocabulary
+
+ALPHA = 0.05
+_MOST_BULLETS = 15
+_AFTER = {
+    1: "Each term is tested after those above it, so the order matters.",
+    2: "Each term is tested after all the others, except interactions that contain it.",
+    3: "Each term is tested after all the others.",
+}
+
+
+def term_label(words: Vocabulary, term: Term) -> str:
+    return " × ".join(words.name(node) for node in term.predictors)
+
+
+def explained_quantity(words: Vocabulary, fit: Fit) -> Text:
+    """What R² is a share of."""
+    if not fit.linear:
+        return say("the null deviance of {event}", event=event_name(words))
+    return say(
+        "the {what} {name}{beyond}",
+        what="variance in" if fit.design.intercept else "variation about zero in",
+        name=words.name(fit.design.outcome.node),
+        beyond=" beyond the offset" if fit.design.offsets else "",
+    )
+
+
+def statistic_name(fit: Fit) -> str:
+    """What kind of test compares nested parts of this model."""
+    if not fit.robust:
+        penalised = "penalised " if fit.specification.firth else ""
+        return "F" if fit.linear else f"{penalised}likelihood-ratio χ²"
+    return "Wald χ²" if math.isinf(fit.coefficients.df) else "Wald F"
+
+
+def anova_title(found: Anova) -> str:
+    kind = "analysis of variance" if found.scaled.fit.linear else "tests of terms"
+    return f"Type {'I' * found.type} {kind}"
+
+
+def anova_notes(words: Vocabulary, found: Anova) -> list[Text]:
+    fit = found.scaled.fit
+    parts = [
+        (_AFTER[found.type],),
+        _where(words, found),
+        say("The statistic is {name}.", name=statistic_name(fit)),
+        estimation(fit),
+    ]
+    if fit.linear:
+        parts.append(
+            say(
+                "Partial η² is a term's sum of squares as a share of itself plus the residual one, "
+                "and partial ω² corrects it for chance."
+            )
+        )
+        if fit.robust:
+            parts.append(say("Sums of squares and effect sizes are the ordinary ones."))
+        if found.scaled.outcome.spread:
+            parts.append(say("Sums of squares are in standard units."))
+    return [joined(parts)]
+
+
+def _where(words: Vocabulary, found: Anova) -> Text:
+    """Where the tests of lower-order terms apply."""
+    design = words.design
+    numbers = "at their means" if found.at_means else "at 0"
+    if found.type < 3:
+        curved = any(design.powers.degree([node]) > 1 for node in design.numbers.values())
+        template = (
+            "A power or product written with I() does not count as an interaction, so its parts "
+            "are tested {numbers}."
+        )
+        return say(template, numbers=numbers) if curved else ()
+    crossed = any(len(term.predictors) > 1 and _has_factor(words, term) for term in design.terms)
+    places = [
+        "averaged equally over the levels of other factors" if crossed else None,
+        f"with numeric variables {numbers}" if design.has_products else None,
+    ]
+    if not any(places):
+        return ()
+    why = "" if found.at_means or not design.has_products else " (centring would change this fit)"
+    return say("The parts of a product are tested {how}{why}.", how=joined(places, ", "), why=why)
+
+
+def _has_factor(words: Vocabulary, term: Term) -> bool:
+    return any(node.text in words.design.factors for node in term.predictors)
+
+
+def anova_sentences(words: Vocabulary, found: Anova) -> list[Node]:
+    fit = found.scaled.fit
+    if not found.tests:
+        return [Paragraph(say("The model has no terms to test."))]
+    tested = [each for each in found.tests if not math.isnan(each.test.statistic)]
+    strongest = {each.term for each in sorted(tested, key=lambda t: t.test.p_value)[:_MOST_BULLETS]}
+    bullets = [_finding(words, fit, each) for each in tested if each.term in strongest]
+    if len(tested) > len(bullets):
+        rest = plural(len(tested) - len(bullets), "further term")
+        bullets.append(say("See the table for {rest}, with larger *p*-values.", rest=rest))
+    cautions = [*_untested(words, found), _qualified(words, found)]
+    return [
+        *([Bullets(bullets)] if bullets else []),
+        *(Paragraph(text, "caution") for text in cautions if text),
+    ]
+
+
+def _finding(words: Vocabulary, fit: Fit, each: TermTest) -> Text:
+    size = say("partial η² {eta:=bounded}", eta=each.partial_eta_sq) if fit.linear else ()
+    claim, figures = _claim(words, fit, each.term), joined([test_phrase(each.test), size], ", ")
+    if each.test.p_value < ALPHA:
+        return say("There is evidence that {claim} ({figures}).", claim=claim, figures=figures)
+    most = largest_partial_eta_sq(each.test) if fit.linear and not fit.robust else math.nan
+    allowed = say(": the 95% CI still allows a partial η² up to {most:bounded}", most=most)
+    return say(
+        "The data do not settle whether {claim} ({figures}){allowed}.",
+        claim=claim,
+        figures=figures,
+        allowed=() if math.isnan(most) else allowed,
+    )
+
+
+def _claim(words: Vocabulary, fit: Fit, term: Term) -> Text:
+    """What it would mean for a term to matter, given how it is coded."""
+    design = words.design
+    outcome = (
+        words.name(design.outcome.node) if fit.linear else f"the chance of {event_name(words)}"
+    )
+    column = design.columns[term.columns[0]]
+    dummies = {contrast.factor.name for contrast in column.contrasts if contrast.dummy}
+    within = series(words.name(node) for node in term.predictors if node.text in dummies)
+    nodes = [node for node in term.predictors if node.text not in dummies]
+    if not nodes:
+        template = "{y} differs between the cells of {within}"
+        if not design.intercept:
+            zero = "0" if fit.linear else "50%"
+            template = "{y} differs from " + zero + " at some level of {within}"
+        return say(template, y=outcome, within=within)
+    nodes.sort(key=lambda node: node.text in design.factors)
+    first, *rest = map(words.name, nodes)
+    if not rest:
+        link = "differs between the levels of" if nodes[0].text in design.factors else "varies with"
+        claim = say("{y} {link} {x}", y=outcome, link=link, x=first)
+    else:
+        claim = say(
+            "the link between {x} and {y} depends on {others}{jointly}",
+            x=first,
+            y=outcome if fit.linear else f"the log-odds of {event_name(words)}",
+            others=series(rest),
+            jointly=" in combination" if len(rest) > 1 else "",
+        )
+    return claim + (say(" within some level of {within}", within=within) if within else ())
+
+
+def _untested(words: Vocabulary, found: Anova) -> list[Text]:
+    fit, tests = found.scaled.fit, found.tests
+    if fit.perfect:
+        return [say("The model fits perfectly, so there is no residual variance to test against.")]
+    absent = [t for t in tests if not t.test.df]
+    short = [t for t in tests if 0 < t.test.df < _nominal_df(words, t.term)]
+    beyond = [t for t in tests if t.test.df and math.isnan(t.test.statistic)]
+    reasons = (
+        (absent, "There is no test of {names}: in these data, other terms leave nothing to test."),
+        (
+            short,
+            "Empty cells or redundant columns cost {names} some degrees of freedom, so only the "
+            "comparisons that the data can estimate are tested.",
+        ),
+        (beyond, "There are too few clusters or rows for a robust test of {names}."),
+    )
+    return [
+        say(template, names=few([term_label(words, each.term) for each in group]))
+        for group, template in reasons
+        if group
+    ]
+
+
+def _nominal_df(words: Vocabulary, term: Term) -> int:
+    column = words.design.columns[term.columns[0]]
+    cells = not column.numbers and all(contrast.dummy for contrast in column.contrasts)
+    return len(term.columns) - (cells and words.design.intercept)
+
+
+def _qualified(words: Vocabulary, found: Anova) -> Text:
+    """A clear interaction makes the tests of its parts hard to read."""
+    clear = [each.term for each in found.tests if each.test.p_value < ALPHA]
+    above = {each.term: containing(words.design, each.term) for each in found.tests}
+    parts = [term for term, wider in above.items() if any(other in clear for other in wider)]
+    if not parts:
+        return ()
+    return say(
+        "There is evidence of an interaction, so one test of {parts} blends patterns that differ. "
+        "Look at each with {slopes:code} or {differences:code}.",
+        parts=series([term_label(words, term) for term in parts[:6]], "or"),
+        slopes="slopes()",
+        differences="differences(by=...)",
+    )

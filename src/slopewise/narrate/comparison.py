@@ -1,0 +1,202 @@
+"""What a comparison of models says."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from slopewise.analysis.anova import largest_partial_eta_sq
+from slopewise.analysis.comparison import Change, Comparison
+from slopewise.analysis.statistics import overall_test, r_squared
+from slopewise.document.nodes import Bullets, Node, Paragraph, Text
+from slopewise.document.text import joined, say, series
+from slopewise.fit.fit import Fit
+from slopewise.formula.design import Term
+from slopewise.narrate.anova import ALPHA, explained_quantity, statistic_name, term_label
+from slopewise.narrate.model import estimation
+from slopewise.narrate.phrases import few, test_phrase
+from slopewise.narrate.vocabulary import Vocabulary
+
+_TOO_CLOSE = 2.0
+"""The gap in an information criterion below which, by convention, it has no preference."""
+
+
+def comparison_notes(found: Comparison) -> list[Text]:
+    fits = found.fits
+    notes = [
+        say("Model {i:count}: {formula}", i=i, formula=" ".join(fit.design.formula.split()))
+        for i, fit in enumerate(fits, 1)
+    ]
+    parts = [estimation(fits[0])]
+    if any(found.changes):
+        template = "The statistic is the {name} for the change from the model above."
+        parts.insert(0, say(template, name=statistic_name(fits[0])))
+    if not fits[0].linear:
+        parts.insert(0, say("*R*² is McFadden's."))
+    if len({(f.design.intercept, *(node.text for node in f.design.offsets)) for f in fits}) > 1:
+        parts.append(
+            say(
+                "Intercepts or offsets differ, so each *R*² has its own baseline. A change is "
+                "measured against that of the larger model."
+            )
+        )
+    if list(found.order) != sorted(found.order):
+        parts.append(say("The models were put in order of size."))
+    return [*notes, joined(parts)]
+
+
+def comparison_sentences(words: Sequence[Vocabulary], found: Comparison) -> list[Node]:
+    """`words` has the vocabulary of each model, in the comparison's order."""
+    steps = [_step(words, found, i) for i in range(1, len(words))]
+    nodes: list[Node] = [Paragraph(_rows(found))]
+    if any(found.changes):
+        nodes.append(Bullets([_start(words[0], found.fits[0]), *steps]))
+    else:
+        text = say(
+            "The models are not nested: {which} a special case of the {other}, so there is no test "
+            "of change.",
+            which="neither is" if len(words) == 2 else "none is",
+            other="other" if len(words) == 2 else "next",
+        )
+        nodes.append(Paragraph(text))
+    return [*nodes, *([Paragraph(text)] if (text := _criteria(found)) else [])]
+
+
+def _rows(found: Comparison) -> Text:
+    fit, sizes = found.fits[0], found.former_sizes
+    everyone = "Both models" if len(sizes) == 2 else f"All {len(sizes)} models"
+    if fit.tally is None:
+        template = "{all} were made from the same summary statistics, with *n* = {n:count}."
+        if math.isnan(fit.n):
+            template = "{all} were made from summary statistics. Without *n* there are no tests."
+        return say(template, all=everyone, n=fit.n)
+    if any(size != fit.n for size in sizes):
+        return say(
+            "Missing values gave the models different rows ({sizes}), so they were refitted to the "
+            "{n:count} rows that they have in common.",
+            sizes=series(say("{n:count}", n=size) for size in sizes),
+            n=fit.n,
+        )
+    same = say("{all} use the same {n:count} rows", all=everyone, n=fit.n)
+    tally = max((f.tally for f in found.fits if f.tally), key=lambda each: len(each.missing))
+    if not tally.incomplete:
+        return (*same, ".")
+    return say(
+        "{same}. Of {total:count}, {lost:count} were dropped from each for a missing value in "
+        "{names}.",
+        same=same,
+        total=tally.total,
+        lost=tally.incomplete,
+        names=series(tally.missing, "or") if len(tally.missing) <= 6 else "some variable",
+    )
+
+
+def _start(words: Vocabulary, fit: Fit) -> Text:
+    if not fit.df_model or math.isnan(r_squared(fit)):
+        return say("Model 1 is the baseline.")
+    return say(
+        "Model 1, with {terms}, accounts for {share:percent} of {what} ({figures}).",
+        terms=few([term_label(words, term) for term in fit.design.terms], 6),
+        share=r_squared(fit),
+        what=explained_quantity(words, fit),
+        figures=joined(
+            [say("*R*² {r2:=bounded}", r2=r_squared(fit)), test_phrase(overall_test(fit))], ", "
+        ),
+    )
+
+
+def _step(words: Sequence[Vocabulary], found: Comparison, i: int) -> Text:
+    change = found.changes[i - 1]
+    if change is None:
+        template = "Models {a:count} and {b:count} are not nested, so there is no test of change."
+        return say(template, a=i, b=i + 1)
+    if not change.test.df:
+        template = (
+            "Model {b:count} adds nothing to model {a:count}: they make the same predictions."
+        )
+        return say(template, a=i, b=i + 1)
+    larger, test = change.nesting.larger, change.test
+    rises = change.grows == (change.gain >= 0)
+    r2 = say("*R*² {r2:=bounded}", r2=r_squared(found.fits[i]))
+    outcome = say(
+        "Model {b:count} {how}, and {verb} {gain:percent} of {what}{beyond} ({figures}).",
+        b=i + 1,
+        how=_edit(words[i - 1], words[i], change),
+        verb="accounts for a further" if rises else "gives up",
+        gain=abs(change.gain),
+        what=explained_quantity(words[i if change.grows else i - 1], larger),
+        beyond=", more than chance would readily give" if test.p_value < ALPHA else "",
+        figures=joined([r2, test_phrase(test)], "; for the change, "),
+    )
+    return joined([outcome, _doubt(change)])
+
+
+def _edit(before: Vocabulary, after: Vocabulary, change: Change) -> Text:
+    """What a step does to the formula."""
+
+    def only_in(one: Vocabulary, other: Vocabulary) -> Text:
+        def parts(term: Term) -> frozenset[str]:
+            return frozenset(node.text for node in term.predictors)
+
+        design, known = one.design, set(map(parts, other.design.terms))
+        names = ["an intercept"] if design.intercept > other.design.intercept else []
+        names += [term_label(one, term) for term in design.terms if parts(term) not in known]
+        offsets = [node.text for node in other.design.offsets]
+        return few([*names, *(node.text for node in design.offsets if node.text not in offsets)], 6)
+
+    added, dropped = only_in(after, before), only_in(before, after)
+    if added and dropped:
+        return say("has {added} in place of {dropped}", added=added, dropped=dropped)
+    return say("{verb} {terms}", verb="adds" if change.grows else "drops", terms=added or dropped)
+
+
+def _doubt(change: Change) -> Text:
+    larger, test = change.nesting.larger, change.test
+    if math.isnan(test.statistic):
+        return say("There are too few clusters to test the change.") if larger.clusters else ()
+    if test.p_value < ALPHA:
+        return ()
+    most = largest_partial_eta_sq(test) if larger.linear and not larger.robust else math.nan
+    if math.isnan(most):
+        return say("Chance could readily give that, though a real difference is not ruled out.")
+    return say(
+        "Chance could readily give that, though the 95% CI still allows the larger model up to "
+        "{most:percent} of the variance that the smaller leaves.",
+        most=most,
+    )
+
+
+def _criteria(found: Comparison) -> Text:
+    verdicts = [_preference(name.upper(), found.criteria(name)) for name in ("aic", "bic")]
+    if not all(verdicts):
+        return ()
+    spec = found.fits[0].specification
+    return joined(
+        [
+            say("{aic}. {bic}.", aic=verdicts[0], bic=verdicts[1]),
+            say("Both weigh fit against size, and BIC charges more for each coefficient.")
+            if found.fits[0].n > math.e**2
+            else (),
+            say("They assume independent rows, so they take no account of the clusters.")
+            if spec.cluster
+            else (),
+        ]
+    )
+
+
+def _preference(name: str, values: Sequence[float]) -> Text:
+    if not np.isfinite(values).all():
+        return ()
+    best, second = np.argsort(values, kind="stable")[:2].tolist()
+    gap = values[second] - values[best]
+    template = (
+        "{name} favours model {best:count}, which is {gap:fixed} lower than model {next:count}"
+    )
+    if gap < _TOO_CLOSE:
+        best, second = sorted([best, second])
+        template = (
+            "{name} is about as low for model {best:count} as for {next:count} ({gap:fixed} apart)"
+        )
+    return say(template, name=name, best=best + 1, next=second + 1, gap=gap)
