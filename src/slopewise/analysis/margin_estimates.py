@@ -1,0 +1,156 @@
+"""Estimate a table's combinations of the coefficients, and find out why any of them is null."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from slopewise.analysis.findings import Among
+from slopewise.analysis.grid import at_level, design_rows
+from slopewise.analysis.margin_grid import MOST_ROWS, Place
+from slopewise.analysis.reading import case_of
+from slopewise.analysis.standardize import Scaled
+from slopewise.core.arrays import Floats
+from slopewise.core.corrections import Correction, corrected
+from slopewise.core.errors import SlopewiseError, listed
+from slopewise.core.estimates import Estimates, JointTest
+from slopewise.fit.fit import Fit
+
+
+@dataclass(frozen=True)
+class Gap:
+    """What the data lack for some rows of a table."""
+
+    rows: int
+    cells: Sequence[Place]
+    """Combinations of levels that no case has."""
+    columns: Sequence[str]
+    """Coefficients that are null for another reason."""
+
+
+@dataclass(frozen=True)
+class Estimated:
+    """The rows of a table, each a combination of the design's columns and then the offset."""
+
+    scaled: Scaled
+    rows: Floats
+    estimates: Estimates
+    """In the model's units."""
+    original: Estimates
+    """In the units of the fit: the outcome's as the formula has it, or log-odds."""
+    correction: Correction
+    gap: Gap | None
+
+
+def estimated(
+    scaled: Scaled,
+    rows: Floats,
+    what: str,
+    level: float,
+    adjust: str = "none",
+    *,
+    totals: Floats | float = 0.0,
+    means: Sequence[int] = (),
+) -> Estimated:
+    """`totals` is how many whole predictions a row holds: 1 for a mean and 0 for a difference."""
+    fit, unit = scaled.fit, scaled.outcome
+    centre = totals * unit.centre
+    rows = np.column_stack([rows[:, :-1], rows[:, -1] - centre])
+    plain = fit.coefficients.wald(rows[:, :-1] / unit.scale, level, rows[:, -1] / unit.scale)
+    if adjust == "tukey" and not means:
+        raise SlopewiseError(
+            "Tukey's correction is for all the pairs of a set of means. Use 'holm' or 'scheffe' "
+            f"for {what}."
+        )
+    rank = joint_test(fit, rows).df if adjust == "scheffe" else 1
+    estimates, correction = corrected(plain, adjust, rank, means)
+    original = estimates.through(lambda v: v * unit.scale + centre, np.array(unit.scale))
+    return Estimated(scaled, rows, estimates, original, correction, gap_in(fit, rows, what))
+
+
+def combined(weights: Floats, rows: Floats) -> Floats:
+    """Weighted sums of rows, with an exact zero where a column cancels."""
+    sums: Floats = weights @ rows
+    sums[np.abs(sums) <= 1e-14 * (np.abs(weights) @ np.abs(rows))] = 0
+    return sums
+
+
+def joint_test(fit: Fit, rows: Floats) -> JointTest:
+    """Test that all the estimable rows are zero."""
+    rows = rows[fit.coefficients.estimable(rows[:, :-1])]
+    return fit.coefficients.joint(rows[:, :-1], rows[:, -1])
+
+
+def equality_test(fit: Fit, rows: Floats, size: int = 1) -> JointTest | None:
+    """Test that sets of `size` rows are all equal. It is None if the model makes them so."""
+    if size == 1:
+        rows = rows[fit.coefficients.estimable(rows[:, :-1])]
+    pairs = np.stack([rows[size:], rows[:-size]], axis=1)
+    steps = combined(np.array([1.0, -1.0]), pairs)
+    return joint_test(fit, steps) if steps.any() else None
+
+
+def in_points(found: Estimated, change: Floats, gradient: Floats) -> Estimates:
+    """Changes in probability as percentage points, with intervals by the delta method."""
+    points = np.where(np.isnan(found.estimates.estimate), np.nan, 100 * change)
+    error = np.where(np.isnan(points), np.nan, 100 * found.scaled.fit.coefficients.errors(gradient))
+    margin = found.correction.multiples * error
+    return replace(
+        found.estimates,
+        estimate=points,
+        std_error=error,
+        conf_low=points - margin,
+        conf_high=points + margin,
+    )
+
+
+def chances(fit: Fit, rows: Floats) -> tuple[Floats, Floats]:
+    """The probability for each row of a logistic design, and its gradient in the coefficients."""
+    eta = fit.coefficients.combined(rows[:, :-1]) + rows[:, -1]
+    return fit.family.mean(eta), np.nan_to_num(fit.family.variance(eta))[:, None] * rows[:, :-1]
+
+
+def gap_in(fit: Fit, rows: Floats, what: str) -> Gap | None:
+    """Why some rows are null. If all are, and no empty cell is to blame, that is an error."""
+    coefficients, design = fit.coefficients, fit.design
+    lost = rows[~coefficients.estimable(rows[:, :-1]), :-1]
+    if not len(lost):
+        return None
+    dependent = np.flatnonzero(~fit.solution.kept).tolist()
+    directions = {
+        j: direction
+        for j, direction in zip(dependent, coefficients.null_space.T, strict=True)
+        if not replace(coefficients, null_space=direction[:, None]).estimable(lost).all()
+    }
+    cells: list[Place] = []
+    columns: list[str] = []
+    for term in design.terms:
+        if own := [j for j in directions if j in term.columns]:
+            empty = _empty_cells(fit, own[0], np.column_stack([directions[j] for j in own]))
+            cells += empty
+            columns += [] if empty else [design.names[j] for j in own]
+    if len(lost) == len(rows) and not cells:
+        raise SlopewiseError(
+            f"The data cannot determine {what}, because {listed(columns)} cannot be told apart "
+            "from other columns of the model. Leave out what is redundant, and fit it again."
+        )
+    return Gap(len(lost), cells, columns)
+
+
+def _empty_cells(fit: Fit, column: int, directions: Floats) -> list[Place]:
+    """Every case is orthogonal to the null space, so a cell that is not can hold no case."""
+    design = fit.design
+    factors = [contrast.factor for contrast in design.columns[column].contrasts]
+    involved = [design.columns[j] for j in np.flatnonzero(directions.any(axis=1))]
+    beyond = any(c.numbers or any(x.factor not in factors for x in c.contrasts) for c in involved)
+    if beyond or not factors or math.prod(len(f.levels) for f in factors) > MOST_ROWS:
+        return []
+    levels = ([Among(f, at_level(f, i)) for i in range(len(f.levels))] for f in factors)
+    cells = list(product(*levels))
+    rows = design_rows(fit, [case_of(cell) for cell in cells])[:, :-1]
+    filled = replace(fit.coefficients, null_space=directions).estimable(rows)
+    return [cell for cell, has_cases in zip(cells, filled, strict=True) if not has_cases]

@@ -1,0 +1,176 @@
+"""The notes that tables of means, differences and slopes share: what was held, and what is null."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from slopewise.analysis.findings import Among, At, Condition
+from slopewise.analysis.margin_estimates import Estimated, Gap
+from slopewise.analysis.margin_grid import Axis, Places, left_over, moderators_of
+from slopewise.analysis.standardize import Scaled
+from slopewise.document.nodes import Cell, Text
+from slopewise.document.text import joined, say, series
+from slopewise.fit.fit import Fit
+from slopewise.narrate.model import estimation
+from slopewise.narrate.outcome import OutcomeWords
+from slopewise.narrate.phrases import few, holding, observed, plural, where
+from slopewise.narrate.vocabulary import Vocabulary
+
+MOST_BULLETS = 15
+_MOST_NAMED, _MOST_HELD = 6, 3
+_METHODS = {
+    "tukey": "Tukey's method",
+    "holm": "Holm's method",
+    "bonferroni": "Bonferroni's method",
+    "sidak": "Šidák's method",
+    "scheffe": "Scheffé's method",
+    "fdr": "Benjamini and Hochberg's false discovery rate",
+}
+_RULES = {
+    "sd": "The values of {names} are the mean and one SD on each side of it.",
+    "percentiles": "The values of {names} are the 16th, 50th and 84th percentiles, since one SD "
+    "from the mean lies outside the data.",
+}
+
+
+def names_of(words: Vocabulary, axes: Iterable[Axis]) -> Text:
+    return few([words.name(axis.node) for axis in axes])
+
+
+def standing(words: Vocabulary, conditions: Iterable[Condition]) -> Text:
+    """Where the predictors that a table leaves out stand."""
+    rest = list(conditions)
+    means = [
+        say("{name} ({value})", name=words.name(c.node), value=words.value(c.node, c.value))
+        for c in rest
+        if isinstance(c, At)
+    ]
+    factors = [words.name(c.factor.node) for c in rest if isinstance(c, Among)]
+    held = "Held at its mean: {names}." if len(means) == 1 else "Held at their means: {names}."
+    averaged = "Averaged with equal weight over the levels of {names}."
+    return joined(
+        say(template, names=few(names, _MOST_NAMED))
+        for template, names in ((held, means), (averaged, factors))
+        if names
+    )
+
+
+def relevant(fit: Fit, focus: Sequence[str], varied: Sequence[str]) -> list[Condition]:
+    """The left-over predictors on whose values an effect of the focus depends."""
+    moderators = moderators_of(fit.design, focus)
+    return [c for text, c in left_over(fit, [*focus, *varied]).items() if text in moderators]
+
+
+def setting(words: Vocabulary, fit: Fit, focus: Sequence[str], varied: Sequence[str]) -> Text:
+    """The opening of a sentence about an effect: where moderators stand, and what else is held."""
+    moderators = moderators_of(fit.design, focus)
+    rest = [
+        c.node if isinstance(c, At) else c.factor.node
+        for text, c in left_over(fit, [*focus, *varied]).items()
+        if text not in moderators
+    ]
+    held = holding(words, rest if len(rest) <= _MOST_HELD else None)
+    return joined([where(words, relevant(fit, focus, varied)), held], ", and ")
+
+
+def chosen_values(words: Vocabulary, places: Places) -> Text:
+    parts = [
+        say(template, names=names_of(words, axes))
+        for rule, template in _RULES.items()
+        if (axes := [axis for axis in places.axes if axis.rule == rule])
+    ]
+    for axis in places.axes:
+        if outside := [c for c in axis.points if isinstance(c, At) and c.outside]:
+            parts.append(
+                say(
+                    "At {name} = {values} the model extrapolates: the data run from {range}.",
+                    name=words.name(axis.node),
+                    values=few([words.value(c.node, c.value, unit=False) for c in outside]),
+                    range=observed(words, axis.node, outside[0].spread),
+                )
+            )
+    return joined(parts)
+
+
+def inference(found: Estimated, corrects: bool = True) -> Text:
+    """How the tests and intervals were made."""
+    scaled, estimates = found.scaled, found.estimates
+    if not found.correction.tests and scaled.fit.sample is None:
+        return say("Standard errors would need the correlations of all the variables, and *n*.")
+    parts: list[Cell] = [_correction(found) if corrects else None, estimation(scaled.fit)]
+    if estimates.level != 0.95:
+        parts.append(f"Intervals are at the {100 * estimates.level:g}% level.")
+    if not scaled.fit.linear:
+        parts.append("Tests and intervals are Wald's, formed on the log-odds.")
+    if scaled.standardized:
+        parts.append("Intervals treat the standard units as known.")
+    return joined(parts)
+
+
+def _correction(found: Estimated) -> Text:
+    correction, estimates = found.correction, found.estimates
+    tests = plural(correction.tests, "test")
+    if correction.method == "none":
+        uncorrected = say("The {tests} are not corrected for their number.", tests=tests)
+        return uncorrected if correction.tests > 1 else ()
+    method = _METHODS[correction.method]
+    if correction.method not in ("holm", "fdr"):
+        if correction.sets > 1:
+            method += f" within each of {correction.sets:,} groups, and Bonferroni's across them"
+        template = "The *p*-values and intervals are corrected for {tests} by {method}."
+        return say(template, tests=tests, method=method)
+    spanning = (estimates.conf_low < 0) & (estimates.conf_high > 0)
+    stricter = (spanning & (estimates.p_value < 1 - estimates.level)).any()
+    return say(
+        "The *p*-values are corrected for {tests} by {method}, and the intervals by Bonferroni's "
+        "method{why}.",
+        tests=tests,
+        method=method,
+        why=", which is stricter, so an interval can hold zero beside a small p" * bool(stricter),
+    )
+
+
+def gap_note(words: Vocabulary, gap: Gap | None, what: Cell = None) -> Text:
+    if gap is None:
+        return ()
+    causes = []
+    if gap.cells:
+        cells = joined([where(words, cell) for cell in gap.cells[:_MOST_HELD]], ", or ")
+        more = len(gap.cells) - _MOST_HELD
+        others = say(", or in {cells}", cells=plural(more, "more cell")) if more > 0 else ()
+        causes.append(say("there are no cases {cells}{others}", cells=cells, others=others))
+    if gap.columns:
+        template = "the data cannot tell {columns} apart from other columns of the model"
+        causes.append(say(template, columns=few(gap.columns)))
+    return say(
+        "{what} cannot be estimated, because {causes}.",
+        what=what or plural(gap.rows, "row"),
+        causes=series(causes),
+    )
+
+
+def scale_of(words: Vocabulary, scaled: Scaled) -> Text:
+    """What differences and slopes are measured in."""
+    outcome = OutcomeWords(words, scaled)
+    if outcome.odds:
+        return say("the log-odds of {event}", event=outcome.name)
+    if outcome.spread:
+        template = "{unit}s of {the}{name} (one {unit} is {size:value})"
+        the = "" if outcome.linear else "the "
+        size = scaled.outcome.scale
+        return say(template, unit=outcome.spread, the=the, name=outcome.name, size=size)
+    unit = words.unit(outcome.node) or "units"
+    return say("{unit} of {name}", unit=unit, name=outcome.name)
+
+
+def no_test_of_change(found: Estimated) -> str:
+    """The trap of comparing significance, where a table invites it."""
+    p_values, alpha = found.estimates.p_value, 1 - found.estimates.level
+    mixed = (p_values < alpha).any() and (p_values >= alpha).any()
+    return " That one is significant and another is not does not show that they differ." * bool(
+        mixed
+    )
+
+
+def threshold(level: float) -> str:
+    return f"at the {100 * (1 - level):.4g}% level"

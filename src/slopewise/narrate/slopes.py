@@ -1,0 +1,155 @@
+"""Notes and sentences for simple slopes."""
+
+from __future__ import annotations
+
+import math
+
+from slopewise.analysis.findings import Condition, Step
+from slopewise.analysis.margin_grid import left_over
+from slopewise.analysis.slopes import Focal, Slopes
+from slopewise.document.nodes import Bullets, Node, Paragraph, Text
+from slopewise.document.text import joined, say
+from slopewise.formula.design import Factor
+from slopewise.narrate import margin_notes as notes
+from slopewise.narrate.effects import chances_phrase
+from slopewise.narrate.outcome import OutcomeWords
+from slopewise.narrate.phrases import move_phrase, sentence, test_phrase, where
+from slopewise.narrate.vocabulary import Vocabulary
+
+
+def slope_name(words: Vocabulary, focal: Focal) -> Text:
+    name = words.name(focal.node)
+    if not isinstance(focal.predictor, Factor):
+        return say("the slope of {name}", name=name)
+    first, second = focal.predictor.levels.labels
+    template = "the difference for {name} ({second} minus {first})"
+    return say(template, name=name, first=first, second=second)
+
+
+def own_place(focal: Focal, varied: list[str]) -> list[Condition]:
+    """Where on its own curve a variable's slope is taken, if the table does not say."""
+    rest = left_over(focal.fit, varied) if focal.bends else {}
+    return [rest[focal.node.text]] if focal.node.text in rest else []
+
+
+def slope_notes(words: Vocabulary, slopes: Slopes) -> list[Text]:
+    focal, found, places = slopes.focal, slopes.found, slopes.places
+    fit, own = focal.fit, [focal.node.text]
+    scale = notes.scale_of(words, found.scaled)
+    if isinstance(focal.predictor, Factor):
+        what = say(
+            "Each estimate is {what}, in {scale}.", what=slope_name(words, focal), scale=scale
+        )
+    else:
+        step = say("one unit more of {name}", name=words.name(slopes.per))
+        if isinstance(slopes.move, Step) and slopes.move.spread:
+            step = move_phrase(words, slopes.move)
+        what = say("Each estimate is the slope for {step}, in {scale}.", step=step, scale=scale)
+    tangent = focal.bends and slopes.per is not focal.base
+    rest = notes.relevant(fit, own, places.texts)
+    rest += own_place(focal, places.texts) if tangent else []
+    if not fit.linear:
+        rest = list(left_over(fit, [*places.texts, *(own if focal.ends else [])]).values())
+    points = say(
+        "The column {points:code} is the {kind} probability, in percentage points.",
+        points="points",
+        kind="same for the" if focal.ends else "slope of the",
+    )
+    curved = say("The relation is curved, so this is the slope of a tangent.")
+    if focal.base and not slopes.rate:
+        template = (
+            "The slope of {base:code}, and so the effect of a doubling, is the same all along."
+        )
+        curved = joined([curved, say(template, base=focal.base.text)])
+    parts = [
+        what,
+        curved if tangent else None,
+        None if fit.linear else points,
+        notes.standing(words, rest),
+        notes.chosen_values(words, places),
+        notes.inference(found),
+    ]
+    return [joined(parts), notes.gap_note(words, found.gap)]
+
+
+def slope_nodes(words: Vocabulary, slopes: Slopes) -> list[Node]:
+    focal, found, places = slopes.focal, slopes.found, slopes.places
+    outcome = OutcomeWords(words, found.scaled)
+    setting = notes.setting(words, focal.fit, [focal.node.text], places.texts)
+    verb = "goes"
+    if slopes.rate:
+        own = where(words, own_place(focal, places.texts))
+        setting, verb = joined([setting, joined(["at the curve's rate", own])], ", "), "would go"
+    claim = say("{move} {verb} with", move=move_phrase(words, slopes.move), verb=verb)
+    estimates = [found.estimates[i].times(times) for i, times in enumerate(slopes.times.tolist())]
+    known = [i for i, estimate in enumerate(estimates) if not math.isnan(estimate.value)]
+    if not known:
+        return []
+    closing = joined([_chances_apply(words, slopes), _comparison(words, slopes)])
+    ending = [Paragraph(closing)] if closing else []
+    if len(places) == 1:
+        claim = joined(
+            [joined([claim, outcome.difference(estimates[0])]), _chances(slopes, 0)], "; "
+        )
+        return [Paragraph(sentence(where(words, places[0]), setting, claim)), *ending]
+    if len(known) > notes.MOST_BULLETS:
+        known = [f(known, key=lambda i: estimates[i].value) for f in (min, max)]
+        setting = joined([setting, "at the two extremes of the table"], ", ")
+    what = say("these odds of {name}", name=outcome.name)
+    if not outcome.odds:
+        name = outcome.unlogged_name if outcome.relative else outcome.name
+        what = say("a predicted {name} that is", name=name)
+    items = [
+        say(
+            "{place}: {change}",
+            place=where(words, places[i]),
+            change=joined([outcome.change(estimates[i]), _chances(slopes, i)], "; "),
+        )
+        for i in known
+    ]
+    lead = sentence(setting, joined([claim, what]))
+    return [Paragraph((*lead[:-1], ":")), Bullets(items), *ending]
+
+
+def _chances(slopes: Slopes, row: int) -> Text:
+    if slopes.chances is None:
+        return ()
+    before, after = (float(side[row]) for side in slopes.chances)
+    return () if math.isnan(before + after) else chances_phrase(before, after)
+
+
+def _chances_apply(words: Vocabulary, slopes: Slopes) -> Text:
+    move = slopes.move
+    if slopes.chances is None or not isinstance(move, Step) or move.kind == "switch":
+        return ()
+    start, end = (words.value(move.node, value) for value in (move.start, move.end))
+    template = "Probabilities are for a move in {name} from {start} to {end}."
+    return say(template, name=words.name(move.node), start=start, end=end)
+
+
+def _comparison(words: Vocabulary, slopes: Slopes) -> Text:
+    """Significance in one row and not in another is no test, so give the one that is."""
+    test, focal, axes = slopes.equality, slopes.focal, slopes.places.axes
+    names = notes.names_of(words, [axis for axis in axes if len(axis.points) > 1])
+    what = slope_name(words, focal)
+    if not focal.fit.linear:
+        what = say("{what}, in log-odds,", what=what)
+    if len(slopes.places) - (slopes.found.gap.rows if slopes.found.gap else 0) < 2:
+        return ()
+    if test is None:
+        template = "The model has no term that lets {what} change with {names}."
+        return say(template, what=what, names=names)
+    if math.isnan(test.p_value):
+        return ()
+    if test.p_value < 1 - slopes.found.estimates.level:
+        return sentence(
+            say(
+                "{what} changes with {names} ({test})",
+                what=what,
+                names=names,
+                test=test_phrase(test),
+            )
+        )
+    template = "Whether {what} changes with {names} is uncertain ({test}).{trap}"
+    trap = notes.no_test_of_change(slopes.found)
+    return say(template, what=what, names=names, test=test_phrase(test), trap=trap)
