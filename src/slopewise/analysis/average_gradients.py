@@ -9,6 +9,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import add
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +20,7 @@ from slopewise.fit.blocks import Block
 from slopewise.fit.fit import Fit, FittedBlock
 from slopewise.fit.likelihood import column_sums
 from slopewise.formula.design import Column, Design, Factor
-from slopewise.formula.encode import encode, encode_offset
+from slopewise.formula.encode import encode
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.syntax import Expression
 
@@ -39,7 +41,7 @@ def average_gradients(fit: Fit, predictors: Sequence[Factor | Expression]) -> Fl
         else:
             effects.append(_Slope(found, places[found.text]))
     visit = partial(_sums, effects, fit.family, fit.solution.values)
-    sums: Floats = fit.fold(visit, np.add, "average marginal effects")
+    sums: Floats = fit.fold(visit, add, "average marginal effects")
     assert fit.moments is not None
     return sums / fit.moments.weight
 
@@ -81,7 +83,7 @@ class _Rows:
     def encoded(self, columns: Sequence[Column], scope: Scope | None = None) -> Floats:
         return encode(columns, scope or self.block.scope, self.block.size)
 
-    def scope(self, given: Mapping[str, Floats]) -> Scope:
+    def scope(self, given: Mapping[str, Any]) -> Scope:
         return Scope(self.design.learned, self.block.rows, given)
 
 
@@ -109,7 +111,7 @@ class _Slope:
         plain = [node.text for node in first.numbers] == [self.node.text] and not first.contrasts
         if plain and len(columns) == 1 and not offsets:
             total = rows.slopes.sum()
-            sums = own[0] * np.append(rows.bent_columns, total)
+            sums: Floats = own[0] * np.append(rows.bent_columns, total)
             sums[self.places] += total
             return sums
         inner = {n.text: n for c in columns for n in c.numbers if _holds(n, self.node)}
@@ -158,8 +160,8 @@ class _Switch:
         scope = rows.scope({self.node.text: np.full(block.size, value)})
         changed = rows.encoded(columns, scope)
         eta = rows.eta + np.dot(rows.values[self.places], changed - rows.encoded(columns))
-        if block.offset is not None:
-            eta += encode_offset(rows.design.offsets, scope) - block.offset
+        for node in rows.design.offsets:
+            eta += scope.numbers(node) - block.scope.numbers(node)
         slopes = rows.weights * rows.family.variance(eta)
         sums = np.append(column_sums(block, slopes), np.dot(rows.family.mean(eta), rows.weights))
         sums[self.places] = np.dot(changed, slopes)
@@ -197,11 +199,11 @@ class _Levels:
 
     def sums(self, rows: _Rows) -> Floats:
         block, partners = rows.block, rows.encoded(self.partners)
-        sums = np.zeros((len(self.contrasts), len(rows.values) + 1))
+        sums: Floats = np.zeros((len(self.contrasts), len(rows.values) + 1))
         if rows.linear:
             sums[:, self.places] = self.contrasts * np.dot(partners, rows.weights)[self.partner_of]
             sums[:, -1] = np.dot(sums[:, :-1], rows.values)
-            return sums[1:] - sums[0]
+            return sums[1:] - sums[:1]
         membership = np.eye(len(partners))[self.partner_of]
         by_level = np.dot(self.contrasts * rows.values[self.places], membership)
         eta = np.dot(by_level, partners)
@@ -211,7 +213,7 @@ class _Levels:
         sums[:, others] = np.dot(slopes, _written(block, others).T)
         sums[:, self.places] = self.contrasts * np.dot(slopes, partners.T)[:, self.partner_of]
         sums[:, -1] = np.dot(rows.family.mean(eta), rows.weights)
-        return sums[1:] - sums[0]
+        return sums[1:] - sums[:1]
 
 
 def _written(block: Block, places: Ints) -> Floats:

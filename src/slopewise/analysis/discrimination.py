@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 from numbers import Real
+from operator import add
 
 import numpy as np
 
@@ -37,7 +38,7 @@ def logistic_statistics(scaled: Scaled) -> dict[str, float]:
 
 
 def _discrimination(fit: Fit) -> dict[str, float]:
-    sums = fit.fold(_sums, np.add, "measures of discrimination")
+    sums = fit.fold(_sums, add, "measures of discrimination")
     events, others, among_events, among_others, loss = sums.tolist()
     total, gain = events + others, fit.null_deviance - fit.deviance
     null = 2 * loss + gain
@@ -159,7 +160,7 @@ def classify(fit: Fit, threshold: float) -> Classification:
         raise SlopewiseError(
             f"The threshold is a probability between 0 and 1, such as 0.5, not {threshold!r}."
         )
-    cells = fit.fold(partial(_cells, threshold), np.add, "a classification table")
+    cells = fit.fold(partial(_cells, threshold), add, "a classification table")
     return Classification(threshold, *cells.ravel().round(9).tolist())
 
 

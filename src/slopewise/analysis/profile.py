@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import add
 
 import numpy as np
 
@@ -90,7 +91,7 @@ class _Profile:
         hold = fit.n * (len(sample.layout.dense) + 1) <= _HELD_CELLS
         blocks = fit.fold(lambda fitted: [fitted.block] if hold else [], list.__add__, purpose)
         sample = replace(sample, blocks=tuple(blocks))
-        least = sample.fold(partial(_heights, solution.values[None]), np.add)[0, 0]
+        least = sample.fold(partial(_heights, solution.values[None]), add)[0, 0]
         if fit.specification.firth:
             least += np.linalg.slogdet(solution.inverse[solution.kept])[1]
         return cls(fit, sample, float(least))
@@ -114,7 +115,7 @@ class _Profile:
             if not len(rows):
                 break
             values = solution.values + places @ solution.inverse.T
-            sums = self.sample.fold(partial(_heights, values), np.add)
+            sums = self.sample.fold(partial(_heights, values), add)
             slopes = -sums[:, 1:] @ solution.inverse
             along = np.vecdot(slopes, axes[rows])
             across = slopes - along[:, None] * axes[rows]

@@ -36,15 +36,17 @@ class Binomial:
     """Log-odds beyond this count as this in a fit, so that no weight underflows."""
 
     def mean(self, eta: Floats) -> Floats:
-        return 1 / (1 + np.exp(np.minimum(-eta, 700)))
+        mean: Floats = 1 / (1 + np.exp(np.minimum(-eta, 700)))
+        return mean
 
     def variance(self, eta: Floats) -> Floats:
-        odds = np.exp(-np.minimum(np.abs(eta), 700))
+        odds: Floats = np.exp(-np.minimum(np.abs(eta), 700))
         return odds / (1 + odds) ** 2
 
     def loss(self, y: Floats, eta: Floats) -> Floats:
         """Minus the log-likelihood of one trial."""
-        return np.log1p(np.exp(-np.abs(eta))) + np.maximum(eta, 0) - y * eta
+        loss: Floats = np.log1p(np.exp(-np.abs(eta))) + np.maximum(eta, 0) - y * eta
+        return loss
 
     def parts(self, y: Floats, eta: Floats) -> tuple[Floats, Floats, Floats]:
         """The loss, residual and variance from one exponential, all accurate in the tails."""

@@ -6,6 +6,7 @@ import math
 from collections import deque
 from collections.abc import Sequence
 from functools import partial
+from operator import add
 
 import numpy as np
 
@@ -56,7 +57,7 @@ def penalised_maximum(
             step = step * shrinkage(point.moved)
             continue
         whitening = np.eye(len(kept))[:, kept] @ whole.inverse
-        slope = point.score + sample.fold(partial(_adjustment, base + step, whitening), np.add)
+        slope = point.score + sample.fold(partial(_adjustment, base + step, whitening), add)
         if step @ (score - slope) > 0:
             history.append((step, score - slope))
         else:

@@ -11,7 +11,6 @@ from slopewise.core.estimates import row_norms
 from slopewise.fit.firth import penalised_maximum
 from slopewise.fit.likelihood import (
     MOST_STEPS,
-    SMALLEST_STEP,
     Maximum,
     evaluate,
     factorised,
@@ -25,6 +24,8 @@ __all__ = ["Maximum", "maximise"]
 _SAFE_MOVE = 0.5
 """A full step that moves no row's log-odds by 1 must raise the likelihood. It also proves that
 there is no separation, since the residuals that it predicts keep their signs and sum to zero."""
+_LAST_STEP, _LAST_STEP_WHEN_LARGE, _LARGE = 1e-8, 1e-6, 100_000
+"""In log-odds, as a root mean square. Estimates are then out by its square, and errors by less."""
 _PATIENCE = 8
 _MOST_INFLATION = 1e7
 _FLOOR = 1e-12
@@ -74,8 +75,9 @@ def maximise(
         base, step = base + step, inverse @ effects
         best, gain, full = point.loss, float(effects @ effects), True
         exists = exists or (settled and not floor)
+        last = _LAST_STEP if point.curvature.count < _LARGE else _LAST_STEP_WHEN_LARGE
         # In an ill-conditioned design, rounding ends the progress before the usual limit.
-        done = gain <= SMALLEST_STEP**2 * point.curvature.weight or last_gain / 2 < gain < 1e-8
+        done = gain <= last**2 * point.curvature.weight or last_gain / 2 < gain < 1e-8
         if done and exists and (settled or floor):
             return Maximum(base + step, inverse, best - gain / 2, point.score)
         last_gain = gain if settled else math.inf

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -17,8 +18,6 @@ from slopewise.fit.sample import Sample
 from slopewise.fit.solve import Solution, solve
 
 MOST_STEPS = 200
-SMALLEST_STEP = 1e-8
-"""In log-odds, as a root mean square over the rows."""
 
 
 @dataclass(frozen=True)
@@ -85,16 +84,29 @@ def _point(values: Floats, step: Floats, careful: bool, floor: float, block: Blo
     return Point(
         float(weighted_sums(loss, block.weights)),
         column_sums(block, residual),
-        (block.moments if careful else block.products)([], variance),
+        block.moments([], variance) if careful else _products(block, variance),
         _moved(eta, block.times(step)) if step.any() else 0.0,
     )
+
+
+def _products(block: Block, weights: Floats) -> Products:
+    """As `Block.products`, without the sweeps that centre the columns where they are not needed."""
+    if not block.sparse and block.layout.design.intercept:
+        scaled = block.dense * np.sqrt(weights)
+        raw = np.dot(scaled, scaled.T)
+        means = raw[0, 1:] / raw[0, 0]
+        centred = raw[1:, 1:] - np.outer(means, raw[0, 1:])
+        if (raw.diagonal()[1:] <= 1e3 * centred.diagonal()).all():
+            return Products(block.size, float(raw[0, 0]), means, centred)
+    return block.products([], weights)
 
 
 def _moved(eta: Floats, change: Floats) -> float:
     size = np.abs(change)
     if max(eta.max(), -eta.min()) > BINOMIAL.certain:
         size[np.abs(eta) - size > BINOMIAL.certain] = 0
-    return float(np.nan_to_num(size.max(), nan=np.inf))
+    most = float(size.max())
+    return math.inf if math.isnan(most) else most
 
 
 def log_odds(block: Block, values: Floats) -> Floats:

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Coefficients
+from slopewise.core.moments import Spread
 from slopewise.fit.firth import penalised_maximum
 from slopewise.fit.fit import Fit
 from slopewise.fit.irls import maximise
 from slopewise.fit.least_squares import LeastSquares
-from slopewise.fit.likelihood import evaluate
+from slopewise.fit.likelihood import Maximum, NoMaximumError, evaluate
 from slopewise.fit.sample import Sample
+from slopewise.fit.starting import starting_values
 from slopewise.fit.survey import Totals
 
 _HELD_CELLS = 2_000_000
@@ -24,10 +27,13 @@ def logistic_fit(fit: Fit, linear: LeastSquares, totals: Totals) -> Fit:
     sample, kept = fit.rows("a logistic fit"), linear.solution.kept
     if fit.n * (len(sample.layout.dense) + 1) <= _HELD_CELLS:
         sample = sample.held()
-    free, start = np.eye(len(kept))[:, kept], _starting_values(sample, linear)
+    free, start = np.eye(len(kept))[:, kept], starting_values(sample, linear)
+    ratio = None
     if fit.specification.firth:
-        best = penalised_maximum(sample, start, free, linear.careful, kept)
+        best = _penalised(fit, sample, linear, start)
         loss = evaluate(sample, best.values, 0 * start, linear.careful).loss
+        null = penalised_maximum(sample, *_null_start(sample, linear), linear.careful, kept)
+        ratio = max(2 * (null.loss - best.loss), 0.0)
     else:
         best = maximise(sample, start, free, linear.careful)
         loss = best.loss
@@ -39,29 +45,39 @@ def logistic_fit(fit: Fit, linear: LeastSquares, totals: Totals) -> Fit:
         null_deviance=max(2 * (_null_loss(sample, linear) - totals.saturated_loss), 0.0),
         log_likelihood=totals.log_choices - loss,
         trials=totals.trials or None,
+        penalised_ratio=ratio,
     )
 
 
-def _starting_values(sample: Sample, linear: LeastSquares) -> Floats:
-    """Fisher's discriminant, which the first pass gives free and is usually two steps ahead."""
-    design, moments, solution = sample.layout.design, linear.moments, linear.solution
-    share = float(moments.means[-1])
-    if design.offsets:
-        # The linear fit cancels as much of the offsets as the columns can.
-        return solution.values
-    if not design.intercept or not 0 < share < 1:
-        return np.zeros(len(design.columns))
-    # The floor keeps a nearly perfect discriminant from starting among saturated probabilities.
-    start = solution.values / max(solution.rss / moments.weight, share * (1 - share) / 4)
-    start[0] = math.log(share / (1 - share)) - start[1:] @ moments.means[:-1]
-    return start
+def _penalised(fit: Fit, sample: Sample, linear: LeastSquares, start: Floats) -> Maximum:
+    kept = linear.solution.kept
+    free = np.eye(len(kept))[:, kept]
+    peaks = [penalised_maximum(sample, start, free, linear.careful, kept)]
+    # A wild value gives the penalty a peak of its own, which the usual start lies under.
+    if any(_has_wild_value(spread, fit.n) for spread in fit.spreads.values()):
+        with suppress(NoMaximumError):
+            plain = maximise(sample, start, free, linear.careful).values
+            peaks.append(penalised_maximum(sample, plain, free, linear.careful, kept))
+    return min(peaks, key=lambda peak: peak.loss)
+
+
+def _has_wild_value(spread: Spread, n: float) -> bool:
+    """Whether one row holds a fifth of a variable's variance."""
+    reach = max(spread.high - spread.mean, spread.mean - spread.low)
+    return not spread.two_valued and reach**2 > n * spread.sd**2 / 5
+
+
+def _null_start(sample: Sample, linear: LeastSquares) -> tuple[Floats, Floats]:
+    """A start for the model with no predictors, and the direction in which it is free."""
+    design = sample.layout.design
+    free = np.eye(len(design.columns), int(design.intercept))
+    return free.sum(axis=1) * linear.moments.means[-1], free
 
 
 def _null_loss(sample: Sample, linear: LeastSquares) -> float:
     """The loss of the model with no predictors."""
     design, moments = sample.layout.design, linear.moments
     if design.offsets:
-        free = np.eye(len(design.columns), int(design.intercept))
-        return maximise(sample, free.sum(axis=1) * moments.means[-1], free, linear.careful).loss
+        return maximise(sample, *_null_start(sample, linear), linear.careful).loss
     share = float(moments.means[-1]) if design.intercept else 0.5
     return -moments.weight * sum(p * math.log(p) for p in (share, 1 - share) if p > 0)

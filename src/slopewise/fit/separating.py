@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import add
 
 import numpy as np
 from scipy.optimize import linprog
@@ -39,7 +40,7 @@ class Search:
         if not free.shape[1]:
             return None
         basis = self._basis(free)
-        total = self.sample.fold(lambda block: _unit(_signed(block) @ basis).sum(axis=0), np.add)
+        total = self.sample.fold(lambda block: _unit(_signed(block) @ basis).sum(axis=0), add)
         for _ in range(_MOST_ROUNDS):
             found = _solved(*_rescaled(self.rows, basis), None if complete else total)
             if found is None:
@@ -117,7 +118,7 @@ def _solved(rows: Floats, rounding: Floats, total: Floats | None) -> Floats | No
         options={"primal_feasibility_tolerance": _TIE / 10},
     )
     # The directions form a cone, so any real one is stretched to the bounds.
-    if result.x is None or -result.fun < _CLEAR or np.abs(result.x).max() < 0.5:
+    if result.x is None or objective @ result.x < _CLEAR or np.abs(result.x).max() < 0.5:
         return None
     found: Floats = result.x[:width]
     return found

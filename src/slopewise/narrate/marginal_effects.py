@@ -97,10 +97,10 @@ def effect_notes(words: Vocabulary, scaled: Scaled, found: MarginalEffects) -> l
         what = say("probability of {event}", event=event_name(words))
     parts = [
         say("Estimates are average changes in the {what}.", what=what),
-        slopes and say("A number's is its slope per {unit}.", unit=unit),
+        slopes and say("Slopes are per {unit}.", unit=unit),
         any(c.ends for c in found.changes)
         and say("A two-valued variable goes from its lower value to its higher."),
-        any(c.factor for c in found.changes) and say("A level is compared with the first."),
+        any(c.factor for c in found.changes) and say("Levels are compared with the first."),
         say("Intervals ({level}%) are by the delta method.", level=f"{100 * estimates.level:g}"),
         estimation(fit),
     ]
