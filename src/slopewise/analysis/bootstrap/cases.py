@@ -14,8 +14,9 @@ from slopewise.analysis.standardize import Scaled, base_values
 from slopewise.analysis.thinning import lots, subset, thinned
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.groups import GroupKeys
 from slopewise.fit.fit import FittedBlock
-from slopewise.fit.sandwich import FULL_LEVERAGE, ClusterKeys
+from slopewise.fit.sandwich import FULL_LEVERAGE
 from slopewise.formula.syntax import Expression
 
 MOST_CELLS = 25_000_000
@@ -51,9 +52,8 @@ class Cases:
         width = fit.solution.rank + count + 4
         share = min(1.0, (most_rows or MOST_CELLS / width) / fit.n)
         keys, total = None, fit.n
-        if clustered:
-            assert fit.specification.cluster and fit.clusters
-            keys, total = ClusterKeys(fit.specification.cluster), fit.clusters
+        if clustered and fit.specification.cluster and fit.clusters:
+            keys, total = GroupKeys(fit.specification.cluster), fit.clusters
             share = min(1.0, max(share, _FEWEST_CLUSTERS / total))
             if share * fit.n * width > 4 * MOST_CELLS:
                 raise SlopewiseError(
@@ -69,7 +69,7 @@ class Cases:
             for name in list(parts[0])
         }
         units = len(arrays["y"])
-        if clustered:
+        if keys:
             distinct, arrays["cluster"] = np.unique(arrays["cluster"], return_inverse=True)
             units = len(distinct)
         arrays["residual"] *= not fit.perfect
@@ -97,22 +97,27 @@ class Cases:
 def _held(
     bases: Sequence[Expression] | None,
     count: int,
-    keys: ClusterKeys | None,
+    keys: GroupKeys | None,
     share: float,
     whole: FittedBlock,
 ) -> list[dict[str, Any]]:
     if keys is None:
         fitted = thinned(whole, share)
     else:
-        chosen = np.flatnonzero(lots(keys(whole)) < share)
+        chosen = np.flatnonzero(lots(keys.of(whole.block.rows.column(keys.name))) < share)
         fitted = subset(whole, chosen) if len(chosen) else None
     if fitted is None:
         return []
     block, values = fitted.block, np.empty((count, fitted.block.size))
     base_values(bases, block, values)
     own = {"y": block.y, "weights": block.weights, "trials": block.trials, "offset": block.offset}
-    own["cluster"] = keys(fitted) if keys else None  # type: ignore[assignment]
-    made = {"whitened": fitted.whitened, "eta": fitted.eta, "residual": fitted.residual}
+    made: dict[str, Any] = {
+        "whitened": fitted.whitened,
+        "eta": fitted.eta,
+        "residual": fitted.residual,
+    }
+    if keys:
+        made["cluster"] = keys.of(block.rows.column(keys.name))
     # A view would keep the whole of its chunk in memory.
     copies = {name: array.copy() for name, array in own.items() if array is not None}
     return [{**copies, **made, "bases": values}]

@@ -136,10 +136,10 @@ class _State:
         self.information = np.zeros((*steps.shape, len(columns)))
         for rows in batch.cases.pieces:
             weights, y, eta = batch.weights(rows), batch.cases.y[rows], self._eta(rows)
-            mean = BINOMIAL.mean(eta)
-            self.loss += np.vecdot(weights, BINOMIAL.loss(y, eta))
-            self.score += (weights * (y - mean)) @ columns[:, rows].T
-            self.information += _products(columns[:, rows], weights * mean * (1 - mean))
+            loss, residual, variance = BINOMIAL.parts(y, eta)
+            self.loss += np.vecdot(weights, loss)
+            self.score += (weights * residual) @ columns[:, rows].T
+            self.information += _products(columns[:, rows], weights * variance)
 
     def _eta(self, rows: slice) -> Floats:
         return self.eta[rows] + self.steps @ self.columns[:, rows]
