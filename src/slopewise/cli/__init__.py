@@ -48,7 +48,8 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except click.UsageError as error:
             if "unexpected extra argument" in error.message:
-                error.message += '. Put the formula in quotes, as in "score ~ hours".'
+                advice = 'Put the formula in quotes, as in "score ~ hours".'
+                raise click.UsageError(f"{error.message}. {advice}", error.ctx) from None
             raise
         except SlopewiseError as error:
             click.echo(f"Error: {error}", err=True)

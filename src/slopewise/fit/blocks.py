@@ -139,9 +139,11 @@ class Block:
             crossed = np.bincount(cells, values, shape[0] * shape[1]).reshape(shape)[1:, 1:]
             table[_span(a), _span(b)], table[_span(b), _span(a)] = crossed, crossed.T
         table -= np.outer(dense.weight * means, means)
+        # Rounding leaves the centred columns' sums not quite zero.
+        leftovers = weighted_sums(centred, roots)
         for term, values in scaled:
-            for place, column in zip(places, centred, strict=True):
-                sums = _sums(term, _times(values, column))
+            for place, column, leftover in zip(places, centred, leftovers, strict=True):
+                sums = _sums(term, _times(values, column)) - means[_span(term)] * leftover
                 table[place, _span(term)] = table[_span(term), place] = sums
         means[places], table[np.ix_(places, places)] = dense.means, dense.centred
         return Products(self.size, dense.weight, means[first:], table[first:, first:])

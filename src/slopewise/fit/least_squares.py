@@ -51,14 +51,20 @@ def least_squares(sample: Sample, products: Products, polish: bool) -> LeastSqua
             sample, solution, float((sizes[:-1] * row_norms(solution.inverse)).max())
         )
     if is_perfect(rows, solution):
-        sizes = row_norms(rows.T)
-        traces = np.abs(solution.values) * sizes[:-1] <= 1e-18 * sizes[-1]
-        solution = replace(solution, values=np.where(traces, 0, solution.values), rss=0.0)
+        solution = _without_rounding(rows, solution)
     return LeastSquares(moments, solution, careful=True)
 
 
 def is_perfect(rows: Floats, solution: Solution) -> bool:
     return math.sqrt(solution.rss) <= rounding_in_residuals(rows, solution.values) / 20
+
+
+def _without_rounding(rows: Floats, solution: Solution) -> Solution:
+    """A perfect fit, with zero wherever only rounding was left."""
+    sizes = row_norms(rows.T)
+    values = np.where(np.abs(solution.values) * sizes[:-1] <= 1e-18 * sizes[-1], 0, solution.values)
+    effects = np.where(np.abs(solution.effects) <= ROUNDING / 20 * sizes[-1], 0, solution.effects)
+    return replace(solution, values=values, effects=effects, rss=0.0)
 
 
 def rounding_in_residuals(rows: Floats, coefficients: Floats) -> float:

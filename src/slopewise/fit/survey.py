@@ -69,6 +69,13 @@ def survey(sample: Sample) -> Survey:
     places |= {text: (len(layout.dense) + i, width - first + i) for text, i in tail.items()}
     part, tally = sample.counted_fold(partial(_survey_block, extras), _Part.merge, lean=True)
     products, totals = part.products, Totals(*part.totals.tolist())
+    # What rounding left of a constant column must not pass for variation.
+    tails = range(width, width + 1 + len(extras))
+    constant = (
+        np.array([*layout.positions, *tails])[first:][(part.low == part.high)[first:]] - first
+    )
+    if len(constant):
+        products.centred[constant] = products.centred[:, constant] = 0
     count = totals.trials or products.count
     lows, highs, means = part.low.tolist(), part.high.tolist(), products.means.tolist()
     variances = (products.centred.diagonal() / products.weight).tolist()

@@ -169,7 +169,7 @@ class Narrator:
         if not finding.predictors:
             value = float(self.scaled.coefficients.values[0])
             return say(
-                "In this design the intercept, {value}, is not the prediction for any one case.",
+                "In this design the intercept, {value}, has no plain reading.",
                 value=value,
             )
         template = (

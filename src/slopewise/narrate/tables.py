@@ -142,7 +142,7 @@ def overview_grids(
     apart = [terms, *estimate_columns(("beta",), betas, "fixed"), *p_column(betas)]
     apart = [Column(column.header, column.cells[first:], column.align) for column in apart]
     why = say(
-        "A *b* applies where other variables are 0, and a beta at their means, "
+        "A *b* applies where the other terms are 0, and a beta at their means, "
         "so each has its own *p*."
     )
     return [
