@@ -94,6 +94,7 @@ def test_declared_level_order_is_kept():
         (pl.DataFrame({"x": [[1], [2]]}), "cannot use"),
         (pd.DataFrame({"x": pd.to_timedelta([1], "D")}), "cannot use"),
         (pd.DataFrame([[1, 2]], columns=["x", "x"]), "duplicated"),
+        (pa.table([[1], [2]], ["x", "x"]), "duplicated"),
         (pl.LazyFrame({"x": ["a"]}).cast(pl.Int8), "cannot be computed"),
         (np.ones((2, 2)), "dict of columns"),
         (None, "dict of columns"),

@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import pickle
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
@@ -159,6 +160,13 @@ def test_memory_does_not_grow_with_the_rows(tmp_path):
 
     sw.lm("y ~ x + g", one_file(tmp_path, "csv"))  # Imports take memory too.
     assert peak(25) < 1.5 * peak(3)
+
+
+def test_a_model_of_a_stream_can_be_pickled(tmp_path):
+    for data in (one_file(tmp_path, "csv"), one_file(tmp_path, "parquet"), FRAME.lazy(), FRAME):
+        model = sw.lm("y ~ x + g", data)
+        copy = pickle.loads(pickle.dumps(model))
+        assert copy.betas()["beta_se"] == pytest.approx(model.betas()["beta_se"])
 
 
 def test_threads_can_share_a_source(tmp_path, monkeypatch):

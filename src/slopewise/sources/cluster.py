@@ -29,6 +29,10 @@ class DaskCluster:
         self._parts = parts
         self._client = None if client is None else self._connect(client)
 
+    def __getstate__(self) -> dict[str, object]:
+        """A connection cannot be pickled, so a copy runs on Dask's default scheduler."""
+        return {**vars(self), "_client": None}
+
     def _connect(self, client: object) -> Any:
         try:
             from distributed import Client

@@ -33,6 +33,9 @@ class Column:
     def of_numbers(cls, name: str, values: Floats) -> Column:
         return cls.holding(Variable(name, "number"), values)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Column.holding, (self.variable, self.rows(ALL))
+
     def snapshot(self) -> Column:
         """A copy that later changes to the user's data cannot reach."""
         values = self.rows(ALL)

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from slopewise.core.data import Chunk, Summary, Variable
+from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.sources.base import NOWHERE, BaseSource, Provenance, chunks_of, fold_in_order
 from slopewise.sources.column import Column, Raw
 from slopewise.sources.judging import judged
@@ -30,6 +32,10 @@ class MemorySource(BaseSource):
         self._conventions = conventions
         self._columns: dict[int, Column] = {}
 
+    def __getstate__(self) -> dict[str, object]:
+        """A pickled model takes the columns that were used, and nothing else of the user's data."""
+        return {**vars(self), "_load": partial(_left_behind, self.headers)}
+
     def _column(self, position: int) -> Column:
         if position not in self._columns:
             column = judged(self.headers[position], self._load(position), self._conventions)
@@ -50,3 +56,10 @@ class MemorySource(BaseSource):
     ) -> Summary:
         columns = {name: self._column(self.position(name)) for name in names}
         return fold_in_order(chunks_of(columns, self._size), summarise, merge)
+
+
+def _left_behind(headers: Sequence[str], position: int) -> Raw:
+    raise SlopewiseError(
+        f"The column {quoted(headers[position])} was not in use when these data were pickled, so "
+        "it was left behind. Read the data again."
+    )

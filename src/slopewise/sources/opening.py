@@ -56,7 +56,7 @@ def _other_table(data: Any) -> BaseSource:
         return _columns_source({name: data[name] for name in data.dtype.names})
     import polars as pl
 
-    from slopewise.sources.polars_frames import from_arrow, polars_source
+    from slopewise.sources.polars_frames import arrow_source, polars_source
 
     if isinstance(data, pl.DataFrame):
         return polars_source(data)
@@ -65,8 +65,10 @@ def _other_table(data: Any) -> BaseSource:
         from slopewise.sources.stream import StreamSource
 
         return StreamSource([lazy_part(data)], NOWHERE, IN_MEMORY)
+    if _is(data, "pyarrow", "Table", "RecordBatch"):
+        return arrow_source(data)
     if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
-        return polars_source(from_arrow(data))
+        return polars_source(pl.DataFrame(data))
     raise SlopewiseError(
         f"The data cannot be of type {quoted(type(data).__name__)}. Give a path, a pandas, "
         "Polars or Arrow table, or a dict of columns."
@@ -105,12 +107,14 @@ def _any_column(name: str, cells: Any) -> Raw:
         from slopewise.sources.pandas_frames import pandas_column
 
         return pandas_column(name, cells)
-    if _is(cells, "polars", "Series") or _is(cells, "pyarrow", "Array", "ChunkedArray"):
-        import polars as pl
-
+    if _is(cells, "polars", "Series"):
         from slopewise.sources.polars_frames import polars_column
 
-        return polars_column(name, pl.Series(cells))
+        return polars_column(name, cells)
+    if _is(cells, "pyarrow", "Array", "ChunkedArray"):
+        from slopewise.sources.polars_frames import arrow_column
+
+        return arrow_column(name, cells)
     return objects_column(name, list(cells))
 
 

@@ -81,6 +81,9 @@ class LocalRunner:
         self._kept: Kept | None = None
         self._size: int | None = None
 
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_kept": None}
+
     def fold(
         self,
         scan: Scan,

@@ -9,7 +9,6 @@ import polars as pl
 
 from slopewise.core.arrays import Floats, Ints
 from slopewise.core.data import Coded, Variable
-from slopewise.core.errors import SlopewiseError
 from slopewise.sources.arrays import categorical_column, logical_column, objects_column, unusable
 from slopewise.sources.base import NOWHERE, Provenance
 from slopewise.sources.column import Column, Raw
@@ -33,20 +32,22 @@ def polars_source(
     )
 
 
-def from_arrow(table: Any) -> pl.DataFrame:
-    """Polars forgets the order of an Arrow dictionary, which is the order of a factor's levels."""
-    try:
-        frame = pl.DataFrame(table)
-    except pl.exceptions.DuplicateError as error:
-        raise SlopewiseError(f"A header is duplicated ({error}). Rename all but one.") from None
-    from_pandas = bool(getattr(getattr(table, "schema", None), "pandas_metadata", None))
-    for position, dtype in enumerate(frame.dtypes if hasattr(table, "column") else ()):
-        if dtype == pl.Categorical and (from_pandas or table.column(position).type.ordered):
-            column = table.column(position)
-            chunks = getattr(column, "chunks", [column])
-            levels = dict.fromkeys(level for c in chunks for level in c.dictionary.to_pylist())
-            frame.replace_column(position, frame.to_series(position).cast(pl.Enum(list(levels))))
-    return frame
+def arrow_source(table: Any) -> MemorySource:
+    """A PyArrow table or record batch, converted a column at a time."""
+    headers, from_pandas = table.column_names, bool(table.schema.pandas_metadata)
+    return MemorySource(
+        headers, table.num_rows, lambda i: arrow_column(headers[i], table.column(i), from_pandas)
+    )
+
+
+def arrow_column(name: str, column: Any, from_pandas: bool = False) -> Raw:
+    chunks = getattr(column, "chunks", None) or [column]
+    series = pl.concat([pl.Series(chunk) for chunk in chunks], rechunk=False)
+    # Polars forgets the order of a dictionary, which is the order of a factor's levels.
+    if series.dtype == pl.Categorical and len(series) and (from_pandas or column.type.ordered):
+        levels = dict.fromkeys(level for chunk in chunks for level in chunk.dictionary.to_pylist())
+        series = series.cast(pl.Enum(list(levels)))
+    return polars_column(name, series)
 
 
 def polars_column(name: str, series: pl.Series) -> Raw:

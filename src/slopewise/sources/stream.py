@@ -40,6 +40,12 @@ class StreamSource(BaseSource):
         self._expected: list[str] = []
         self._readings: dict[str, Reading] = {}
 
+    def __getstate__(self) -> dict[str, object]:
+        return {**vars(self), "_lock": None}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state, _lock=Lock())
+
     def expect(self, names: Iterable[str]) -> None:
         found = (self.matches(name) for name in names)
         self._expected = [self.headers[places[0]] for places in found if len(places) == 1]
@@ -78,7 +84,9 @@ class StreamSource(BaseSource):
                 with suppress(SlopewiseError):
                     self._look_up(name)
                     together.append(name)
-            scan = self._scan(together)
+            # Settled columns of a text file come along, since they can then be kept with the rest.
+            declared = {n for n in together if n in self._readings and self._parts[0].declared(n)}
+            scan = self._scan(name for name in together if name not in declared)
             unsettled = [name for name in scan.names if name not in scan.readings]
             summarise = partial(_survey_batch, unsettled, self._conventions)
             for name, seen in self._runner.fold(scan, summarise, _merge_surveys).items():
