@@ -1,0 +1,198 @@
+"""What each row does to the fit: leverage, studentised residuals and the deletion measures."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from slopewise.analysis.standardize import Scaled
+from slopewise.analysis.thinning import in_chunk
+from slopewise.core.arrays import Floats
+from slopewise.core.estimates import row_norms
+from slopewise.core.families import BINOMIAL
+from slopewise.fit.fit import Fit, FittedBlock
+from slopewise.fit.sandwich import FULL_LEVERAGE
+
+MOST_NAMED = 3
+"""How many of the most extreme rows are kept by name."""
+
+
+@dataclass(frozen=True)
+class Size:
+    """The little that a pass needs to know of the whole fit."""
+
+    linear: bool
+    rank: int
+    df: float
+    deviance: float
+
+    @classmethod
+    def of(cls, fit: Fit) -> Size:
+        return cls(fit.linear, fit.solution.rank, fit.df_residual, fit.deviance)
+
+
+def pearson_residuals(fitted: FittedBlock, linear: bool) -> Floats:
+    """Residuals on the scale where the model gives them all one variance."""
+    if linear and fitted.block.weights is None:
+        return fitted.residual
+    return fitted.score / np.sqrt(fitted.working_weights)
+
+
+class Deletion:
+    """A block's measures, by R's definitions. For a logistic model they are one-step estimates."""
+
+    def __init__(self, size: Size, fitted: FittedBlock) -> None:
+        self.size, self.fitted = size, fitted
+        self.leverage = fitted.leverage
+        self.pinned = self.leverage > FULL_LEVERAGE
+        self.leverage[self.pinned] = 1
+        self.rest = 1 - self.leverage
+        # A row of leverage 1 has no residual, and the model cannot be fitted without it.
+        self.rest[self.pinned] = np.nan
+        self.pearson = pearson_residuals(fitted, size.linear)
+
+    @cached_property
+    def _deviance_residual(self) -> Floats:
+        if self.size.linear:
+            return self.pearson
+        block = self.fitted.block
+        excess = BINOMIAL.loss(block.y, self.fitted.eta)
+        if block.trials is not None:
+            excess -= special.entr(block.y) + special.entr(1 - block.y)
+        squares = 2 * np.maximum(excess, 0) * (1 if block.weights is None else block.weights)
+        return np.copysign(np.sqrt(squares), self.pearson)
+
+    @cached_property
+    def _variance_without(self) -> Floats:
+        size = self.size
+        if size.df <= 1 or not size.deviance:
+            return np.full(len(self.rest), np.nan)
+        left = size.deviance - self._deviance_residual**2 / self.rest
+        left[left < 1e-12 * size.deviance] = 0
+        return left / (size.df - 1)
+
+    @cached_property
+    def shift(self) -> Floats:
+        """Times the root of the leverage, this is DFFITS."""
+        return self._deviance_residual / (np.sqrt(self._variance_without) * self.rest)
+
+    @property
+    def student(self) -> Floats:
+        if self.size.linear:
+            return self.shift * np.sqrt(self.rest)
+        squares = self._deviance_residual**2 + self.leverage * self.pearson**2 / self.rest
+        return np.copysign(np.sqrt(squares), self.pearson)
+
+    @property
+    def cooks_d(self) -> Floats:
+        size = self.size
+        dispersion = size.deviance / max(size.df, 1) if size.linear else 1
+        return (self.pearson / self.rest) ** 2 * self.leverage / (size.rank * dispersion or np.nan)
+
+    @property
+    def covratio(self) -> Floats:
+        size = self.size
+        return (self._variance_without * size.df / size.deviance) ** size.rank / self.rest
+
+
+@dataclass(frozen=True)
+class Row:
+    value: float
+    part: str | None
+    index: int
+    """From 0, in the data or in the file `part` of several."""
+    place: str
+
+
+@dataclass(frozen=True)
+class Largest:
+    """The few rows whose values are largest in size, in falling order."""
+
+    rows: Sequence[Row] = ()
+
+    @classmethod
+    def of(cls, values: Floats, fitted: FittedBlock) -> Largest:
+        sizes, rows = np.abs(values), fitted.block.rows
+        sizes[np.isnan(sizes)] = -1
+        found, chunk, indices = [], rows.chunk, in_chunk(rows)
+        while len(found) < MOST_NAMED and sizes[best := sizes.argmax()] > 0:
+            index, sizes[best] = int(indices[best]), -1
+            found.append(
+                Row(float(values[best]), chunk.part, chunk.start + index, chunk.place(index))
+            )
+        return cls(found)
+
+    def merge(self, other: Largest) -> Largest:
+        rows = sorted([*self.rows, *other.rows], key=lambda row: -abs(row.value))
+        return Largest(rows[:MOST_NAMED])
+
+
+@dataclass(frozen=True)
+class Extremes:
+    student: Largest
+    cooks_d: Largest
+    leverage: Largest
+    pinned: int
+    """How many rows have leverage 1."""
+
+    @classmethod
+    def of(cls, size: Size, fitted: FittedBlock) -> Extremes:
+        deletion = Deletion(size, fitted)
+        measures = deletion.student, deletion.cooks_d, deletion.leverage
+        student, cooks_d, leverage = (Largest.of(values, fitted) for values in measures)
+        return cls(student, cooks_d, leverage, int(deletion.pinned.sum()))
+
+    def merge(self, other: Extremes) -> Extremes:
+        return Extremes(
+            self.student.merge(other.student),
+            self.cooks_d.merge(other.cooks_d),
+            self.leverage.merge(other.leverage),
+            self.pinned + other.pinned,
+        )
+
+
+@dataclass(frozen=True)
+class _Measure:
+    size: Size
+    centre: float = 0.0
+    scale: float = 1.0
+    directions: Floats | None = None
+    """For DFBETAS: each coefficient as a unit vector in the whitened columns."""
+
+    def __call__(self, fitted: FittedBlock) -> dict[str, Floats]:
+        deletion = Deletion(self.size, fitted)
+        exact = self.size.linear and not self.size.deviance
+        columns = {
+            "fitted": (fitted.fitted - self.centre) / self.scale,
+            "residual": fitted.residual * ((not exact) / self.scale),
+            "leverage": deletion.leverage,
+            "student_residual": deletion.student,
+            "cooks_d": deletion.cooks_d,
+            "dffits": deletion.shift * np.sqrt(deletion.leverage),
+            "covratio": deletion.covratio,
+        }
+        if self.directions is not None:
+            pull = deletion.shift * np.sqrt(fitted.working_weights)
+            columns["dfbetas"] = np.dot(self.directions, fitted.whitened) * pull
+        return columns
+
+
+def observations(scaled: Scaled, dfbetas: bool = False) -> dict[str, Any]:
+    """A column for each measure, and an entry in it for each row used."""
+    fit, measure = scaled.fit, _Measure(Size.of(scaled.fit))
+    selection = fit.rows("a table of observations").selection
+    if fit.linear:
+        measure = replace(measure, centre=scaled.outcome.centre, scale=scaled.outcome.scale)
+    if dfbetas:
+        rows = scaled.matrix @ fit.solution.inverse
+        sizes = np.where(fit.solution.kept, row_norms(rows), np.nan)
+        measure = replace(measure, directions=rows / sizes[:, None])
+    columns = fit.collect(measure)
+    by_term = zip(fit.design.names, columns.pop("dfbetas", ()), strict=False)
+    places = np.arange(int(fit.n)) if selection.whole else selection.positions()
+    return {"row": places + 1, **columns, **{f"dfbetas_{name}": row for name, row in by_term}}

@@ -1,0 +1,140 @@
+"""What a bootstrap did, and what its reader should know."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from slopewise.analysis.bootstrap import Bootstrap
+from slopewise.analysis.coefficients import wald_coefficients
+from slopewise.document.nodes import Node, Paragraph, Text
+from slopewise.document.text import joined, say
+from slopewise.narrate.model import standardising
+from slopewise.narrate.outcome import event_name
+from slopewise.narrate.phrases import few, plural
+from slopewise.narrate.vocabulary import Vocabulary
+
+_FEW_DRAWS_IN_A_TAIL, _FEW_UNITS, _MANY_LOST = 20, 30, 0.025
+
+
+def _unit(found: Bootstrap) -> str:
+    return "cluster" if found.scaled.fit.clusters and found.plan.method != "case" else "row"
+
+
+def bootstrap_notes(words: Vocabulary, found: Bootstrap) -> list[Text]:
+    plan, scaled = found.plan, found.scaled
+    template = (
+        "{kind} {level}% intervals from {draws:count} resamples of the {units} (seed {seed})."
+    )
+    if plan.method == "wild":
+        template = (
+            "{kind} {level}% intervals from {draws:count} wild resamples, which give the "
+            "residuals of each of the {units} a random sign (seed {seed})."
+        )
+    notes = [
+        say(
+            template,
+            kind="BCa" if plan.interval == "bca" else "Percentile",
+            level=f"{100 * plan.level:g}",
+            draws=plan.draws,
+            units=plural(round(found.units / found.share), _unit(found)),
+            seed=str(plan.seed),
+        )
+    ]
+    if found.share < 1:
+        template = (
+            "To bound the memory, a random {units} were resampled, and their spread was scaled "
+            "to the size of the whole."
+        )
+        notes.append(say(template, units=plural(found.units, _unit(found))))
+    if not scaled.fit.linear and plan.of != "r_squared":
+        scale = "Latent SDs" if scaled.method == "latent" else "Log-odds"
+        notes.append(say("{scale} for {event}.", scale=scale, event=event_name(words)))
+    if scaled.standardized:
+        notes += [standardising(scaled), ("Each resample was standardised anew.",)]
+    return [joined(notes)]
+
+
+def bootstrap_nodes(found: Bootstrap) -> list[Node]:
+    plan, fit = found.plan, found.scaled.fit
+    nodes, cautions = [*_agreement(found), *_degenerate(found)], []
+    if fit.perfect:
+        cautions.append(say("The fit is perfect, so every resample is fitted exactly too."))
+    elif found.units < _FEW_UNITS:
+        template = "With only {units} to resample, these intervals tend to be too narrow."
+        cautions.append(say(template, units=plural(found.units, _unit(found))))
+    if fit.clusters and plan.method == "case":
+        cautions.append(say("Resampling single rows ignores the model's clusters."))
+    if plan.method == "wild" and (plan.of == "r_squared" or found.scaled.standardized):
+        cautions.append(
+            say(
+                "Wild resamples keep the predictors fixed, so these intervals leave out the "
+                "uncertainty in the predictors' spread."
+            )
+        )
+    if plan.draws * (1 - plan.level) / 2 < _FEW_DRAWS_IN_A_TAIL:
+        cautions.append(say("With so few draws, the ends of the intervals depend on the seed."))
+    return [*nodes, *([Paragraph(joined(cautions), "caution")] if cautions else [])]
+
+
+def _agreement(found: Bootstrap) -> list[Paragraph]:
+    """Whether the intervals tell the same story as the model's own tests."""
+    fit = found.scaled.fit
+    if found.plan.of == "r_squared":
+        template = (
+            "*R*² is biased upwards, and resamples repeat that bias: theirs averages {bias} "
+            "above the estimate. The interval cannot reach below zero, so it is no test."
+        )
+        return [Paragraph(say(template, bias=found.bias[0]))] if found.bias[0] > 0.005 else []
+    own = wald_coefficients(found.scaled, found.plan.level)
+    shown = slice(len(own) - len(found.terms), None)
+    slopes = (np.arange(len(own)) >= fit.design.intercept)[shown]
+    slopes &= ~np.isnan(found.conf_low + own.p_value[shown])
+    if not slopes.any() or fit.specification.firth:
+        return []
+    clear = (found.conf_low > 0) | (found.conf_high < 0)
+    torn = slopes & (clear != (own.p_value[shown] < 1 - found.plan.level))
+    template = "The intervals agree with the model's own tests on which slopes differ from zero."
+    if torn.any():
+        template = (
+            "For {names}, the interval and the model's own test disagree about zero, so that "
+            "conclusion depends on the method."
+        )
+    return [Paragraph(say(template, names=few(np.array(found.terms, object)[torn].tolist())))]
+
+
+def _degenerate(found: Bootstrap) -> list[Paragraph]:
+    if not found.degenerate:
+        return []
+    fit, draws = found.scaled.fit, found.plan.draws
+    causes = ["lost a level"] * bool(fit.design.factors) + ["left a variable too few values"]
+    causes += ["separated the outcomes"] * (not fit.linear)
+    lost = sorted(found.lost.items(), key=lambda item: -item[1])
+    text = say(
+        "{count:count} of the {draws:count} resamples {were} degenerate, having {causes}. Each "
+        "counts only for what it can estimate, so the number left out is {terms}.",
+        count=found.degenerate,
+        draws=draws,
+        were="was" if found.degenerate == 1 else "were",
+        causes=" or ".join(causes),
+        terms=few([say("{n:count} for {term}", n=n, term=term) for term, n in lost]),
+    )
+    if lost[0][1] <= _MANY_LOST * draws:
+        return [Paragraph(text, "note")]
+    cure = "Merge rare levels, or fit fewer terms."
+    if not (fit.linear or fit.specification.firth):
+        return [
+            Paragraph(
+                joined(
+                    [
+                        text,
+                        say(
+                            "So many make an interval unreliable. Refit with {a:code} ({b:code}).",
+                            a="firth=True",
+                            b="--firth",
+                        ),
+                    ]
+                ),
+                "caution",
+            )
+        ]
+    return [Paragraph(joined([text, "So many make an interval unreliable.", cure]), "caution")]

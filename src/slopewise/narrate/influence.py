@@ -1,0 +1,102 @@
+"""Sentences about single rows: which matter most, and how well each is predicted when left out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+from slopewise.analysis.leaving_out import Change, Sensitivity
+from slopewise.analysis.standardize import Scaled
+from slopewise.document.nodes import Node, Paragraph, Text
+from slopewise.document.text import joined, say, series
+from slopewise.narrate.outcome import OutcomeWords, event_name
+from slopewise.narrate.phrases import few
+from slopewise.narrate.vocabulary import Vocabulary
+
+
+def observation_notes(words: Vocabulary, scaled: Scaled, pinned: bool) -> list[Text]:
+    fit, notes = scaled.fit, [say("{row:code} is the place in the data, from 1.", row="row")]
+    if not fit.linear:
+        template = (
+            "Fitted values are probabilities of {event}, and the deletion measures are one-step "
+            "approximations."
+        )
+        notes.append(say(template, event=event_name(words)))
+    elif spread := OutcomeWords(words, scaled).spread:
+        notes.append(say("Fitted values and residuals are in {spread}s.", spread=spread))
+    if fit.perfect:
+        notes.append(("The fit is perfect, so no residual can be studentised.",))
+    elif pinned:
+        notes.append(("A row of leverage 1 has no deletion measures: the model needs it.",))
+    return [joined(notes)]
+
+
+def sensitivity_nodes(words: Vocabulary, found: Sensitivity) -> list[Node]:
+    if not found.rows:
+        return []
+    count = len(found.rows)
+    template = "the most influential row ({places}; Cook's distance {largest})"
+    if count > 1:
+        template = "the {n} most influential rows ({places}; Cook's distance up to {largest})"
+    places = series([row.place for row in found.rows])
+    rows = say(template, n=str(count), places=places, largest=found.rows[0].value)
+    if found.failed:
+        template = "Without {rows}, some coefficient could not be estimated at all."
+    elif not found.changes:
+        template = (
+            "Dropping {rows} would change no conclusion: no slope would cross *p* = .05, or be "
+            "significant with the other sign."
+        )
+        return [Paragraph(say(template, rows=rows))]
+    else:
+        template = (
+            "Dropping {rows} would change a conclusion: {changes}. If the data are sound, report "
+            "the results both ways."
+        )
+    changes = few([_change(words, change) for change in found.changes], 3)
+    return [Paragraph(say(template, rows=rows, changes=changes), "caution")]
+
+
+def _change(words: Vocabulary, change: Change) -> Text:
+    column = words.design.columns[change.column]
+    return say(
+        "the coefficient of {term} would go from {old} (*p* {old_p:=p}) to {new} (*p* {new_p:=p})",
+        term=words.term(column) if words.has_labels() else column.name,
+        old=change.before.value,
+        old_p=change.before.p_value,
+        new=change.after.value,
+        new_p=change.after.p_value,
+    )
+
+
+def leave_one_out_nodes(
+    words: Vocabulary, scaled: Scaled, found: Mapping[str, float]
+) -> list[Node]:
+    fit = scaled.fit
+    if math.isnan(found["loo_rmse" if fit.linear else "loo_brier"]):
+        text = (
+            "Some row has leverage 1, as the only row of a level does, so the others cannot "
+            "predict it."
+        )
+        return [Paragraph((text,))]
+    template = (
+        "When each row is predicted from the others, McFadden's *R*² goes from "
+        "{mcfadden_r_squared:bounded} to {loo_r_squared:bounded}, and the Brier score (the mean "
+        "squared error of the probabilities) from {brier} to {loo_brier}. These are one-step "
+        "approximations."
+    )
+    error: Text = ()
+    if fit.linear:
+        template = (
+            "When each row is predicted from the others, *R*² goes from {r_squared:bounded} to "
+            "{loo_r_squared:bounded}, and the typical (root-mean-square) error is {error}."
+        )
+        spread = OutcomeWords(words, scaled).spread
+        error = words.amount(fit.design.outcome.node, found["loo_rmse"])
+        error = say("{size} {unit}", size=found["loo_rmse"], unit=spread) if spread else error
+    parts = [say(template, **found, error=error)]
+    if found["loo_r_squared"] < 0:
+        parts.append(("So the model predicts new cases no better than one with no predictors.",))
+    if fit.clusters:
+        parts.append(("The rest of a row's cluster stays in, so a new cluster would fare worse.",))
+    return [Paragraph(joined(parts))]
