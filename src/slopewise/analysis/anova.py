@@ -90,11 +90,12 @@ def anova(scaled: Scaled, type: int | str = 2) -> Anova:
         view = mean_centred(fit)
         losses = _third(view)
     else:
-        # A fit with no intercept is tested about zero, however it is shown.
-        view = scaled if design.intercept and design.has_products else Scaled(fit)
+        # Centring matters only to powers, as in x + I(x^2), where it moves the test of x.
+        moved = scaled.centred and scaled.method not in ("columns", "y") and design.has_products
+        view = mean_centred(fit) if moved and design.intercept else Scaled(fit)
         losses = _first_or_second(view, number)
     tests = [_term_test(scaled, *pair) for pair in zip(design.terms, losses, strict=True)]
-    return Anova(scaled, number, tests, view.centred and view.method not in ("columns", "y"))
+    return Anova(scaled, number, tests, view.centred)
 
 
 def _term_test(scaled: Scaled, term: Term, loss: Loss) -> TermTest:

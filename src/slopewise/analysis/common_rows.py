@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from slopewise.analysis.nesting import column_key
+from slopewise.analysis.nesting import column_key, offsets_of
 from slopewise.core.errors import SlopewiseError, listed, quoted
 from slopewise.core.estimates import row_norms
 from slopewise.fit.fit import Fit
@@ -71,8 +71,13 @@ def on_common_rows(fits: Sequence[Fit]) -> list[Fit]:
         size = next((fit.n for fit in fits if len(_gaps(fit)) == len(gaps)), None)
         common = [fit if fit.n == size else _refitted(fit, gaps, fits) for fit in fits]
     for first, second in combinations(common, 2):
-        if difference := _difference(first, second):
+        if (difference := _difference(first, second)) and first.sample:
             raise _different_data(difference)
+        if difference:
+            raise SlopewiseError(
+                "The models were made from different figures. Give each the same n, and the same "
+                "means, SDs and correlations for the variables that they share."
+            )
     return common
 
 
@@ -108,8 +113,7 @@ def _different_data(difference: str) -> SlopewiseError:
 def _difference(first: Fit, second: Fit) -> str | None:
     """What shows that two fits have different rows, among all the sums that they share."""
     if first.n != second.n and not (math.isnan(first.n) and math.isnan(second.n)):
-        sizes = ("an unknown number of" if math.isnan(f.n) else f"{f.n:,}" for f in (first, second))
-        return "one has {} rows and another has {} rows".format(*sizes)
+        return f"one has {first.n:,} rows and another has {second.n:,}"
     for text in [text for text in first.spreads if text in second.spreads]:
         one, other = first.spreads[text], second.spreads[text]
         slack = _SAME * one.sd + 1e-13 * abs(one.mean)
@@ -128,7 +132,7 @@ def _difference_in_products(first: Fit, second: Fit) -> str | None:
     places = {column_key(column): j for j, column in enumerate(second.design.columns)}
     keys = map(column_key, first.design.columns)
     pairs = [(j, places[key]) for j, key in enumerate(keys) if key in places]
-    if [n.text for n in first.design.offsets] == [n.text for n in second.design.offsets]:
+    if offsets_of(first.design) == offsets_of(second.design):
         pairs.append((-1, -1))
     if not pairs:
         return None

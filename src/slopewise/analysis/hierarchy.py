@@ -78,7 +78,8 @@ def _for(wanted: Specification, planned: Plan, everything: tuple[str, ...]) -> S
 
 def _part(whole: Fit, wanted: Specification, planned: Plan) -> Fit | None:
     """A linear model whose columns are among those of a fit, from that fit's moments."""
-    design = _design_within(whole.design, planned) if whole.linear and not whole.careful else None
+    sound = whole.linear and not whole.careful and not whole.perfect
+    design = _design_within(whole.design, planned) if sound else None
     if design is None or not design.powers.bases.keys() | design.inputs.keys() <= {*whole.spreads}:
         return None
     assert whole.moments is not None

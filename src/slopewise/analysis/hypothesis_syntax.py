@@ -165,6 +165,8 @@ class _Parser:
         ):
             return times * np.eye(len(columns), self.width, columns.start)
         if number:
+            if not np.isfinite(float(number[0])):
+                raise self.error("This number is too large.")
             self.at = number.end()
             return times * float(number[0]) * np.eye(1, self.width, self.width - 1)
         if not self.take("("):

@@ -12,6 +12,7 @@ from slopewise.analysis.coefficients import in_standard_units, wald_coefficients
 from slopewise.analysis.standardize import Scaled
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError
+from slopewise.formula.design import INTERCEPT
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class SideBySide:
 
 def side_by_side(models: Sequence[Scaled]) -> SideBySide:
     terms = list(dict.fromkeys(name for scaled in models for name in scaled.fit.design.names))
+    terms.sort(key=lambda name: name != INTERCEPT)
     places = {name: place for place, name in enumerate(terms)}
     figures = []
     for scaled in models:

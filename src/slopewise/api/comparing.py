@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Unpack
@@ -81,15 +80,12 @@ class Blocks(Explanation):
 
     def __init__(self, models: Sequence[Model]) -> None:
         self._subjects = [model._subject for model in models]
-        super().__init__(lambda: self.comparison()._nodes(), self._subjects[0].inputs)
+        self._comparison = Comparison(self._subjects, reorder=False)
+        super().__init__(self._comparison._nodes, self._subjects[0].inputs)
 
     @property
     def models(self) -> list[Model]:
         return [Model(subject) for subject in self._subjects]
-
-    @cached_property
-    def _comparison(self) -> Comparison:
-        return Comparison(self._subjects, reorder=False)
 
     def comparison(self) -> Comparison:
         """A row for each step, with its change in R², the test of that change, AIC and BIC."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 
 from slopewise.analysis.anova import Anova, TermTest, containing, largest_partial_eta_sq
 from slopewise.document.nodes import Bullets, Node, Paragraph, Text
@@ -30,7 +31,7 @@ def term_label(words: Vocabulary, term: Term) -> str:
 def explained_quantity(words: Vocabulary, fit: Fit) -> Text:
     """What R² is a share of."""
     if not fit.linear:
-        return say("the null deviance of {event}", event=event_name(words))
+        return say("the null deviance")
     return say(
         "the {what} {name}{beyond}",
         what="variance in" if fit.design.intercept else "variation about zero in",
@@ -85,15 +86,17 @@ def _where(words: Vocabulary, found: Anova) -> Text:
             "are tested {numbers}."
         )
         return say(template, numbers=numbers) if curved else ()
-    crossed = any(len(term.predictors) > 1 and _has_factor(words, term) for term in design.terms)
+    crossed = any(_has_factor(words, t) for term in design.terms for t in containing(design, term))
     places = [
-        "averaged equally over the levels of other factors" if crossed else None,
+        "with equal weight on the levels of other factors" if crossed else None,
         f"with numeric variables {numbers}" if design.has_products else None,
     ]
     if not any(places):
         return ()
     why = "" if found.at_means or not design.has_products else " (centring would change this fit)"
-    return say("The parts of a product are tested {how}{why}.", how=joined(places, ", "), why=why)
+    return say(
+        "Within a product, each part is tested {how}{why}.", how=joined(places, " and "), why=why
+    )
 
 
 def _has_factor(words: Vocabulary, term: Term) -> bool:
@@ -101,12 +104,11 @@ def _has_factor(words: Vocabulary, term: Term) -> bool:
 
 
 def anova_sentences(words: Vocabulary, found: Anova) -> list[Node]:
-    fit = found.scaled.fit
     if not found.tests:
         return [Paragraph(say("The model has no terms to test."))]
     tested = [each for each in found.tests if not math.isnan(each.test.statistic)]
     strongest = {each.term for each in sorted(tested, key=lambda t: t.test.p_value)[:_MOST_BULLETS]}
-    bullets = [_finding(words, fit, each) for each in tested if each.term in strongest]
+    bullets = [_finding(words, found, each) for each in tested if each.term in strongest]
     if len(tested) > len(bullets):
         rest = plural(len(tested) - len(bullets), "further term")
         bullets.append(say("See the table for {rest}, with larger *p*-values.", rest=rest))
@@ -117,9 +119,11 @@ def anova_sentences(words: Vocabulary, found: Anova) -> list[Node]:
     ]
 
 
-def _finding(words: Vocabulary, fit: Fit, each: TermTest) -> Text:
+def _finding(words: Vocabulary, found: Anova, each: TermTest) -> Text:
+    fit = found.scaled.fit
     size = say("partial η² {eta:=bounded}", eta=each.partial_eta_sq) if fit.linear else ()
-    claim, figures = _claim(words, fit, each.term), joined([test_phrase(each.test), size], ", ")
+    claim = _claim(words, fit, each.term) + _scope(words, found, each.term)
+    figures = joined([test_phrase(each.test), size], ", ")
     if each.test.p_value < ALPHA:
         return say("There is evidence that {claim} ({figures}).", claim=claim, figures=figures)
     most = largest_partial_eta_sq(each.test) if fit.linear and not fit.robust else math.nan
@@ -150,18 +154,48 @@ def _claim(words: Vocabulary, fit: Fit, term: Term) -> Text:
         return say(template, y=outcome, within=within)
     nodes.sort(key=lambda node: node.text in design.factors)
     first, *rest = map(words.name, nodes)
-    if not rest:
+    scale = outcome if fit.linear else f"the log-odds of {event_name(words)}"
+    powers = _bases(words, term)
+    if not rest and len(powers) > 1 and len(set(powers)) == 1:
+        base = words.name(design.powers.bases[powers[0]])
+        claim = say(
+            "the link between {x} and {y} bends, through {power}", x=base, y=scale, power=first
+        )
+    elif not rest:
         link = "differs between the levels of" if nodes[0].text in design.factors else "varies with"
         claim = say("{y} {link} {x}", y=outcome, link=link, x=first)
     else:
         claim = say(
             "the link between {x} and {y} depends on {others}{jointly}",
             x=first,
-            y=outcome if fit.linear else f"the log-odds of {event_name(words)}",
+            y=scale,
             others=series(rest),
             jointly=" in combination" if len(rest) > 1 else "",
         )
     return claim + (say(" within some level of {within}", within=within) if within else ())
+
+
+def _bases(words: Vocabulary, term: Term) -> list[str]:
+    lines = words.design.powers.lines
+    return [line.node.text for node in term.predictors for line in lines.get(node.text, ())]
+
+
+def _scope(words: Vocabulary, found: Anova, term: Term) -> Text:
+    """The limits of a claim about a term that is also part of a product."""
+    design, own = words.design, Counter(_bases(words, term))
+    wider = containing(design, term)
+    # Type I drops the later products, and type II only the interactions.
+    present = [t for t in design.terms if found.type == 3 or (found.type == 2 and t not in wider)]
+    products = [
+        t
+        for t in present
+        if t in wider or (own and not term.predictors[1:] and own < Counter(_bases(words, t)))
+    ]
+    if others := sum((Counter(_bases(words, t)) - own for t in products), Counter[str]()):
+        names = few([words.name(design.powers.bases[text]) for text in others])
+        template = " at the mean of {names}" if found.at_means else " where {names} {verb} 0"
+        return say(template, names=names, verb="is" if len(others) == 1 else "are")
+    return (" on average",) if wider and found.type > 1 else ()
 
 
 def _untested(words: Vocabulary, found: Anova) -> list[Text]:
@@ -172,7 +206,11 @@ def _untested(words: Vocabulary, found: Anova) -> list[Text]:
     short = [t for t in tests if 0 < t.test.df < _nominal_df(words, t.term)]
     beyond = [t for t in tests if t.test.df and math.isnan(t.test.statistic)]
     reasons = (
-        (absent, "There is no test of {names}: in these data, other terms leave nothing to test."),
+        (
+            absent,
+            "There is no test of {names}: in these data, redundant columns or empty cells leave "
+            "nothing to test.",
+        ),
         (
             short,
             "Empty cells or redundant columns cost {names} some degrees of freedom, so only the "
@@ -181,7 +219,7 @@ def _untested(words: Vocabulary, found: Anova) -> list[Text]:
         (beyond, "There are too few clusters or rows for a robust test of {names}."),
     )
     return [
-        say(template, names=few([term_label(words, each.term) for each in group]))
+        say(template, names=few([term_label(words, each.term) for each in group], 8))
         for group, template in reasons
         if group
     ]
@@ -195,7 +233,14 @@ def _nominal_df(words: Vocabulary, term: Term) -> int:
 
 def _qualified(words: Vocabulary, found: Anova) -> Text:
     """A clear interaction makes the tests of its parts hard to read."""
-    clear = [each.term for each in found.tests if each.test.p_value < ALPHA]
+    design = words.design
+    # A term with a dummy for every level tests slopes within levels, and not their differences.
+    clear = [
+        each.term
+        for each in found.tests
+        if each.test.p_value < ALPHA
+        and not any(contrast.dummy for contrast in design.columns[each.term.columns[0]].contrasts)
+    ]
     above = {each.term: containing(words.design, each.term) for each in found.tests}
     parts = [term for term, wider in above.items() if any(other in clear for other in wider)]
     if not parts:

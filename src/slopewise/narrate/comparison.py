@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import permutations
 
 import numpy as np
 
 from slopewise.analysis.anova import largest_partial_eta_sq
 from slopewise.analysis.comparison import Change, Comparison
+from slopewise.analysis.nesting import offsets_of
 from slopewise.analysis.statistics import overall_test, r_squared
 from slopewise.document.nodes import Bullets, Node, Paragraph, Text
 from slopewise.document.text import joined, say, series
@@ -93,6 +95,12 @@ def _rows(found: Comparison) -> Text:
     )
 
 
+def _r_squared(fit: Fit) -> Text:
+    return say(
+        "{whose}*R*² {r2:=bounded}", whose="" if fit.linear else "McFadden's ", r2=r_squared(fit)
+    )
+
+
 def _start(words: Vocabulary, fit: Fit) -> Text:
     if not fit.df_model or math.isnan(r_squared(fit)):
         return say("Model 1 is the baseline.")
@@ -101,9 +109,7 @@ def _start(words: Vocabulary, fit: Fit) -> Text:
         terms=few([term_label(words, term) for term in fit.design.terms], 6),
         share=r_squared(fit),
         what=explained_quantity(words, fit),
-        figures=joined(
-            [say("*R*² {r2:=bounded}", r2=r_squared(fit)), test_phrase(overall_test(fit))], ", "
-        ),
+        figures=joined([_r_squared(fit), test_phrase(overall_test(fit))], ", "),
     )
 
 
@@ -117,9 +123,11 @@ def _step(words: Sequence[Vocabulary], found: Comparison, i: int) -> Text:
             "Model {b:count} adds nothing to model {a:count}: they make the same predictions."
         )
         return say(template, a=i, b=i + 1)
+    if math.isnan(change.gain):
+        return say("The outcome does not vary, so model {b:count} has nothing to add.", b=i + 1)
     larger, test = change.nesting.larger, change.test
     rises = change.grows == (change.gain >= 0)
-    r2 = say("*R*² {r2:=bounded}", r2=r_squared(found.fits[i]))
+
     outcome = say(
         "Model {b:count} {how}, and {verb} {gain:percent} of {what}{beyond} ({figures}).",
         b=i + 1,
@@ -128,28 +136,38 @@ def _step(words: Sequence[Vocabulary], found: Comparison, i: int) -> Text:
         gain=abs(change.gain),
         what=explained_quantity(words[i if change.grows else i - 1], larger),
         beyond=", more than chance would readily give" if test.p_value < ALPHA else "",
-        figures=joined([r2, test_phrase(test)], "; for the change, "),
+        figures=joined([_r_squared(found.fits[i]), test_phrase(test)], "; for the change, "),
     )
     return joined([outcome, _doubt(change)])
 
 
 def _edit(before: Vocabulary, after: Vocabulary, change: Change) -> Text:
     """What a step does to the formula."""
-
-    def only_in(one: Vocabulary, other: Vocabulary) -> Text:
-        def parts(term: Term) -> frozenset[str]:
-            return frozenset(node.text for node in term.predictors)
-
-        design, known = one.design, set(map(parts, other.design.terms))
-        names = ["an intercept"] if design.intercept > other.design.intercept else []
-        names += [term_label(one, term) for term in design.terms if parts(term) not in known]
-        offsets = [node.text for node in other.design.offsets]
-        return few([*names, *(node.text for node in design.offsets if node.text not in offsets)], 6)
-
-    added, dropped = only_in(after, before), only_in(before, after)
+    added, dropped = _only_in(after, before, term_label), _only_in(before, after, term_label)
+    if set(added) & set(dropped):
+        # Labels do not tell x from factor(x).
+        added, dropped = (
+            _only_in(a, b, lambda _, t: t.name) for a, b in permutations([after, before])
+        )
     if added and dropped:
-        return say("has {added} in place of {dropped}", added=added, dropped=dropped)
-    return say("{verb} {terms}", verb="adds" if change.grows else "drops", terms=added or dropped)
+        return say("has {new} in place of {old}", new=few(added, 6), old=few(dropped, 6))
+    return say(
+        "{verb} {terms}", verb="adds" if change.grows else "drops", terms=few(added or dropped, 6)
+    )
+
+
+def _only_in(
+    one: Vocabulary, other: Vocabulary, name: Callable[[Vocabulary, Term], str]
+) -> list[str]:
+    def parts(term: Term) -> frozenset[str]:
+        return frozenset(node.text for node in term.predictors)
+
+    design, known = one.design, set(map(parts, other.design.terms))
+    return [
+        *(["an intercept"] if design.intercept > other.design.intercept else []),
+        *(name(one, term) for term in design.terms if parts(term) not in known),
+        *sorted(offsets_of(design) - offsets_of(other.design)),
+    ]
 
 
 def _doubt(change: Change) -> Text:
@@ -169,34 +187,32 @@ def _doubt(change: Change) -> Text:
 
 
 def _criteria(found: Comparison) -> Text:
-    verdicts = [_preference(name.upper(), found.criteria(name)) for name in ("aic", "bic")]
-    if not all(verdicts):
+    aic, bic = found.criteria("aic"), found.criteria("bic")
+    if not np.isfinite([aic, bic]).all():
         return ()
-    spec = found.fits[0].specification
+    fit = found.fits[0]
     return joined(
         [
-            say("{aic}. {bic}.", aic=verdicts[0], bic=verdicts[1]),
+            _preference("AIC", aic),
+            _preference("BIC", bic),
             say("Both weigh fit against size, and BIC charges more for each coefficient.")
-            if found.fits[0].n > math.e**2
+            if fit.n > math.e**2 and np.argmin(aic) != np.argmin(bic)
             else (),
-            say("They assume independent rows, so they take no account of the clusters.")
-            if spec.cluster
+            say("Neither allows for the clusters.") if fit.clusters else (),
+            say("Both leave out Firth's penalty, so they are only a rough guide.")
+            if fit.specification.firth
             else (),
         ]
     )
 
 
 def _preference(name: str, values: Sequence[float]) -> Text:
-    if not np.isfinite(values).all():
-        return ()
     best, second = np.argsort(values, kind="stable")[:2].tolist()
     gap = values[second] - values[best]
-    template = (
-        "{name} favours model {best:count}, which is {gap:fixed} lower than model {next:count}"
-    )
+    template = "{name} favours model {best:count}, by {gap:fixed} over model {next:count}."
     if gap < _TOO_CLOSE:
-        best, second = sorted([best, second])
+        best, second, gap = *sorted([best, second]), round(gap, 6)
         template = (
-            "{name} is about as low for model {best:count} as for {next:count} ({gap:fixed} apart)"
+            "By {name}, models {best:count} and {next:count} are about level ({gap:fixed} apart)."
         )
     return say(template, name=name, best=best + 1, next=second + 1, gap=gap)

@@ -20,6 +20,7 @@ from slopewise.narrate.phrases import confidence, test_phrase
 from slopewise.narrate.vocabulary import Vocabulary
 
 _MOST_BULLETS = 12
+_CENTRES = {"columns": "0", "y": "0", "median_mad": "at their medians", "two_sd": "0 as scaled"}
 
 
 def hypothesis_notes(words: Vocabulary, found: Tested) -> list[Text]:
@@ -34,7 +35,7 @@ def hypothesis_notes(words: Vocabulary, found: Tested) -> list[Text]:
     parts.append(estimation(fit))
     if scaled.standardized and (note := beta_interval_note(scaled)):
         parts += [note, say("The tests use the same standard errors.")]
-    if len(found.hypotheses) > 1:
+    if np.isfinite(found.estimates.p_value).sum() > 1:
         parts.append(say("The *p*-values are not corrected for their number."))
     return [joined(parts)]
 
@@ -65,7 +66,7 @@ def _sentence(words: Vocabulary, found: Tested, hypothesis: Hypothesis, own: Est
     left, right = hypothesis.sides
     subject = say("{left} less {right}", left=left, right=right)
     if pair := _pair(words, hypothesis):
-        first, second = map(words.term, pair)
+        first, second = (words.term(c) if words.has_labels() else c.name for c in pair)
         subject = say("the {noun} of {a} less that of {b}", noun=noun, a=first, b=second)
     elif right == "0":
         alone = np.count_nonzero(hypothesis.weights) == 1 and hypothesis.weights.sum() == 1
@@ -113,9 +114,7 @@ def _cautions(words: Vocabulary, found: Tested) -> list[Text]:
     used = np.flatnonzero(np.any([each.weights[:-1] for each in found.hypotheses], axis=0))
     parts = [_parts(words, column) for column in design.columns]
     if any(parts[j] and parts[j] < other for j in used for other in parts):
-        numbers = (
-            "at their means" if scaled.centred and scaled.method not in ("columns", "y") else "0"
-        )
+        numbers = _CENTRES.get(scaled.method, "at their means") if scaled.centred else "0"
         template = (
             "A coefficient here is part of a product, so it applies only where the other numbers "
             "in that product are {numbers}{factors}."

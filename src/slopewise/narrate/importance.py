@@ -6,11 +6,12 @@ import numpy as np
 
 from slopewise.analysis.importance import Importance
 from slopewise.document.nodes import Node, Paragraph, Text
-from slopewise.document.text import joined, say
+from slopewise.document.text import joined, say, series
 from slopewise.narrate.anova import explained_quantity, term_label
-from slopewise.narrate.phrases import few
+from slopewise.narrate.phrases import plural
 from slopewise.narrate.vocabulary import Vocabulary
 
+_MOST_NAMED = 6
 _WORTH_SAYING = 0.1
 """The share of R² by which the order of entry must move a term's gain."""
 
@@ -35,16 +36,22 @@ def importance_sentences(words: Vocabulary, found: Importance) -> list[Node]:
     )
     if len(names) == 1:
         return [Paragraph(say("{whole}, all through {name}.", whole=whole, name=names[0]))]
-    first, *rest = np.argsort(-found.shares, kind="stable").tolist()
-    ranking = say(
-        "{whole}. The largest part, {share:percent}, goes to {name}, followed by {others}.",
-        whole=whole,
-        share=found.shares[first],
-        name=names[first],
-        others=few(
-            [say("{name} ({share:percent})", name=names[i], share=found.shares[i]) for i in rest], 6
-        ),
-    )
+    ranked = np.argsort(-found.shares, kind="stable").tolist()
+    shares = [
+        say(
+            "{share:percent} {to} {name}",
+            share=found.shares[i],
+            to="to" if rank else "goes to",
+            name=names[i],
+        )
+        for rank, i in enumerate(ranked[:_MOST_NAMED])
+    ]
+    if rest := ranked[_MOST_NAMED:]:
+        others = plural(len(rest), "other term")
+        shares.append(
+            say("{share:percent} to {others}", share=found.shares[rest].sum(), others=others)
+        )
+    ranking = say("{whole}: {shares}.", whole=whole, shares=series(shares))
     limits = say(
         "The shares describe this sample and this set of predictors. They have sampling error, so "
         "close ones could change places, and they do not say what changing a predictor would do."
