@@ -57,8 +57,8 @@ def comparison_sentences(words: Sequence[Vocabulary], found: Comparison) -> list
         nodes.append(Bullets([_start(words[0], found.fits[0]), *steps]))
     else:
         text = say(
-            "The models are not nested: {which} a special case of the {other}, so there is no test "
-            "of change.",
+            "As their formulas stand, the models are not nested: {which} a special case of the "
+            "{other}, so there is no test of change.",
             which="neither is" if len(words) == 2 else "none is",
             other="other" if len(words) == 2 else "next",
         )
