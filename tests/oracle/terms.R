@@ -154,12 +154,16 @@ comparison <- function(formulas, ...) {
       added <- setdiff(names(coef(fits[[i]])), names(coef(fits[[i - 1]])))
       b <- coef(fits[[i]])[added]
       drop(b %*% solve(covariance(case, fits[[i]])[added, added], b)) / if (is_f(case)) df else 1
-    } else anova(fits[[i - 1]], fits[[i]])[2, if (is.null(case$family)) "F" else "Deviance"]
-    c(df, statistic, tail_area(case, fits[[i]], statistic, df))
+    } else do.call(anova, unname(fits))[i, if (is.null(case$family)) "F" else "Deviance"]
+    c(df, statistic, tail_area(case, fits[[if (robust(case)) i else length(fits)]], statistic, df))
   })
   share <- function(fit) if (is.null(case$family)) summary(fit)$r.squared else 1 - fit$deviance / fit$null.deviance
   expected <- list(n = sapply(fits, nobs), df = c(NA, steps[1, ]), statistic = c(NA, steps[2, ]),
                    p_value = c(NA, steps[3, ]), aic = sapply(fits, AIC), bic = sapply(fits, BIC))
+  if (length(fits) > 2 && is.null(case$family) && !robust(case)) {
+    pairs <- sapply(seq_along(fits)[-1], function(i) anova(fits[[i - 1]], fits[[i]])[2, "F"])
+    expected$step_statistic <- c(NA, pairs)
+  }
   if (!any(grepl("offset|~ 0", formulas))) {
     expected$r_squared <- sapply(fits, share)
     expected$delta_r_squared <- c(NA, diff(expected$r_squared))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -27,6 +27,9 @@ class Change:
     gain: float
     """The R² that the larger model has over the smaller."""
     test: JointTest
+    """As in R, an F test takes its error from the largest model of a nested sequence."""
+    step_test: JointTest
+    """With the error of this step's larger model, as in SPSS."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,11 @@ class Comparison:
     @property
     def fits(self) -> list[Fit]:
         return [scaled.fit for scaled in self.models]
+
+    @property
+    def pools_error(self) -> bool:
+        """Whether some step is tested against a later model's residual variance."""
+        return any(c.test is not c.step_test for c in self.changes if c)
 
     def criteria(self, name: str) -> list[float]:
         """Each model's "aic" or "bic", in the outcome's own units unless all share others."""
@@ -67,6 +75,14 @@ class Comparison:
             "df": [c and int(c.test.df) for c in changes],
             "statistic": [c and reported_statistic(c.test) for c in changes],
             "p_value": [c and c.test.p_value for c in changes],
+            **(
+                {
+                    "step_statistic": [c and c.step_test.statistic for c in changes],
+                    "step_p_value": [c and c.step_test.p_value for c in changes],
+                }
+                if self.pools_error
+                else {}
+            ),
             "aic": self.criteria("aic"),
             "bic": self.criteria("bic"),
         }
@@ -82,12 +98,22 @@ def compare(given: Sequence[Scaled], reorder: bool = True) -> Comparison:
         and all(nesting(fits[a], fits[b]) for a, b in pairwise(by_size))
     ):
         order = by_size
+    changes = [_change(fits[a], fits[b]) for a, b in pairwise(order)]
+    largest = fits[order[-1]]
+    growing = [change for change in changes if change and change.grows]
+    if len(growing) == len(changes) and largest.linear and not largest.robust and largest.sigma > 0:
+        changes[:-1] = [_against(change, largest) for change in growing[:-1]]
     return Comparison(
         [_in_units_of(given[i], fits[i]) for i in order],
         order,
         [given[i].fit.n for i in order],
-        [_change(fits[a], fits[b]) for a, b in pairwise(order)],
+        changes,
     )
+
+
+def _against(change: Change, largest: Fit) -> Change:
+    fall = change.nesting.smaller.deviance - change.nesting.larger.deviance
+    return replace(change, test=Loss(int(change.test.df), max(fall, 0)).test(largest))
 
 
 def _in_units_of(scaled: Scaled, fit: Fit) -> Scaled:
@@ -108,4 +134,5 @@ def _change(before: Fit, after: Fit) -> Change | None:
     restricted = larger.robust or larger.specification.firth
     loss = Submodels(larger).loss(*found.restrictions()) if restricted else Loss(df, max(fall, 0))
     gain = fall / larger.null_deviance if larger.null_deviance > 0 else math.nan
-    return Change(found, larger is after, gain, loss.test(larger))
+    test = loss.test(larger)
+    return Change(found, larger is after, gain, test, test)

@@ -83,8 +83,19 @@ class Account:
         ]
 
     def sentences(self) -> list[Node]:
-        scaled = self.subject.scaled
-        return Narrator(self.subject.words, scaled, self.standard, self.level).nodes(self.findings)
+        subject = self.subject
+        nodes = Narrator(subject.words, subject.scaled, self.standard, self.level).nodes(
+            self.findings
+        )
+        if subject.fit.design.has_products:
+            from slopewise.api.probing import region_nodes
+
+            nodes += region_nodes(subject, self.level)
+        if not subject.fit.linear:
+            from slopewise.api.logistic import average_effect_nodes
+
+            nodes += average_effect_nodes(subject, self.level)
+        return nodes
 
     def cautions(self, tabled: bool = False) -> list[Node]:
         spoken = None if tabled else self._spoken_betas()
@@ -109,6 +120,8 @@ def explanation(subject: Subject, level: float, working: bool, row: Row) -> list
 
 
 def overview(subject: Subject, level: float, working: bool, row: Row) -> list[Node]:
+    from slopewise.api.checking import warning_nodes
+
     account = Account.of(subject, level)
     return [
         Heading(model.title(subject.scaled)),
@@ -116,6 +129,7 @@ def overview(subject: Subject, level: float, working: bool, row: Row) -> list[No
         *account.tables(),
         *([Paragraph(fit)] if (fit := account.fit(tabled=True)) else []),
         *account.sentences(),
+        *warning_nodes(subject),
         *account.cautions(tabled=True),
         *account.working(working, row),
     ]

@@ -28,18 +28,6 @@ def term_label(words: Vocabulary, term: Term) -> str:
     return " × ".join(words.name(node) for node in term.predictors)
 
 
-def explained_quantity(words: Vocabulary, fit: Fit) -> Text:
-    """What R² is a share of."""
-    if not fit.linear:
-        return say("the null deviance")
-    return say(
-        "the {what} {name}{beyond}",
-        what="variance in" if fit.design.intercept else "variation about zero in",
-        name=words.name(fit.design.outcome.node),
-        beyond=" beyond the offset" if fit.design.offsets else "",
-    )
-
-
 def statistic_name(fit: Fit) -> str:
     """What kind of test compares nested parts of this model."""
     if not fit.robust:

@@ -16,8 +16,8 @@ from slopewise.document.nodes import Bullets, Node, Paragraph, Text
 from slopewise.document.text import joined, say, series
 from slopewise.fit.fit import Fit
 from slopewise.formula.design import Term
-from slopewise.narrate.anova import ALPHA, explained_quantity, statistic_name, term_label
-from slopewise.narrate.model import estimation
+from slopewise.narrate.anova import ALPHA, statistic_name, term_label
+from slopewise.narrate.model import estimation, explained_quantity
 from slopewise.narrate.phrases import few, test_phrase
 from slopewise.narrate.vocabulary import Vocabulary
 
@@ -35,6 +35,13 @@ def comparison_notes(found: Comparison) -> list[Text]:
     if any(found.changes):
         template = "The statistic is the {name} for the change from the model above."
         parts.insert(0, say(template, name=statistic_name(fits[0])))
+    if found.pools_error:
+        parts.append(
+            say(
+                "Each *F* uses the last model's residual variance, as R does. The step columns use "
+                "each step's own, as the *F* change of SPSS does."
+            )
+        )
     if not fits[0].linear:
         parts.insert(0, say("*R*² is McFadden's."))
     if len({(f.design.intercept, *(node.text for node in f.design.offsets)) for f in fits}) > 1:

@@ -7,7 +7,8 @@ import numpy as np
 from slopewise.analysis.importance import Importance
 from slopewise.document.nodes import Node, Paragraph, Text
 from slopewise.document.text import joined, say, series
-from slopewise.narrate.anova import explained_quantity, term_label
+from slopewise.narrate.anova import term_label
+from slopewise.narrate.model import explained_quantity
 from slopewise.narrate.phrases import plural
 from slopewise.narrate.vocabulary import Vocabulary
 

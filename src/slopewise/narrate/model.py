@@ -86,6 +86,18 @@ def errors_and_weights(spec: Specification, clusters: int | None = None) -> Text
     return joined(parts)
 
 
+def explained_quantity(words: Vocabulary, fit: Fit) -> Text:
+    """What R² is a share of."""
+    if not fit.linear:
+        return say("the null deviance")
+    return say(
+        "the {what} {name}{beyond}",
+        what="variance in" if fit.design.intercept else "variation about zero in",
+        name=words.name(fit.design.outcome.node),
+        beyond=" beyond the offset" if fit.design.offsets else "",
+    )
+
+
 def goodness(words: Vocabulary, scaled: Scaled) -> Text:
     """How much the model accounts for."""
     fit = scaled.fit
@@ -134,13 +146,10 @@ def goodness(words: Vocabulary, scaled: Scaled) -> Text:
         () if math.isnan(adjusted) else say("adjusted {r2:bounded}", r2=adjusted),
         test,
     ]
-    template = "It accounts for {share:percent} of the {what} {name}{beyond} ({measures})."
     account = say(
-        template,
+        "It accounts for {share:percent} of {what} ({measures}).",
         share=share,
-        what="variance in" if fit.design.intercept else "variation about zero in",
-        name=words.name(outcome),
-        beyond=" beyond the offset" if fit.design.offsets else "",
+        what=explained_quantity(words, fit),
         measures=joined(figures, ", "),
     )
     return joined([account, miss])

@@ -21,10 +21,12 @@ _MOST_ROWS, _ROWS_WHEN_LONG = 250, 20
 _MOST_ACROSS = 10
 """A single row with more columns than this is shown as a list."""
 _STYLES: Mapping[str, Style] = {
-    **dict.fromkeys(["statistic", "beta", "vif", "aic", "bic", "log_likelihood"], "fixed"),
+    **dict.fromkeys(
+        ["statistic", "step_statistic", "beta", "vif", "aic", "bic", "log_likelihood"], "fixed"
+    ),
     **dict.fromkeys(["r", "partial_r", "part_r", "auc"], "bounded"),
     **dict.fromkeys(["n", "df", "df_model", "df_residual", "row"], "count"),
-    "p_value": "p",
+    **dict.fromkeys(["p_value", "step_p_value"], "p"),
 }
 
 
