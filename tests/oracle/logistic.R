@@ -59,6 +59,11 @@ measures <- function(m) {
   )
 }
 
+summary_text <- function(m) {
+  names(m$coefficients) <- gsub("\\b(g|h|site)([a-j]|yes)\\b", "\\1[\\2]", names(m$coefficients))
+  capture.output(print(summary(m)))
+}
+
 fits <- lapply(list(
   list(formula = "y ~ x + log(z) + g"), list(formula = "y ~ x * g + b"), list(formula = "y ~ g + h"),
   list(formula = "y ~ x + I(x^2) + h", weights = "w"), list(formula = "cbind(s, f) ~ x + g"),
@@ -73,7 +78,7 @@ fits <- lapply(list(
       sum(events[yes]), sum((m$prior.weights - events)[yes]),
       sum(events[!yes]), sum((m$prior.weights - events)[!yes])
     )),
-    text = capture.output(print(summary(m)))
+    text = summary_text(m)
   ))
 })
 
@@ -149,9 +154,10 @@ firth <- lapply(list(
   ratio <- function(j) function(value) {
     # Under separation a constrained fit can have several peaks, so try several starts.
     start <- b + V[, j] / V[j, j] * (value - b[j])
-    shifts <- cbind(0, t(chol(V))[, -j], -t(chol(V))[, -j])
-    shifts <- shifts - outer(V[, j] / V[j, j], shifts[j, ])
-    2 * (min(apply(2 * shifts, 2, function(s) loss(least(start + s, all[-j])))) - loss(b))
+    axes <- diag(ncol(X))[, -j] %*% solve(chol(information(b)[-j, -j]))
+    shifts <- cbind(0, 2 * axes, -2 * axes, 5 * axes, -5 * axes)
+    from <- function(s) tryCatch(loss(least(start + s, all[-j])), error = function(e) Inf)
+    2 * (min(apply(shifts, 2, from)) - loss(b))
   }
   c(case, list(
     estimate = unname(b), std_error = unname(sqrt(diag(V))),

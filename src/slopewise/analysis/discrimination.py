@@ -26,7 +26,7 @@ def logistic_statistics(scaled: Scaled) -> dict[str, float]:
     """The measures count each trial as a case, so that counts and their rows give the same."""
     fit, test = scaled.fit, overall_test(scaled.fit)
     if "discrimination" not in scaled.cache:
-        scaled.cache["discrimination"] = _discrimination(fit)
+        scaled.cache["discrimination"] = _discrimination(scaled)
     return {
         "deviance": fit.deviance,
         "null_deviance": fit.null_deviance,
@@ -37,16 +37,33 @@ def logistic_statistics(scaled: Scaled) -> dict[str, float]:
     }
 
 
-def _discrimination(fit: Fit) -> dict[str, float]:
-    sums = fit.fold(_sums, add, "measures of discrimination")
-    events, others, among_events, among_others, loss = sums.tolist()
+def mcfadden(scaled: Scaled) -> float:
+    """The share of the null deviance that is removed, with each trial as a row of its own."""
+    fit = scaled.fit
+    if not fit.trials:
+        return r_squared(fit)
+    gain = fit.null_deviance - fit.deviance
+    events, others, *_, loss = _totals(scaled)
+    return gain / (2 * loss + gain) if events and others else math.nan
+
+
+def _totals(scaled: Scaled) -> list[float]:
+    if "outcome totals" not in scaled.cache:
+        scaled.cache["outcome totals"] = scaled.fit.fold(_sums, add, "measures of fit").tolist()
+    totals: list[float] = scaled.cache["outcome totals"]
+    return totals
+
+
+def _discrimination(scaled: Scaled) -> dict[str, float]:
+    fit = scaled.fit
+    events, others, among_events, among_others, loss = _totals(scaled)
     total, gain = events + others, fit.null_deviance - fit.deviance
     null = 2 * loss + gain
     both = events > 0 and others > 0
     return {
-        "mcfadden_r_squared": gain / null if fit.trials and null > 0 else r_squared(fit),
+        "mcfadden_r_squared": mcfadden(scaled),
         "nagelkerke_r_squared": math.expm1(-gain / total) / math.expm1(-null / total)
-        if null > 0
+        if both
         else math.nan,
         "tjur_r_squared": among_events / events - among_others / others if both else math.nan,
         "auc": _ordered_pairs(fit) / events / others if both else math.nan,

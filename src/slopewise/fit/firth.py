@@ -50,7 +50,7 @@ def penalised_maximum(
             careful = True
             continue
         # Very near the top, a change in the loss is mostly rounding.
-        near = gain < 1e-7 and point.moved < 1e-2 and loss < math.inf
+        near = gain < 1e-7 + 1e-12 * point.loss and point.moved < 1e-2 and loss < math.inf
         if not (loss < best or near):
             if best == math.inf:
                 break

@@ -49,7 +49,7 @@ def maximise(
         return penalised_maximum(sample, start, free, careful)
     intercept, ill_conditioned = sample.layout.design.intercept, careful
     base, step, floor = start, np.zeros_like(start), 0.0
-    best, last_gain, full = math.inf, math.inf, False
+    best, last_gain, last_floor, full = math.inf, math.inf, 0.0, False
     for count in range(MOST_STEPS):
         if count == _PATIENCE and not exists:
             from slopewise.fit.separation import refuse_separation
@@ -74,11 +74,12 @@ def maximise(
         effects = point.score @ inverse
         base, step = base + step, inverse @ effects
         best, gain, full = point.loss, float(effects @ effects), True
-        exists = exists or (settled and not floor)
+        exists = exists or (settled and point.reach < _SAFE_MOVE and not last_floor)
         last = _LAST_STEP if point.curvature.count < _LARGE else _LAST_STEP_WHEN_LARGE
+        weight = point.curvature.weight
         # In an ill-conditioned design, rounding ends the progress before the usual limit.
-        done = gain <= last**2 * point.curvature.weight or last_gain / 2 < gain < 1e-8
+        done = gain <= last**2 * weight or last_gain / 2 < gain < 1e-10 * weight
         if done and exists and (settled or floor):
             return Maximum(base + step, inverse, best - gain / 2, point.score)
-        last_gain = gain if settled else math.inf
+        last_gain, last_floor, floor = gain if settled else math.inf, floor, 0.0
     raise not_converged()

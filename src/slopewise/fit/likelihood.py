@@ -50,11 +50,13 @@ class Point:
     """The `Products` or `Moments` of the columns under the working weights."""
     moved: float
     """The most that the step to this point changed the log-odds of a row that is not certain."""
+    reach: float
+    """The same, over all the rows."""
 
     def merge(self, other: Point) -> Point:
         curvature = self.curvature.merge(other.curvature)
-        moved = max(self.moved, other.moved)
-        return Point(self.loss + other.loss, self.score + other.score, curvature, moved)
+        moved, reach = max(self.moved, other.moved), max(self.reach, other.reach)
+        return Point(self.loss + other.loss, self.score + other.score, curvature, moved, reach)
 
     def compressed(self, intercept: bool) -> Floats:
         """A few rows whose cross-products are the information."""
@@ -85,7 +87,7 @@ def _point(values: Floats, step: Floats, careful: bool, floor: float, block: Blo
         float(weighted_sums(loss, block.weights)),
         column_sums(block, residual),
         block.moments([], variance) if careful else _products(block, variance),
-        _moved(eta, block.times(step)) if step.any() else 0.0,
+        *(_moves(eta, block.times(step)) if step.any() else (0.0, 0.0)),
     )
 
 
@@ -101,12 +103,13 @@ def _products(block: Block, weights: Floats) -> Products:
     return block.products([], weights)
 
 
-def _moved(eta: Floats, change: Floats) -> float:
+def _moves(eta: Floats, change: Floats) -> tuple[float, float]:
     size = np.abs(change)
-    if max(eta.max(), -eta.min()) > BINOMIAL.certain:
-        size[np.abs(eta) - size > BINOMIAL.certain] = 0
-    most = float(size.max())
-    return math.inf if math.isnan(most) else most
+    if not (reach := float(size.max())) < math.inf:
+        return math.inf, math.inf
+    if max(eta.max(), -eta.min()) <= BINOMIAL.certain:
+        return reach, reach
+    return float(size.max(initial=0, where=np.abs(eta) - size <= BINOMIAL.certain)), reach
 
 
 def log_odds(block: Block, values: Floats) -> Floats:

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import Coefficients
 from slopewise.core.moments import Spread
 from slopewise.fit.firth import penalised_maximum
@@ -24,6 +25,12 @@ _HELD_CELLS = 2_000_000
 
 
 def logistic_fit(fit: Fit, linear: LeastSquares, totals: Totals) -> Fit:
+    if fit.specification.firth and fit.robust:
+        raise SlopewiseError(
+            "firth=True cannot go with se= or cluster=. Robust errors come from the residuals, and "
+            "separated rows have almost none, so they would be far too small. Leave out one of the "
+            "two, and merge rare levels if that ends the separation."
+        )
     sample, kept = fit.rows("a logistic fit"), linear.solution.kept
     if fit.n * (len(sample.layout.dense) + 1) <= _HELD_CELLS:
         sample = sample.held()
@@ -32,8 +39,7 @@ def logistic_fit(fit: Fit, linear: LeastSquares, totals: Totals) -> Fit:
     if fit.specification.firth:
         best = _penalised(fit, sample, linear, start)
         loss = evaluate(sample, best.values, 0 * start, linear.careful).loss
-        null = penalised_maximum(sample, *_null_start(sample, linear), linear.careful, kept)
-        ratio = max(2 * (null.loss - best.loss), 0.0)
+        ratio = _penalised_ratio(sample, linear, best)
     else:
         best = maximise(sample, start, free, linear.careful)
         loss = best.loss
@@ -59,6 +65,16 @@ def _penalised(fit: Fit, sample: Sample, linear: LeastSquares, start: Floats) ->
             plain = maximise(sample, start, free, linear.careful).values
             peaks.append(penalised_maximum(sample, plain, free, linear.careful, kept))
     return min(peaks, key=lambda peak: peak.loss)
+
+
+def _penalised_ratio(sample: Sample, linear: LeastSquares, best: Maximum) -> float:
+    start, free = _null_start(sample, linear)
+    try:
+        null = penalised_maximum(sample, start, free, linear.careful, linear.solution.kept)
+    except NoMaximumError:
+        # Huge offsets can leave the null model with no information, and so an infinite penalty.
+        return math.nan
+    return max(2 * (null.loss - best.loss), 0.0)
 
 
 def _has_wild_value(spread: Spread, n: float) -> bool:

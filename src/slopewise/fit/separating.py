@@ -13,6 +13,7 @@ from operator import add
 
 import numpy as np
 from scipy.optimize import linprog
+from scipy.sparse import csc_array
 
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import row_norms
@@ -40,7 +41,7 @@ class Search:
         if not free.shape[1]:
             return None
         basis = self._basis(free)
-        total = self.sample.fold(lambda block: _unit(_signed(block) @ basis).sum(axis=0), add)
+        total = self.sample.fold(lambda block: _rescaled(_signed(block), basis)[0].sum(axis=0), add)
         for _ in range(_MOST_ROUNDS):
             found = _solved(*_rescaled(self.rows, basis), None if complete else total)
             if found is None:
@@ -65,7 +66,7 @@ class Search:
         basis /= [np.median(size[size > 0]) if size.any() else 1.0 for size in sizes]
         if self.careful:
             root = self.sample.fold(
-                lambda block: triangular(_unit(_signed(block) @ basis)),
+                lambda block: triangular(_rescaled(_signed(block), basis)[0]),
                 lambda first, second: triangular(np.vstack([first, second])),
             )
             return basis @ np.linalg.pinv(root, rtol=1e-15)
@@ -77,19 +78,12 @@ def _signed(block: Block) -> Floats:
     return np.vstack([x[block.y > 0], -x[block.y < 1]])
 
 
-def _lengths(rows: Floats) -> Floats:
-    return np.maximum(row_norms(rows), 1e-300)
-
-
-def _unit(rows: Floats) -> Floats:
-    return rows / _lengths(rows)[:, None]
-
-
 def _rescaled(signed: Floats, basis: Floats) -> tuple[Floats, Floats]:
     """Rows of unit length in a basis, and the most that rounding can add to their margins."""
-    rows = signed @ basis
-    lengths = _lengths(rows)
-    return rows / lengths[:, None], 4e-16 * np.abs(signed) @ np.abs(basis).sum(axis=1) / lengths
+    # A basis that only centres and scales is nearly all zeros.
+    rows = signed @ (csc_array(basis) if np.count_nonzero(basis) < basis.size / 20 else basis)
+    lengths = np.maximum(row_norms(rows), 1e-300)
+    return rows / lengths[:, None], np.abs(signed) @ np.abs(basis).sum(axis=1) * 4e-16 / lengths
 
 
 def _spaced(most: int, rows: Floats) -> Floats:

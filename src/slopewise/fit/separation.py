@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
-from slopewise.core.arrays import Floats
+from slopewise.core.arrays import Floats, Ints
 from slopewise.core.errors import listed, quoted
 from slopewise.core.groups import GroupSums
 from slopewise.fit.blocks import Block
@@ -16,7 +17,7 @@ from slopewise.fit.sample import Sample
 from slopewise.fit.separating import Search
 from slopewise.formula.design import Design, Factor, Term
 
-_MOST_PRUNED, _MOST_CAUSES, _MOST_CELLS = 16, 3, 6
+_MOST_PRUNED, _MOST_CAUSES, _MOST_CELLS, _MOST_NAMES = 16, 3, 6, 8
 
 
 def refuse_separation(sample: Sample, free: Floats, careful: bool) -> None:
@@ -75,7 +76,10 @@ def _cause(sample: Sample, terms: Sequence[Term], complete: bool) -> str:
     *others, last = (term.name for term in terms)
     subject = f"{quoted(last)} predicts"
     if others:
-        subject = f"{listed(others)} and {quoted(last)} together predict"
+        names = listed([*others, last], _MOST_NAMES)
+        if len(others) < _MOST_NAMES:
+            names = f"{listed(others)} and {quoted(last)}"
+        subject = f"{names} together predict"
     kind, rows = ("Complete", "every row") if complete else ("Quasi-complete", "some rows")
     return f"{kind} separation: {subject} {outcome} perfectly in {rows}{_cells(sample, terms)}."
 
@@ -85,27 +89,32 @@ def _cells(sample: Sample, terms: Sequence[Term]) -> str:
     design = sample.layout.design
     texts = list(dict.fromkeys(node.text for term in terms for node in term.predictors))
     factors = [design.factors[text] for text in texts if text in design.factors]
-    shape = [len(factor.levels) for factor in factors]
-    if len(factors) < len(texts) or np.prod(shape, dtype=float) > 1e15:
+    if len(factors) < len(texts) or math.prod(len(factor.levels) for factor in factors) > 1e15:
         return ""
     cells, (events, others) = sample.fold(partial(_outcomes, factors), GroupSums.merge).totals()
     levels = design.outcome.levels
     clauses = []
     for absent, index in ((events, 0), (others, 1)):
-        pure = cells[absent == 0]
-        places = [
-            " and ".join(
-                f"{quoted(factor.name)} is {quoted(factor.levels.labels[code])}"
-                for factor, code in zip(factors, np.unravel_index(cell, shape), strict=True)
-            )
-            for cell in pure[:_MOST_CELLS]
-        ]
-        if len(pure) > _MOST_CELLS:
-            places.append(f"in {len(pure) - _MOST_CELLS:,} more such groups")
         value = quoted(levels.labels[index]) if levels else ("a failure", "a success")[index]
-        if places:
-            clauses.append(f"always {value} where {', or '.join(places)}")
+        if (pure := cells[absent == 0]).size:
+            clauses.append(f"always {value} where {_places(factors, pure)}")
     return f" (it is {'; and '.join(clauses)})" if clauses else ""
+
+
+def _places(factors: Sequence[Factor], cells: Ints) -> str:
+    """As in "'g' is 'a' or 'b'", or "'g' is 'a' and 'h' is 'u', or 'g' is 'b' and 'h' is 'v'"."""
+    codes = np.unravel_index(cells[:_MOST_CELLS], [len(factor.levels) for factor in factors])
+    places = [
+        " and ".join(
+            f"{quoted(factor.name)} is " * (len(factors) > 1 or not row)
+            + quoted(factor.levels.labels[own[row]])
+            for factor, own in zip(factors, codes, strict=True)
+        )
+        for row in range(len(codes[0]))
+    ]
+    if len(cells) > _MOST_CELLS:
+        places.append(f"any of {len(cells) - _MOST_CELLS:,} more")
+    return (", or " if len(factors) > 1 else " or ").join(places)
 
 
 def _outcomes(factors: Sequence[Factor], block: Block) -> GroupSums:

@@ -50,8 +50,7 @@ def _from_pilot(sample: Sample, linear: LeastSquares, start: Floats, stride: int
     visit = partial(_pilot_rows, sample.layout, stride)
     table = np.hstack(sample.selection.fold(visit, list.__add__, 4_096 * stride)[0])
     x, (y, weights, offset) = table[:-3], table[-3:]
-    basis = linear.solution.inverse
-    values: Floats = start
+    basis, values = linear.solution.inverse, start
     whitened = basis.T @ x
     for _ in range(_PILOT_STEPS):
         _, residual, variance = BINOMIAL.parts(y, values @ x + offset)
@@ -79,7 +78,7 @@ def _from_pilot(sample: Sample, linear: LeastSquares, start: Floats, stride: int
         values = values + step
         if size < 0.03:
             break
-    return values
+    return np.asarray(values)
 
 
 def _pilot_rows(layout: Layout, stride: int, rows: Rows) -> list[Floats]:
