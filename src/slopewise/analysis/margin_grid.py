@@ -108,10 +108,24 @@ def transformation(design: Design, name: object) -> Expression | None:
 
 
 def find(design: Design, name: object) -> Predictor:
-    """As `Design.find`, except that `log(x)` stands for `x`."""
+    """As `Design.find`, except that `log(x)` stands for `x`, and a ratio for itself."""
     node = transformation(design, name)
     inputs = {found.text: found for found in design.inputs_of(node)} if node else {}
-    return inputs.popitem()[1] if len(inputs) == 1 else design.find(name)
+    if len(inputs) == 1:
+        return inputs.popitem()[1]
+    lines = design.powers.lines.items()
+    if node and [t for t, found in lines for line in found if line.node.text == node.text] == [
+        node.text
+    ]:
+        return node
+    return design.find(name)
+
+
+def _with_inputs(design: Design, texts: Iterable[str]) -> set[str]:
+    """Setting a ratio leaves its inputs nothing to decide."""
+    texts = set(texts)
+    ratios = (design.numbers[text] for text in texts & design.numbers.keys())
+    return texts | {found.text for node in ratios for found in design.inputs_of(node)}
 
 
 def name_of(predictor: Predictor) -> str:
@@ -128,14 +142,30 @@ def axes_for(fit: Fit, names: Sequence[str], at: Values) -> list[Axis]:
         raise SlopewiseError("at= takes values by variable, such as at={'age': [20, 40]}.")
     design, at = fit.design, at or {}
     named = _by_text(names, [find(design, name) for name in names])
-    given = _by_text(list(at), [design.find(name) for name in at])
+    given = _by_text(list(at), [find(design, name) for name in at])
+    for text, (name, _) in given.items():
+        if (spelt := transformation(design, name)) and spelt.text != text:
+            raise SlopewiseError(
+                f"at= takes original units, so give values for {quoted(text)}, not {quoted(name)}."
+            )
     axes = []
     for text, (name, predictor) in {**named, **given, **named}.items():
         values = _as_list(given[text][0], at[given[text][0]]) if text in given else None
         typed = name == text and isinstance(predictor, Factor) and not text.startswith("`")
         axes.append(_axis(fit, text if typed else name_of(predictor), predictor, values))
+    require_apart(design, [axis.node for axis in axes])
     require_small(math.prod(len(axis.points) for axis in axes), axes)
     return axes
+
+
+def require_apart(design: Design, nodes: Sequence[Expression]) -> None:
+    """A ratio and one of its parts cannot both be set."""
+    texts = {node.text for node in nodes}
+    for text in texts:
+        if parts := (_with_inputs(design, [text]) & texts) - {text}:
+            raise SlopewiseError(
+                f"{quoted(text)} is computed from {listed(parts)}, so name only one of them."
+            )
 
 
 def require_small(rows: int, axes: Sequence[Axis]) -> None:
@@ -237,14 +267,14 @@ def predictors_by_term(design: Design) -> list[dict[str, Predictor]]:
 
 def moderators_of(design: Design, texts: Iterable[str]) -> dict[str, Predictor]:
     """The other predictors that share a term with any of these."""
-    own = set(texts)
+    own = _with_inputs(design, texts)
     terms = [term for term in predictors_by_term(design) if own & term.keys()]
     return {text: found for term in terms for text, found in term.items() if text not in own}
 
 
 def left_over(fit: Fit, varied: Iterable[str]) -> dict[str, Condition]:
     """Where the predictors that a table does not vary stand: at their means, or averaged."""
-    design, skipped = fit.design, set(varied)
+    design, skipped = fit.design, _with_inputs(fit.design, varied)
     rest: dict[str, Condition] = {}
     for text, node in design.inputs.items():
         rest[text] = At(node, fit.spreads[text].mean, fit.spreads[text], "mean")

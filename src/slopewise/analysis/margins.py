@@ -96,13 +96,22 @@ class Contrasts:
     @cached_property
     def omnibus(self) -> list[JointTest]:
         """For each group, the test that all its contrasts are zero."""
-        sets = np.split(self.found.rows, len(self.margins.groups))
-        return [joint_test(self.found.scaled.fit, rows) for rows in sets]
+        fit, tests = self.found.scaled.fit, []
+        for rows in np.split(self.found.rows, len(self.margins.groups)):
+            if self.names is None:
+                # One estimable pair for each later cell implies all the others.
+                usable = fit.coefficients.estimable(rows[:, :-1])
+                seconds = self.weights.argmin(axis=1)[usable]
+                rows = rows[usable][np.unique(seconds, return_index=True)[1]]
+            tests.append(joint_test(fit, rows))
+        return tests
 
     @cached_property
     def interaction(self) -> JointTest | None:
         """The test that every group has the same contrasts, or None if the model makes it so."""
-        return equality_test(self.found.scaled.fit, self.found.rows, len(self.weights))
+        size = len(self.weights) if self.names else len(self.margins.cells) - 1
+        rows = self.found.rows.reshape(len(self.margins.groups), len(self.weights), -1)[:, :size]
+        return equality_test(self.found.scaled.fit, np.concatenate(rows), size)
 
     @cached_property
     def chances(self) -> Floats:

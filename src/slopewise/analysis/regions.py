@@ -28,6 +28,7 @@ from slopewise.analysis.margin_grid import (
     moderators_of,
     name_of,
     predictors_by_term,
+    require_apart,
 )
 from slopewise.analysis.reading import case_of
 from slopewise.analysis.slopes import Focal
@@ -44,6 +45,8 @@ MOST_SEARCHES = 50
 _REACH = 1e15
 """How far beyond the data, as a multiple of their range, boundaries are looked for."""
 _MOST_TURNS = 8
+_MOST_PAIRS = 10
+"""With more two-way interactions than this, an explanation gives the regions of none."""
 
 
 @dataclass(frozen=True)
@@ -92,6 +95,7 @@ def johnson_neyman(
     focal, critical = Focal.of(fit, variable), critical_t(level, fit.coefficients.df)
     node = _moderator(focal, moderator)
     places = Places(axes_for(fit, [], at))
+    require_apart(fit.design, [focal.node, node, *(axis.node for axis in places.axes)])
     for axis in places.axes:
         if axis.node.text == node.text or (focal.ends and axis.node.text == focal.node.text):
             raise SlopewiseError(f"The search varies {quoted(axis.name)}, so leave it out of at=.")
@@ -121,18 +125,18 @@ def clear_moderations(fit: Fit, level: float) -> Iterator[tuple[str, str]]:
     """A variable and its moderator for each significant two-way interaction that has regions."""
     terms = predictors_by_term(fit.design)
     pairs = {frozenset(term): list(term.values()) for term in terms if len(term) == 2}
-    for texts, pair in pairs.items():
-        if any(texts < term.keys() for term in terms):
+    for texts, pair in pairs.items() if len(pairs) <= _MOST_PAIRS else ():
+        scales = [p for p in pair if not (isinstance(p, Factor) or fit.spreads[p.text].two_valued)]
+        if not scales or any(texts < term.keys() for term in terms):
             continue
-        scales = [p for p in pair if not isinstance(p, Factor)]
-        scales = [node for node in scales if not fit.spreads[node.text].two_valued]
-        other = next((p for p in pair if scales and p is not scales[-1]), None)
-        if other is None or (isinstance(other, Factor) and len(other.levels) != 2):
+        moderator = scales[-1]
+        other = next(p for p in pair if p is not moderator)
+        if isinstance(other, Factor) and len(other.levels) != 2:
             continue
         focal = Focal.of(fit, node_of(other).text)
-        test = _interaction(fit, focal.rows(_cases({}, scales[-1], _across(fit, scales[-1]))))
-        if test is not None and test.p_value < 1 - level:
-            yield focal.node.text, scales[-1].text
+        test = _interaction(fit, focal.rows(_cases({}, moderator, _across(fit, moderator))))
+        if not focal.curves and test is not None and test.p_value < 1 - level:
+            yield focal.node.text, moderator.text
 
 
 def _moderator(focal: Focal, name: str) -> Expression:
@@ -141,7 +145,8 @@ def _moderator(focal: Focal, name: str) -> Expression:
     moderators = moderators_of(design, [focal.node.text])
     if focal.bends:
         moderators[focal.node.text] = focal.predictor
-    if node_of(found).text not in moderators:
+    parts = [found.node] if isinstance(found, Factor) else design.inputs_of(found)
+    if not all(part.text in moderators for part in parts):
         others = f"It depends on {listed(map(name_of, moderators.values()))}."
         raise SlopewiseError(
             f"In this model the slope of {quoted(focal.name)} does not depend on {quoted(name)}, "
@@ -199,6 +204,9 @@ def _regions(
 ) -> list[Region]:
     spread = fit.spreads[node.text]
     values, heights = _with_turns(t, values)
+    if not len(values):
+        # The formula fixes the slope here, as `x:z:b` does where `b` is 0.
+        return [Region(-math.inf, math.inf, 0, round(fit.trials or fit.n))]
     roots = np.concatenate([_crossings(t, values, heights, h) for h in (-critical, critical)])
     # Beyond the data, a jump at a pole such as that of 1/x is no boundary.
     real = ~spread.excludes(roots) | np.isclose(np.abs(t(roots)), critical, rtol=1e-4)
@@ -243,7 +251,7 @@ def _crossings(
         crossed[:, -1] = True
         past = crossed.argmax(axis=1)
         low, high = finer[each, past], finer[each, past + 1]
-    return (low + high) / 2
+    return np.where((low <= 0) & (high >= 0), 0, (low + high) / 2)
 
 
 def _counts(fit: Fit, node: Expression, boundaries: Floats) -> list[int]:

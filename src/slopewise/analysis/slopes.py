@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from slopewise.analysis.dials import Dials
+from slopewise.analysis.dials import Dials, readable_step
 from slopewise.analysis.findings import Comparison, Move, SpreadKind, Step
 from slopewise.analysis.grid import Case, at_level, design_rows
 from slopewise.analysis.margin_estimates import (
@@ -19,6 +18,7 @@ from slopewise.analysis.margin_estimates import (
     equality_test,
     estimated,
     in_points,
+    joint_test,
 )
 from slopewise.analysis.margin_grid import (
     Names,
@@ -31,6 +31,7 @@ from slopewise.analysis.margin_grid import (
     moderators_of,
     name_of,
     names_in,
+    require_apart,
     transformation,
 )
 from slopewise.analysis.quantiles import median_and_mad
@@ -70,6 +71,8 @@ class Focal:
                 )
             return cls(fit, predictor)
         dials, text = Dials(fit), predictor.text
+        if text not in fit.design.inputs:
+            return cls(fit, predictor, predictor)
         bases = [b for b, inputs in dials.inputs.items() if any(i.text == text for i in inputs)]
         if not bases:
             raise SlopewiseError(
@@ -89,6 +92,11 @@ class Focal:
     @property
     def name(self) -> str:
         return name_of(self.predictor)
+
+    @property
+    def curves(self) -> bool:
+        """Whether even the slope's test depends on the variable's own value, as with a square."""
+        return self.bends and self.base is None
 
     @property
     def ends(self) -> tuple[float, float] | tuple[Floats, Floats] | None:
@@ -151,6 +159,17 @@ class Slopes:
         return equality_test(self.focal.fit, self.found.rows)
 
     @cached_property
+    def three_way(self) -> JointTest | None:
+        """With two moderators, the test that neither changes how the other moderates."""
+        sizes = [len(axis.points) for axis in self.places.axes if len(axis.points) > 1]
+        if len(sizes) != 2 or self.found.gap:
+            return None
+        rows = self.found.rows.reshape(sizes[1], sizes[0], -1)
+        corners = [rows[1:, 1:], rows[1:, :-1], rows[:-1, 1:], rows[:-1, :-1]]
+        twists = combined(np.array([1.0, -1, -1, 1]), np.stack(corners, axis=2))
+        return joint_test(self.focal.fit, np.vstack(list(twists))) if twists.any() else None
+
+    @cached_property
     def chances(self) -> tuple[Floats, Floats] | None:
         """For a logistic model, the probabilities before and after a move that a case can make."""
         focal, move = self.focal, self.move
@@ -204,6 +223,7 @@ def simple_slopes(
         places = Places([replace(a, name=name_of(a.predictor)) for a in axes_for(fit, names, at)])
     else:
         places = Places(axes_for(fit, names, at))
+    require_apart(fit.design, [focal.node, *(axis.node for axis in places.axes)])
     if focal.ends is not None and focal.node.text in places.texts:
         raise SlopewiseError(
             f"The slope of {quoted(focal.name)} is the difference between its two values, so it "
@@ -243,7 +263,5 @@ def _move(
     elif scaled.standardized and scaled.method != "y":
         kind, size = ("two_sd", 2 * spread.sd) if scaled.method == "two_sd" else ("sd", spread.sd)
     else:
-        # A tangent holds only nearby, so its step is no larger than an SD.
-        readable = spread.sd < 1 or (slope < 0.005 and spread.sd >= 10)
-        size = 10.0 ** math.floor(math.log10(spread.sd)) if readable and spread.sd else 1.0
+        size = readable_step(spread, slope)
     return Step(node, "add", spread.mean, spread.mean + size, size, spread=kind), node, size

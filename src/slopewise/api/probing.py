@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from itertools import accumulate, islice
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -26,7 +26,6 @@ from slopewise.narrate.outcome import OutcomeWords
 from slopewise.narrate.regions import VERDICTS, region_notes, region_paragraphs, region_summary
 from slopewise.narrate.slopes import slope_nodes, slope_notes
 
-_MOST_REGIONS_EXPLAINED = 6
 _STYLES: Mapping[str, Style] = {
     **dict.fromkeys(["ratio", "odds_ratio"], "ratio"),
     **dict.fromkeys(["cohens_d"], "fixed"),
@@ -165,8 +164,7 @@ def johnson_neyman(
 def region_nodes(subject: Subject, level: float) -> list[Node]:
     """A short account of the Johnson-Neyman regions of each clear two-way interaction."""
     nodes: list[Node] = []
-    pairs = regions.clear_moderations(subject.fit, level)
-    for variable, moderator in islice(pairs, _MOST_REGIONS_EXPLAINED):
+    for variable, moderator in regions.clear_moderations(subject.fit, level):
         # An explanation must not fail for want of an aside.
         with suppress(SlopewiseError):
             found = regions.johnson_neyman(subject.fit, variable, moderator, None, level)

@@ -52,7 +52,7 @@ def _weights(
 @click.option("--differences", is_flag=True, help="Compare every pair of means.")
 @click.option(
     "--contrast",
-    "weights",
+    "contrasts",
     multiple=True,
     callback=_weights,
     metavar="NAME=W,W,W",
@@ -64,7 +64,7 @@ def means(
     formula: str,
     variables: tuple[str, ...],
     differences: bool,
-    weights: dict[str, list[float]],
+    contrasts: dict[str, list[float]],
     adjust: str | None,
     **options: Any,
 ) -> None:
@@ -73,14 +73,14 @@ def means(
     \b
     slopewise means memory.csv "recall ~ practice * delay" practice --by delay --differences
     """
-    if differences and weights:
+    if differences and contrasts:
         raise click.UsageError("Give --differences or --contrast, but not both.")
-    if adjust and not (differences or weights):
+    if adjust and not (differences or contrasts):
         raise click.UsageError("--adjust corrects comparisons, so add --differences or --contrast.")
     output, asked = Output(options, file), {name: options[name] for name in ("by", "at", "level")}
     model = model_from(file, formula, options)
-    if weights:
-        table = model.contrasts(variables, weights, adjust=adjust, **asked)
+    if contrasts:
+        table = model.contrasts(variables, contrasts, adjust=adjust, **asked)
     elif differences:
         table = model.differences(variables, adjust=adjust, **asked)
     else:

@@ -74,13 +74,12 @@ def _label(key: object) -> Text:
 def contrast_nodes(words: Vocabulary, contrasts: Contrasts) -> list[Node]:
     margins, found = contrasts.margins, contrasts.found
     fit, size = found.scaled.fit, len(contrasts.weights)
-    setting = notes.setting(words, fit, margins.cells.texts, margins.groups.texts)
     long = len(found.estimates) > notes.MOST_BULLETS
     nodes: list[Node] = []
     for group, place in enumerate(margins.groups.conditions[: notes.MOST_BULLETS]):
         rows = range(group * size, (group + 1) * size)
         known = [row for row in rows if not math.isnan(found.estimates.estimate[row])]
-        opening = joined([where(words, place), setting], ", ")
+        opening = notes.setting(words, fit, margins.cells.texts, margins.groups.texts, place)
         if not known:
             nodes.append(Paragraph(sentence(opening, "no comparison can be estimated")))
         elif len(known) == 1:
@@ -103,7 +102,7 @@ def contrast_nodes(words: Vocabulary, contrasts: Contrasts) -> list[Node]:
 
 def _omnibus(words: Vocabulary, contrasts: Contrasts, group: int) -> Text:
     test, level = contrasts.omnibus[group], contrasts.found.estimates.level
-    names = notes.names_of(words, contrasts.margins.cells.axes)
+    names = notes.varying(words, contrasts.margins.cells.axes)
     clear = test.p_value < 1 - level
     name = OutcomeWords(words, contrasts.found.scaled).plain_name
     if math.isnan(test.p_value):
@@ -182,11 +181,11 @@ def _clearest(words: Vocabulary, contrasts: Contrasts) -> list[Node]:
     if not tests:
         return []
     lead = say(
-        "Of the {tests:count} comparisons, {clear:count} {verb} significant {threshold}. These "
+        "Of the {tests:count} comparisons, {clear} {verb} significant {threshold}. These "
         "stand out most:",
         tests=tests,
-        clear=len(clear),
-        verb="is" if len(clear) == 1 else "are",
+        clear=Number(len(clear), "count") if len(clear) else "none",
+        verb="is" if len(clear) <= 1 else "are",
         threshold=notes.threshold(estimates.level),
     )
     rows = np.argsort(-np.abs(estimates.statistic))[: min(tests, _CLEAREST)].tolist()
@@ -201,7 +200,7 @@ def _clearest(words: Vocabulary, contrasts: Contrasts) -> list[Node]:
 def _across_groups(words: Vocabulary, contrasts: Contrasts) -> Text:
     """Significance in one group and not in another is no test, so give the one that is."""
     groups, test = contrasts.margins.groups, contrasts.interaction
-    names = notes.names_of(words, groups.axes)
+    names = notes.varying(words, groups.axes)
     what = "differences" if contrasts.names is None else "contrasts"
     if not contrasts.found.scaled.fit.linear:
         what += " in log-odds"

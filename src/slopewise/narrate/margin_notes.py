@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 
 from slopewise.analysis.findings import Among, At, Condition
 from slopewise.analysis.margin_estimates import Estimated, Gap
-from slopewise.analysis.margin_grid import Axis, Places, left_over, moderators_of
+from slopewise.analysis.margin_grid import Axis, Place, Places, left_over, moderators_of
 from slopewise.analysis.standardize import Scaled
 from slopewise.document.nodes import Cell, Text
-from slopewise.document.text import joined, say, series
+from slopewise.document.text import joined, say
 from slopewise.fit.fit import Fit
 from slopewise.narrate.model import estimation
 from slopewise.narrate.outcome import OutcomeWords
@@ -37,6 +37,12 @@ def names_of(words: Vocabulary, axes: Iterable[Axis]) -> Text:
     return few([words.name(axis.node) for axis in axes])
 
 
+def varying(words: Vocabulary, axes: Iterable[Axis]) -> Text:
+    """What a joint test is across. It does not show that each of several variables matters."""
+    varied = [axis for axis in axes if len(axis.points) > 1]
+    return joined(["the combination of" if len(varied) > 1 else None, names_of(words, varied)])
+
+
 def standing(words: Vocabulary, conditions: Iterable[Condition]) -> Text:
     """Where the predictors that a table leaves out stand."""
     rest = list(conditions)
@@ -61,7 +67,9 @@ def relevant(fit: Fit, focus: Sequence[str], varied: Sequence[str]) -> list[Cond
     return [c for text, c in left_over(fit, [*focus, *varied]).items() if text in moderators]
 
 
-def setting(words: Vocabulary, fit: Fit, focus: Sequence[str], varied: Sequence[str]) -> Text:
+def setting(
+    words: Vocabulary, fit: Fit, focus: Sequence[str], varied: Sequence[str], place: Place = ()
+) -> Text:
     """The opening of a sentence about an effect: where moderators stand, and what else is held."""
     moderators = moderators_of(fit.design, focus)
     rest = [
@@ -70,7 +78,7 @@ def setting(words: Vocabulary, fit: Fit, focus: Sequence[str], varied: Sequence[
         if text not in moderators
     ]
     held = holding(words, rest if len(rest) <= _MOST_HELD else None)
-    return joined([where(words, relevant(fit, focus, varied)), held], ", and ")
+    return joined([where(words, [*place, *relevant(fit, focus, varied)]), held], ", and ")
 
 
 def chosen_values(words: Vocabulary, places: Places) -> Text:
@@ -145,7 +153,7 @@ def gap_note(words: Vocabulary, gap: Gap | None, what: Cell = None) -> Text:
     return say(
         "{what} cannot be estimated, because {causes}.",
         what=what or plural(gap.rows, "row"),
-        causes=series(causes),
+        causes=joined(causes, ", and also because "),
     )
 
 
@@ -159,8 +167,8 @@ def scale_of(words: Vocabulary, scaled: Scaled) -> Text:
         the = "" if outcome.linear else "the "
         size = scaled.outcome.scale
         return say(template, unit=outcome.spread, the=the, name=outcome.name, size=size)
-    unit = words.unit(outcome.node) or "units"
-    return say("{unit} of {name}", unit=unit, name=outcome.name)
+    named = words.axis(outcome.node)
+    return (named if words.unit(outcome.node) else f"units of {named}",)
 
 
 def no_test_of_change(found: Estimated) -> str:

@@ -56,16 +56,23 @@ def mean_nodes(words: Vocabulary, means: Means) -> list[Node]:
         "the geometric mean of {name}" if outcome.log else "the predicted {name}", name=name
     )
     rest = left_over(found.scaled.fit, margins.places.texts)
-    typical = "with the other predictors at average values" if rest else None
+    typical = joined(
+        [
+            "in original units" if outcome.spread and outcome.linear else None,
+            "with the other predictors at average values" if rest else None,
+        ],
+        ", ",
+    )
     claims = [
         (where(words, place), _extremes(outcome, found, margins.cells.conditions, i * size))
         for i, place in enumerate(margins.groups.conditions[: notes.MOST_BULLETS])
     ]
-    if not margins.groups.axes:
-        nodes: list[Node] = [Paragraph(sentence(typical, joined([subject, claims[0][1]])))]
+    items = [joined([place, joined([subject, claim])], ", ") for place, claim in claims]
+    if len(items) == 1:
+        nodes: list[Node] = [Paragraph(sentence(typical, items[0]))]
     else:
-        lead = (*sentence(typical, subject)[:-1], ":")
-        items = [joined(claim, ", ") for claim in claims]
+        groups = say("for each {names}", names=notes.names_of(words, margins.groups.axes))
+        lead = (*sentence(typical, groups)[:-1], ":")
         nodes = [Paragraph(lead), Bullets([*items, *_more(len(margins.groups) - len(items))])]
     advice = say(
         "Overlapping intervals are no test of a difference: {call:code} makes that test.",
@@ -84,7 +91,7 @@ def _extremes(outcome: OutcomeWords, found: Estimated, cells: Sequence[Place], s
 
     def mean(cell: np.intp) -> Text:
         estimate, plain = found.original[start + int(cell)], outcome.in_plain_units
-        interval = interval_phrase(estimate, plain)
+        interval = interval_phrase(estimate, lambda end: plain(end)[0])  # without its unit
         place = where(outcome.words, cells[int(cell)])
         return joined([plain(estimate.value) + bracketed(interval), place])
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from slopewise.analysis.findings import Condition
 from slopewise.analysis.regions import JohnsonNeyman, Region, Regions
 from slopewise.document.nodes import Node, Paragraph, Text
 from slopewise.document.text import joined, say, series
@@ -25,12 +26,10 @@ def region_notes(words: Vocabulary, found: JohnsonNeyman) -> list[Text]:
         slope=slope_name(words, found.focal),
         threshold=notes.threshold(found.level),
     )
-    varied = [*found.places.texts, found.moderator.text]
-    rest = notes.relevant(fit, [found.focal.node.text], varied) + own_place(found.focal, varied)
     parts = [
         what if any(each.boundaries for each in found.found) else "There is no boundary.",
         None if fit.linear else say("Slopes are in log-odds of {e}.", e=event_name(words)),
-        notes.standing(words, rest),
+        notes.standing(words, _rest(found)),
         notes.chosen_values(words, found.places),
         say("The counts are of all cases, whatever their {names}.", names=_at(words, found))
         if found.places.axes
@@ -39,6 +38,13 @@ def region_notes(words: Vocabulary, found: JohnsonNeyman) -> list[Text]:
         estimation(fit),
     ]
     return [joined(parts), notes.gap_note(words, found.gap, "Some slopes")]
+
+
+def _rest(found: JohnsonNeyman) -> list[Condition]:
+    """Where the other variables that change the slope stand."""
+    focal, varied = found.focal, [*found.places.texts, found.moderator.text]
+    own = own_place(focal, varied) if focal.curves else []
+    return [*notes.relevant(focal.fit, [focal.node.text], varied), *own]
 
 
 def _at(words: Vocabulary, found: JohnsonNeyman) -> Text:
@@ -61,9 +67,7 @@ def region_paragraphs(words: Vocabulary, found: JohnsonNeyman) -> list[Node]:
 def _claim(words: Vocabulary, found: JohnsonNeyman, each: Regions) -> Text:
     """Where inside the data the slope is significant, and for how many cases."""
     name, inside = words.name(found.moderator), _inside(found, each)
-    varied = [*found.places.texts, found.moderator.text]
-    rest = notes.relevant(found.focal.fit, [found.focal.node.text], varied)
-    place = where(words, [*each.place, *rest, *own_place(found.focal, varied)])
+    place = where(words, [*each.place, *_rest(found)])
     slope, threshold = slope_name(words, found.focal), notes.threshold(found.level)
     span = observed(words, found.moderator, found.spread)
     if len(inside) == 1:

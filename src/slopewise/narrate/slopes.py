@@ -75,7 +75,8 @@ def slope_notes(words: Vocabulary, slopes: Slopes) -> list[Text]:
 def slope_nodes(words: Vocabulary, slopes: Slopes) -> list[Node]:
     focal, found, places = slopes.focal, slopes.found, slopes.places
     outcome = OutcomeWords(words, found.scaled)
-    setting = notes.setting(words, focal.fit, [focal.node.text], places.texts)
+    only = places[0] if len(places) == 1 else ()
+    setting = notes.setting(words, focal.fit, [focal.node.text], places.texts, only)
     verb = "goes"
     if slopes.rate:
         own = where(words, own_place(focal, places.texts))
@@ -85,28 +86,26 @@ def slope_nodes(words: Vocabulary, slopes: Slopes) -> list[Node]:
     known = [i for i, estimate in enumerate(estimates) if not math.isnan(estimate.value)]
     if not known:
         return []
-    closing = joined([_chances_apply(words, slopes), _comparison(words, slopes)])
+    closing = joined(
+        [_chances_apply(words, slopes), _comparison(words, slopes), _three_way(words, slopes)]
+    )
     ending = [Paragraph(closing)] if closing else []
     if len(places) == 1:
         claim = joined(
             [joined([claim, outcome.difference(estimates[0])]), _chances(slopes, 0)], "; "
         )
-        return [Paragraph(sentence(where(words, places[0]), setting, claim)), *ending]
+        return [Paragraph(sentence(setting, claim)), *ending]
     if len(known) > notes.MOST_BULLETS:
         known = [f(known, key=lambda i: estimates[i].value) for f in (min, max)]
         setting = joined([setting, "at the two extremes of the table"], ", ")
-    what = say("these odds of {name}", name=outcome.name)
+    what = say("these changes for {name}", name=outcome.name)
     if not outcome.odds:
         name = outcome.unlogged_name if outcome.relative else outcome.name
         what = say("a predicted {name} that is", name=name)
-    items = [
-        say(
-            "{place}: {change}",
-            place=where(words, places[i]),
-            change=joined([outcome.change(estimates[i]), _chances(slopes, i)], "; "),
-        )
-        for i in known
-    ]
+    items = []
+    for i in known:
+        change = joined([outcome.change(estimates[i], brief=True), where(words, places[i])])
+        items.append(joined([change, _chances(slopes, i)], ": "))
     lead = sentence(setting, joined([claim, what]))
     return [Paragraph((*lead[:-1], ":")), Bullets(items), *ending]
 
@@ -130,7 +129,7 @@ def _chances_apply(words: Vocabulary, slopes: Slopes) -> Text:
 def _comparison(words: Vocabulary, slopes: Slopes) -> Text:
     """Significance in one row and not in another is no test, so give the one that is."""
     test, focal, axes = slopes.equality, slopes.focal, slopes.places.axes
-    names = notes.names_of(words, [axis for axis in axes if len(axis.points) > 1])
+    names = notes.varying(words, axes)
     what = slope_name(words, focal)
     if not focal.fit.linear:
         what = say("{what}, in log-odds,", what=what)
@@ -153,3 +152,14 @@ def _comparison(words: Vocabulary, slopes: Slopes) -> Text:
     template = "Whether {what} changes with {names} is uncertain ({test}).{trap}"
     trap = notes.no_test_of_change(slopes.found)
     return say(template, what=what, names=names, test=test_phrase(test), trap=trap)
+
+
+def _three_way(words: Vocabulary, slopes: Slopes) -> Text:
+    test = slopes.three_way
+    if test is None or math.isnan(test.p_value):
+        return ()
+    first, second = (words.name(axis.node) for axis in slopes.places.axes if len(axis.points) > 1)
+    template = "It is uncertain whether its change with {first} depends on {second} ({test})."
+    if test.p_value < 1 - slopes.found.estimates.level:
+        template = "How it changes with {first} itself depends on {second} ({test})."
+    return say(template, first=first, second=second, test=test_phrase(test))
