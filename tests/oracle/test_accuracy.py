@@ -97,3 +97,18 @@ def test_a_dependent_column_is_null_even_among_badly_scaled_ones():
     *kept, lost = sw.lm("y ~ start + length + end", data).coefficients()["estimate"]
     assert lost is None
     assert kept == pytest.approx(exact([np.ones(80), stamp, u], y, np.ones(80))[0], rel=1e-9)
+
+
+@pytest.mark.parametrize("weights", [None, "w"])
+@pytest.mark.parametrize("n", [200, 40_000])
+@pytest.mark.parametrize("value", [0.1, 1, 2020])
+def test_rounding_in_the_mean_of_a_constant_is_not_variation(value, n, weights):
+    random = np.random.default_rng(0)
+    data = {"site": np.char.add("s", random.integers(0, 40, n).astype(str))}
+    data |= {"y": random.normal(size=n), "w": random.lognormal(size=n), "flat": np.full(n, value)}
+    fitted = sw.lm("y ~ site", data, weights=weights).fitted()
+    for formula in "y ~ flat + site", "y ~ 0 + flat + site":
+        model = sw.lm(formula, data, weights=weights)
+        assert model.coefficients()["estimate"].count(None) == 1
+        np.testing.assert_allclose(model.fitted(), fitted, atol=1e-9)
+    assert sw.lm("flat ~ y", data, weights=weights).fit_statistics()["r_squared"] == [None]
