@@ -40,7 +40,10 @@ def design_rows(fit: Fit, cases: Sequence[Case], slope_of: Expression | None = N
     }
     inner = {node.text: node for outer in design.numbers.values() for node in outer.walk()}
     with np.errstate(all="ignore"):
-        for text in {text for case in cases for text in case if text in inner} - given.keys():
+        for text in {text for case in cases for text in case if text in inner} - {
+            *given,
+            *design.factors,
+        }:
             usual = Scope(design.learned, None, given).numbers(inner[text])
             given[text] = np.array([c.get(text, u) for c, u in zip(cases, usual, strict=True)])
         if slope_of is not None:

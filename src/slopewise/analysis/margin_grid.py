@@ -13,7 +13,7 @@ import numpy as np
 
 from slopewise.analysis.findings import Among, At, Condition
 from slopewise.analysis.grid import Case, at_level, design_rows, follows_inputs, typical_values
-from slopewise.analysis.predict import _number
+from slopewise.analysis.predict import as_number
 from slopewise.analysis.reading import case_of
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, listed, quoted
@@ -228,7 +228,7 @@ def _value(fit: Fit, name: str, value: object) -> float:
         if isinstance(value, int | float | np.number | np.bool_) or variable is None:
             number = float(value)  # type: ignore[arg-type]
         else:
-            number = _number(text, variable)
+            number = as_number(text, variable)
     except (TypeError, ValueError, OverflowError):
         number = math.nan
     dated = variable is not None and variable.kind == "date"

@@ -145,7 +145,7 @@ def _as_fitted(values: Values, variable: Variable) -> Values:
             return values
         numbers = values.numbers
         if numbers is None:
-            numbers = np.array([_number(level, variable) for level in values.levels])
+            numbers = np.array([as_number(level, variable) for level in values.levels])
         return as_floats(replace(values, numbers=numbers))
     coded = values if isinstance(values, Coded) else categorised(values, variable.name)
     labels = {0.0: "FALSE", 1.0: "TRUE"} if variable.kind == "logical" else variable.value_labels
@@ -163,7 +163,7 @@ def _as_fitted(values: Values, variable: Variable) -> Values:
     )
 
 
-def _number(text: str, variable: Variable) -> float:
+def as_number(text: str, variable: Variable) -> float:
     labelled = {label: code for code, label in variable.value_labels.items()}
     try:
         if variable.kind == "date":

@@ -10,7 +10,17 @@ import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
 from slopewise.core.data import Coded, Values
-from slopewise.core.errors import SlopewiseError
+from slopewise.core.errors import SlopewiseError, quoted
+
+
+def require_exact(values: Floats, name: str) -> None:
+    """Refuse numbers as names of groups where float64 may have merged some of them."""
+    sizes = np.abs(values)
+    if ((sizes >= 2**53) & (sizes < np.inf)).any():
+        raise SlopewiseError(
+            f"{quoted(name)} holds numbers too long to tell apart (past 2^53), so it cannot name "
+            "groups. Give it shorter codes, or put a letter in front of each."
+        )
 
 
 class GroupKeys:
@@ -23,6 +33,7 @@ class GroupKeys:
     def of(self, values: Values) -> Ints:
         if isinstance(values, Coded):
             return np.append(self.hashed(values.levels), 0).take(values.codes)
+        require_exact(values, self.name)
         return (values + 0.0).view(np.int64)  # Adding zero turns -0.0 into 0.0.
 
     def hashed(self, levels: tuple[str, ...]) -> Ints:

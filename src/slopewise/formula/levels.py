@@ -12,6 +12,7 @@ import numpy as np
 from slopewise.core.arrays import Floats, Ints
 from slopewise.core.data import Coded
 from slopewise.core.errors import SlopewiseError, quoted, unknown
+from slopewise.core.groups import require_exact
 from slopewise.core.limits import DESIGN_COLUMNS
 
 # An English locale sorts these, in this order, before digits and letters.
@@ -55,6 +56,7 @@ def too_many_levels(name: str) -> SlopewiseError:
 
 def categorised(values: Floats, name: str, dates: bool = False) -> Coded:
     """Numbers as categories."""
+    require_exact(values, name)
     low, high = (values.min(), values.max()) if len(values) else (np.nan, np.nan)
     if (
         high - low < 4 * DESIGN_COLUMNS

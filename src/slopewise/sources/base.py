@@ -4,18 +4,14 @@ from __future__ import annotations
 
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
 from pathlib import Path
-from typing import TypeVar
 
 from slopewise.core.data import Chunk, Summary, Variable
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
 from slopewise.sources.column import Column
 from slopewise.sources.options import Options
-
-Rows = TypeVar("Rows")
 
 ROW_NAMES = frozenset({"", "rownames", "row.names", "Unnamed: 0", "__index_level_0__"})
 
@@ -115,21 +111,14 @@ def _folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
-def fold_in_order(
-    chunks: Iterable[Rows],
-    summarise: Callable[[Rows], Summary],
-    merge: Callable[[Summary, Summary], Summary],
-) -> Summary:
-    """The fold behind every source on one machine. Chunks are made as they are needed."""
-    return reduce(merge, map(summarise, chunks))
+def runs_of(size: int, width: int) -> list[slice]:
+    """Runs of rows long enough to hide the cost of a chunk, yet quick and small to convert."""
+    step = min(max(2**21 // max(width, 1) // 4096 * 4096, 8192), 131_072)
+    return [slice(first, min(first + step, size)) for first in range(0, max(size, 1), step)]
 
 
-def chunks_of(
-    columns: Mapping[str, Column], size: int, start: int = 0, part: str | None = None
-) -> Iterator[Chunk]:
-    """Runs long enough to hide the cost of a chunk, yet quick and small to convert."""
-    step = min(max(2**21 // max(len(columns), 1) // 4096 * 4096, 8192), 131_072)
-    for first in range(0, max(size, 1), step):
-        run = slice(first, min(first + step, size))
-        values = {name: column.rows(run) for name, column in columns.items()}
-        yield Chunk(values, run.stop - first, start + first, part)
+def chunk_of(
+    columns: Mapping[str, Column], run: slice, start: int = 0, part: str | None = None
+) -> Chunk:
+    values = {name: column.rows(run) for name, column in columns.items()}
+    return Chunk(values, run.stop - run.start, start + run.start, part)

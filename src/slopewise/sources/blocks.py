@@ -6,20 +6,15 @@ import bz2
 import gzip
 import io
 import lzma
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import numpy as np
 
 _COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ\x00": lzma}
 _LONGEST_RECORD = 2**20
-_AHEAD = 2
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @contextmanager
@@ -82,17 +77,3 @@ def blocks(stream: IO[bytes], size: int, tail: int) -> Iterator[tuple[bytes, boo
             yield block, False
             block = following
     yield block, True
-
-
-def map_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map`, with the next few results made in threads while the caller uses the last."""
-    from concurrent.futures import Future, ThreadPoolExecutor
-
-    with ThreadPoolExecutor(_AHEAD) as threads:
-        pending: deque[Future[Result]] = deque()
-        for item in items:
-            pending.append(threads.submit(work, item))
-            if len(pending) > _AHEAD:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()

@@ -12,7 +12,7 @@ from uuid import uuid4
 from slopewise.core.data import Summary, Variable
 from slopewise.core.errors import SlopewiseError, quoted, visible
 from slopewise.core.progress import progress
-from slopewise.sources.base import NOWHERE, fold_in_order
+from slopewise.sources.base import NOWHERE
 from slopewise.sources.column import Column
 from slopewise.sources.options import IN_MEMORY
 from slopewise.sources.parts import Batch, Part
@@ -94,7 +94,7 @@ def _fold_part(
     merge: Callable[[Summary, Summary], Summary],
     part: Part,
 ) -> Summary:
-    return fold_in_order(scan.batches(part), summarise, merge)
+    return reduce(merge, map(summarise, scan.batches(part)))
 
 
 def _result(future: Any) -> Any:

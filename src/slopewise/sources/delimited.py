@@ -13,8 +13,9 @@ from itertools import islice, pairwise
 from typing import IO, NamedTuple
 
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.threads import map_ahead
 from slopewise.sources.base import Provenance
-from slopewise.sources.blocks import Transcoded, blocks, count, inflated, map_ahead, take
+from slopewise.sources.blocks import Transcoded, blocks, count, inflated, take
 from slopewise.sources.cells import tidy
 from slopewise.sources.column import encode
 from slopewise.sources.dialect import decode, find_conventions, find_separator, records
@@ -86,7 +87,7 @@ class TextFile:
             return Batch(columns, len(rows), block.weight)
 
         self.file.check_unchanged()
-        yield from map_ahead(parse, enumerate(self._blocks()))
+        yield from map_ahead(parse, enumerate(self._blocks()), threads=2)
         self.file.check_unchanged()
 
     def _lines_above(self, index: int) -> int:

@@ -7,7 +7,8 @@ from functools import partial
 
 from slopewise.core.data import Chunk, Summary, Variable
 from slopewise.core.errors import SlopewiseError, quoted
-from slopewise.sources.base import NOWHERE, BaseSource, Provenance, chunks_of, fold_in_order
+from slopewise.core.threads import fold_in_threads
+from slopewise.sources.base import NOWHERE, BaseSource, Provenance, chunk_of, runs_of
 from slopewise.sources.column import Column, Raw
 from slopewise.sources.judging import judged
 from slopewise.sources.options import IN_MEMORY, Conventions
@@ -55,7 +56,8 @@ class MemorySource(BaseSource):
         merge: Callable[[Summary, Summary], Summary],
     ) -> Summary:
         columns = {name: self._column(self.position(name)) for name in names}
-        return fold_in_order(chunks_of(columns, self._size), summarise, merge)
+        runs = runs_of(self._size, len(columns))
+        return fold_in_threads(runs, lambda run: summarise(chunk_of(columns, run)), merge)
 
 
 def _left_behind(headers: Sequence[str], position: int) -> Raw:

@@ -9,7 +9,7 @@ from typing import Protocol
 from slopewise.core.data import Coded, Summary
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.progress import progress
-from slopewise.sources.base import fold_in_order
+from slopewise.core.threads import fold_in_threads
 from slopewise.sources.column import Column
 from slopewise.sources.judging import Reading
 from slopewise.sources.parts import Batch, Part
@@ -92,7 +92,7 @@ class LocalRunner:
     ) -> Summary:
         kept = self._kept
         self._kept = kept = kept and kept.serving(scan)
-        return fold_in_order(kept.batches if kept else self._read(scan), summarise, merge)
+        return fold_in_threads(kept.batches if kept else self._read(scan), summarise, merge)
 
     def _read(self, scan: Scan) -> Iterator[Batch]:
         total = sum(part.weight for part in self._parts)

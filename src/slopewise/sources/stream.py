@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import partial, reduce
 from threading import Lock
 from typing import cast
 
 from slopewise.core.data import Chunk, Summary, Variable
 from slopewise.core.errors import SlopewiseError, listed, quoted
-from slopewise.sources.base import BaseSource, Provenance, chunks_of, fold_in_order
+from slopewise.sources.base import BaseSource, Provenance, chunk_of, runs_of
 from slopewise.sources.column import Column
 from slopewise.sources.judging import Reading, judge
 from slopewise.sources.options import Conventions
@@ -125,4 +125,7 @@ def _fold_batch(
     batch: Batch,
 ) -> Summary:
     columns = {name: cast("Column", batch.columns[header]) for name, header in headers.items()}
-    return fold_in_order(chunks_of(columns, batch.size, batch.start, batch.part), summarise, merge)
+    runs = runs_of(batch.size, len(columns))
+    return reduce(
+        merge, (summarise(chunk_of(columns, run, batch.start, batch.part)) for run in runs)
+    )

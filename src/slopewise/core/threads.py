@@ -1,0 +1,83 @@
+"""Work on several chunks at once, with results in order, so that threads never change an answer."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
+from itertools import chain, islice
+from threading import Lock
+from typing import Any, TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_MOST_THREADS = 8
+
+
+def thread_count() -> int:
+    """The cores that this process may use. `OMP_NUM_THREADS` lowers it, as joblib and Dask expect."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(cores or 1, int(asked) if asked.isdecimal() else _MOST_THREADS))
+
+
+def map_ahead(
+    work: Callable[[Item], Result], items: Iterable[Item], threads: int
+) -> Iterator[Result]:
+    """`map`, with the next few results made in threads while the caller uses the last."""
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads) as pool:
+        pending: deque[Future[Result]] = deque()
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def fold_in_threads(
+    items: Iterable[Item],
+    summarise: Callable[[Item], Result],
+    merge: Callable[[Result, Result], Result],
+) -> Result:
+    """Summarise each item, and merge earlier with later."""
+    items = iter(items)
+    first = list(islice(items, 2))
+    if len(first) == 1:
+        return summarise(first[0])
+    with _ONE_BLAS_THREAD:
+        # A list iterator lets go of its list at the end, and `chain` then holds no early item.
+        queue = chain(iter(first), items)
+        del first
+        return reduce(merge, map_ahead(summarise, queue, thread_count()))
+
+
+class _OneBlasThread:
+    """BLAS's own threads gain little on thin blocks and fight ours, so they rest while we fold."""
+
+    def __init__(self) -> None:
+        self._lock, self._users = Lock(), 0
+        self._controller: Any = None
+        self._limit: Any = None
+
+    def __enter__(self) -> None:
+        from threadpoolctl import ThreadpoolController
+
+        with self._lock:
+            self._controller = self._controller or ThreadpoolController()
+            if not self._users:
+                self._limit = self._controller.limit(limits=1, user_api="blas")
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.restore_original_limits()
+
+
+_ONE_BLAS_THREAD = _OneBlasThread()
