@@ -1,6 +1,6 @@
 """How often the default 95% interval for a beta covers the population's beta, on simulated data.
 
-    python benchmarks/coverage.py [SAMPLES]
+    python benchmarks/beta_coverage.py [SAMPLES]
 
 A population's betas come from a NumPy regression on two million of its rows, as z-scores.
 """
