@@ -17,7 +17,7 @@ _MOST_THREADS = 8
 
 
 def thread_count() -> int:
-    """The cores that this process may use. `OMP_NUM_THREADS` lowers it, as joblib and Dask expect."""
+    """The cores that this process may use, or fewer if `OMP_NUM_THREADS` says so."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     asked = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(cores or 1, int(asked) if asked.isdecimal() else _MOST_THREADS))
