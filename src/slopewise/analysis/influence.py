@@ -43,6 +43,11 @@ def pearson_residuals(fitted: FittedBlock, linear: bool) -> Floats:
     return fitted.score / np.sqrt(fitted.working_weights)
 
 
+def _signed_root(squares: Floats, signs: Floats) -> Floats:
+    roots: Floats = np.copysign(np.sqrt(squares), signs)
+    return roots
+
+
 class Deletion:
     """A block's measures, by R's definitions. For a logistic model they are one-step estimates."""
 
@@ -65,7 +70,7 @@ class Deletion:
         if block.trials is not None:
             excess -= special.entr(block.y) + special.entr(1 - block.y)
         squares = 2 * np.maximum(excess, 0) * (1 if block.weights is None else block.weights)
-        return np.copysign(np.sqrt(squares), self.pearson)
+        return _signed_root(squares, self.pearson)
 
     @cached_property
     def _variance_without(self) -> Floats:
@@ -86,7 +91,7 @@ class Deletion:
         if self.size.linear:
             return self.shift * np.sqrt(self.rest)
         squares = self._deviance_residual**2 + self.leverage * self.pearson**2 / self.rest
-        return np.copysign(np.sqrt(squares), self.pearson)
+        return _signed_root(squares, self.pearson)
 
     @property
     def cooks_d(self) -> Floats:
@@ -119,7 +124,8 @@ class Largest:
     def of(cls, values: Floats, fitted: FittedBlock) -> Largest:
         sizes, rows = np.abs(values), fitted.block.rows
         sizes[np.isnan(sizes)] = -1
-        found, chunk, indices = [], rows.chunk, in_chunk(rows)
+        found: list[Row] = []
+        chunk, indices = rows.chunk, in_chunk(rows)
         while len(found) < MOST_NAMED and sizes[best := sizes.argmax()] > 0:
             index, sizes[best] = int(indices[best]), -1
             found.append(

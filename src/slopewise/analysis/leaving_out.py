@@ -33,7 +33,7 @@ def leave_one_out(scaled: Scaled) -> dict[str, float]:
     The latter are NaN if some row has leverage 1, since the others cannot predict it.
     """
     fit = scaled.fit
-    sums = fit.fold(partial(_errors, Size.of(fit)), np.add, "leaving rows out")
+    sums = fit.fold(partial(_errors, Size.of(fit)), lambda a, b: a + b, "leaving rows out")
     assert fit.moments is not None
     (squares, left_squares), (other, left_other) = sums[:4].reshape(2, 2) / fit.moments.weight
     total = fit.null_deviance or math.nan

@@ -215,7 +215,14 @@ def both(keyword: str, option: str) -> Text:
 
 def warning_line(fit: Fit, serious: Sequence[Check]) -> Paragraph:
     """One line on the gravest fault. A stray row or a wrong shape often causes the others."""
-    first = ("events", "influence", "outliers", "curvature", "reset")
+    first: tuple[str, ...] = (
+        "events",
+        "influence",
+        "curvature",
+        "reset",
+        "breusch_pagan",
+        "outliers",
+    )
     if any(check.reason == "skewed" for check in serious):
         first = ("events", "breusch_pagan", "reset", "influence", "outliers")
     worst = min(serious, key=lambda c: ((*first, c.name).index(c.name), c.order))

@@ -32,7 +32,7 @@ def coefficients(scaled: Scaled, batch: Resamples) -> Floats:
     """One column for each resample, with NaN for what it cannot estimate."""
     solution = scaled.fit.solution
     refits = refitted(scaled.fit, batch)
-    values = solution.values[:, None] + solution.inverse @ refits.steps.T
+    values: Floats = solution.values[:, None] + solution.inverse @ refits.steps.T
     if scaled.standardized:
         values = restandardised(scaled, batch, values, refits.steps)
     elif scaled.rescaling is not None:
@@ -124,10 +124,11 @@ def _spreads(scaled: Scaled, batch: Resamples, steps: Floats) -> tuple[Floats, F
         return np.array([deviations @ weights.T, deviations**2 @ weights.T])
 
     def outcome(rows: slice) -> Floats:
+        mean = float(means[-1, 0])
         if scaled.method != "latent":
-            return batch.y(rows) - means[-1]
+            return batch.y(rows) - mean
         explained = cases.eta[rows] - (0 if cases.offset is None else cases.offset[rows])
-        return explained - means[-1] + steps @ cases.whitened[:, rows]
+        return explained - mean + steps @ cases.whitened[:, rows]
 
     last, sizes = _sums(batch, outcome), batch.sizes()
     first, second = np.concatenate([batch.total(of_bases), last[1:, None]], axis=1) / last[0]

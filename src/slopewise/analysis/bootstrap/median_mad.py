@@ -39,7 +39,8 @@ def _deviations(replicates: Floats) -> Floats:
     known = np.isfinite(replicates)
     counts = known.sum(axis=1, keepdims=True)
     means = np.where(known, replicates, 0).sum(axis=1, keepdims=True) / np.maximum(counts, 1)
-    return np.where(known, replicates - means, 0) / np.sqrt(np.maximum(counts - 1, 1))
+    root: Floats = np.where(known, replicates - means, 0) / np.sqrt(np.maximum(counts - 1, 1))
+    return root
 
 
 def _by_refitting(scaled: Scaled, cases: Cases, draws: int) -> Floats:

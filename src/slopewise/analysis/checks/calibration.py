@@ -123,7 +123,7 @@ def calibration(fit: Fit, cells: GroupSums, formula: str | None) -> list[Check]:
     gap = {"predicted": float(tenths.predicted[worst]), "observed": float(tenths.observed[worst])}
     count, outside = len(bins.z), int(np.sum(np.abs(bins.z) > 2))
     tail = float(special.bdtrc(outside - 1, count, 2 * special.ndtr(-2)))
-    tests = [
+    tests: list[tuple[str, float, float, float, dict[str, float]]] = [
         ("calibration", statistic, p_value, tenths.misfit, gap),
         (
             "binned_residuals",

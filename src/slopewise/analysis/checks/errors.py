@@ -31,14 +31,19 @@ def squares(sigma: float, careful: bool, fitted: FittedBlock) -> Moments | Produ
 
 def equal_variance(fit: Fit, summary: Moments | Products) -> Check:
     """Koenker's Breusch-Pagan test. Its size is the SD of the variances, over their mean."""
-    moments = summary.moments() if isinstance(summary, Products) else summary
-    solution, n = solve(moments.compressed(intercept=True)), moments.count
-    df, explained = solution.rank - 1, float(solution.effects[1:] @ solution.effects[1:])
-    if not df or n <= solution.rank or explained + solution.rss < 1e-18 * n:
+    if isinstance(summary, Products):
+        # This root has a row of zeros for each column that adds nothing, so it needs no solving.
+        root = summary.moments().root
+        effects, left = root[:-1, -1][root.diagonal()[:-1] != 0], float(root[-1, -1] ** 2)
+    else:
+        solution = solve(summary.compressed(intercept=True))
+        effects, left = solution.effects[solution.kept][1:], solution.rss
+    n, df, explained = summary.count, len(effects), float(effects @ effects)
+    if not df or n <= df + 1 or explained + left < 1e-18 * n:
         return Check("breusch_pagan", "skipped")
-    statistic = n * explained / (explained + solution.rss)
-    beyond_chance = explained - df * solution.rss / (n - solution.rank)
-    size = math.sqrt(max(beyond_chance, 0) / n) / float(moments.means[-1])
+    statistic = n * explained / (explained + left)
+    beyond_chance = explained - df * left / (n - df - 1)
+    size = math.sqrt(max(beyond_chance, 0) / n) / float(summary.means[-1])
     p_value = chi_squared_p_value(statistic, df)
     check = Check(
         "breusch_pagan",

@@ -17,7 +17,10 @@ from slopewise.analysis.checks.verdicts import Check
 from slopewise.analysis.influence import Extremes, Size, pearson_residuals
 from slopewise.analysis.thinning import thinned
 from slopewise.core.arrays import Floats
+from slopewise.core.families import Family
+from slopewise.fit.blocks import Block
 from slopewise.fit.fit import Fit, FittedBlock
+from slopewise.fit.solve import Solution
 
 _Gatherers = Mapping[str, Callable[[FittedBlock], Any]]
 """Each makes None, or a summary that has `merge`."""
@@ -87,7 +90,11 @@ def serious_checks(fit: Fit) -> list[Check]:
             some["squares"] = partial(errors.squares, fit.sigma, fit.careful)
     else:
         some["cells"] = Cells.of(fit)
-    found = fit.fold(partial(_gather, every, some, share), _merged)
+    gather = partial(_gather, every, some, share)
+    # No array of all the columns is made, so wide factors can have the long blocks of a lean pass.
+    found = fit.sample.fold(
+        partial(_fitted, fit.family, fit.solution, gather), _merged, lean=not fit.careful
+    )
     checks = linearity(fit, bends, found["bends"], robust=False)
     if fit.robust and any(check.verdict == "serious" for check in checks):
         checks = linearity(fit, bends, found["bends"], robust=True)
@@ -135,6 +142,15 @@ class _Kept:
 
     def merge(self, other: _Kept) -> _Kept:
         return _Kept(self.parts + other.parts)
+
+
+def _fitted(
+    family: Family,
+    solution: Solution,
+    gather: Callable[[FittedBlock], dict[str, Any]],
+    block: Block,
+) -> dict[str, Any]:
+    return gather(FittedBlock(block, family, solution))
 
 
 def _gather(

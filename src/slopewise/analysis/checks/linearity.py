@@ -85,7 +85,8 @@ def _next_powers(fit: Fit, centred: bool) -> Iterator[Power]:
         if kept and len({line.node.text for line in lines}) == 1:
             node, degree, polynomial = lines[0].node, len(lines), None
             if isinstance(node, Component):
-                node, degree, polynomial = node.polynomial.argument, node.degree, node.polynomial
+                degree, polynomial = node.degree, node.polynomial
+                node = polynomial.argument
             degrees.setdefault(node.text, {})[degree] = node, polynomial
     for text, found in degrees.items():
         spread, highest = fit.spreads.get(text) or design.learned.spreads.get(text), max(found)
@@ -100,7 +101,8 @@ def linearity(fit: Fit, bends: Bends, summary: Moments | Products, robust: bool)
     moments = summary.moments() if isinstance(summary, Products) else summary
     rows = moments.compressed(design.intercept)
     left, weights = rows[width:, width:], None
-    if robust or not design.intercept:
+    # With an intercept and full rank, that corner of the triangle is what the model leaves.
+    if robust or not (design.intercept and fit.solution.kept.all()):
         inverse = solve(rows[:, : width + 1]).inverse
         basis = rows[:, :width] @ inverse
         weights = basis.T @ rows[:, width:]

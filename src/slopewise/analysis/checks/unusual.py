@@ -19,7 +19,7 @@ _SHARES = (0.01, 0.25)
 _GROSS = 10
 """A studentised residual that is worth a warning among any number of rows."""
 _COOKS: tuple[tuple[float, Verdict], ...] = ((1.5, "serious"), (0.7, "warning"), (0.4, "minor"))
-_DIRECTIONS, _SUSPECTS = 3, 32
+_DIRECTIONS, _SUSPECTS = 3, 256
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,8 @@ class Suspects:
         pull = 100 * leverage * np.maximum(10, squares / size.rank)
         pull[squares > total * _SHARES[1] / 2] = np.inf
         chosen = np.flatnonzero(pull > 1)
-        if len(chosen) > _SUSPECTS + size.rank:
-            chosen = np.sort(chosen[np.argsort(pull[chosen])[-_SUSPECTS - size.rank :]])
+        if len(chosen) > _SUSPECTS:
+            chosen = np.sort(chosen[np.argpartition(-pull[chosen], _SUSPECTS)[:_SUSPECTS]])
         return Extremes.of(size, subset(fitted, chosen)) if len(chosen) else None
 
 
