@@ -2,7 +2,7 @@
 
     python benchmarks/sweep.py [WORD ...]
 
-Each call is timed on a freshly fitted model, and with its text, since words are made only when shown.
+Each call is timed on a fresh model, and with its text, since words are made only when shown.
 """
 
 import compileall

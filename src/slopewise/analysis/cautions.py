@@ -2,68 +2,26 @@
 
 from __future__ import annotations
 
-import re
+import math
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import Literal, get_args
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import get_args
 
 import numpy as np
 
 from slopewise.analysis.coefficients import coefficients
 from slopewise.analysis.dials import Dials
+from slopewise.analysis.findings import Caution, Topic
 from slopewise.analysis.standardize import Scaled
+from slopewise.analysis.values import MISSING_LABEL, about_the_values
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Estimates, row_norms
-from slopewise.core.moments import weighted_sums
-from slopewise.fit.fit import Fit, FittedBlock
+from slopewise.fit.fit import Fit
 from slopewise.fit.solve import solve
-from slopewise.formula.syntax import Component, Expression, Name
+from slopewise.formula.syntax import Name
 
-Topic = Literal[
-    "no_df",
-    "constant_outcome",
-    "perfect",
-    "missing_code",
-    "missing_level",
-    "idle_power",
-    "dependent",
-    "empty_column",
-    "two_valued_outcome",
-    "few_clusters",
-    "many_dropped",
-    "few_rows",
-    "collinear",
-    "shared_variable",
-    "beta_beyond_one",
-    "full_leverage",
-    "interval_disagrees",
-    "skewed",
-    "uncentred",
-    "unlike_betas",
-    "no_intercept",
-    "labelled_factor",
-]
-"""Most important first."""
-
-_CODES = np.array(
-    [-9999, -999, -99, -98, -88, -77, -9, -8, 77, 88, 97, 98, 99, 888, 998, 999, 9999, 99999]
-)
-_MISSING_LABEL = re.compile(
-    r"missing|refus|declin|don.?t know|no (answer|response)|not (applicable|answered|asked)|^n/?a$",
-    re.I,
-)
-_FEW_CLUSTERS, _MANY_DROPPED, _FEW_ROWS, _HIGH_VIF, _HIGH_SKEW = 30, 0.3, 5, 10, 2
-
-
-@dataclass(frozen=True)
-class Caution:
-    topic: Topic
-    names: Sequence[str] = ()
-    """Of variables, terms or columns, as the formula spells them."""
-    numbers: Mapping[str, float] = field(default_factory=dict)
-    others: Sequence[str] = ()
+_FEW_CLUSTERS, _MANY_DROPPED, _FEW_ROWS, _HIGH_VIF = 30, 0.3, 5, 10
 
 
 def cautions(
@@ -73,7 +31,9 @@ def cautions(
     fit = scaled.fit
     found = [*_about_the_fit(fit), *_about_the_design(fit)]
     if fit.sample is not None:
-        found += _about_the_values(fit, standard is not None)
+        found += about_the_values(fit, standard is not None)
+    if not fit.linear and (own := coefficients(scaled, level)).interval == "profile":
+        found += [Caution("profile_disagrees", names)] if (names := _torn(own)) else []
     if standard is not None and fit.df_residual != 0 and not fit.perfect:
         found += _about_the_betas(standard, level, scaled.standardized)
         if spoken is not None and not scaled.standardized:
@@ -113,16 +73,22 @@ def _about_the_intervals(standard: Scaled, betas: Estimates) -> Iterator[Caution
         and fit.df_residual
     ):
         yield Caution("full_leverage", names[lost].tolist())
-    spans, significant = (
-        (betas.conf_low < 0) & (betas.conf_high > 0),
-        betas.p_value < 1 - betas.level,
-    )
-    slopes &= [bool(c.numbers) or not all(k.dummy for k in c.contrasts) for c in fit.design.columns]
-    torn = slopes & (spans == significant) & ~np.isnan(betas.conf_low + betas.p_value)
-    if torn.any() and betas.interval in ("robust", "normal"):
-        yield Caution("interval_disagrees", names[torn].tolist())
+    # The beta of a group's mean is its distance from the overall mean, which nothing else tests.
+    means = {
+        c.name for c in fit.design.columns if not c.numbers and all(k.dummy for k in c.contrasts)
+    }
+    torn = [name for name in _torn(betas) if name not in means]
+    if torn and betas.interval in ("robust", "normal"):
+        yield Caution("interval_disagrees", torn)
     if not standard.centred:
         yield Caution("uncentred")
+
+
+def _torn(estimates: Estimates) -> list[str]:
+    """The terms whose interval and p-value disagree about zero."""
+    rows = ((name, estimates[j]) for j, name in enumerate(estimates.keys["term"]))
+    known = ((name, e) for name, e in rows if not math.isnan(e.low + e.p_value))
+    return [name for name, e in known if e.spans_zero == (e.p_value < 1 - e.level)]
 
 
 def _about_the_fit(fit: Fit) -> Iterator[Caution]:
@@ -179,7 +145,7 @@ def _about_the_design(fit: Fit) -> Iterator[Caution]:
             and design.learned.variables[factor.node.name].kind == "labelled"
         ):
             labelled.append(factor.name)
-            if suspects := list(filter(_MISSING_LABEL.search, factor.levels.labels)):
+            if suspects := list(filter(MISSING_LABEL.search, factor.levels.labels)):
                 yield Caution("missing_level", [factor.name], others=suspects)
     if labelled:
         yield Caution("labelled_factor", labelled)
@@ -220,82 +186,3 @@ def _main_effect_inflation(fit: Fit) -> Floats:
         rows = fit.compressed[:, [*main, -1]]
         vif[main] = (row_norms(rows[1:, :-1].T) * row_norms(solve(rows).inverse)) ** 2
     return vif
-
-
-def _about_the_values(fit: Fit, with_betas: bool) -> Iterator[Caution]:
-    design, spreads = fit.design, fit.spreads
-    outcome = [design.outcome.node] if fit.linear else []
-    inputs = [*design.inputs.values(), *(n for node in outcome for n in design.inputs_of(node))]
-    coded = {
-        n.text: (n, codes)
-        for n in inputs
-        if isinstance(n, Name) and (codes := _possible_codes(fit, n))
-    }
-    scaled = [*design.powers.bases.values(), *outcome] if with_betas else []
-    scaled = [node for node in scaled if not isinstance(node, Component)]
-    shaped = [n for n in scaled if spreads[n.text].sd > 0 and not spreads[n.text].two_valued]
-    if not coded and not shaped:
-        return
-    centred = [(node, spreads[node.text].mean) for node in shaped]
-    cubes, counts, ends = fit.fold(partial(_measure, centred, list(coded.values())), _merged)
-    flagged = set()
-    for (node, codes), count, (low, high) in zip(
-        coded.values(), counts, ends * [1, -1], strict=True
-    ):
-        labels = design.learned.variables[node.name].value_labels
-        gaps = [max(low - code, code - high) * (4 if code < 0 <= low else 1) for code in codes]
-        far = [
-            c
-            for c, gap in zip(codes, gaps, strict=True)
-            if gap > high - low > 0 or _MISSING_LABEL.search(labels.get(c, ""))
-        ]
-        if far:
-            flagged.add(node.text)
-            numbers = {"code": far[-1], "count": count, "low": low, "high": high}
-            yield Caution("missing_code", [node.text], numbers)
-    assert fit.moments is not None
-    skews = cubes / fit.moments.weight / np.array([spreads[n.text].sd for n in shaped]) ** 3
-    if skewed := [
-        n.text
-        for n, s in zip(shaped, skews, strict=True)
-        if abs(s) > _HIGH_SKEW and n.text not in flagged
-    ]:
-        yield Caution("skewed", skewed)
-
-
-def _possible_codes(fit: Fit, node: Name) -> list[float]:
-    """The ends of a variable's range that look like codes, and values labelled as missing."""
-    spread, variable = fit.spreads[node.text], fit.design.learned.variables[node.name]
-    labelled = [c for c, label in variable.value_labels.items() if _MISSING_LABEL.search(label)]
-    ends = [end for end in (spread.low, spread.high) if end in _CODES]
-    return sorted({*ends, *(code for code in labelled if not spread.excludes(code))})
-
-
-def _measure(
-    centred: Sequence[tuple[Expression, float]],
-    coded: Sequence[tuple[Name, list[float]]],
-    fitted: FittedBlock,
-) -> tuple[Floats, Floats, Floats]:
-    """Sums of cubes; and counts of codes, with the lowest and minus the highest other value."""
-    block = fitted.block
-    cubes, counts, ends = np.zeros(len(centred)), np.zeros(len(coded)), np.zeros((len(coded), 2))
-    for i, (node, mean) in enumerate(centred):
-        deviations = block.scope.numbers(node) - mean
-        weighted = deviations if block.weights is None else deviations * block.weights
-        cubes[i] = weighted_sums(deviations * deviations, weighted)
-    for i, (node, codes) in enumerate(coded):
-        values = block.scope.numbers(node)
-        # Codes come in families, such as 98 for "refused" beside 99 for "missing".
-        family = [
-            c for c in _CODES if any(abs(c - code) <= 22 for code in codes) and c * codes[-1] > 0
-        ]
-        rest = values[~np.isin(values, [*codes, *family])]
-        counts[i] = np.isin(values, codes).sum()
-        ends[i] = rest.min(initial=np.inf), -rest.max(initial=-np.inf)
-    return cubes, counts, ends
-
-
-def _merged(
-    first: tuple[Floats, Floats, Floats], second: tuple[Floats, Floats, Floats]
-) -> tuple[Floats, Floats, Floats]:
-    return first[0] + second[0], first[1] + second[1], np.minimum(first[2], second[2])

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
@@ -14,17 +13,15 @@ from slopewise.analysis.curves import curve, degree_in, polynomial_dial
 from slopewise.analysis.findings import (
     Among,
     At,
-    Comparison,
-    Condition,
     Curve,
     Effect,
     Finding,
-    Move,
     Probe,
     Step,
     TermTest,
 )
-from slopewise.analysis.grid import Case, at_level, design_rows, follows_inputs, typical_values
+from slopewise.analysis.grid import Case, design_rows, follows_inputs
+from slopewise.analysis.probes import estimable, moderators_at_means, probes, typical_places
 from slopewise.analysis.reading import Reading, case_of, subject_of
 from slopewise.analysis.standardize import Scaled
 from slopewise.core.estimates import Estimates
@@ -33,7 +30,6 @@ from slopewise.formula.syntax import Expression
 
 _MOST_SENTENCES = 20
 """For the coefficients of one term."""
-_MOST_PLACES = 12
 _MOST_CURVES = 6
 
 
@@ -53,7 +49,7 @@ def explain(scaled: Scaled, standard: Scaled | None, level: float) -> list[Findi
         else:
             findings += _coefficients(reading, term, estimates)
     for term in reading.terms:
-        findings += _probes(reading, term)
+        findings += probes(reading, term)
     if standard is not None and standard is not scaled:
         findings = _with_betas(findings, reading, standard, level)
     return findings if scaled.fit.linear else _with_chances(findings, reading)
@@ -77,16 +73,14 @@ def _coefficients(reading: Reading, term: Term, estimates: Estimates) -> Iterato
         yield TermTest(term.name, "tangled", subjects, len(unread), reading.joint(columns))
         for j in unread if subjects else []:
             if len(moves := reading.moves(j)[0]) == len(subjects) == 1:
-                yield from _estimable(reading.effects_at(moves, [_moderators(reading, subjects)]))
+                yield from estimable(
+                    reading.effects_at(moves, [moderators_at_means(reading, subjects)])
+                )
         if not subjects:
-            yield from _estimable(
+            yield from estimable(
                 reading.effects_at([], [reading.at_means(reading.all_subjects.values())])
             )
     yield from _single_transformation(reading, term)
-
-
-def _estimable(effects: Sequence[Effect]) -> list[Effect]:
-    return [effect for effect in effects if not math.isnan(effect.estimate.value)]
 
 
 def _at_means(reading: Reading, intercept: Effect) -> Effect | None:
@@ -100,16 +94,7 @@ def _at_means(reading: Reading, intercept: Effect) -> Effect | None:
     )
     named = set(map(subject_of, conditions))
     rest = reading.at_means(f.node for f in design.factors.values() if f.name not in named)
-    return next(iter(_estimable(reading.effects_at([], [[*numbers, *levels, *rest]]))), None)
-
-
-def _moderators(
-    reading: Reading, involved: Sequence[Expression], beside: Sequence[str] = ()
-) -> list[Condition]:
-    """Whatever else changes the effect of the involved variables, at its mean."""
-    texts = [node.text for node in involved]
-    others = {t: n for term in reading.terms_with(texts) for t, n in reading.subjects[term].items()}
-    return reading.at_means(node for text, node in others.items() if text not in (*texts, *beside))
+    return next(iter(estimable(reading.effects_at([], [[*numbers, *levels, *rest]]))), None)
 
 
 def _single_transformation(reading: Reading, term: Term) -> Iterator[Curve]:
@@ -152,7 +137,7 @@ def _curved(
 def _curves(reading: Reading, node: Expression, estimates: Estimates) -> list[Curve]:
     terms = reading.terms_with([node.text])
     others = {t: n for term in terms for t, n in reading.subjects[term].items() if t != node.text}
-    places = _places(reading, list(others.values()), _MOST_CURVES)
+    places = typical_places(reading, list(others.values()), _MOST_CURVES)
     curves = [
         curve(reading, node, place) for place in places or [reading.at_means(others.values())]
     ]
@@ -173,68 +158,6 @@ def _curves(reading: Reading, node: Expression, estimates: Estimates) -> list[Cu
             moves, times = reading.moves(j)
             tangent = Effect(moves, squares[:1], [], estimates[j].times(times), j)
     return [*curves[:-1], replace(curves[-1], bend=bend, tangent=tangent)]
-
-
-def _places(reading: Reading, moderators: Sequence[Expression], most: int) -> list[list[Condition]]:
-    """Every combination of the moderators' typical values, or none if there are too many."""
-    sizes = [len(f.levels) if (f := reading.design.factors.get(n.text)) else 2 for n in moderators]
-    if math.prod(sizes) > most:
-        return []
-    choices = [_typical(reading, node) for node in moderators]
-    return (
-        [list(place) for place in product(*choices)] if math.prod(map(len, choices)) <= most else []
-    )
-
-
-def _typical(reading: Reading, node: Expression) -> list[Condition]:
-    if factor := reading.design.factors.get(node.text):
-        return [Among(factor, at_level(factor, level)) for level in range(len(factor.levels))]
-    if node.text in reading.fit.spreads:
-        rule, values = typical_values(reading.fit, node)
-        spread = reading.fit.spreads[node.text]
-    else:
-        dials, bases = reading.dials, reading.design.powers.bases.values()
-        base = next(base for base in bases if dials.subject(base).text == node.text)
-        rule, values = typical_values(reading.fit, base)
-        values, spread = sorted(map(dials.of[base.text].solve, values)), dials.spread(base)
-        rule = "percentiles" if dials.of[base.text].logged else rule
-    if rule == "sd":
-        low, mean, high = values
-        return [
-            At(node, low, spread, "below"),
-            At(node, mean, spread, "mean"),
-            At(node, high, spread, "above"),
-        ]
-    return [At(node, value, spread) for value in values]
-
-
-def _probes(reading: Reading, term: Term) -> Iterator[Probe]:
-    """For an interaction that no other contains, one variable's effect at values of the rest."""
-    subjects = reading.subjects[term]
-    if len(subjects) < 2 or reading.is_curved(term) or len(reading.terms_with(subjects)) > 1:
-        return
-    moves = [reading.moves(j)[0] for j in term.columns[:_MOST_PLACES]]
-    # A slope is easier to follow across groups than a group difference is along a scale.
-    steps = [move for move in moves[0] if isinstance(move, Step) and move.kind != "switch"]
-    if not (candidates := steps or moves[0]):
-        return
-    focal = subject_of(candidates[0])
-    moderators = [node for text, node in subjects.items() if text != focal]
-    distinct: dict[bytes, Move] = {
-        move.weights.tobytes() if isinstance(move, Comparison) else b"": move
-        for found in moves
-        for move in found
-        if subject_of(move) == focal
-    }
-    # With dummies for every level, the coefficients are these slopes already.
-    if len(moves[0]) > 1 and (
-        places := _places(reading, moderators, _MOST_PLACES // len(distinct))
-    ):
-        averaged = _moderators(reading, [subjects[focal]], list(subjects))
-        held = reading.held([*subjects, *map(subject_of, averaged)])
-        for move in distinct.values():
-            if effects := _estimable(reading.effects_at([move], places)):
-                yield Probe(effects, averaged, held)
 
 
 def _with_betas(

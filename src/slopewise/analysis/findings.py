@@ -1,9 +1,9 @@
-"""What a model's coefficients claim, with the numbers and the conditions of each claim."""
+"""Claims and cautions about a model, each with its numbers and its conditions."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from slopewise.core.arrays import Floats
@@ -138,3 +138,39 @@ class TermTest:
 
 
 Finding: TypeAlias = Effect | Probe | Curve | TermTest
+
+Topic = Literal[
+    "no_df",
+    "constant_outcome",
+    "perfect",
+    "missing_code",
+    "missing_level",
+    "idle_power",
+    "dependent",
+    "empty_column",
+    "two_valued_outcome",
+    "few_clusters",
+    "many_dropped",
+    "few_rows",
+    "collinear",
+    "shared_variable",
+    "beta_beyond_one",
+    "full_leverage",
+    "interval_disagrees",
+    "profile_disagrees",
+    "skewed",
+    "uncentred",
+    "unlike_betas",
+    "no_intercept",
+    "labelled_factor",
+]
+"""Most important first."""
+
+
+@dataclass(frozen=True)
+class Caution:
+    topic: Topic
+    names: Sequence[str] = ()
+    """Of variables, terms or columns, as the formula spells them."""
+    numbers: Mapping[str, float] = field(default_factory=dict)
+    others: Sequence[str] = ()

@@ -241,6 +241,13 @@ def _interval(fit: Fit, method: str, interval: str | None) -> str:
     """The interval asked for, or the soundest that the model allows."""
     if interval is not None:
         one_of("interval", interval, INTERVALS)
+    if fit.specification.firth and interval in (None, "robust"):
+        if interval:
+            raise SlopewiseError(
+                "Robust intervals come from the residuals, and separated rows have almost none. "
+                "With firth=True, betas take penalised profile intervals: leave out interval=."
+            )
+        return "classical"
     if interval in (None, "robust"):
         if fit.sample is None:
             return "normal"

@@ -79,6 +79,7 @@ def prediction_table(
     }
     return subject.table(
         columns,
+        styles=None if subject.fit.linear or scale == "link" else dict.fromkeys(columns, "p"),
         notes=lambda: notes.prediction_notes(
             subject.words, subject.fit, found, interval, scale, level
         ),

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.analysis.cautions import about_the_estimates, cautions
-from slopewise.analysis.coefficients import coefficients, in_standard_units, wald_coefficients
+from slopewise.analysis.coefficients import coefficients, in_standard_units
 from slopewise.analysis.explain import explain
 from slopewise.analysis.findings import Effect, Finding
 from slopewise.analysis.standardize import Scaled, standardize
@@ -154,7 +154,7 @@ def overview_table(subject: Subject, level: float) -> Table:
 def brief(subject: Subject) -> list[Node]:
     """What a model shows of itself. It leaves out the betas, which cost a pass."""
     scaled, words = subject.scaled, subject.words
-    own = coefficients(scaled) if scaled.standardized else wald_coefficients(scaled)
+    own = coefficients(scaled)
     return [
         Heading(model.title(scaled)),
         *overview_grids(words, scaled, own, None, None),

@@ -33,6 +33,11 @@ def with_limits(
 ) -> tuple[Number, Number, Number]:
     """An estimate and its limits, with decimals that agree and that keep the limits apart."""
     margin = abs(high - low) / 2
+    if style == "ratio" and 0 < margin < math.inf and min(value, low) >= 0.1:
+        # What matters in a ratio is its distance from 1, seen against the width of its interval.
+        places = decimals(Number(1 + min(max(abs(value - 1), margin), 0.5), style))
+        value_, low_, high_ = (Number(v, style, places=places) for v in (value, low, high))
+        return value_, low_, high_
     if not 0 < margin < math.inf or style not in ("estimate", "fixed"):
         return Number(value, style), Number(low, style), Number(high, style)
     fewest = min(_decimals(margin, least=0, significant=1), _decimals(abs(value), 2, significant=6))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
+from slopewise.core.data import Coded
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.formula.design import Column, Design, Outcome, Term
 from slopewise.formula.evaluate import Scope
@@ -71,6 +72,9 @@ def encode_offset(offsets: Sequence[Expression], scope: Scope) -> Floats | None:
 def encode_outcome(outcome: Outcome, scope: Scope) -> tuple[Floats, Floats | None]:
     """The outcome and, where it is a share of successes, the number of trials."""
     if outcome.levels:
+        values, event = scope.value(outcome.node), outcome.levels.number(1)
+        if event is not None and not isinstance(values, Coded):
+            return (values == event).astype(float), None
         return scope.codes(outcome.node).astype(float), None
     if not outcome.counted:
         return scope.numbers(outcome.node), None

@@ -125,6 +125,10 @@ class Levels:
     def __len__(self) -> int:
         return len(self.labels)
 
+    def number(self, position: int) -> float | None:
+        """The number behind a level, if there is one."""
+        return self._seen[self.labels[position]][1]
+
     def find(self, value: object) -> int:
         """The position of a level, given by its label or by the number behind it."""
         label = level_label(value)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from slopewise.analysis.cautions import Caution, Topic
+from slopewise.analysis.findings import Caution, Topic
 from slopewise.document.nodes import Paragraph, Text
 from slopewise.document.text import say
 from slopewise.narrate.phrases import few
@@ -46,6 +46,8 @@ _TEMPLATES: Mapping[Topic, str] = {
     "beta (leverage 1), the data show nothing of its uncertainty.",
     "interval_disagrees": "For {names}, the beta's interval and the *p*-value disagree about zero. "
     "They rest on different assumptions, so read the evidence as borderline.",
+    "profile_disagrees": "For {names}, the interval and the *p*-value disagree about zero. The "
+    "*p*-value is Wald's, and the profile interval is the more reliable.",
     "skewed": "The distribution of {names} is strongly skewed, so one SD is a poor yardstick and "
     "betas may hinge on a few rows. Consider a logarithm, or the method {mad:code}.",
     "uncentred": "The variables were divided by their SDs but not centred, because centring would "
@@ -57,7 +59,13 @@ _TEMPLATES: Mapping[Topic, str] = {
     "labelled_factor": "Every value of {names} has a label, so it was fitted as a factor, in the "
     "order of its codes. To use the codes as numbers, write {numeric:code}.",
 }
-_REMARKS = ("labelled_factor", "uncentred", "no_intercept", "interval_disagrees")
+_REMARKS = (
+    "labelled_factor",
+    "uncentred",
+    "no_intercept",
+    "interval_disagrees",
+    "profile_disagrees",
+)
 """These inform, and do not warn."""
 
 

@@ -8,11 +8,11 @@ from slopewise.analysis.findings import Curve, Effect
 from slopewise.document.nodes import Text
 from slopewise.document.text import joined, say
 from slopewise.narrate.outcome import OutcomeWords
-from slopewise.narrate.phrases import move_phrase, sentence, test_phrase, where
+from slopewise.narrate.phrases import at_averages, move_phrase, sentence, test_phrase, where
 
 
 def curve_text(outcome: OutcomeWords, curve: Curve, level: float) -> Text:
-    rest = None if curve.held == [] else "with the other predictors held at average values"
+    rest = at_averages(outcome.words, curve.held)
     template = "the predicted {name} follows a curve: it {course}"
     claim = say(template, name=outcome.plain_name, course=_course(outcome, curve))
     opening = sentence(where(outcome.words, curve.conditions), rest, claim)

@@ -17,11 +17,13 @@ from slopewise.analysis.findings import (
 )
 from slopewise.analysis.standardize import Scaled
 from slopewise.document.nodes import Bullets, Node, Number, Paragraph, Text
+from slopewise.document.numbers import decimals
 from slopewise.document.text import joined, say, series
 from slopewise.narrate.curves import curve_text
 from slopewise.narrate.intercepts import prediction_text
 from slopewise.narrate.outcome import OutcomeWords
 from slopewise.narrate.phrases import (
+    at_averages,
     bracketed,
     holding,
     move_phrase,
@@ -93,8 +95,13 @@ class Narrator:
         move, span = effect.moves[0], None
         if isinstance(move, Step) and move.kind != "switch":
             start, end = (self.words.value(move.node, value) for value in (move.start, move.end))
-            span = say("from its mean, {start}, to {end}", start=start, end=end)
-        rest = None if effect.held == [] else "with the other predictors at average values"
+            span = say(
+                "as {name} goes from its mean, {start}, to {end}",
+                name=self.words.name(move.node),
+                start=start,
+                end=end,
+            )
+        rest = at_averages(self.words, effect.held)
         return sentence(
             span, rest, say("that is {chances}", chances=chances_phrase(*effect.chances))
         )
@@ -132,7 +139,7 @@ class Narrator:
         setting = joined([where(words, probe.averaged), holding(words, probe.held)], ", and ")
         name = outcome.unlogged_name if outcome.relative and outcome.linear else outcome.name
         what = (
-            "these changes for {name} (with Wald intervals)"
+            "these changes in the odds of {name} (with Wald intervals)"
             if outcome.odds
             else "a predicted {name} that is"
         )
@@ -189,7 +196,7 @@ def _multiple(effect: Effect) -> Text:
 def chances_phrase(before: float, after: float) -> Text:
     """With enough decimals that the difference is seen to add up."""
     points = 100 * abs(after - before)
-    places = 1 if min(points, 100 * before, 100 * after) >= 0.5 else None
+    places = max(1, decimals(Number(min(points / 100, before, after), "percent")) - 1)
     return say(
         "a probability of {after} instead of {before}, {points} percentage points {way}",
         before=Number(before, "percent", places=places),

@@ -86,10 +86,11 @@ def _outside(outcome: OutcomeWords, scaled: Scaled, effect: Effect) -> Text:
     means = [c for c in effect.typical.conditions if isinstance(c, At)]
     named = {c.factor for c in effect.conditions if isinstance(c, Among)}
     added = [c for c in effect.typical.conditions if isinstance(c, Among) and c.factor not in named]
+    same = "with the same levels" if named else None
     value = effect.typical.estimate.value * scaled.outcome.scale + scaled.outcome.centre
     return say(
         "{warning} At {means} instead{averaged}, the predicted {name} is {value}.",
-        averaged=bracketed(where(words, added)),
+        averaged=bracketed(joined([same, where(words, added)], ", ")),
         warning=warning,
         means=say("the mean of {name}", name=words.name(means[0].node))
         if len(means) == 1

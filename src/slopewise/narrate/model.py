@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from slopewise.analysis.discrimination import mcfadden
 from slopewise.analysis.standardize import Scaled
 from slopewise.analysis.statistics import adjusted_r_squared, overall_test, r_squared
 from slopewise.core.rows import Tally
@@ -106,7 +107,8 @@ def goodness(words: Vocabulary, scaled: Scaled) -> Text:
         modelled = say("It models the probability of {event}.", event=event_name(words))
         if not fit.df_model:
             return modelled
-        kind = "Wald" if fit.robust else "likelihood ratio"
+        share, kind = mcfadden(scaled), "Wald" if fit.robust else "likelihood ratio"
+        kind = f"penalised {kind}" if fit.specification.firth else kind
         measures = joined(
             [
                 say("McFadden's *R*² {r2:=bounded}", r2=share),

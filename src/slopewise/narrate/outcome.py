@@ -60,12 +60,13 @@ class OutcomeWords:
         """The object of "goes with": "a predicted score 1.38 points higher (95% CI ...)"."""
         if self.odds:
             ratio = self.ratio(estimate)
-            template = "{ratio:ratio} times the odds of {event}"
-            return say(template, ratio=ratio.value, event=self.name) + _ratio_interval(
+            template = "{ratio} times the odds of {event}"
+            return say(template, ratio=_ratios(ratio)[0], event=self.name) + _ratio_interval(
                 ratio, tested
             )
         name = self.unlogged_name if self.relative else self.name
-        return say("a predicted {name} {change}", name=name, change=self.change(estimate, tested))
+        template = "a predicted {name} {change}" if self.linear else "a {name} that is {change}"
+        return say(template, name=name, change=self.change(estimate, tested))
 
     def change(self, estimate: Estimate, tested: bool = True, brief: bool = False) -> Text:
         """As in "1.38 points higher (95% CI ...)", or the same in percent or odds.
@@ -74,7 +75,7 @@ class OutcomeWords:
         """
         if self.odds:
             ratio = self.ratio(estimate)
-            size = say("{ratio:ratio} times the odds", ratio=ratio.value)
+            size = say("{ratio} times the odds", ratio=_ratios(ratio)[0])
             return size + _ratio_interval(ratio, tested, brief)
         if self.relative:
             estimate = self.ratio(estimate).through(lambda ratio: ratio - 1)
@@ -84,7 +85,7 @@ class OutcomeWords:
         """How a difference or ratio itself changes: "0.22 points lower (95% CI ...)"."""
         if self.relative:
             ratio = self.ratio(estimate)
-            return say("multiplied by {ratio:ratio}", ratio=ratio.value) + _ratio_interval(
+            return say("multiplied by {ratio}", ratio=_ratios(ratio)[0]) + _ratio_interval(
                 ratio, True
             )
         return self._signed(estimate, True, False)
@@ -145,12 +146,16 @@ def p_phrase(estimate: Estimate) -> Text:
     return () if math.isnan(estimate.p_value) else say("*p* {p:=p}", p=estimate.p_value)
 
 
+def _ratios(ratio: Estimate) -> tuple[Number, Number, Number]:
+    return with_limits(ratio.value, ratio.low, ratio.high, "ratio")
+
+
 def _ratio_interval(ratio: Estimate, tested: bool, brief: bool = False) -> Text:
     p = p_phrase(ratio) if tested else ()
     if math.isnan(ratio.low):
         return bracketed(p)
     ci = confidence(ratio.level)
-    ends = say("{low:ratio} to {high:ratio}", low=ratio.low, high=ratio.high)
+    ends = joined(_ratios(ratio)[1:], " to ")
     if tested and not brief and ratio.low < 1 < ratio.high:
         return _uncertain(p, ci, say("{ends} times", ends=ends))
     return bracketed(joined([joined([ci, ends]), p], ", "))

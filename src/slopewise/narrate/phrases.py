@@ -66,6 +66,20 @@ def holding(words: Vocabulary, held: Held) -> Text:
     return say("holding {names} constant", names=series(names)) if names else ()
 
 
+def at_averages(words: Vocabulary, held: Held) -> Text:
+    """Where the predictors stand that a prediction does not mention."""
+    factors = words.design.factors
+    levels = bool(factors) if held is None else any(node.text in factors for node in held)
+    numbers = held is None or any(node.text not in factors for node in held)
+    parts = ["the other predictors at their means"] * numbers
+    parts += [
+        "each factor's levels weighted equally"
+        if numbers
+        else "the other factors' levels weighted equally"
+    ] * levels
+    return say("with {parts}", parts=series(parts)) if parts else ()
+
+
 def move_phrase(words: Vocabulary, move: Move, as_subject: bool = True) -> Text:
     """What changes, as the subject of "goes with" or else as the object of "for"."""
     having = "having " if as_subject else ""

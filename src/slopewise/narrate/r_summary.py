@@ -39,6 +39,9 @@ def r_summary(words: Vocabulary, scaled: Scaled, residuals: ResidualSummary | No
         "" if fit.linear else f"The event is {event_name(words)}.",
         plain(standardising(scaled)) if scaled.standardized else "",
         plain(estimation(fit)) if fit.robust or fit.specification.firth else "",
+        "These are Wald tests: coefficients() has the penalised ones."
+        if fit.specification.firth
+        else "",
         "Essentially perfect fit: the tests mean nothing."
         if fit.perfect and fit.df_residual
         else "",

@@ -35,7 +35,8 @@ def interval_note(fit: Fit, estimates: Estimates) -> Text:
     if estimates.interval == "profile" and fit.specification.firth:
         return ("Intervals and tests come from the penalised profile likelihood.",)
     kind = {"profile": "profile-likelihood", "wald": "Wald"}.get(estimates.interval)
-    return (f"Intervals are {kind} intervals.",) if kind else ()
+    tests = say(", and *p*-values are Wald tests") if estimates.interval == "profile" else ()
+    return say("Intervals are {kind} intervals{tests}.", kind=kind, tests=tests) if kind else ()
 
 
 def plain_grid(
@@ -136,7 +137,7 @@ def overview_grids(
         return [Grid(columns, notes=_merged(notes))]
     first, note = int(design.intercept), beta_interval_note(standard)
     if not fit.linear:
-        note = joined([("Betas are log-odds for one SD of a predictor.",), note])
+        note = joined([("Betas are log-odds for one SD of a numeric predictor.",), note])
     moved = (design.has_products and not scaled.centred) or not design.intercept
     if not (moved and standard.centred):
         columns += estimate_columns(("beta",), betas, "fixed", skip=first)
