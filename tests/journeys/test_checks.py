@@ -130,10 +130,44 @@ def test_products_do_not_inflate_the_vif():
     assert max(row["size"] for row in table if row["check"] == "vif") < 1.2
 
 
-def test_overdispersion():
+def test_overdispersion_is_not_taken_for_other_faults():
     rng = np.random.default_rng(0)
     s = rng.binomial(40, rng.beta(2, 2, len(DATA)))
-    assert "overdispersion" in warnings(sw.glm("cbind(s, 40 - s) ~ x", DATA.with_columns(s=s)))
+    data = DATA.with_columns(s=s)
+    assert set(warnings(sw.glm("cbind(s, 40 - s) ~ x", data))) == {"overdispersion"}
+    assert not warnings(sw.glm("cbind(s, 40 - s) ~ x", data, se="HC3"))
+
+
+def test_large_weights_raise_no_false_alarm():
+    survey = sw.glm(
+        "event ~ x + z", DATA.with_columns(w=pl.col("site") + 900), weights="w", se="HC1"
+    )
+    table = DATA.group_by("g", "event", high=pl.col("x") > 0).len()
+    for model in (survey, sw.glm("event ~ g + high", table, weights="len")):
+        assert not warnings(model)
+        assert line(model) == ""
+
+
+def test_a_rare_event_is_counted_over_all_the_rows():
+    data = simulated(100_000).with_columns(event=pl.int_range(100_000) % 5000 == 0)
+    assert line(sw.glm("event ~ x + z", data)) == ""
+
+
+def test_a_linear_model_of_two_values_is_sent_to_glm():
+    assert "glm()" in warnings(sw.lm("event ~ x", DATA))["shapiro_wilk"]["advice"]
+
+
+def test_several_files_read_as_one(tmp_path):
+    data = changed(DATA, 260, x=50.0)
+    for name, part in zip("ab", (data[:250], data[250:]), strict=True):
+        part.write_parquet(tmp_path / f"{name}.parquet")
+    whole, parts = (sw.lm("sound ~ x + z", d) for d in (data, sorted(tmp_path.iterdir())))
+    assert_allclose(parts.check()["statistic"], whole.check()["statistic"], rtol=1e-9)
+    assert parts.observations()["row"] == whole.observations()["row"]
+    assert parts.bootstrap(draws=50)["conf_low"] == pytest.approx(
+        whole.bootstrap(draws=50)["conf_low"]
+    )
+    assert re.search(r"row (260|10 of \S*b.parquet) ", line(parts))
 
 
 @pytest.mark.parametrize("n", [60, 60_000])
@@ -144,6 +178,7 @@ def test_a_mistyped_row_is_named_by_its_place_in_the_data(n, wrong):
     assert f"row {n - 7} " in line(model)
     table = model.observations()
     assert table["row"][np.argmax(table["cooks_d"])] == n - 7
+    assert "x" not in wrong or "the coefficient of x would go" in table.explain()
 
 
 @pytest.mark.parametrize("options", [{}, {"se": "HC1"}, {"cluster": "site"}])
@@ -157,6 +192,14 @@ def test_a_conclusion_that_hangs_on_one_row(options):
     assert "the coefficient of z would go" in said
     assert f"(p = {p:.3f})".replace("0.", ".") in said
     assert "would change no conclusion" in sw.lm("sound ~ x + z", DATA).observations().explain()
+
+
+def test_one_group_is_checked_on_its_own_rows():
+    data = changed(DATA, DATA["g"].index_of("b") + 1, z=25.0, sound=-30.0)
+    group = sw.lm_by("sound ~ x + z", data, by="g")["b"]
+    alone = sw.lm("sound ~ x + z", data.with_columns(pl.when(g="b").then("sound")))
+    assert "would change a conclusion" in alone.observations().explain()
+    assert str(group.observations()) == str(alone.observations())
 
 
 def test_standardising_changes_only_the_units():

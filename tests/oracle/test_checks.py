@@ -38,7 +38,7 @@ def test_observations(case):
     assert_allclose(found, case["table"], rtol=1e-7, atol=1e-12)
 
 
-@cases("influence")
+@pytest.mark.parametrize("case", [c for c in R["influence"] if not {"family", "weights"} <= set(c)])
 def test_the_largest_residual(case):
     assert_allclose(results(fitted(case))["outliers", None], case["outlier"], rtol=1e-7)
 

@@ -102,7 +102,8 @@ class Deletion:
     @property
     def covratio(self) -> Floats:
         size = self.size
-        return (self._variance_without * size.df / size.deviance) ** size.rank / self.rest
+        ratio: Floats = (self._variance_without * size.df / size.deviance) ** size.rank / self.rest
+        return ratio
 
 
 @dataclass(frozen=True)

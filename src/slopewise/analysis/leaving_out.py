@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 
@@ -21,7 +21,7 @@ from slopewise.core.estimates import Estimate, Estimates
 from slopewise.core.families import BINOMIAL
 from slopewise.core.moments import weighted_sums
 from slopewise.fit.fit import Fit, FittedBlock
-from slopewise.fit.fitting import fit_model
+from slopewise.fit.fitting import fit_sample
 
 _ROWS_FOR_EACH_DROPPED = 10
 ALPHA = 0.05
@@ -89,7 +89,10 @@ class Sensitivity:
 
 
 def sensitivity(scaled: Scaled, influential: Sequence[Row]) -> Sensitivity:
-    """Refit without the first row, the first two and so on, until some slope's test changes."""
+    """Refit without the first row, the first two and so on, until some slope's test changes.
+
+    A slope that leaves its own confidence interval has changed too.
+    """
     fit, before = scaled.fit, _tested(scaled)
     rows = influential[: max(1, int(fit.df_residual) // _ROWS_FOR_EACH_DROPPED)]
     for count in range(1, len(rows) + 1):
@@ -98,7 +101,8 @@ def sensitivity(scaled: Scaled, influential: Sequence[Row]) -> Sensitivity:
             return Sensitivity(rows[:count], failed=True)
         after = _tested(replace(scaled, fit=refit))
         old, new = (np.sign(each.estimate) * (each.p_value < ALPHA) for each in (before, after))
-        changed = fit.solution.kept & (old != new)
+        moved = (after.estimate < before.conf_low) | (after.estimate > before.conf_high)
+        changed = fit.solution.kept & ((old != new) | moved)
         if columns := [int(j) for j in np.flatnonzero(changed) if j >= fit.design.intercept]:
             return Sensitivity(rows[:count], [Change(j, before[j], after[j]) for j in columns])
     return Sensitivity(rows)
@@ -110,25 +114,23 @@ def _tested(scaled: Scaled) -> Estimates:
 
 
 def _without(fit: Fit, rows: Sequence[Row]) -> Fit | None:
-    source = _Blanked(fit.rows("this").selection.source, fit.design.outcome.node.variables[0], rows)
+    sample = fit.rows("a refit")
+    source = _Blanked(sample.selection.source, fit.design.outcome.node.variables[0], rows)
+    selection = replace(sample.selection, source=cast("Source", source), whole=False)
     try:
-        refit = fit_model(fit.specification, cast("Source", source))
+        refit = fit_sample(fit.specification, replace(sample, selection=selection, blocks=()))
     except SlopewiseError:
         return None
-    same = refit.design.names == fit.design.names and refit.solution.rank == fit.solution.rank
-    return refit if same else None
+    return refit if refit.solution.rank == fit.solution.rank else None
 
 
 @dataclass(frozen=True)
 class _Blanked:
-    """A source in which one column is missing in some rows, so that a fit leaves them out."""
+    """A source's fold, with one column missing in some rows so that a fit leaves them out."""
 
     source: Source
     column: str
     rows: Sequence[Row]
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.source, name)
 
     def fold(
         self,
@@ -145,7 +147,7 @@ def _blanked(
     blank = np.isin(
         np.arange(chunk.size), [r.index - chunk.start for r in rows if r.part == chunk.part]
     )
-    if name in chunk.columns and blank.any():
+    if blank.any():
         values = chunk.columns[name]
         if isinstance(values, Coded):
             values = replace(values, codes=np.where(blank, -1, values.codes))

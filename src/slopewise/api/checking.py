@@ -82,7 +82,8 @@ def influence_nodes(subject: Subject) -> list[Node]:
     extremes = fit.fold(
         partial(influence.Extremes.of, influence.Size.of(fit)), influence.Extremes.merge
     )
-    return sensitivity_nodes(subject.words, sensitivity(subject.scaled, extremes.cooks_d.rows))
+    found = sensitivity(subject.scaled, extremes.cooks_d.rows)
+    return sensitivity_nodes(subject.words, found, fit.linear)
 
 
 def leave_one_out(subject: Subject) -> Table:

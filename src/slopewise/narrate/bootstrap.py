@@ -7,7 +7,8 @@ import numpy as np
 from slopewise.analysis.bootstrap import Bootstrap
 from slopewise.analysis.coefficients import wald_coefficients
 from slopewise.document.nodes import Node, Paragraph, Text
-from slopewise.document.text import joined, say
+from slopewise.document.text import joined, say, series
+from slopewise.narrate.check_findings import both
 from slopewise.narrate.model import standardising
 from slopewise.narrate.outcome import event_name
 from slopewise.narrate.phrases import few, plural
@@ -89,7 +90,7 @@ def _agreement(found: Bootstrap) -> list[Paragraph]:
     shown = slice(len(own) - len(found.terms), None)
     slopes = (np.arange(len(own)) >= fit.design.intercept)[shown]
     slopes &= ~np.isnan(found.conf_low + own.p_value[shown])
-    if not slopes.any() or fit.specification.firth:
+    if not slopes.any() or fit.specification.firth or _unreliable(found):
         return []
     clear = (found.conf_low > 0) | (found.conf_high < 0)
     torn = slopes & (clear != (own.p_value[shown] < 1 - found.plan.level))
@@ -102,39 +103,32 @@ def _agreement(found: Bootstrap) -> list[Paragraph]:
     return [Paragraph(say(template, names=few(np.array(found.terms, object)[torn].tolist())))]
 
 
+def _unreliable(found: Bootstrap) -> bool:
+    return max(found.lost.values(), default=0) > _MANY_LOST * found.plan.draws
+
+
 def _degenerate(found: Bootstrap) -> list[Paragraph]:
-    if not found.degenerate:
+    if not (count := found.degenerate):
         return []
-    fit, draws = found.scaled.fit, found.plan.draws
-    causes = ["lost a level"] * bool(fit.design.factors) + ["left a variable too few values"]
-    causes += ["separated the outcomes"] * (not fit.linear)
-    lost = sorted(found.lost.items(), key=lambda item: -item[1])
-    text = say(
-        "{count:count} of the {draws:count} resamples {were} degenerate, having {causes}. Each "
-        "counts only for what it can estimate, so the number left out is {terms}.",
-        count=found.degenerate,
-        draws=draws,
-        were="was" if found.degenerate == 1 else "were",
-        causes=" or ".join(causes),
-        terms=few([say("{n:count} for {term}", n=n, term=term) for term, n in lost]),
+    fit, lost = found.scaled.fit, sorted(found.lost.items(), key=lambda item: -item[1])
+    separable = not (fit.linear or fit.specification.firth)
+    causes = ["separated the outcomes"] * separable + ["lost a level"] * bool(fit.design.factors)
+    opening = say(
+        "{count:count} of the {draws:count} resamples {were} degenerate, having {causes}.",
+        count=count,
+        draws=found.plan.draws,
+        were="was" if count == 1 else "were",
+        causes=series([*causes, "left a variable too few values"], "or"),
     )
-    if lost[0][1] <= _MANY_LOST * draws:
-        return [Paragraph(text, "note")]
-    cure = "Merge rare levels, or fit fewer terms."
-    if not (fit.linear or fit.specification.firth):
-        return [
-            Paragraph(
-                joined(
-                    [
-                        text,
-                        say(
-                            "So many make an interval unreliable. Refit with {a:code} ({b:code}).",
-                            a="firth=True",
-                            b="--firth",
-                        ),
-                    ]
-                ),
-                "caution",
-            )
-        ]
-    return [Paragraph(joined([text, "So many make an interval unreliable.", cure]), "caution")]
+    left_out = say("The results leave {them} out.", them="it" if count == 1 else "them")
+    if len(lost) < np.isfinite(found.estimate).sum() or lost[-1][1] < count:
+        terms = few([say("{n:count} for {term}", n=n, term=term) for term, n in lost])
+        template = "Each counts only for what it can estimate, which leaves out {terms}."
+        left_out = say(template, terms=terms)
+    if not _unreliable(found):
+        return [Paragraph(joined([opening, left_out]), "note")]
+    cure = say("Merge rare levels, or fit fewer terms.")
+    if separable:
+        cure = say("Refit with {how}.", how=both("firth=True", "--firth"))
+    doubt = "So many make an interval unreliable."
+    return [Paragraph(joined([opening, left_out, doubt, cure]), "caution")]

@@ -79,6 +79,7 @@ _SOUND: Mapping[str, str] = {
 }
 _REASONS: Mapping[str, str] = {
     "many_rows": "Shapiro-Wilk is not valid above 5,000 rows, so Jarque-Bera takes its place.",
+    "weighted": "A weighted row of a logistic model stands for many cases, so it is not tested.",
     "alone": "Collinearity needs at least two terms.",
     "uncentred": "VIFs are undefined without an intercept.",
     "dependent": "{term} follows exactly from the other predictors, so it has no estimate.",
@@ -152,8 +153,8 @@ def finding(fit: Fit, check: Check) -> Text:
         after = "Prediction intervals rely on normality."
         after += (
             " With this many rows, the tests of slopes hardly do."
-            if fit.df_residual >= 200
-            else " So do the tests, in a sample this small."
+            if fit.df_residual >= 100
+            else " In a sample this small, the tests do too."
         )
     return _filled(f"{_opening(fault)}. {after}".rstrip(), fit, check)
 
@@ -166,7 +167,7 @@ def advice(fit: Fit, check: Check) -> Text:
     if (
         fit.linear
         and fit.spreads[fit.design.outcome.name].two_valued
-        and kind in ("normality", "breusch_pagan", "reset")
+        and kind in ("normality", "breusch_pagan", "reset", "curvature")
     ):
         return say(
             "The outcome has two values, so use {how}.", how=both("glm()", "--family binomial")

@@ -31,7 +31,7 @@ def observation_notes(words: Vocabulary, scaled: Scaled, pinned: bool) -> list[T
     return [joined(notes)]
 
 
-def sensitivity_nodes(words: Vocabulary, found: Sensitivity) -> list[Node]:
+def sensitivity_nodes(words: Vocabulary, found: Sensitivity, linear: bool) -> list[Node]:
     if not found.rows:
         return []
     count = len(found.rows)
@@ -41,11 +41,12 @@ def sensitivity_nodes(words: Vocabulary, found: Sensitivity) -> list[Node]:
     places = series([row.place for row in found.rows])
     rows = say(template, n=str(count), places=places, largest=found.rows[0].value)
     if found.failed:
-        template = "Without {rows}, some coefficient could not be estimated at all."
+        why = "" if linear else ", as when the outcomes are separated"
+        template = f"Without {{rows}}, some coefficient could not be estimated at all{why}."
     elif not found.changes:
         template = (
-            "Dropping {rows} would change no conclusion: no slope would cross *p* = .05, or be "
-            "significant with the other sign."
+            "Dropping {rows} would change no conclusion: no slope would cross *p* = .05 or leave "
+            "its confidence interval."
         )
         return [Paragraph(say(template, rows=rows))]
     else:
@@ -98,5 +99,5 @@ def leave_one_out_nodes(
     if found["loo_r_squared"] < 0:
         parts.append(("So the model predicts new cases no better than one with no predictors.",))
     if fit.clusters:
-        parts.append(("The rest of a row's cluster stays in, so a new cluster would fare worse.",))
+        parts.append(("The rest of a row's cluster stays in, so a new cluster may fare worse.",))
     return [Paragraph(joined(parts))]

@@ -23,7 +23,7 @@ MOST_CELLS = 25_000_000
 """Past this many numbers, a random share of the rows or clusters stands in for all."""
 _FEWEST_CLUSTERS = 200
 _PIECE_ROWS, _BATCH_DRAWS, _BATCH_BYTES = 1024, 256, 2**25
-_CACHED_COUNTS = 2**15
+_CACHED_COUNTS = 16_000
 
 
 @dataclass(frozen=True)
@@ -191,12 +191,16 @@ def drawn(cases: Cases, draws: int, seed: int, wild: bool = False) -> Iterator[R
 def _counts(random: np.random.Generator, draws: int, units: int) -> NDArray[np.int8]:
     """How often each unit is drawn, counted a few resamples at a time to stay in the cache."""
     counts, step = np.empty((draws, units), np.int8), max(1, _CACHED_COUNTS // units)
-    starts = np.arange(step)[:, None] * units
+    starts = np.repeat(np.arange(step) * units, units)
     for start in range(0, draws, step):
         out = counts[start : start + step]
-        picks = random.integers(units, size=out.shape)
-        picks += starts[: len(out)]
-        out[:] = np.bincount(picks.ravel(), minlength=out.size).reshape(out.shape)
+        # Scaling 32 raw bits is quicker than `integers`, and uneven by only units / 2³².
+        bits = random.bit_generator.random_raw((out.size + 1) // 2).view(np.uint32)
+        picks = bits[: out.size].astype(np.int64)
+        picks *= units
+        picks >>= 32
+        picks += starts[: out.size]
+        out[:] = np.bincount(picks, minlength=out.size).reshape(out.shape)
     return counts
 
 

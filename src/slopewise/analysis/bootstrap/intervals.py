@@ -25,7 +25,7 @@ from slopewise.fit.fit import Fit
 METHODS = ("case", "cluster", "wild")
 INTERVALS = ("percentile", "bca")
 TARGETS = ("coefficients", "betas", "r_squared")
-_MOST_RECORDED = 50_000_000
+_MOST_RECORDED = 20_000_000
 _JACKKNIFE_GROUPS = 500
 
 

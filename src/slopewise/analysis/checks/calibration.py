@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from slopewise.analysis.checks.verdicts import LOG_ODDS, Check, Verdict, weighed
+from slopewise.analysis.checks.verdicts import FEWEST_DF, LOG_ODDS, Check, Verdict, weighed
 from slopewise.analysis.influence import pearson_residuals
 from slopewise.core.arrays import Floats
 from slopewise.core.distributions import chi_squared_p_value
@@ -71,7 +71,7 @@ class Bins:
     information: Floats
 
     @classmethod
-    def of(cls, cells: GroupSums, count: int) -> Bins:
+    def of(cls, cells: GroupSums, count: int, dispersion: float) -> Bins:
         """At most `count` bins, cut at quantiles. One that expects few cases joins the next."""
         sums = cells.totals()[1][:-1]
         before = np.cumsum(sums[0]) - sums[0]
@@ -89,7 +89,7 @@ class Bins:
             weight,
             events / weight,
             expected / weight,
-            np.sqrt(variance) / weight,
+            np.sqrt(variance * dispersion) / weight,
             information,
         )
 
@@ -106,12 +106,13 @@ class Bins:
 
 def residual_bins(fit: Fit, cells: GroupSums) -> Bins:
     """The bins of a binned residual plot: about the root of n of them."""
-    return Bins.of(cells, min(_MOST_BINS, max(_GROUPS, math.isqrt(int(fit.trials or fit.n)))))
+    count = min(_MOST_BINS, max(_GROUPS, math.isqrt(int(fit.trials or fit.n))))
+    return Bins.of(cells, count, dispersion(fit, cells))
 
 
 def calibration(fit: Fit, cells: GroupSums, formula: str | None) -> list[Check]:
     """Hosmer and Lemeshow's test, and the count of binned residuals beyond two standard errors."""
-    tenths, bins = Bins.of(cells, _GROUPS), residual_bins(fit, cells)
+    tenths, bins = Bins.of(cells, _GROUPS, dispersion(fit, cells)), residual_bins(fit, cells)
     distinct, cases = len(cells.totals()[0]), (fit.trials or fit.n) - fit.solution.rank
     if len(tenths.trials) < 3 or distinct <= fit.solution.rank:
         return [Check("calibration", "skipped"), Check("binned_residuals", "skipped")]
@@ -147,10 +148,12 @@ def calibration(fit: Fit, cells: GroupSums, formula: str | None) -> list[Check]:
     ]
 
 
-def events(fit: Fit, cells: GroupSums) -> Check:
+def events(fit: Fit) -> Check:
     """Cases of the rarer outcome, for each slope."""
-    trials, weight, found = cells.totals()[1][:3].sum(axis=1).tolist()
-    rarer = min(found, weight - found) * (trials / weight if fit.robust else 1)
+    assert fit.moments is not None
+    share = float(fit.moments.means[-1]) + sum(fit.spreads[o.text].mean for o in fit.design.offsets)
+    cases = (fit.trials or fit.n) if fit.robust else fit.moments.weight
+    rarer = round(min(share, 1 - share) * cases, 6)
     if not fit.df_model:
         return Check("events", "skipped")
     each = rarer / fit.df_model
@@ -160,6 +163,18 @@ def events(fit: Fit, cells: GroupSums) -> Check:
     return Check(
         "events", verdict, each, size=each, numbers={"rarer": rarer, "slopes": fit.df_model}
     )
+
+
+def has_counts(fit: Fit) -> bool:
+    return fit.trials is not None and fit.trials > fit.n
+
+
+def dispersion(fit: Fit, cells: GroupSums) -> float:
+    """What the other checks multiply variances by: 1, unless many rows show overdispersion."""
+    if not has_counts(fit) or fit.df_residual < FEWEST_DF:
+        return 1.0
+    check = overdispersion(fit, cells)
+    return check.size if check.p_value < 0.01 else 1.0
 
 
 def overdispersion(fit: Fit, cells: GroupSums) -> Check:

@@ -114,7 +114,9 @@ def normality(fit: Fit, run: Run, residuals: Floats | None) -> list[Check]:
     formula = formulas.with_logged_outcome(fit) if skew > _SKEW / 2 else None
 
     def judged(name: str, statistic: float, size: float, shown: float = math.nan) -> Check:
-        verdict = weighed(p_value, size, (1, math.inf), fit.df_residual)
+        # Residuals from two values have a mild shape, but the model is of the wrong kind.
+        limit = 0 if fit.spreads[fit.design.outcome.name].two_valued and shown >= 0 else 1
+        verdict = weighed(p_value, size, (limit, math.inf), fit.df_residual)
         return Check(name, verdict, statistic, shown, size, numbers=numbers, formula=formula)
 
     return [

@@ -18,6 +18,7 @@ from slopewise.analysis.influence import Extremes, Size, pearson_residuals
 from slopewise.analysis.thinning import thinned
 from slopewise.core.arrays import Floats
 from slopewise.core.families import Family
+from slopewise.core.groups import GroupSums
 from slopewise.fit.blocks import Block
 from slopewise.fit.fit import Fit, FittedBlock
 from slopewise.fit.solve import Solution
@@ -54,7 +55,8 @@ def all_checks(fit: Fit) -> Checks:
     else:
         gatherers["cells"] = Cells.of(fit)
     found = fit.fold(partial(_gather, gatherers, {}, 1.0), _merged)
-    checks, bins = linearity(fit, bends, found["bends"], fit.robust), None
+    dispersion = 1.0 if fit.linear else calibration.dispersion(fit, found["cells"])
+    checks, bins = linearity(fit, bends, found["bends"], fit.robust or dispersion > 1), None
     if fit.linear:
         rows = np.hstack(found["kept"].parts) if "kept" in found else None
         checks.append(errors.equal_variance(fit, found["squares"]))
@@ -64,11 +66,7 @@ def all_checks(fit: Fit) -> Checks:
         checks += _logistic(fit, found["cells"], checks[0].formula)
         bins = calibration.residual_bins(fit, found["cells"])
     extremes = found["extremes"]
-    checks += [
-        *collinearity(fit),
-        unusual.outliers(fit, extremes),
-        *unusual.influence(fit, extremes),
-    ]
+    checks += [*collinearity(fit), *unusual.unusual_rows(fit, extremes, dispersion)]
     return Checks(_with_cures(fit, checks, found), extremes, bins)
 
 
@@ -89,14 +87,15 @@ def serious_checks(fit: Fit) -> list[Check]:
         if not fit.robust:
             some["squares"] = partial(errors.squares, fit.sigma, fit.careful)
     else:
-        some["cells"] = Cells.of(fit)
+        (every if fit.trials else some)["cells"] = Cells.of(fit)
     gather = partial(_gather, every, some, share)
     # No array of all the columns is made, so wide factors can have the long blocks of a lean pass.
     found = fit.sample.fold(
         partial(_fitted, fit.family, fit.solution, gather), _merged, lean=not fit.careful
     )
+    dispersion = 1.0 if fit.linear else calibration.dispersion(fit, found["cells"])
     checks = linearity(fit, bends, found["bends"], robust=False)
-    if fit.robust and any(check.verdict == "serious" for check in checks):
+    if (fit.robust or dispersion > 1) and any(check.verdict == "serious" for check in checks):
         checks = linearity(fit, bends, found["bends"], robust=True)
     if "squares" in found:
         checks.append(errors.equal_variance(fit, found["squares"]))
@@ -105,13 +104,13 @@ def serious_checks(fit: Fit) -> list[Check]:
     else:
         checks += _logistic(fit, found["cells"], checks[0].formula)
     if extremes := found.get("extremes"):
-        checks += [unusual.outliers(fit, extremes), *unusual.influence(fit, extremes)]
+        checks += unusual.unusual_rows(fit, extremes, dispersion)
     return [check for check in _with_cures(fit, checks, found) if check.verdict == "serious"]
 
 
-def _logistic(fit: Fit, cells: Any, formula: str | None) -> list[Check]:
-    checks = [*calibration.calibration(fit, cells, formula), calibration.events(fit, cells)]
-    counted = fit.trials is not None and fit.trials > fit.n
+def _logistic(fit: Fit, cells: GroupSums, formula: str | None) -> list[Check]:
+    checks = [*calibration.calibration(fit, cells, formula), calibration.events(fit)]
+    counted = calibration.has_counts(fit)
     return [*checks, calibration.overdispersion(fit, cells)] if counted else checks
 
 

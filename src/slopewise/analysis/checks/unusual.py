@@ -50,34 +50,46 @@ class Suspects:
         return Extremes.of(size, subset(fitted, chosen)) if len(chosen) else None
 
 
-def outliers(fit: Fit, extremes: Extremes) -> Check:
+def unusual_rows(fit: Fit, extremes: Extremes, dispersion: float) -> list[Check]:
+    return [_outliers(fit, extremes, dispersion), *_influence(fit, extremes, dispersion)]
+
+
+def _outliers(fit: Fit, extremes: Extremes, dispersion: float) -> Check:
     """The largest studentised residual, with Bonferroni's p. The size is its share of misfit."""
+    if fit.specification.weights and not fit.linear:
+        return Check("outliers", "skipped", reason="weighted")
     if not extremes.student.rows:
         return Check("outliers", "skipped")
     row, df = extremes.student.rows[0], fit.df_residual - 1 if fit.linear else math.inf
-    p_value = min(1.0, (fit.n - extremes.pinned) * float(t_p_values(np.array(row.value), df)))
+    t = row.value / math.sqrt(dispersion)
+    p_value = min(1.0, (fit.n - extremes.pinned) * float(t_p_values(np.array(t), df)))
     squared = row.value**2
     size = 1 / (1 + df / squared) if fit.linear else min(1.0, squared / max(fit.deviance, 1e-9))
-    limits = (0, _SHARES[1]) if abs(row.value) >= _GROSS else _SHARES
+    limits = (0, _SHARES[1]) if abs(t) >= _GROSS else _SHARES
     verdict = weighed(p_value, size, limits, math.inf)
     return Check("outliers", verdict, row.value, p_value, size, places=[row.place])
 
 
-def influence(fit: Fit, extremes: Extremes) -> list[Check]:
+def _influence(fit: Fit, extremes: Extremes, dispersion: float) -> list[Check]:
     """The largest Cook's distance, and the largest leverage."""
-    checks = [Check("influence", "skipped")]
+    checks, counted = [Check("influence", "skipped")], fit.trials is not None
+    if fit.specification.weights and not fit.linear:
+        # No variance is estimated here, so Cook's distance grows with the scale of the weights.
+        assert fit.moments is not None
+        dispersion *= fit.moments.weight / (fit.trials or fit.n)
+        counted |= not fit.robust
     if rows := extremes.cooks_d.rows:
-        largest = rows[0].value
-        verdict: Verdict = next((verdict for limit, verdict in _COOKS if largest >= limit), "fine")
-        if fit.trials and verdict != "fine":
+        largest, size = rows[0].value, rows[0].value / dispersion
+        verdict: Verdict = next((verdict for limit, verdict in _COOKS if size >= limit), "fine")
+        if counted and verdict != "fine":
             # A row of counts is many cases, and a few such rows are each bound to matter.
             verdict = "minor"
-        places = [row.place for row in rows if row.value >= min(largest, _COOKS[1][0])]
-        checks = [Check("influence", verdict, largest, size=largest, places=places)]
+        places = [row.place for row in rows if row.value >= min(largest, _COOKS[1][0] * dispersion)]
+        checks = [Check("influence", verdict, largest, size=size, places=places)]
     if rows := extremes.leverage.rows:
         places = [row.place for row in rows[: extremes.pinned or 1]]
         numbers = {"pinned": extremes.pinned, "mean": fit.solution.rank / fit.n}
-        verdict = "warning" if extremes.pinned and not fit.trials else "fine"
+        verdict = "warning" if extremes.pinned and not counted else "fine"
         checks.append(
             Check(
                 "leverage",
