@@ -38,7 +38,7 @@ def subset(fitted: FittedBlock, chosen: Ints) -> FittedBlock:
     if len(chosen) == block.size:
         return fitted
     rows = Rows(block.rows.chunk, in_chunk(block.rows)[chosen], len(chosen))
-    return FittedBlock(block.layout.block(rows), fitted._family, fitted._solution)
+    return FittedBlock(block.layout.block(rows), fitted.family, fitted.solution)
 
 
 def thinned(fitted: FittedBlock, share: float) -> FittedBlock | None:

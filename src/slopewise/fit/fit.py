@@ -154,14 +154,14 @@ class FittedBlock:
     """A block with what the fit says of its rows."""
 
     def __init__(self, block: Block, family: Family, solution: Solution) -> None:
-        self.block, self._family, self._solution = block, family, solution
+        self.block, self.family, self.solution = block, family, solution
         self.explained = block.times(solution.values)
         self.eta = self.explained if block.offset is None else self.explained + block.offset
         self._whitened: Floats | None = None
 
     @property
     def fitted(self) -> Floats:
-        return self._family.mean(self.eta)
+        return self.family.mean(self.eta)
 
     @property
     def residual(self) -> Floats:
@@ -174,14 +174,14 @@ class FittedBlock:
 
     @property
     def working_weights(self) -> Floats:
-        variance = self._family.variance(self.eta)
+        variance = self.family.variance(self.eta)
         return variance if self.block.weights is None else variance * self.block.weights
 
     @property
     def whitened(self) -> Floats:
         """The columns in a basis where X'WX is the identity."""
         if self._whitened is None:
-            self._whitened = self.block.times(self._solution.inverse.T)
+            self._whitened = self.block.times(self.solution.inverse.T)
         return self._whitened
 
     @property
