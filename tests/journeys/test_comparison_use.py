@@ -1,6 +1,7 @@
 """Comparing models as users do: the command, awkward data, and what is said."""
 
 import json
+import re
 import shlex
 from pathlib import Path
 
@@ -97,6 +98,46 @@ def test_what_cannot_be_compared_is_refused(other, message):
 )
 def test_nesting_is_judged_by_the_designs(first, second, df):
     assert sw.compare(lm(f"score ~ {first}"), lm(f"score ~ {second}"))["df"] == [None, df]
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": "school"}, {"cluster": "school"}])
+@pytest.mark.parametrize(
+    ("stored", "spelt", "larger"),
+    [
+        (pl.col("total") / 2, "I(hours + anxiety)", "hours + motivation + anxiety"),
+        (pl.col("hours") - pl.col("anxiety"), "I(hours - anxiety)", "hours + anxiety"),
+        (1.0 * (pl.col("group") == "control"), "I(group == 'control')", "group + hours"),
+        (pl.col("hours") * pl.col("anxiety"), "hours:anxiety", "hours * anxiety"),
+    ],
+)
+def test_a_stored_column_is_nested_like_its_formula(stored, spelt, larger, options):
+    data = DATA.with_columns(stored=stored)
+    whole = lm(f"score ~ {larger}", **options)
+    found = sw.compare(whole, lm("score ~ stored", data, **options)).to_dicts()[1]
+    expected = sw.compare(lm(f"score ~ {spelt}", **options), whole).to_dicts()[1]
+    assert expected["p_value"] is not None
+    assert found == pytest.approx(expected)
+
+
+def test_a_column_that_only_resembles_another_is_not_nested():
+    data = {"y": [1, 1, 2, 4, 4, 7], "a": [1, 0, 0, 1, 0, 0], "b": [0, 1, 0, 0, 1, 0]}
+    data["c"] = [3, 1, 4, 1, 5, 9]
+    assert sw.compare(lm("y ~ a", data), lm("y ~ b + c", data))["df"] == [None, None]
+
+
+def test_models_that_are_not_nested_cost_no_pass(monkeypatch):
+    models = lm("score ~ motivation"), lm("score ~ hours + anxiety + group")
+    monkeypatch.setattr(MemorySource, "fold", None)
+    assert "not nested" in str(sw.compare(models))
+
+
+def test_what_a_step_may_still_add_does_not_depend_on_later_steps():
+    data = DATA.with_columns(noise=(ROW * 7 % 11).cast(float))
+    limits = [
+        re.findall(r"up\s+to\s+(\S+)%", str(sw.blocks(["score ~ high", "noise", *rest], data)))
+        for rest in ([], ["hours + motivation"])
+    ]
+    assert limits[0] == limits[1] != []
 
 
 def test_summary_statistics_can_be_compared():

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import special
 
 import slopewise as sw
 from slopewise.api.probing import region_nodes
@@ -175,3 +176,47 @@ def test_significance_in_one_row_only_is_not_called_moderation():
 )
 def test_only_clear_two_way_interactions_get_regions_in_an_explanation(terms, count):
     assert len(region_nodes(lm(f"y ~ {terms}")._subject, 0.95)) == count
+
+
+def test_too_few_clusters_give_no_omnibus_test():
+    data = DATA | {"site": np.arange(240) % 3}
+    table = sw.lm("y ~ g * h", data, cluster="site").differences(["g", "h"], adjust="scheffe")
+    assert set(table["omnibus_p_value"]) == {None}
+    assert says(table.explain(), "too few clusters")
+    t = table["statistic"][0]
+    assert table["p_value"][0] == pytest.approx(special.fdtrc(5, 2, t**2 / 5))
+
+
+def test_an_empty_cell_is_named_once_and_for_slopes_too():
+    kept = (DATA["g"] != "a") | (DATA["h"] != "no")
+    data = {name: values[kept] for name, values in DATA.items()}
+    cause = "because there are no cases where g is a and h is no."
+    model = sw.lm("y ~ x * g * h + x * z", data)
+    assert says(model.slopes("x", by="h"), cause)
+    assert says(sw.lm("y ~ g * h * factor(b)", data).means(["g", "h", "b"]), cause)
+    regions = model.johnson_neyman("x", "z")
+    assert says(regions, cause)
+    assert not says(regions, "no boundary")
+
+
+def test_a_logarithm_is_no_evidence_of_a_curve():
+    model = lm("y ~ log(p) + h")
+    assert says(model.slopes("p"), "The formula itself makes the slope of p change")
+    assert not says(model.slopes("p"), "F(")
+    assert says(model.slopes("log(p)", by="p"), "lets the slope of log(p) change with p")
+    beta = model.standardize().coefficients()["estimate"][1]
+    assert model.standardize().slopes("p")["estimate"] == [pytest.approx(beta)]
+
+
+def test_significance_is_contrasted_only_for_the_same_pair():
+    g, h = np.tile(["a", "b", "c"], 40), np.repeat(["no", "yes"], 60)
+    data = {"g": g, "h": h, "y": 9 * (g == "c") + np.arange(120) % 4}
+    said = sw.lm("y ~ g * h", data).differences("g", by="h").explain()
+    assert says(said, "is uncertain")
+    assert not says(said, "That one is significant")
+
+
+def test_standard_units_are_mentioned_only_where_they_apply():
+    model = sw.glm("e ~ x * h", DATA).standardize()
+    assert not says(model.means("h"), "standard units")
+    assert says(model.slopes("x"), "standard units")

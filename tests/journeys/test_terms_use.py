@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 import slopewise as sw
 from slopewise.cli import main
+from slopewise.sources.memory import MemorySource
 
 STUDY = Path(__file__).parents[2] / "examples" / "study.csv"
 DATA = pl.read_csv(STUDY)
@@ -136,3 +137,25 @@ def test_limits_are_stated():
     slopes = sw.from_summary("y", means={"y": 1, "a": 0}, sds={"y": 2, "a": 1}, slopes={"a": 1})
     with pytest.raises(sw.SlopewiseError, match="and n"):
         slopes.anova()
+
+
+def test_a_slope_near_zero_does_not_rule_out_what_its_interval_allows():
+    x = np.tile([-1.0, 0, 1], 10)
+    model = sw.lm("y ~ x", {"x": x, "y": x**2 + 0.004 * x})
+    slope = model.coefficients().to_dicts()[1]
+    t = slope["conf_high"] / slope["std_error"]
+    limit = float(" ".join(str(model.anova().explain()).split()).split("up to ")[1].rstrip("."))
+    assert limit == pytest.approx(t**2 / (t**2 + 28), abs=0.05)
+
+
+def test_an_interaction_on_a_curve_says_where_it_is_tested():
+    model = sw.lm("score ~ (hours + I(hours^2)) * group", DATA)
+    for type, place in (2, "where hours is 0"), (3, "at the mean of hours"):
+        assert f"depends on group {place}" in " ".join(str(model.anova(type)).split())
+
+
+def test_logistic_term_tests_read_small_data_once(monkeypatch):
+    model, passes, fold = sw.glm("passed ~ hours * group", DATA), [], MemorySource.fold
+    monkeypatch.setattr(MemorySource, "fold", lambda *given: passes.append(1) or fold(*given))
+    model.anova()
+    assert len(passes) == 1

@@ -72,9 +72,9 @@ def reported_statistic(test: JointTest) -> float:
 def largest_partial_eta_sq(test: JointTest) -> float:
     """The upper end of the 95% interval that the noncentral F gives an ordinary F test."""
     tail, (df, df_residual) = 0.025, (test.df, test.df_residual)
-    if not special.fdtr(df, df_residual, test.statistic) > tail:
-        return math.nan
-    noncentrality = float(special.ncfdtrinc(df, df_residual, tail, test.statistic))
+    # As F falls far below chance that interval shrinks to nothing, which would claim too much.
+    statistic = np.maximum(test.statistic, special.fdtri(df, df_residual, 0.1))
+    noncentrality = float(special.ncfdtrinc(df, df_residual, tail, statistic))
     return noncentrality / (noncentrality + df_residual)
 
 

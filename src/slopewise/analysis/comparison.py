@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
 from slopewise.analysis.anova import reported_statistic
 from slopewise.analysis.common_rows import on_common_rows
+from slopewise.analysis.derived_nesting import derived_nesting
 from slopewise.analysis.nesting import Nesting, nesting
 from slopewise.analysis.standardize import Scaled, mean_centred, standardize
 from slopewise.analysis.statistics import adjusted_r_squared, information_criteria, r_squared
@@ -92,13 +94,10 @@ def compare(given: Sequence[Scaled], reorder: bool = True) -> Comparison:
     fits = on_common_rows([scaled.fit for scaled in given])
     order = list(range(len(fits)))
     by_size = sorted(order, key=lambda i: fits[i].solution.rank)
-    if (
-        reorder
-        and by_size != order
-        and all(nesting(fits[a], fits[b]) for a, b in pairwise(by_size))
-    ):
+    step = cache(lambda a, b: _change(fits[a], fits[b]))
+    if reorder and all(step(*pair) for pair in pairwise(by_size)):
         order = by_size
-    changes = [_change(fits[a], fits[b]) for a, b in pairwise(order)]
+    changes = [step(*pair) for pair in pairwise(order)]
     largest = fits[order[-1]]
     growing = [change for change in changes if change and change.grows]
     if len(growing) == len(changes) and largest.linear and not largest.robust and largest.sigma > 0:
@@ -126,6 +125,7 @@ def _in_units_of(scaled: Scaled, fit: Fit) -> Scaled:
 
 def _change(before: Fit, after: Fit) -> Change | None:
     found = nesting(before, after) or nesting(after, before)
+    found = found or derived_nesting(before, after) or derived_nesting(after, before)
     if found is None:
         return None
     smaller, larger = found.smaller, found.larger

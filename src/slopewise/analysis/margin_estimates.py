@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from slopewise.core.corrections import Correction, corrected
 from slopewise.core.errors import SlopewiseError, listed
 from slopewise.core.estimates import Estimates, JointTest
 from slopewise.fit.fit import Fit
+from slopewise.formula.design import Column
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,12 @@ def combined(weights: Floats, rows: Floats) -> Floats:
 def joint_test(fit: Fit, rows: Floats) -> JointTest:
     """Test that all the estimable rows are zero."""
     rows = rows[fit.coefficients.estimable(rows[:, :-1])]
-    return fit.coefficients.joint(rows[:, :-1], rows[:, -1])
+    test = fit.coefficients.joint(rows[:, :-1], rows[:, -1])
+    if not fit.robust:
+        return test
+    # Too few clusters cannot test so many restrictions at once.
+    df = replace(fit.coefficients, root=fit.solution.inverse).joint(rows[:, :-1]).df
+    return test if test.df == df else JointTest(math.nan, df, test.df_residual)
 
 
 def equality_test(fit: Fit, rows: Floats, size: int = 1) -> JointTest | None:
@@ -120,31 +126,38 @@ def gap_in(fit: Fit, rows: Floats, what: str) -> Gap | None:
     lost = rows[~coefficients.estimable(rows[:, :-1]), :-1]
     if not len(lost):
         return None
-    dependent = np.flatnonzero(~fit.solution.kept).tolist()
-    directions = {
-        j: direction
-        for j, direction in zip(dependent, coefficients.null_space.T, strict=True)
+    dependent = compress(design.columns, ~fit.solution.kept)
+    directions = dict(zip(dependent, coefficients.null_space.T, strict=True))
+    plain = {frozenset(c.contrasts): d for c, d in directions.items() if not c.numbers}
+    blamed = {
+        column
+        for column, direction in directions.items()
         if not replace(coefficients, null_space=direction[:, None]).estimable(lost).all()
     }
-    cells: list[Place] = []
+    cells: dict[frozenset[object], Place] = {}
     columns: list[str] = []
     for term in design.terms:
-        if own := [j for j in directions if j in term.columns]:
-            empty = _empty_cells(fit, own[0], np.column_stack([directions[j] for j in own]))
-            cells += empty
-            columns += [] if empty else [design.names[j] for j in own]
+        own = [design.columns[j] for j in term.columns if design.columns[j] in blamed]
+        # An empty cell costs its slopes too, and the same column without the numbers finds it.
+        twins = [plain[key] for c in own if (key := frozenset(c.contrasts)) in plain]
+        empty = _empty_cells(fit, own[0], np.column_stack(twins)) if twins else []
+        for cell in empty:
+            levels = frozenset((c.factor, int(c.weights.argmax())) for c in cell)
+            if not any(wider <= levels for wider in cells):
+                cells[levels] = cell
+        columns += [c.name for c in own if not empty or frozenset(c.contrasts) not in plain]
     if len(lost) == len(rows) and not cells:
         raise SlopewiseError(
             f"The data cannot determine {what}, because {listed(columns)} cannot be told apart "
             "from other columns of the model. Leave out what is redundant, and fit it again."
         )
-    return Gap(len(lost), cells, columns)
+    return Gap(len(lost), list(cells.values()), columns)
 
 
-def _empty_cells(fit: Fit, column: int, directions: Floats) -> list[Place]:
+def _empty_cells(fit: Fit, column: Column, directions: Floats) -> list[tuple[Among, ...]]:
     """Every case is orthogonal to the null space, so a cell that is not can hold no case."""
     design = fit.design
-    factors = [contrast.factor for contrast in design.columns[column].contrasts]
+    factors = [contrast.factor for contrast in column.contrasts]
     involved = [design.columns[j] for j in np.flatnonzero(directions.any(axis=1))]
     beyond = any(c.numbers or any(x.factor not in factors for x in c.contrasts) for c in involved)
     if beyond or not factors or math.prod(len(f.levels) for f in factors) > MOST_ROWS:

@@ -56,15 +56,20 @@ def nesting(smaller: Fit, larger: Fit) -> Nesting | None:
     # Other spellings, such as poly(x, 2) around x, show in the designs' rows for random cases.
     own, available = _random_rows([smaller, larger])
     wanted = np.column_stack([own[:, :-1][:, kept], own[:, -1] - available[:, -1]])
-    sizes = row_norms(available.T)[:-1]
+    weights = embedded(wanted, available[:, :-1])
+    return None if weights is None else Nesting(smaller, larger, weights[:, :-1], weights[:, -1])
+
+
+def embedded(wanted: Floats, available: Floats) -> Floats | None:
+    """The weights that make each wanted column from the available ones, if there are any."""
+    sizes = row_norms(available.T)
     sizes[sizes == 0] = 1
-    scaled = available[:, :-1] / sizes
-    weights = np.linalg.lstsq(scaled, wanted)[0]
+    scaled = available / sizes
+    weights: Floats = np.linalg.lstsq(scaled, wanted)[0]
     slack = 1e-7 * row_norms((wanted - wanted.mean(axis=0)).T) + 1e-12 * row_norms(wanted.T)
     if not (row_norms((wanted - scaled @ weights).T) <= slack).all():
         return None
-    weights /= sizes[:, None]
-    return Nesting(smaller, larger, weights[:, :-1], weights[:, -1])
+    return weights / sizes[:, None]
 
 
 def column_key(column: Column) -> object:

@@ -218,7 +218,9 @@ def simple_slopes(
             f"put. Ask for the slope of {quoted(focal.name)}."
         )
     if not names and not at:
-        own = [focal.node.text] if focal.bends and spelt is None else []
+        # A slope per unit or per SD of log(x) is the same at every x.
+        straight = spelt or (focal.base and scaled.base_units[focal.base.text].spread)
+        own = [focal.node.text] if focal.bends and not straight else []
         names = list(moderators_of(fit.design, [focal.node.text])) or own
         places = Places([replace(a, name=name_of(a.predictor)) for a in axes_for(fit, names, at)])
     else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -92,9 +92,11 @@ class Submodels:
     @cached_property
     def _sample(self) -> Sample:
         fit = self.fit
-        fit.fold(lambda _: 0, int.__add__)  # This refuses data that have changed.
         sample = fit.rows("a likelihood-ratio test")
-        return sample.held() if fit.n * len(sample.layout.dense) <= _MOST_CELLS_HELD else sample
+        small = fit.n * len(sample.layout.dense) <= _MOST_CELLS_HELD
+        # Whether or not it keeps the blocks, this pass refuses data that have changed.
+        blocks = fit.fold(lambda fitted: (fitted.block,) if small else (), tuple.__add__)
+        return replace(sample, blocks=blocks)
 
 
 def _chi_squared(coefficients: Coefficients, rows: Floats, plus: Floats | float) -> float:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.analysis import margins, regions
+from slopewise.analysis.anova import reported_statistic
 from slopewise.analysis.margin_estimates import Estimated
 from slopewise.analysis.margin_grid import Names, Values, name_of
 from slopewise.analysis.slopes import simple_slopes
@@ -28,7 +29,7 @@ from slopewise.narrate.slopes import slope_nodes, slope_notes
 
 _STYLES: Mapping[str, Style] = {
     **dict.fromkeys(["ratio", "odds_ratio"], "ratio"),
-    **dict.fromkeys(["cohens_d"], "fixed"),
+    "cohens_d": "fixed",
     **dict.fromkeys(["first", "second", "boundary"], "value"),
 }
 _UNPRINTED = ("ratio_", "odds_ratio_", "points_", "geometric_mean_", "omnibus_", "in_sds")
@@ -101,9 +102,7 @@ def _contrast_table(subject: Subject, noun: str, names: Columns, found: margins.
         extras |= _with_limits("points", found.points)
     extras = {name: np.where(found.balanced, values, np.nan) for name, values in extras.items()}
     omnibus = {
-        "omnibus_statistic": [
-            t.statistic * (t.df if math.isinf(t.df_residual) else 1) for t in found.omnibus
-        ],
+        "omnibus_statistic": [reported_statistic(t) for t in found.omnibus],
         "omnibus_df": [math.nan if math.isnan(t.statistic) else t.df for t in found.omnibus],
         "omnibus_p_value": [t.p_value for t in found.omnibus],
     }

@@ -74,7 +74,7 @@ def _where(words: Vocabulary, found: Anova) -> Text:
             "are tested {numbers}."
         )
         return say(template, numbers=numbers) if curved else ()
-    crossed = any(_has_factor(words, t) for term in design.terms for t in containing(design, term))
+    crossed = any(_factors(words, t) for term in design.terms for t in containing(design, term))
     places = [
         "with equal weight on the levels of other factors" if crossed else None,
         f"with numeric variables {numbers}" if design.has_products else None,
@@ -87,8 +87,8 @@ def _where(words: Vocabulary, found: Anova) -> Text:
     )
 
 
-def _has_factor(words: Vocabulary, term: Term) -> bool:
-    return any(node.text in words.design.factors for node in term.predictors)
+def _factors(words: Vocabulary, term: Term) -> set[str]:
+    return {node.text for node in term.predictors} & words.design.factors.keys()
 
 
 def anova_sentences(words: Vocabulary, found: Anova) -> list[Node]:
@@ -174,10 +174,11 @@ def _scope(words: Vocabulary, found: Anova, term: Term) -> Text:
     wider = containing(design, term)
     # Type I drops the later products, and type II only the interactions.
     present = [t for t in design.terms if found.type == 3 or (found.type == 2 and t not in wider)]
+    factors = _factors(words, term)
     products = [
         t
         for t in present
-        if t in wider or (own and not term.predictors[1:] and own < Counter(_bases(words, t)))
+        if t in wider or (own and own < Counter(_bases(words, t)) and factors <= _factors(words, t))
     ]
     if others := sum((Counter(_bases(words, t)) - own for t in products), Counter[str]()):
         names = few([words.name(design.powers.bases[text]) for text in others])

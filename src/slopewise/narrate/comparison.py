@@ -123,7 +123,10 @@ def _start(words: Vocabulary, fit: Fit) -> Text:
 def _step(words: Sequence[Vocabulary], found: Comparison, i: int) -> Text:
     change = found.changes[i - 1]
     if change is None:
-        template = "Models {a:count} and {b:count} are not nested, so there is no test of change."
+        template = (
+            "As written, models {a:count} and {b:count} are not nested, so there is no test of "
+            "change."
+        )
         return say(template, a=i, b=i + 1)
     if not change.test.df:
         template = (
@@ -183,7 +186,12 @@ def _doubt(change: Change) -> Text:
         return say("There are too few clusters to test the change.") if larger.clusters else ()
     if test.p_value < ALPHA:
         return ()
-    most = largest_partial_eta_sq(test) if larger.linear and not larger.robust else math.nan
+    # The share is of this step's own residual, whichever one the test borrows.
+    most = (
+        largest_partial_eta_sq(change.step_test)
+        if larger.linear and not larger.robust
+        else math.nan
+    )
     if math.isnan(most):
         return say("Chance could readily give that, though a real difference is not ruled out.")
     return say(

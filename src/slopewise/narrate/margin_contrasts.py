@@ -105,7 +105,9 @@ def _omnibus(words: Vocabulary, contrasts: Contrasts, group: int) -> Text:
     names = notes.varying(words, contrasts.margins.cells.axes)
     clear = test.p_value < 1 - level
     name = OutcomeWords(words, contrasts.found.scaled).plain_name
-    if math.isnan(test.p_value):
+    if math.isnan(test.p_value) and contrasts.found.scaled.fit.clusters:
+        template = "there are too few clusters to test the comparisons together"
+    elif math.isnan(test.p_value):
         template = "the predicted {name} compares as follows"
     elif contrasts.names is not None:
         template = "the contrasts, taken together, " + (
@@ -156,7 +158,7 @@ def _claim(words: Vocabulary, contrasts: Contrasts, row: int, alone: bool = Fals
         parts.append(chances_phrase(before, after))
     elif alone and (sd := residual_sd(found.scaled.fit)) > 0:
         size = abs(found.original.estimate[row]) / total / sd
-        parts.append(say("that is {size:fixed} residual SDs", size=size))
+        parts.append(say("the estimate is {size:fixed} residual SDs", size=size))
     if not math.isclose(total, 1):
         template = "the table's row is {total:value} times this comparison"
         parts.append(say(template, total=total))
@@ -215,5 +217,5 @@ def _across_groups(words: Vocabulary, contrasts: Contrasts) -> Text:
         template = "The {what} themselves change with {names} ({test})."
     else:
         template = "Whether the {what} themselves change with {names} is uncertain ({test})."
-        template += notes.no_test_of_change(contrasts.found)
+        template += notes.no_test_of_change(contrasts.found, len(contrasts.weights))
     return say(template, what=what, names=names, test=test_phrase(test))

@@ -100,7 +100,7 @@ def chosen_values(words: Vocabulary, places: Places) -> Text:
     return joined(parts)
 
 
-def inference(found: Estimated, corrects: bool = True) -> Text:
+def inference(found: Estimated, corrects: bool = True, slopes: bool = False) -> Text:
     """How the tests and intervals were made."""
     scaled, estimates = found.scaled, found.estimates
     if not found.correction.tests and scaled.fit.sample is None:
@@ -110,7 +110,7 @@ def inference(found: Estimated, corrects: bool = True) -> Text:
         parts.append(f"Intervals are at the {100 * estimates.level:g}% level.")
     if not scaled.fit.linear:
         parts.append("Tests and intervals are Wald's, formed on the log-odds.")
-    if scaled.standardized:
+    if scaled.standardized and (slopes or scaled.outcome.spread):
         parts.append("Intervals treat the standard units as known.")
     return joined(parts)
 
@@ -171,13 +171,12 @@ def scale_of(words: Vocabulary, scaled: Scaled) -> Text:
     return (named if words.unit(outcome.node) else f"units of {named}",)
 
 
-def no_test_of_change(found: Estimated) -> str:
-    """The trap of comparing significance, where a table invites it."""
-    p_values, alpha = found.estimates.p_value, 1 - found.estimates.level
-    mixed = (p_values < alpha).any() and (p_values >= alpha).any()
-    return " That one is significant and another is not does not show that they differ." * bool(
-        mixed
-    )
+def no_test_of_change(found: Estimated, size: int = 1) -> str:
+    """The trap of comparing significance across sets of `size` rows, where a table invites it."""
+    p_values, alpha = found.estimates.p_value.reshape(-1, size), 1 - found.estimates.level
+    mixed = ((p_values < alpha).any(axis=0) & (p_values >= alpha).any(axis=0)).any()
+    trap = " That one is significant and another is not does not show that they differ."
+    return trap if mixed else ""
 
 
 def threshold(level: float) -> str:

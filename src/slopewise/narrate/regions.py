@@ -26,6 +26,8 @@ def region_notes(words: Vocabulary, found: JohnsonNeyman) -> list[Text]:
         slope=slope_name(words, found.focal),
         threshold=notes.threshold(found.level),
     )
+    if not any(each.regions for each in found.found):
+        return [notes.gap_note(words, found.gap, "The regions")]
     parts = [
         what if any(each.boundaries for each in found.found) else "There is no boundary.",
         None if fit.linear else say("Slopes are in log-odds of {e}.", e=event_name(words)),

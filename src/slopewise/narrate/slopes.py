@@ -58,7 +58,8 @@ def slope_notes(words: Vocabulary, slopes: Slopes) -> list[Text]:
     curved = say("The relation is curved, so this is the slope of a tangent.")
     if focal.base and not slopes.rate:
         template = (
-            "The slope of {base:code}, and so the effect of a doubling, is the same all along."
+            "The slope of {base:code}, and so the change for a doubling, is the same all along the "
+            "curve."
         )
         curved = joined([curved, say(template, base=focal.base.text)])
     parts = [
@@ -67,7 +68,7 @@ def slope_notes(words: Vocabulary, slopes: Slopes) -> list[Text]:
         None if fit.linear else points,
         notes.standing(words, rest),
         notes.chosen_values(words, places),
-        notes.inference(found),
+        notes.inference(found, slopes=True),
     ]
     return [joined(parts), notes.gap_note(words, found.gap)]
 
@@ -131,6 +132,19 @@ def _comparison(words: Vocabulary, slopes: Slopes) -> Text:
     test, focal, axes = slopes.equality, slopes.focal, slopes.places.axes
     names = notes.varying(words, axes)
     what = slope_name(words, focal)
+    if slopes.per.text != focal.node.text:
+        what = say("the slope of {name}", name=words.name(slopes.per))
+    elif focal.base and [a.node.text for a in axes if a.points[1:]] == [focal.node.text]:
+        # With log(x) alone, the test would only be that of its slope, and not of any curvature.
+        return (
+            say(
+                "The formula itself makes {what} change along the curve, so these rows are no test "
+                "of that.",
+                what=what,
+            )
+            if test
+            else ()
+        )
     if not focal.fit.linear:
         what = say("{what}, in log-odds,", what=what)
     if len(slopes.places) - (slopes.found.gap.rows if slopes.found.gap else 0) < 2:
