@@ -1,15 +1,19 @@
 """Workbooks, and the files of SPSS, Stata, SAS, R and Arrow."""
 
 import json
+import struct
+import sys
+import zipfile
 from datetime import date, time
 from pathlib import Path
 
 import openpyxl
+import pandas as pd
 import polars as pl
 import pyreadstat
 import pytest
 from click.testing import CliRunner
-from journeys.reading_samples import cells, lines, refusal, saved, simulated
+from journeys.reading_samples import cells, lines, refusal, saved, simulated, stream_small_files
 
 import slopewise as sw
 from slopewise.cli import main
@@ -31,7 +35,41 @@ def workbook(path, hidden=(), **sheets):
     return path
 
 
+def binary_workbook(path):
+    """The least that makes an .xlsb file, which no Python library writes."""
+
+    def record(kind, body=b""):
+        number = bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7])
+        return number + bytes([len(body)]) + body
+
+    def wide(text):
+        return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+    sheet = record(0x94, struct.pack("<4I", 0, len(ROWS) - 1, 0, 3)) + record(0x91)
+    for i, row in enumerate(ROWS):
+        sheet += record(0, struct.pack("<I21x", i))
+        for j, cell in enumerate(row):
+            if isinstance(cell, str):
+                sheet += record(6, struct.pack("<I4x", j) + wide(cell))
+            elif cell is not None:
+                sheet += record(5, struct.pack("<I4xd", j, cell))
+    book = record(0x9C, struct.pack("<2I", 0, 1) + wide("rId1") + wide("data"))
+    link = '<Relationships><Relationship Id="{}" Type="{}" Target="{}"/></Relationships>'
+    kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships/"
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr(
+            "_rels/.rels", link.format("rId1", kind + "officeDocument", "xl/workbook.bin")
+        )
+        archive.writestr("xl/workbook.bin", book + record(0x90) + record(0x84))
+        archive.writestr(
+            "xl/_rels/workbook.bin.rels",
+            link.format("rId1", kind + "worksheet", "worksheets/sheet1.bin"),
+        )
+        archive.writestr("xl/worksheets/sheet1.bin", sheet + record(0x92))
+
+
 WRITERS = {
+    "xlsb": lambda frame, path: binary_workbook(path),
     "xlsx": lambda frame, path: workbook(path, data=ROWS),
     "parquet": pl.DataFrame.write_parquet,
     "arrow": pl.DataFrame.write_ipc,
@@ -58,6 +96,55 @@ def test_each_format_is_read_by_its_content_and_refused_when_damaged(tmp_path, e
 @pytest.mark.parametrize("name", ["study.ods", "study.xls", "study.sas7bdat"])
 def test_files_from_other_programs(name):
     assert cells(FIXTURES / name) == {"score": [1.5, None, 3.25, 4], "count": [1, 2, None, 4]}
+
+
+def test_spss_portable_files(tmp_path):
+    frame, path = pl.DataFrame({"Y": TABLE["y"], "G": [1.0, 2.0] * 15}), tmp_path / "study.por"
+    pyreadstat.write_por(frame, path, column_labels={"Y": "Score"})
+    assert cells(path)["Y"] == pytest.approx(TABLE["y"], rel=1e-12)
+    assert sw.read(path).variable("y").label == "Score"
+    assert "truncated" in refusal(saved(path, path.read_bytes()[:-150]))
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize("form", ["parquet", "feather"])
+def test_a_pandas_categorical_keeps_its_order(tmp_path, monkeypatch, form, streamed):
+    if streamed:
+        stream_small_files(monkeypatch)
+    doses = ["mid", "high", None, "low", "mid", "low"]
+    frame = pd.DataFrame(
+        {"y": range(6), "dose": pd.Categorical(doses, ["none", "low", "mid", "high"])}
+    )
+    for name in "ab":
+        getattr(frame, f"to_{form}")(tmp_path / f"{name}.{form}")
+    assert cells(tmp_path / f"a.{form}")["dose"] == doses
+    for data in (tmp_path / f"a.{form}", tmp_path):
+        assert sw.lm("y ~ dose", data).coefficients()["term"][1:] == ["dose[mid]", "dose[high]"]
+
+
+def test_a_polars_categorical_has_no_order(tmp_path):
+    frame = pl.DataFrame({"y": [1, 2, 4], "g": pl.Series(["b", "a", "b"], dtype=pl.Categorical)})
+    frame.write_parquet(tmp_path / "a.parquet")
+    assert sw.lm("y ~ g", tmp_path / "a.parquet").coefficients()["term"][1] == "g[b]"
+
+
+def test_sums_beside_a_table_do_not_hide_its_header(tmp_path):
+    rows = [[*row[:2], None] for row in ROWS]
+    rows[1] += ["mean", 50.1, 0.1]
+    rows[2] += ["SD", 5.2, 1.1]
+    assert cells(workbook(tmp_path / "a.xlsx", data=rows)) == {"y": TABLE["y"], "x": TABLE["x"]}
+
+
+@pytest.mark.parametrize(
+    ("headings", "names"),
+    [
+        ([["y", "Background", None, None], [None, "x", "income", "g"]], list(TABLE)),
+        ([["y", "About", None, "g"], [None, "x", "pay", None]], ["y", "About x", "About pay", "g"]),
+    ],
+)
+def test_merged_headings_lose_no_column(tmp_path, headings, names):
+    found = cells(workbook(tmp_path / "a.xlsx", data=[*headings, *ROWS[1:]]))
+    assert found == dict(zip(names, TABLE.values(), strict=True))
 
 
 def test_a_table_is_found_among_titles_gaps_and_notes(tmp_path):
@@ -140,6 +227,12 @@ def test_labels_make_factors_only_when_every_value_has_a_word(survey):
     assert sw.read(survey, na=[2]).variable("mood").levels == ("low", "high")
 
 
+def test_a_label_or_its_code_can_be_declared_missing(survey):
+    assert cells(sw.read(survey, na="always"))["scale"] == [1, 2, 3, 4, None, None, 2]
+    for word in ("m", "man"):
+        assert set(cells(sw.read(survey, na=word))["sex"]) == {"woman", None}
+
+
 def test_labels_reach_the_model(survey):
     model = sw.lm("scale ~ mood", survey)
     assert model.coefficients()["term"] == ["(Intercept)", "mood[fair]", "mood[high]"]
@@ -160,11 +253,23 @@ def test_r_files(name):
         "passed": ["TRUE", None, "FALSE", "TRUE"],
         "day": [10, 11, 12, 13],
         "sex": ["female", "male", None, "female"],
+        "hand": ["right", None, "left", "left"],
+        "noon": [10.5, 11.5, None, 13.5],
     }
     assert cells(source, list(expected)) == expected
     assert source.variable("score").label == "Test score"
     assert source.variable("dose").levels == ("low", "high")
     assert "'nested'" in refusal(source)
+
+
+@pytest.mark.parametrize(("library", "extra"), [("rdata", "r"), ("distributed", "dask")])
+def test_an_extra_is_installed_from_the_clone(tmp_path, monkeypatch, library, extra):
+    monkeypatch.setitem(sys.modules, library, None)
+    if extra == "r":
+        message = refusal(FIXTURES / "study.rds")
+    else:
+        message = refusal(saved(tmp_path / "a.csv", lines(TABLE)), client=object())
+    assert f'pip install ".[{extra}]"' in message
 
 
 def test_an_r_file_must_point_to_one_data_frame():

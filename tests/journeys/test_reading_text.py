@@ -66,6 +66,10 @@ WAYS = {
     "footnotes": lambda t: [*lines(t), "", "Source: Smith, 2020", "* simulated,,,", "END"],
     "footnote with no gap": lambda t: [*lines(t), "Scores are out of 100"],
     "totals": lambda t: [*lines(t), "Total,12.5,99999,"],
+    "mean and sd": lambda t: [*lines(t), "M,0.1,99999,", "SD,1.1,5555,"],
+    "totals with no label": lambda t: [*lines(t), f",,{sum(t['income']):.0f},"],
+    "means after a gap": lambda t: [*lines(t), ",,,", ",0.1,99999,", ",1.1,5555,"],
+    "foreign totals": lambda t: [*lines(t), "", "Keskiarvo,0.1,99999,"],
     "blank rows": with_gaps,
     "blank columns": lambda t: [f",{row.replace(',', ',,', 1)},," for row in lines(t)],
     "trailing separator": lambda t: [lines(t)[0], *(f"{row}," for row in lines(t)[1:])],
@@ -75,7 +79,10 @@ WAYS = {
     "row names": lambda t: [f'"{i or ""}",{row}' for i, row in enumerate(lines(t, missing="NA"))],
     "write.table": r_table,
     "qualtrics": qualtrics,
-    **{f"missing as {m}": lambda t, m=m: lines(t, missing=m) for m in ("N/A", ".", "#N/A", "NaN")},
+    **{
+        f"missing as {m}": lambda t, m=m: lines(t, missing=m)
+        for m in ("N/A", ".", "#N/A", "NaN", "#DIV/0!")
+    },
 }
 
 
@@ -132,6 +139,36 @@ def test_an_inch_mark_is_just_text(tmp_path, table):
     assert cells(saved(tmp_path / "study.csv", lines(table))) == table
 
 
+@pytest.mark.parametrize("separator", [" ", ",", "\t"])
+@pytest.mark.parametrize("level", ['said "no", twice', 'a "b"', '5"'])
+def test_r_escapes_quotes_with_a_backslash(tmp_path, table, separator, level):
+    table["g"][2] = table["g"][-9] = level
+    escaped = (g.replace('"', '\\"') for g in table["g"])
+    rows = [f'{y}{separator}"{g}"' for y, g in zip(table["y"], escaped, strict=True)]
+    path = saved(tmp_path / "study.txt", [f'"y"{separator}"g"', *rows])
+    assert cells(path) == {"y": table["y"], "g": table["g"]}
+
+
+def test_an_accent_late_in_a_windows_file_is_read(tmp_path, table):
+    table["g"] = ["plain"] * (len(table["g"]) - 1) + ["Übung"]
+    assert cells(saved(tmp_path / "study.csv", text(lines(table)).encode("cp1252"))) == table
+
+
+def test_a_last_row_with_no_first_cell_is_data(tmp_path, table):
+    table["y"][-1] = table["g"][-1] = None
+    assert cells(saved(tmp_path / "study.csv", lines(table))) == table
+
+
+def test_surveymonkey_names_its_columns_in_two_rows(tmp_path):
+    content = "Respondent ID,Sex?,Rate,\n,Response,Speed,Price\n1,f,good,bad\n2,m,bad,bad\n"
+    assert cells(saved(tmp_path / "study.csv", content)) == {
+        "Respondent ID": [1, 2],
+        "Sex?": ["f", "m"],
+        "Rate Speed": ["good", "bad"],
+        "Rate Price": ["bad", "bad"],
+    }
+
+
 def test_line_breaks_become_spaces(tmp_path, table):
     broken = {**table, "g": [f'"{level}\nand, more"' for level in table["g"]]}
     rows = [f"{y},{g}" for y, g in zip(broken["y"], broken["g"], strict=True)]
@@ -168,6 +205,9 @@ def test_qualtrics_questions_become_labels(tmp_path, table):
         ("x,likes\n1,tea;milk\n2,tea;jam\n", {"x": [1, 2], "likes": ["tea;milk", "tea;jam"]}),
         ("x;g\n1,5;a\n2,5;b\n", {"x": [1.5, 2.5], "g": ["a", "b"]}),
         ("g\tx\n1\t234\n2\t345\n", {"g": [1, 2], "x": [234, 345]}),
+        ('x,path\n1,"C:\\"\n2,b\n', {"x": [1, 2], "path": ["C:\\", "b"]}),
+        ("x,g\n1,Set 1\n2,Set 2\n", {"x": [1, 2], "g": ["Set 1", "Set 2"]}),
+        ("x,dose\n1,5 mg\n2,10 mg\n", {"x": [1, 2], "dose": ["5 mg", "10 mg"]}),
         ("# x y\n1 2\n3 4\n", {"x": [1, 3], "y": [2, 4]}),
         ("x,y\n1.234,1\n2.345,2\n", {"x": [1.234, 2.345], "y": [1, 2]}),
         ("x;y\n1.234;1,5\n2.345;2\n", {"x": [1234, 2345], "y": [1.5, 2]}),
@@ -198,6 +238,9 @@ def test_small_tables_are_not_mistaken_for_something_else(tmp_path, content, exp
         ("d,y\n13/02/2024,1\n02/13/2024,2\n", ["two orders"]),
         ("d,y\n2024-01-01,1\nsoon,2\n2024-01-03,3\n", ["dates and text", "'soon'"]),
         ("t,y\n10:30,1\n11:45,2\n", ["holds times"]),
+        ("d,y\n3-Jan,1\n4-Jan,2\n", ["no year", "'3-Jan'", "factor(d)"]),
+        ("w,y\n" + "".join(f"{60 + i} kg,1\n" for i in range(30)), ["'60 kg'", "factor(w)"]),
+        ("g,y\n男性,1\n女性,2\n".encode("cp932"), ["'g'", "could not be read", "encoding="]),
         ("x,x,y\n1,2,3\n", ["'x' is duplicated", "1 and 2"]),
         ("x,y\n2,5,3\n1,7,4\n", ["ragged"]),
         ("1.5,2\n3.5,4\n", ["no header", "header_row"]),
@@ -265,6 +308,11 @@ def test_a_bad_keyword_is_named(tmp_path, options):
         "February 13, 1970",
         "1970-02-13T00:00:00Z",
         "2/13/1970 12:00 AM",
+        "1970/02/13 12:00:00 AM GMT+1",
+        "1970/02/13 12:00:00 a.m. EST",
+        "13. Februar 1970",
+        "13 févr. 1970",
+        "13 de febrero de 1970",
     ],
 )
 def test_dates_are_days_since_1970(tmp_path, spelt):
@@ -283,6 +331,6 @@ def test_a_small_file_needs_no_heavy_library(tmp_path):
     script = (
         "import sys, numpy, slopewise as sw; from slopewise.sources.opening import as_source\n"
         "sw.read(sys.argv[1]).variable('g'); as_source({'g': numpy.array(['a'])}).variable('g')\n"
-        "print(*{'polars', 'pandas', 'bs4', 'rich'} & set(sys.modules))"
+        "print(*{'polars', 'pandas', 'pyarrow', 'rich'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, path]).strip() == b""

@@ -8,7 +8,7 @@ from enum import Enum, auto
 from math import nan
 from typing import NamedTuple
 
-from slopewise.sources.dates import TIME_OF_DAY, read_date
+from slopewise.sources.dates import TIME_OF_DAY, lacks_year, read_date
 
 
 class Form(Enum):
@@ -24,6 +24,7 @@ class Form(Enum):
     DAY_FIRST = auto()
     MONTH_FIRST = auto()
     DOUBTFUL_DATE = auto()  # 01/02/2024
+    YEARLESS = auto()  # 3-Jan
     TIME = auto()
     LOGICAL = auto()
     WORD = auto()
@@ -44,7 +45,8 @@ class Cell(NamedTuple):
         return self.other if other and self.other is not None else self.usual
 
 
-MISSING = frozenset({"", "NA", "N/A", "n/a", ".", "#N/A", "NaN", "<NA>", "#NULL!"})
+_SHEET_ERRORS = ("#N/A", "#NULL!", "#DIV/0!", "#VALUE!", "#NUM!", "#REF!", "#NAME?")
+MISSING = frozenset({"", "NA", "N/A", "n/a", ".", "NaN", "<NA>", *_SHEET_ERRORS})
 _WORDS = {
     **dict.fromkeys(("na", "n/a", "n.a.", "nan", "nat", "null", "\\n", "#nv"), Cell(Form.ABSENT)),
     **{word: Cell(Form.INFINITE, float(word)) for word in ("inf", "+inf", "-inf", "infinity")},
@@ -93,6 +95,8 @@ def read_cell(text: str) -> Cell:
         return _WORDS.get(text.lower(), Cell(Form.WORD))
     if cell := _read_number(text) or _read_date(text):
         return cell
+    if lacks_year(text):
+        return Cell(Form.YEARLESS)
     return Cell(Form.TIME if TIME_OF_DAY.fullmatch(text) else Form.WORD)
 
 

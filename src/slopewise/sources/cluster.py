@@ -18,6 +18,7 @@ from slopewise.sources.options import IN_MEMORY
 from slopewise.sources.parts import Batch, Part
 from slopewise.sources.passes import Scan
 from slopewise.sources.stream import StreamSource
+from slopewise.sources.unreadable import needs_extra
 
 CONNECT_SECONDS = 10
 
@@ -37,9 +38,7 @@ class DaskCluster:
         try:
             from distributed import Client
         except ImportError:
-            raise SlopewiseError(
-                "A cluster needs an extra: pip install 'slopewise[dask]'."
-            ) from None
+            raise needs_extra("A cluster", "dask") from None
         if isinstance(client, Client):
             return client
         address = getattr(client, "scheduler_address", client)

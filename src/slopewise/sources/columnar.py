@@ -12,6 +12,12 @@ import polars as pl
 from slopewise.core.data import Variable
 from slopewise.core.errors import SlopewiseError, visible
 from slopewise.sources.column import Column
+from slopewise.sources.dictionaries import (
+    arrow_factors,
+    parquet_factors,
+    parquet_levels,
+    whole_arrow,
+)
 from slopewise.sources.parts import Batch, InputFile
 from slopewise.sources.polars_frames import polars_column
 from slopewise.sources.unreadable import reading
@@ -33,6 +39,8 @@ class LazyPart:
     file: InputFile | None = None
     rows: int | None = None
     """How many rows there are, if any slice of them can be read without those before it."""
+    factors: frozenset[str] = frozenset()
+    """The columns of a Parquet file whose levels have an order."""
 
     @property
     def name(self) -> str | None:
@@ -47,11 +55,20 @@ class LazyPart:
         return self.rows or 0
 
     def declared(self, name: str) -> Variable | None:
-        dtype = self.schema[name]
-        if dtype in (pl.Object, pl.Binary):
+        if self.schema[name] in (pl.Object, pl.Binary):
             return None
-        raw = polars_column(name, pl.Series(dtype=dtype))
+        raw = polars_column(name, pl.Series(dtype=self._dtype(name)))
         return raw.variable if isinstance(raw, Column) else None
+
+    def _dtype(self, name: str) -> pl.DataType:
+        if self.file and name in self.factors:
+            return parquet_levels(self.file, name)
+        return self.schema[name]
+
+    def whole(self) -> pl.DataFrame:
+        with _running(self.file):
+            frame = self.frame.collect()
+            return frame.with_columns(frame[n].cast(self._dtype(n)) for n in self.factors)
 
     def batches(self, names: Sequence[str], as_text: Collection[str]) -> Iterator[Batch]:
         places = {header: i for i, header in enumerate(self.headers)}
@@ -61,11 +78,14 @@ class LazyPart:
         empty = True
         with _running(self.file):
             for frame in self._frames(query, size):
-                columns = {n: polars_column(n, frame.to_series(i)) for i, n in enumerate(names)}
+                columns = {
+                    name: polars_column(name, frame.to_series(i).cast(self._dtype(name)))
+                    for i, name in enumerate(names)
+                }
                 yield Batch(columns, frame.height, frame.height)
                 empty = False
         if empty:
-            yield Batch({n: polars_column(n, pl.Series(dtype=self.schema[n])) for n in names}, 0)
+            yield Batch({n: polars_column(n, pl.Series(dtype=self._dtype(n))) for n in names}, 0)
 
     def _frames(self, query: pl.LazyFrame, size: int) -> Iterator[pl.DataFrame]:
         if self.rows is None:
@@ -104,16 +124,25 @@ def _length(frame: pl.LazyFrame) -> int:
 
 def open_columnar(file: InputFile, parquet: bool, in_folder: bool) -> LazyPart:
     with reading(file, "Parquet" if parquet else "Arrow"):
-        if parquet:
-            # In a partitioned folder, a column can be in the path, as in year=2024/part.parquet.
-            hive = in_folder and "=" in file.name
-            frame = pl.scan_parquet(file.path, glob=False, hive_partitioning=hive)
-        else:
-            with file.path.open("rb") as stream:
-                indexed = stream.read(6) == b"ARROW1"
-            frame = (
-                pl.scan_ipc(file.path, glob=False)
-                if indexed
-                else pl.read_ipc_stream(file.path.read_bytes()).lazy()
-            )
-        return LazyPart(frame, frame.collect_schema(), file, _length(frame))
+        # In a partitioned folder, a column can be in the path, as in year=2024/part.parquet.
+        hive = in_folder and "=" in file.name
+        frame = (
+            pl.scan_parquet(file.path, glob=False, hive_partitioning=hive)
+            if parquet
+            else _arrow_frame(file)
+        )
+        schema = frame.collect_schema()
+        factors = frozenset(name for name, dtype in schema.items() if dtype == pl.Categorical)
+        if factors:
+            factors &= parquet_factors(file) if parquet else frozenset()
+        return LazyPart(frame, schema, file, _length(frame), factors)
+
+
+def _arrow_frame(file: InputFile) -> pl.LazyFrame:
+    with file.path.open("rb") as stream:
+        indexed = stream.read(6) == b"ARROW1"
+    if indexed:
+        frame = pl.scan_ipc(file.path, glob=False)
+        if pl.Categorical not in frame.collect_schema().dtypes() or not arrow_factors(file):
+            return frame
+    return whole_arrow(file, indexed).lazy()

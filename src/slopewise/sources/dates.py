@@ -6,26 +6,46 @@ import re
 from datetime import date
 
 _TIME = (
-    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?"
-    r" ?(?:Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?"
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
+    r" ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?:Z|UTC|(?-i:[A-Z]{2,3}T))? ?(?:[-+]\d\d?(?::?\d\d)?)?"
 )
 TIME_OF_DAY = re.compile(_TIME, re.IGNORECASE)
-_YEAR, _NAME, _DAY = r"(?P<y>\d{4}|\d\d)", r"(?P<m>[a-z]{3,9})\.?", r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
+_YEAR, _NAME, _DAY = (
+    r"(?P<y>\d{4}|\d\d)",
+    r"(?P<m>[^\W\d]{3,10})\.?",
+    r"(?P<d>\d\d?)(?:st|nd|rd|th|er)?",
+)
+# 'Set 1' and 'Gen 2' are more often levels than days in Italian.
+_ENGLISH = rf"(?=jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec){_NAME}"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 _EITHER_ORDER = rf"(?P<d>\d\d?)(?P<mark>[-/])(?P<m>\d\d?)(?P=mark){_YEAR}"
 _LAYOUTS = (
     r"(?P<y>\d{4})(?P<mark>[-/.])(?P<m>\d\d?)(?P=mark)(?P<d>\d\d?)",
     _EITHER_ORDER,
     rf"(?P<d>\d\d?)\. ?(?P<m>\d\d?)\. ?{_YEAR}",
-    rf"{_WEEKDAY}{_DAY}\.?[- /]?{_NAME},?[- /]?{_YEAR}",
-    rf"{_WEEKDAY}{_NAME}[- ]{_DAY},?[- ]{_YEAR}",
+    rf"{_WEEKDAY}{_DAY}\.?(?: de)?[- /]?{_NAME}(?:,| de)?[- /]?{_YEAR}",
+    rf"{_WEEKDAY}{_ENGLISH}[- ]{_DAY},?[- ]{_YEAR}",
 )
-_MONTHS = "january february march april may june july august september october november december"
+_MONTHS = (
+    "januar februar märz april mai juni juli august september oktober november dezember",
+    "januari februari maart april mei juni juli augustus september oktober november december",
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    "january february march april may june july august september october november december",
+)
 _MONTH_NUMBERS = {
     name[:length]: number
-    for number, name in enumerate(_MONTHS.split(), start=1)
+    for language in _MONTHS
+    for number, name in enumerate(language.split(), start=1)
     for length in (3, 4, None)
-}
+    if name[:length] != "jui"  # juin or juillet
+} | {"mrz": 3, "mrt": 3}
+_YEARLESS = [
+    re.compile(layout, re.IGNORECASE)
+    for layout in (rf"{_DAY}\.?[- ]{_ENGLISH}", rf"{_ENGLISH} {_DAY}")
+]
 _PATTERNS = [
     (re.compile(rf"{layout}(?:(?:T|,? |:){_TIME})?", re.IGNORECASE), layout is _EITHER_ORDER)
     for layout in _LAYOUTS
@@ -44,6 +64,11 @@ def read_date(text: str) -> tuple[float | None, float | None]:
     return None, None
 
 
+def lacks_year(text: str) -> bool:
+    matches = (pattern.fullmatch(text) for pattern in _YEARLESS)
+    return any(match and match["m"].lower() in _MONTH_NUMBERS for match in matches)
+
+
 def _days(match: re.Match[str], month: int, day: int) -> float | None:
     year = int(match["y"])
     if len(match["y"]) == 2:
@@ -56,5 +81,5 @@ def _days(match: re.Match[str], month: int, day: int) -> float | None:
         return days
     hour = int(match["hour"])
     if match["half"]:
-        hour = hour % 12 + 12 * (match["half"].lower() == "pm")
+        hour = hour % 12 + 12 * (match["half"].lower() == "p")
     return days + (hour * 3600 + int(match["minute"]) * 60 + float(match["second"] or 0)) / 86_400

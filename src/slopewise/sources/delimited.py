@@ -18,7 +18,13 @@ from slopewise.sources.base import Provenance
 from slopewise.sources.blocks import Transcoded, blocks, count, inflated, take
 from slopewise.sources.cells import tidy
 from slopewise.sources.column import encode
-from slopewise.sources.dialect import decode, find_conventions, find_separator, records
+from slopewise.sources.dialect import (
+    decode,
+    find_conventions,
+    find_separator,
+    records,
+    with_doubled_quotes,
+)
 from slopewise.sources.layout import Layout, Row, find_layout
 from slopewise.sources.memory import MemorySource
 from slopewise.sources.options import SEPARATOR_NAMES, WHITESPACE, Options
@@ -49,7 +55,7 @@ class TextFile:
     file: InputFile
     name: str
     codec: str | None
-    """The encoding, if the whole file must be decoded before its lines can be found."""
+    """The encoding, unless it is UTF-8 with line feeds, which is parsed as it stands."""
     layout: Layout
     parser: Parser
     lines_before: int
@@ -79,9 +85,7 @@ class TextFile:
                 parsed := self.parser.quickly(block.data, wanted, as_text)
             ):
                 return Batch(*parsed, block.weight)
-            text, encoding = decode(block.data)
-            if encoding != "utf-8":
-                return parse((index, block._replace(data=text.encode())))
+            text = decode(block.data)[0]
             rows, _ = self.parser.rows(text, partial(self._lines_above, index), block.ends_file)
             columns = {name: encode([row[i] for row in rows]) for name, i in wanted.items()}
             return Batch(columns, len(rows), block.weight)
@@ -178,7 +182,7 @@ def open_text(file: InputFile, options: Options) -> TextFile:
         top = take(stream, SMALL_BYTES)
         top += b"".join(islice(stream, max(0, 20 + (options.header_row or 0) - count(top, b"\n"))))
         small = not stream.read(1)
-    text, encoding = decode(top)
+    text = decode(top)[0]
     if _BINARY.match(text, 0, 512):
         raise SlopewiseError(
             f"The file {file} is not text, nor any format that can be read. If it is UTF-16 "
@@ -187,6 +191,7 @@ def open_text(file: InputFile, options: Options) -> TextFile:
     hint = re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE)
     text = text[hint.end() :] if hint else text
     separator = options.separator or (hint[1] if hint else find_separator(text))
+    text = with_doubled_quotes(text, separator)
     rows, ends = _sample(text, separator, SAMPLE_ROWS + (options.header_row or 0))
     header_row = options.header_row and sum(end < options.header_row for end in ends)
     layout = find_layout(rows, header_row, f"the file {file}")
@@ -196,7 +201,7 @@ def open_text(file: InputFile, options: Options) -> TextFile:
     parser = Parser.for_table(str(file), separator, layout, conventions, data)
     mark = SEPARATOR_NAMES.get(separator, quoted(separator))
     sort = f"{mark}-separated text" if parser.width > 1 else "one column of text"
-    notes = (f"It is {sort} in {(codec or encoding).upper()}.", *conventions.notes)
+    notes = (f"It is {sort} in {(codec or 'utf-8').upper()}.", *conventions.notes)
     row_bytes = len(top) // max(count(top, b"\n"), 1)
     lines = ends[layout.first_row - 1]
     return TextFile(file, file.name, codec, layout, parser, lines, row_bytes, small, notes)
@@ -204,14 +209,12 @@ def open_text(file: InputFile, options: Options) -> TextFile:
 
 def _codec(file: InputFile) -> str | None:
     with _opened(file, None) as (stream, _):
-        start = stream.read(2**16)
-    if start.startswith((b"\xff\xfe", b"\xfe\xff", b"\0\0\xfe\xff")):
-        from bs4.dammit import EncodingDetector
-
-        return EncodingDetector.strip_byte_order_mark(start)[1]
-    if start.count(b"\r") > 2 * start.count(b"\n") or re.match(rb"[^\n\r]*\r[^\r\n]", start):
-        return decode(start[: start.rindex(b"\r")])[1]
-    return None
+        start = bytearray(stream.read(SMALL_BYTES))
+        while not start[-1:].isascii() and (more := stream.read(4)):
+            start += more  # so as not to stop inside a character
+    text, encoding = decode(bytes(start))
+    bare_returns = re.match(r"[^\n\r]*\r+[^\r\n]", text)
+    return encoding if bare_returns or encoding != "utf-8" else None
 
 
 def _sample(text: str, separator: str, most: int) -> tuple[list[Row], list[int]]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import csv
 import io
-from collections import Counter
+import logging
+from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice, zip_longest
@@ -19,12 +20,12 @@ if TYPE_CHECKING:
 
 # Experiment software stores whole images and recordings in a cell.
 csv.field_size_limit(2**31 - 1)
+# Lost characters get our own message, and only in a column that is used.
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 def decode(raw: bytes) -> tuple[str, str]:
     """Bytes as text, and the name of their encoding."""
-    if raw.isascii():
-        return raw.decode(), "utf-8"
     from bs4.dammit import UnicodeDammit
 
     decoded = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"])
@@ -36,6 +37,22 @@ def records(text: str, separator: str, strict: bool = False) -> Reader:
     if separator == WHITESPACE:
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def with_doubled_quotes(text: str, separator: str) -> str:
+    """R's write.table puts a backslash before a quote inside a cell, where others double it."""
+    if '\\"' not in text or _is_well_quoted(text, separator):
+        return text
+    doubled = text.replace('\\"', '""')
+    return doubled if _is_well_quoted(doubled, separator) else text
+
+
+def _is_well_quoted(text: str, separator: str) -> bool:
+    try:
+        deque(records(text, separator, strict=True), maxlen=0)
+    except csv.Error:
+        return False
+    return True
 
 
 def find_separator(text: str) -> str:

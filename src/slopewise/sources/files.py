@@ -13,7 +13,6 @@ from slopewise.sources.options import Conventions, Options
 from slopewise.sources.parts import InputFile, Part
 from slopewise.sources.paths import input_files
 from slopewise.sources.stream import StreamSource
-from slopewise.sources.unreadable import reading
 
 SMALL_COLUMNAR_CELLS = 1_000_000
 TASK_BYTES = 2**25
@@ -107,8 +106,7 @@ def _columnar_source(
         and not parts[1:]
         and first.weight * len(first.schema) <= SMALL_COLUMNAR_CELLS
     ):
-        with reading(files[0], kind.title):
-            return polars_source(first.frame.collect(), provenance, conventions)
+        return polars_source(first.whole(), provenance, conventions)
     return _stream(parts, provenance, conventions, client)
 
 

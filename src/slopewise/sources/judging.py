@@ -14,9 +14,6 @@ from slopewise.sources.column import ALL, LOGICAL, Column, Raw, recode, spelling
 from slopewise.sources.options import Conventions
 from slopewise.sources.survey import Survey, survey
 
-MOST_NUMBERED_GROUPS = 20
-"""Whole numbers stored as text name groups, as they do in R, if there are no more than this."""
-
 
 @dataclass(frozen=True)
 class Reading:
@@ -98,7 +95,7 @@ def judge(name: str, seen: Survey, conventions: Conventions) -> Reading:
         if strays := set(seen.forms) - {*NUMBERS, Form.MISSING, Form.ABSENT, Form.INFINITE}:
             return text(problems.mixture(name, seen, NUMBERS, strays, conventions))
         if conventions.typed and set(seen.forms) == {Form.WHOLE} and _are_numerals(seen):
-            few = len(seen.spellings) <= MOST_NUMBERED_GROUPS
+            few = len(seen.spellings) <= problems.MOST_NUMBERED_GROUPS
             if few or seen.forms[Form.WHOLE].cells > len(seen.spellings):
                 return text(None if few else problems.numerals(name, seen), numbered=True)
         if problem := problems.units(name, seen) or problems.marks(name, seen, conventions):
@@ -116,7 +113,7 @@ def judge(name: str, seen: Survey, conventions: Conventions) -> Reading:
         return Reading(Variable(name, "logical", levels=LOGICAL), conventions)
     if not forms:
         return reading("number", conventions.decimal == ",")
-    return text(problems.times(name, seen) or problems.cases(name, seen))
+    return text(problems.not_levels(name, seen, conventions))
 
 
 def _are_numerals(seen: Survey) -> bool:

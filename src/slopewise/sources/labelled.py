@@ -29,10 +29,9 @@ def read_labelled(
     from slopewise.sources.polars_frames import floats, polars_column
 
     keywords: dict[str, Any] = {"encoding": options.encoding} if options.encoding else {}
-    if reader == "sas7bdat":
-        # SAS keeps value labels in a catalogue beside the data.
-        beside = (file.path.with_suffix(".sas7bcat"), file.path.with_name("formats.sas7bcat"))
-        catalogue = next((path for path in beside if path.is_file()), None)
+    # SAS keeps value labels in a catalogue beside the data.
+    beside = (file.path.with_suffix(".sas7bcat"), file.path.with_name("formats.sas7bcat"))
+    catalogue = next((path for path in beside if path.is_file()), None)
     with reading(file, title):
         read = getattr(pyreadstat, f"read_{reader}")
         frame, meta = read(file.path, output_format="polars", **keywords)
@@ -50,19 +49,25 @@ def read_labelled(
         series = frame.to_series(position)
         name, labels = series.name, value_labels.get(series.name)
         if labels and series.dtype.is_numeric():
-            return labelled_numbers(name, conventions.hide_missing(floats(series)), labels)
+            return labelled_numbers(name, floats(series), labels, conventions)
         raw = polars_column(name, series)
-        return labelled_text(name, raw, labels) if labels and isinstance(raw, Coded) else raw
+        return (
+            labelled_text(name, raw, labels or {}, conventions) if isinstance(raw, Coded) else raw
+        )
 
     labels = {name: tidy(label) for name, label in meta.column_names_to_labels.items() if label}
     provenance = provenance.noting(f"It is {title}.", labels=labels)
     return MemorySource(frame.columns, frame.height, load, provenance, conventions)
 
 
-def labelled_numbers(name: str, values: Floats, labels: Mapping[Any, str]) -> Column:
+def labelled_numbers(
+    name: str, values: Floats, labels: Mapping[Any, str], conventions: Conventions
+) -> Column:
     """A factor in code order if every value has a word for a label, and otherwise numbers."""
     # Stata's labelled missing values, such as .a, come as letters.
     by_code = {float(c): tidy(label) for c, label in labels.items() if not isinstance(c, str)}
+    absent = [code for code, label in by_code.items() if label in conventions.na]
+    values = np.where(np.isin(values, absent), np.nan, conventions.hide_missing(values))
     present = ~np.isnan(values)
     codes = np.unique(values[present])
     words = [by_code.get(code, "") for code in codes.tolist()]
@@ -74,9 +79,13 @@ def labelled_numbers(name: str, values: Floats, labels: Mapping[Any, str]) -> Co
     return Column.holding(variable, Coded(places, levels, codes))
 
 
-def labelled_text(name: str, cells: Coded, labels: Mapping[Any, str]) -> Raw:
+def labelled_text(
+    name: str, cells: Coded, labels: Mapping[Any, str], conventions: Conventions
+) -> Raw:
     """Codes such as 'm' and 'f' go by their labels, if they all have one."""
-    codes = sorted(level for level in cells.levels if level.strip())
+    if not labels:
+        return cells
+    codes = sorted(level for level in cells.levels if tidy(level) not in ("", *conventions.na))
     if not codes or not all(labels.get(code) for code in codes):
         return cells
     levels = _distinct({code: tidy(labels[code]) for code in codes})

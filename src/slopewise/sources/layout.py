@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from itertools import chain, repeat, zip_longest
 from typing import TypeAlias
 
 from slopewise.core.errors import SlopewiseError, quoted
@@ -18,13 +18,17 @@ TOP_ROWS = 60
 """How many rows that are not blank are searched for the header."""
 BOTTOM_ROWS = 200
 
-_TOTAL = re.compile(r"(?i)((grand )?totals?|sum|means?|averages?|summe|gesamt|mittelwert):?")
-_STATISTIC = re.compile(
-    r"(?i)(sd|sem?|st(d|andard)?\.? ?dev\S*|var\S*|median|min\S*|max\S*|n|count):?"
+_TOTAL = re.compile(
+    r"(?i)((grand )?totals?|sum|means?|averages?"
+    r"|summe|gesamt|mittelwert|somme|moyenne|suma|promedio|totale|totaal|gemiddelde):?"
 )
-"""These can also be names, so they count only under a total."""
+_STATISTIC = re.compile(
+    r"(?i)(m|sd|sem?|st(d|andard)?\.? ?dev\S*|var\S*|median|min\S*|max\S*|n|count):?"
+)
+"""These can also be names, so they count only under a total, a gap or numbers."""
 _NOTE = re.compile(r"[*†‡©]|```|#(?![A-Z0-9])|(notes?|sources?)\b|[^:0-9]+:( |$)", re.IGNORECASE)
 _QUALTRICS = {("StartDate", "Start Date"), ("ResponseId", "Response ID"), ("V1", "ResponseID")}
+_SURVEY_MONKEY = ("respondent id", "respondent_id", "respondentid")
 
 
 @dataclass(frozen=True)
@@ -61,8 +65,9 @@ def find_layout(rows: Sequence[Row], header_row: int | None, where: str) -> Layo
         raise SlopewiseError(f"The row given as header_row is blank, or past the end, in {where}.")
     if not top:
         raise SlopewiseError(f"There are no data in {where}: it is empty.")
-    fullest = max(map(_filled, top.values()))
-    body = [row for row in top.values() if 2 * _filled(row) > fullest]
+    # Not the very fullest, since a few rows may have sums or remarks beside them.
+    full = sorted(map(_filled, top.values()))[len(top) * 4 // 5]
+    body = [row for row in top.values() if 2 * _filled(row) > full]
     numeric = _numeric_columns(body[len(body) // 3 or 1 :])
     if header_row is None:
         header_row = _find_header(top, body, numeric, where)
@@ -73,9 +78,26 @@ def find_layout(rows: Sequence[Row], header_row: int | None, where: str) -> Layo
         labels = dict(zip(headers, questions, strict=False))
         return Layout(headers, header_row, header_row + 2 + import_ids, numeric, labels)
     below = [row for index, row in top.items() if index > header_row + 1]
-    return Layout(
-        headers, header_row, header_row + 1 + _describes(questions, below, numeric), numeric
-    )
+    monkey = headers[0].lower() in _SURVEY_MONKEY and questions and not questions[0]
+    if monkey or _describes(questions, below, numeric):
+        return Layout(_with_parts(headers, questions), header_row, header_row + 2, numeric)
+    above = top.get(header_row - 1, ())
+    if _filled(above) > 1 and not any(map(is_value, above)):
+        # A name that is merged over two rows of headings is stored in the upper one.
+        pairs = zip(headers, chain(above, repeat("")), strict=False)
+        headers = tuple(name or upper for name, upper in pairs)
+    return Layout(headers, header_row, header_row + 1, numeric)
+
+
+def _with_parts(headers: Row, parts: Row) -> tuple[str, ...]:
+    """A heading that spans several columns is joined to the name of each, from the row below."""
+    names, heading = list(headers), ""
+    for i, (header, part) in enumerate(zip(headers, parts, strict=False)):
+        heading = header or heading
+        spans = headers[i + 1 : i + 2] == ("",) and any(parts[i + 1 : i + 2])
+        if part and (spans or not header):
+            names[i] = f"{heading} {part}".strip()
+    return tuple(names)
 
 
 def _describes(row: Row, below: Sequence[Row], numeric: frozenset[int]) -> bool:
@@ -138,7 +160,7 @@ def _refuse_if_data(row: Row, where: str) -> None:
 
 def footer_length(rows: Sequence[Row], numeric: frozenset[int], width: int) -> int:
     """How many of a table's last rows are blank, notes or totals."""
-    if not rows or is_value(next(filter(None, map(tidy, rows[-1])), "")):
+    if not rows or any(is_value(tidy(cell)) for cell in rows[-1][:1]):
         return 0
     bottom = [[tidy(cell) for cell in row] for row in rows[-BOTTOM_ROWS:]]
     data = [
@@ -167,15 +189,43 @@ def _is_note(
 
     first, lead = next((i, cell) for i, cell in enumerate(row) if cell)
     leads = column(first)
+    if is_value(lead):
+        return _is_bare_summary(row, above, detached)
     if read_cell(lead).form is not Form.WORD or lead in leads or not above:
         return False
     under_total = any(map(_TOTAL.fullmatch, leads[-6:]))
     if _TOTAL.fullmatch(lead) or (under_total and _STATISTIC.fullmatch(lead)):
         return bool(numeric) and (first in numeric or len(above) > 5)
+    if (detached and first in numeric) or (
+        _STATISTIC.fullmatch(lead) and (detached or first in numeric)
+    ):
+        return bool(numeric)
     has_values = any(map(is_value, row))
     sparse = len(row) != width or 2 * _filled(row) <= width
     if _NOTE.match(lead) and 2 * sum(bool(_NOTE.match(cell)) for cell in leads) <= len(leads):
         return detached or len(row) != width or (not has_values and (sparse or first in numeric))
     if has_values or any(cell and cell in column(i) for i, cell in enumerate(row)):
         return False
-    return (sparse or first in numeric) if detached else sparse and " " in lead
+    return sparse and (detached or " " in lead)
+
+
+def _is_bare_summary(row: Row, above: Sequence[Row], detached: bool) -> bool:
+    """Whether a row with no label sums up the table, as it may if it alone has no first cell."""
+    columns = list(zip_longest(*above, fillvalue=""))
+    start = next((i for i, column in enumerate(columns) if any(column)), 0)
+    if len(above) < 6 or any(row[: start + 1]) or columns[start].count("") > len(above) // 4:
+        return False
+    if not all(is_value(cell) or cell in MISSING for cell in row):
+        return False
+    return detached or all(
+        _reaches_sum(cell, column) for cell, column in zip(row, columns, strict=False) if cell
+    )
+
+
+def _reaches_sum(cell: str, column: Row) -> bool:
+    """A long table has more rows than are seen here, so its total may be larger than their sum."""
+    for comma in (False, True):
+        values = [read_cell(text).value(comma) for text in column if is_value(text)]
+        if values and read_cell(cell).value(comma) >= 0.99 * sum(values) > 2 * max(values) > 0:
+            return True
+    return False

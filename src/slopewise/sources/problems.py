@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 
 from slopewise.core.errors import listed, quoted, visible
 from slopewise.sources.cells import NUMBERS, Form, read_cell
 from slopewise.sources.options import Conventions
 from slopewise.sources.survey import Sighting, Survey
+
+MOST_NUMBERED_GROUPS = 20
+"""Whole numbers stored as text name groups, as they do in R, if there are no more than this."""
+
+_AMOUNT = re.compile(r"[-+\u2212]?[0-9][0-9.,]* ?(?P<unit>\D+?)s?")
 
 
 def mixture(
@@ -107,17 +113,49 @@ def date_order(name: str, seen: Survey, conventions: Conventions) -> str | None:
     )
 
 
-def times(name: str, seen: Survey) -> str | None:
-    time, word = seen.forms.get(Form.TIME), seen.forms.get(Form.WORD)
+def not_levels(name: str, seen: Survey, conventions: Conventions) -> str | None:
+    """Why a column of text should not be taken for a factor as it stands, if there is a reason."""
+    garbled = _garbled(name, seen) if conventions.from_file else None
+    return garbled or _times(name, seen) or _amounts(name, seen) or _cases(name, seen)
+
+
+def _times(name: str, seen: Survey) -> str | None:
+    time, word = seen.first(Form.TIME, Form.YEARLESS), seen.forms.get(Form.WORD)
     if not time or (word and word.cells > time.cells):
         return None
+    what, way_out = (
+        ("times", "Convert them to a number of seconds, minutes or hours")
+        if time.form is Form.TIME
+        else ("dates with no year", "Save them with their year")
+    )
     return (
-        f"The column {quoted(name)} holds times: {_holds(time)}. Convert them to a number of "
-        f"seconds, minutes or hours, or {_as_factor(name)}."
+        f"The column {quoted(name)} holds {what}: {_holds(time)}. {way_out}, or {_as_factor(name)}."
     )
 
 
-def cases(name: str, seen: Survey) -> str | None:
+def _amounts(name: str, seen: Survey) -> str | None:
+    """A few doses such as '5 mg' are groups, but many weights such as '71 kg' are measurements."""
+    words = [sighting for sighting in seen.spellings.values() if sighting.form is Form.WORD]
+    found = {(match := _AMOUNT.fullmatch(word.value)) and match["unit"] for word in words}
+    if len(words) <= MOST_NUMBERED_GROUPS or len(found) > 1 or None in found:
+        return None
+    return (
+        f"The column {quoted(name)} holds numbers with text after them: {_holds(words[0])}. Keep "
+        f"only the numbers, or {_as_factor(name)}."
+    )
+
+
+def _garbled(name: str, seen: Survey) -> str | None:
+    """Levels whose characters were lost may have merged."""
+    lost = next((s for text, s in seen.spellings.items() if "\ufffd" in text), None)
+    return lost and (
+        f"The column {quoted(name)} has characters that could not be read: {_holds(lost)}. Name "
+        f"the file's encoding, as in {_option('encoding', 'shift-jis')}, or write "
+        f"{_factor(name)} to take the levels as they are."
+    )
+
+
+def _cases(name: str, seen: Survey) -> str | None:
     by_folded: dict[str, Sighting] = {}
     for text, sighting in seen.spellings.items():
         if sighting.form is not Form.MISSING:

@@ -6,20 +6,22 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
+from zoneinfo import available_timezones
 
 import numpy as np
 
-from slopewise.core.data import Variable
+from slopewise.core.arrays import Floats
+from slopewise.core.data import Coded, Variable
 from slopewise.core.errors import SlopewiseError, listed, quoted
 from slopewise.sources.arrays import array_column, categorical_column, unmasked, unusable
 from slopewise.sources.base import Provenance
 from slopewise.sources.cells import tidy
-from slopewise.sources.column import Column, Raw
-from slopewise.sources.labelled import labelled_numbers
+from slopewise.sources.column import Column, Raw, recode
+from slopewise.sources.labelled import labelled_numbers, labelled_text
 from slopewise.sources.memory import MemorySource
 from slopewise.sources.options import Conventions, Options, choose_sheet
 from slopewise.sources.parts import InputFile
-from slopewise.sources.unreadable import reading
+from slopewise.sources.unreadable import needs_extra, reading
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,7 @@ def read_r(file: InputFile, options: Options, provenance: Provenance) -> MemoryS
     try:
         import rdata
     except ImportError:
-        raise SlopewiseError(
-            f"Reading the R file {file} needs an extra: pip install 'slopewise[r]'."
-        ) from None
+        raise needs_extra(f"Reading the R file {file}", "r") from None
     with reading(file, "an R file"), warnings.catch_warnings(action="ignore"):
         parsed = rdata.parser.parse_data(file.path.read_bytes())
         encoding = options.encoding or parsed.extra.encoding or "utf-8"
@@ -108,16 +108,35 @@ def _column(name: str, node: Node, size: int, conventions: Conventions) -> Raw:
     if "factor" in classes:
         levels = ["NA" if level is None else level for level in node.attribute("levels")]
         return categorical_column(name, np.ma.filled(values, 0) - 1, levels)
+    codes, absent = node.attributes.get("labels"), node.attribute("na_values")
+    labels = (
+        dict(zip(codes.values.tolist(), codes.attribute("names"), strict=True)) if codes else {}
+    )
     if values.dtype.kind not in "fi":
-        return array_column(name, values)
+        cells = array_column(name, values)
+        if not isinstance(cells, Coded):
+            return cells
+        cells = recode(cells, [None if level in absent else level for level in cells.levels])
+        return labelled_text(name, cells, labels, conventions)
     numbers = unmasked(values)
     if classes & {"Date", "POSIXct"}:
-        days = numbers if "Date" in classes else numbers / 86_400
+        days = numbers if "Date" in classes else _local_days(numbers, node.attribute("tzone"))
         return Column.holding(Variable(name, "date"), days)
     low, high = node.attribute("na_range") or (np.inf, -np.inf)
-    declared = np.isin(numbers, node.attribute("na_values")) | (low <= numbers) & (numbers <= high)
-    numbers = conventions.hide_missing(np.where(declared, np.nan, numbers))
-    if codes := node.attributes.get("labels"):
-        labels = dict(zip(codes.values.tolist(), codes.attribute("names"), strict=True))
-        return labelled_numbers(name, numbers, labels)
+    declared = np.isin(numbers, absent) | (low <= numbers) & (numbers <= high)
+    numbers = np.where(declared, np.nan, numbers)
+    if labels:
+        return labelled_numbers(name, numbers, labels, conventions)
     return Column.of_numbers(name, numbers)
+
+
+def _local_days(seconds: Floats, zone: list[str]) -> Floats:
+    """R counts seconds in UTC, and names the zone whose clock shows them."""
+    if not zone or zone[0] not in available_timezones():
+        return seconds / 86_400
+    import polars as pl
+
+    from slopewise.sources.polars_frames import days
+
+    moments = pl.Series(seconds * 1e6).cast(pl.Int64, strict=False).cast(pl.Datetime("us", "UTC"))
+    return days(moments.dt.convert_time_zone(zone[0]))

@@ -13,7 +13,7 @@ from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.sources.blocks import count
 from slopewise.sources.cells import MISSING, NUMBERS, PLAIN_NUMBER, Form, tidy
 from slopewise.sources.column import Column, Raw
-from slopewise.sources.dialect import records
+from slopewise.sources.dialect import records, with_doubled_quotes
 from slopewise.sources.layout import Layout, Row, footer_length
 from slopewise.sources.options import SEPARATOR_NAMES, WHITESPACE, Conventions
 
@@ -55,7 +55,7 @@ class Parser:
 
     def rows(self, text: str, above: Callable[[], int], last: bool) -> tuple[list[Row], int]:
         """The rows of a block that follows `above` lines, and the number of notes at its end."""
-        rows, lines = self._split(text, above)
+        rows, lines = self._split(with_doubled_quotes(text, self.separator), above)
         while rows and not "".join(rows[-1]).strip():
             rows.pop()
         end = len(rows) - (footer_length(rows, self.numeric, self.width) if last else 0)
@@ -121,7 +121,7 @@ class Parser:
         self, block: bytes, wanted: Mapping[str, int], as_text: Collection[str]
     ) -> tuple[dict[str, Raw], int] | None:
         """The wanted columns of a block and its number of rows, or None if it needs care."""
-        if not block or self._is_padded(block):
+        if not block or self._is_padded(block) or (b"\\" in block and b'\\"' in block):
             return None
         numbers = {i for name, i in wanted.items() if name not in as_text}
         # Polars would take the point in 1.234 for a decimal mark, whatever it is told.

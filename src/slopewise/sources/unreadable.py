@@ -1,4 +1,4 @@
-"""One message for whatever a library raises on a damaged file."""
+"""One message for whatever a library raises on a damaged file, and one for its absence."""
 
 from __future__ import annotations
 
@@ -7,6 +7,13 @@ from contextlib import contextmanager
 
 from slopewise.core.errors import SlopewiseError, visible
 from slopewise.sources.parts import InputFile
+
+
+def needs_extra(what: str, extra: str) -> SlopewiseError:
+    return SlopewiseError(
+        f"{what} needs the extra '{extra}'. In your clone of slopewise, run: "
+        f'python -m pip install ".[{extra}]"'
+    )
 
 
 @contextmanager

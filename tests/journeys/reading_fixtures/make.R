@@ -15,6 +15,8 @@ for (format in c("ods", "xls")) system2("soffice", c("--headless --convert-to", 
 unlink("study.csv")
 
 study$sex <- haven::labelled_spss(c(2, 1, 9, 2), c(male = 1, female = 2), na_values = 9)
+study$hand <- haven::labelled_spss(c("r", "x", "l", "l"), c(left = "l", right = "r"), na_values = "x")
+study$noon <- as.POSIXct("1970-01-11 12:00", tz = "America/New_York") + 86400 * c(0, 1, NA, 3)
 study$nested <- list(1, 2, 3, 1:2)
 saveRDS(study, "study.rds")
 helper <- function(x) x + 1
