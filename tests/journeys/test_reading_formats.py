@@ -122,6 +122,15 @@ def test_a_pandas_categorical_keeps_its_order(tmp_path, monkeypatch, form, strea
         assert sw.lm("y ~ dose", data).coefficients()["term"][1:] == ["dose[mid]", "dose[high]"]
 
 
+def test_parts_that_lack_a_level_keep_the_order_of_the_others(tmp_path):
+    for i, doses in enumerate((["low", "high"], ["low", "mid", "high"])):
+        frame = pd.DataFrame({"y": range(2 * len(doses)), "dose": pd.Categorical(doses * 2, doses)})
+        frame.to_parquet(tmp_path / f"part{i}.parquet")
+    (tmp_path / "_SUCCESS").touch()
+    terms = sw.lm("y ~ dose", tmp_path / "*").coefficients()["term"]
+    assert terms[1:] == ["dose[mid]", "dose[high]"]
+
+
 def test_a_polars_categorical_has_no_order(tmp_path):
     frame = pl.DataFrame({"y": [1, 2, 4], "g": pl.Series(["b", "a", "b"], dtype=pl.Categorical)})
     frame.write_parquet(tmp_path / "a.parquet")
@@ -289,6 +298,11 @@ def test_describe_shows_how_the_file_was_read(tmp_path):
         assert words in table.save(tmp_path / "out.txt").read_text(encoding="utf-8").replace(
             "\n", " "
         )
+
+
+def test_describe_shows_no_rounding_noise(tmp_path):
+    table = sw.read(saved(tmp_path / "a.csv", "z\n0.1\n0.2\n-0.3\n")).describe()
+    assert "e-" not in table.save(tmp_path / "out.txt").read_text(encoding="utf-8")
 
 
 def test_the_describe_command_reads_standard_input(survey):

@@ -63,6 +63,9 @@ def description(
 
 def _grid(profile: Profile, names: Sequence[str]) -> Grid:
     records = column_records(profile, names)
+    # The mean of z-scores is zero but for rounding.
+    moments = zip(records["mean"], records["sd"], strict=True)
+    records["mean"] = [0.0 if abs(mean) < 1e-12 * sd < math.inf else mean for mean, sd in moments]
 
     def numbers(key: str) -> list[Cell]:
         pairs = zip(records[key], records["type"], strict=True)

@@ -76,7 +76,8 @@ def _matching(pattern: Path) -> list[Path]:
     if not re.search(r"[*?\[]", str(pattern)):
         raise _not_found(pattern)
     matches = map(Path, glob.glob(str(pattern), recursive=True))  # noqa: PTH207 (may be absolute)
-    found = [match for match in matches if match.is_file()]
+    # Markers such as _SUCCESS are not data.
+    found = [m for m in matches if m.is_file() and (by_name(m.name) or m.name[0] != "_")]
     if not found:
         raise SlopewiseError(f"There is no file that matches {quoted_path(pattern)}.")
     return found

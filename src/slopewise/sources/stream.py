@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial, reduce
 from threading import Lock
 from typing import cast
@@ -103,9 +104,21 @@ class StreamSource(BaseSource):
                     f"{'more than one' if copies else 'no'} column {quoted(name)}. Its columns "
                     f"are {listed(part.headers)}. Correct that file, or leave it out."
                 )
-        first = self._parts[0].declared(name)
-        if first and all(part.declared(name) == first for part in self._parts[1:]):
-            self._readings[name] = Reading(first, self._conventions)
+        if variable := _agreed([part.declared(name) for part in self._parts]):
+            self._readings[name] = Reading(variable, self._conventions)
+
+
+def _agreed(declared: Sequence[Variable | None]) -> Variable | None:
+    """The type that all parts declare. Some may lack a few of a factor's levels."""
+    orders = [(variable.levels or ()) if variable else () for variable in declared]
+    longest = max(orders, key=len)
+    fullest = declared[orders.index(longest)]
+    for variable, order in zip(declared, orders, strict=True):
+        own = set(order)
+        in_order = order and order == tuple(level for level in longest if level in own)
+        if (replace(variable, levels=longest) if variable and in_order else variable) != fullest:
+            return None
+    return fullest
 
 
 def _survey_batch(
