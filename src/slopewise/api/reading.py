@@ -18,7 +18,7 @@ class Dataset(BaseSource):
 
     def __init__(self, source: BaseSource) -> None:
         super().__init__(source.headers, source.provenance)
-        self._source = source
+        self._source, self.remote = source, source.remote
 
     def __repr__(self) -> str:
         return f"<Dataset {quoted(self.origin)} with columns {listed(self.names)}>"

@@ -83,6 +83,10 @@ class Source(Protocol):
     def read_options(self) -> Mapping[str, object]:
         """The keywords given to `read`, so that a report can print the call."""
 
+    @property
+    def remote(self) -> bool:
+        """Whether the rows are on other machines, from which a fit brings back only summaries."""
+
     def expect(self, names: Iterable[str]) -> None:
         """Say which columns are about to be looked up, so that a large file types only those.
 

@@ -124,6 +124,8 @@ class Fit:
         summarise: Callable[[FittedBlock], Summary],
         merge: Callable[[Summary, Summary], Summary],
         purpose: str = "this",
+        *,
+        lean: bool = False,
     ) -> Summary:
         """Go over the rows again, and refuse if they are no longer the ones that were fitted.
 
@@ -131,7 +133,9 @@ class Fit:
         """
         visit = partial(_visit, self.family, self.solution, summarise)
         summary: Summary
-        summary, count, squares = self.rows(purpose).fold(visit, partial(_merge_visits, merge))
+        summary, count, squares = self.rows(purpose).fold(
+            visit, partial(_merge_visits, merge), lean=lean
+        )
         values = self.solution.values
         length = float(row_norms(self.compressed @ np.append(values, -1)))
         slack = 1e-8 * length + rounding_in_residuals(self.compressed, values)

@@ -57,6 +57,8 @@ class Sample:
 
     def held(self) -> Sample:
         """The same rows with their blocks kept in memory, for many passes over a small sample."""
+        if self.selection.source.remote:
+            return self
         return replace(self, blocks=self.fold(lambda block: (block,), tuple.__add__))
 
 

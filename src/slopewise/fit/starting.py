@@ -24,7 +24,8 @@ def starting_values(sample: Sample, linear: LeastSquares) -> Floats:
     start, width = _discriminant(sample, linear), len(linear.solution.kept)
     # An odd stride is less likely to fall in step with a pattern in the rows.
     stride = linear.moments.count // max(_PILOT_ROWS, _PILOT_ROWS_A_COLUMN * width) | 1
-    if stride < _SHORTEST_STRIDE or width > _PILOT_COLUMNS or linear.careful:
+    unsuited = linear.careful or sample.selection.source.remote
+    if stride < _SHORTEST_STRIDE or width > _PILOT_COLUMNS or unsuited:
         return start
     with np.errstate(all="ignore"):
         return _from_pilot(sample, linear, start, stride)

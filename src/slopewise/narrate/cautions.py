@@ -16,11 +16,11 @@ _TEMPLATES: Mapping[Topic, str] = {
     "nothing to explain.",
     "perfect": "This is a perfect fit: every residual is zero, so tests mean nothing. Check "
     "whether {names} was computed from the predictors.",
-    "missing_code": "{names} holds {code:value} in {count:count} of the rows, while its other "
+    "missing_code": "{names} holds {others} in {count:count} of the rows, while its other "
     "values run from {low:value} to {high:value}. If that is a code for missing, read the data "
     "with {na:code} ({na_option:code}).",
     "missing_level": "{names} has a level that looks like a missing answer ({others}), and it was "
-    "fitted as a group. To drop those rows, list its code in {plain_na:code} "
+    "fitted as a group. To drop those rows, list that level in {plain_na:code} "
     "({plain_option:code}).",
     "idle_power": "As in R, ^ in a formula crosses terms, so {names} added no power. For a power, "
     "write {wrapped:code}.",
@@ -56,8 +56,8 @@ _TEMPLATES: Mapping[Topic, str] = {
     "difference between groups is not a step of one SD. The method {two_sd:code} comes closer.",
     "no_intercept": "Without an intercept, *R*² and *F* measure variation about zero, not about "
     "the mean. They cannot be compared with those of a model that has one.",
-    "labelled_factor": "Every value of {names} has a label, so it was fitted as a factor, in the "
-    "order of its codes. To use the codes as numbers, write {numeric:code}.",
+    "labelled_factor": "Every value of {names} has a label, so {each} was fitted as a factor, in "
+    "the order of its codes. To use the codes as numbers, write {numeric:code}.",
 }
 _REMARKS = (
     "labelled_factor",
@@ -90,7 +90,7 @@ def caution_nodes(cautions: Iterable[Caution]) -> list[Paragraph]:
 
 def caution_text(caution: Caution) -> Text:
     first, numbers = next(iter(caution.names), ""), caution.numbers
-    code = f"{numbers.get('code', 0):g}"
+    codes = [code if code.lstrip("-").isdecimal() else repr(code) for code in caution.others]
     overlap = "predictors overlap" + (" or enter products" if numbers.get("products") else "")
     return say(
         _TEMPLATES[caution.topic],
@@ -98,9 +98,10 @@ def caution_text(caution: Caution) -> Text:
         names=few(caution.names),
         others=few(caution.others),
         subject="that column does" if len(caution.names) == 1 else "those columns do",
+        each="it" if len(caution.names) == 1 else "each",
         why=overlap,
-        na=f"na=[{code}]",
-        na_option=f"--na={code}",
+        na=f"na=[{', '.join(codes)}]",
+        na_option=" ".join(f"--na={code}" for code in codes),
         plain_na="na=",
         plain_option="--na",
         wrapped=f"I({first})",

@@ -39,6 +39,8 @@ NOWHERE = Provenance()
 class BaseSource(ABC):
     """A `Source` whose columns have headers, which may be blank or repeated."""
 
+    remote = False
+
     def __init__(self, headers: Sequence[str], provenance: Provenance) -> None:
         self.headers = headers
         self.provenance = provenance

@@ -37,6 +37,7 @@ class StreamSource(BaseSource):
         self._parts = parts
         self._conventions = conventions
         self._runner = runner or LocalRunner(parts)
+        self.remote = runner is not None
         self._lock = Lock()
         self._expected: list[str] = []
         self._readings: dict[str, Reading] = {}
