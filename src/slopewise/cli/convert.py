@@ -11,7 +11,7 @@ import click
 
 import slopewise as sw
 from slopewise.cli.options import Command, at_option, in_units, level_option, pairs, word_options
-from slopewise.cli.output import Output, output_options
+from slopewise.cli.output import Output, output_options, write_report
 from slopewise.cli.predict import every_combination, prediction_options
 from slopewise.core.errors import quoted, unknown
 
@@ -100,6 +100,9 @@ def convert(
     if given["correlations"]:
         given["correlations"] = _matrix(given["correlations"], list(options["means"]))
     model = in_units(sw.from_summary(outcome, **given, **options), units)
+    if not at and output.is_report:
+        write_report(model, output.path, level, working)
+        return
     if not at:
         output.show(
             lambda: model._with_betas(level), lambda: model.overview(working=working, level=level)
@@ -108,4 +111,7 @@ def convert(
     cases = every_combination(at, model)
     table = model.predict(cases, interval=interval, scale=scale, level=level)._after(cases)
     first = {name: values[0] for name, values in cases.items()} if working else None
-    output.show(lambda: table, lambda: model.overview(row=first, level=level)._then(table))
+    if output.is_report:
+        write_report(model, output.path, level, working, first, table)
+    else:
+        output.show(lambda: table, lambda: model.overview(row=first, level=level)._then(table))

@@ -16,7 +16,7 @@ from slopewise.cli.options import (
     model_from,
     unit_options,
 )
-from slopewise.cli.output import Output, output_options
+from slopewise.cli.output import Output, output_options, write_figure, write_report
 
 
 @click.command(short_help="Fit a model, and explain it.")
@@ -42,8 +42,12 @@ def fit(
 
     \b
     slopewise fit study.csv "score ~ hours + motivation"
+    slopewise fit study.csv "score ~ hours * anxiety" -o report.docx
     """
-    output = Output(options, file)
+    from slopewise.render.saving import FIGURE_SUFFIXES
+
+    plain = options["by"] is None and not (working or summary) and row is None
+    output = Output(options, file, also=FIGURE_SUFFIXES if plain else ())
     if (by := options.pop("by")) is not None:
         if working or row or summary:
             raise click.UsageError("--by gives one table, so it cannot show working or a summary.")
@@ -55,11 +59,15 @@ def fit(
         if output.form != "text":
             raise click.UsageError("--summary is text, so it cannot be given as json or csv.")
         output.text(model.summary())
-        return
-    output.show(
-        lambda: model._with_betas(level),
-        lambda: model.overview(working=working, row=row, level=level),
-    )
+    elif output.is_report:
+        write_report(model, output.path, level, working, row)
+    elif output.form == "text" and output.suffix in FIGURE_SUFFIXES:
+        write_figure(model, output.path, level=level)
+    else:
+        output.show(
+            lambda: model._with_betas(level),
+            lambda: model.overview(working=working, row=row, level=level),
+        )
 
 
 def _groups(file: str, formula: str, by: str, options: dict[str, Any]) -> sw.Groups:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,9 +12,11 @@ import click
 from slopewise.cli.options import together
 
 if TYPE_CHECKING:
+    from slopewise.api.model import Model
     from slopewise.api.results import Explanation, Table
 
 _RECORDS = (".csv", ".json")
+_REPORTS = (".html", ".docx", ".tex", ".md", ".xlsx")
 
 output_options = together(
     click.option(
@@ -50,6 +52,10 @@ class Output:
     def suffix(self) -> str:
         return self.path.suffix.lower() if self.path else ""
 
+    @property
+    def is_report(self) -> bool:
+        return self.form == "text" and self.suffix in _REPORTS
+
     def show(
         self, table: Callable[[], Table], text: Callable[[], Explanation] | None = None
     ) -> None:
@@ -83,5 +89,31 @@ class Output:
         else:
             click.echo(text)
 
-    def wrote(self, path: Path) -> None:
+    @staticmethod
+    def wrote(path: Path) -> None:
         click.echo(f"Wrote {click.format_filename(path)}", err=True)
+
+
+def write_report(
+    model: Model,
+    path: Path,
+    level: float,
+    working: bool,
+    row: int | Mapping[str, Any] | None = None,
+    predictions: Table | None = None,
+) -> None:
+    from slopewise.api.reporting import report
+
+    options: dict[str, Any] = {"level": level, "working": working, "row": row}
+    Output.wrote(report(model._subject, path, predictions=predictions, **options))
+
+
+def write_figure(model: Model, path: Path, **options: Any) -> None:
+    """Save a figure, and print the caption and note that the picture leaves out."""
+    from slopewise.api.plotting import figure
+    from slopewise.document.text import plain
+    from slopewise.render.saving import save_figure
+
+    specified = figure(model._subject, **options)
+    Output.wrote(save_figure(specified, path, inputs=model._subject.inputs))
+    click.echo(f"{plain(specified.caption)}. {plain(specified.note)}".rstrip())

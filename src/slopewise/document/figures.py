@@ -35,6 +35,8 @@ class Axis:
     log: bool = False
     percent: bool = False
     """Whether proportions are labelled as percentages."""
+    dates: bool = False
+    """Whether values are days since 1970, to be labelled as dates."""
     limits: tuple[float, float] | None = None
     second: Rescaled | None = None
 

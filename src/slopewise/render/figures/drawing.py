@@ -15,6 +15,7 @@ from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from slopewise.document.figures import Figure, Panel, Surface
+from slopewise.document.text import plain
 from slopewise.render.figures import lettering, scales
 from slopewise.render.figures.layers import Painter, side_by_side
 from slopewise.render.figures.legend import Legend
@@ -25,6 +26,10 @@ _METADATA: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"
 
 
 class _Canvas(mpl_figure.Figure):
+    """A figure with the words that go beside it."""
+
+    caption = note = alt = ""
+
     def _repr_png_(self) -> bytes:
         """Jupyter shows a plain matplotlib figure only once pyplot has been set up."""
         return _bytes(self, "png", 110)
@@ -48,6 +53,8 @@ def draw(figure: Figure) -> mpl_figure.Figure:
     columns = min(figure.columns, len(figure.panels))
     wide = columns > 1 or any(isinstance(p, Panel) and p.y.levels for p in figure.panels)
     canvas = _Canvas(figsize=(6.5 if wide else 5.6, 1), dpi=150, facecolor="white")
+    canvas.caption, canvas.alt = plain(figure.caption), plain(figure.alt)
+    canvas.note = plain(figure.note)
     canvas.set_layout_engine("none")
     FigureCanvasAgg(canvas)
     legend = Legend()

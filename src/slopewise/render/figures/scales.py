@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, Literal
 
+import numpy as np
 from matplotlib import axis as mpl_axis
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, Formatter, LogLocator, MaxNLocator, NullLocator
@@ -147,6 +148,8 @@ def _second(axes: Axes, side: Literal["top", "right"], scale: Rescaled) -> mpl_a
 def _number(drawn: mpl_axis.Axis, axis: Axis, length: float) -> list[str]:
     """Put as many round numbers on an axis as fit, and return them."""
     low, high = sorted(drawn.get_view_interval())
+    if axis.dates and -700_000 < low < high < 2_900_000:
+        return _date(drawn, low, high, length)
     formatter = Numbers(percent=axis.percent, log=axis.log)
     drawn.set_major_formatter(formatter)
     for most in range(min(8, round(3 * length)), 1, -1):
@@ -156,6 +159,17 @@ def _number(drawn: mpl_axis.Axis, axis: Axis, length: float) -> list[str]:
         if isinstance(drawn, mpl_axis.YAxis) or (_widest(names) + 0.1) * len(names) <= length:
             return names
     return []
+
+
+def _date(drawn: mpl_axis.Axis, low: float, high: float, length: float) -> list[str]:
+    """Evenly spaced days, or hours if the axis spans less than a few days."""
+    unit = "D" if high - low > 3 else "m"
+    most = max(2, int(length / (1.1 if unit == "D" else 1.5)))
+    ticks = [t for t in round_numbers(most).tick_values(low, high) if low <= t <= high]
+    moments = [np.datetime64(round(tick * 1440), "m") for tick in ticks]
+    names = [str(moment.astype(f"datetime64[{unit}]")).replace("T", " ") for moment in moments]
+    drawn.set_ticks(ticks, names)
+    return names
 
 
 def _on_log(low: float, high: float, most: int) -> FixedLocator | LogLocator | MaxNLocator:

@@ -1,0 +1,105 @@
+"""The panel of checks."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from slopewise.analysis.checks import has_residuals
+from slopewise.analysis.checks.calibration import Bins
+from slopewise.analysis.plots.cases import trend
+from slopewise.core.arrays import Floats
+from slopewise.core.errors import SlopewiseError
+from slopewise.document import figures as f
+from slopewise.document.nodes import Paragraph
+from slopewise.document.text import joined, plain, say
+from slopewise.narrate.checks import check_sentences
+from slopewise.narrate.plots.scene import Scene, require_at_most
+
+_STUDENT = f.Axis("Studentised residual")
+_LINEAR = (
+    "If the model suits the data, the line of local means is flat under Linearity and Equal "
+    "variance, and the points follow the diagonal under Normality."
+)
+_LOGISTIC = (
+    "Cases are grouped by predicted probability. If the model suits the data, the groups follow "
+    "the diagonal under Calibration, and about 95% of them lie in the band of two standard errors."
+)
+
+
+def checks(scene: Scene, names: Sequence[str]) -> f.Figure:
+    require_at_most(0, names, "checks")
+    fit = scene.fit
+    fit.rows("a figure of its checks")
+    if not has_residuals(fit) or fit.df_residual < 2:
+        raise SlopewiseError("The model leaves too few residuals to draw. Try the kind 'data'.")
+    assert scene.checks is not None
+    found, cases = scene.checks(), scene.cases
+    panels = _binned(found.bins) if found.bins else _residuals(scene)
+    layers = [f.Rule("y", 0), *_points(scene, cases.leverage, cases.student)]
+    panels.append(f.Panel(f.Axis("Leverage"), _STUDENT, layers, "Influence"))
+    named = say("Named rows have the largest Cook's distances or studentised residuals.")
+    verdict = check_sentences(fit, found.checks)[0]
+    return f.Figure(
+        panels,
+        "Checks of the model's assumptions",
+        f"Scatter plots of the residuals: {', '.join(p.title.lower() for p in panels)}. "
+        + plain(verdict.text if isinstance(verdict, Paragraph) else None),
+        note=joined([_LINEAR if fit.linear else _LOGISTIC, named, scene.sampled()]),
+    )
+
+
+def _points(scene: Scene, x: Floats, y: Floats) -> list[f.Layer]:
+    named = np.flatnonzero((scene.cases.notable >= 0) & np.isfinite(y))
+    texts = [scene.notable[place].place for place in scene.cases.notable[named].tolist()]
+    return [f.Points(x, y), f.Labels(x[named], y[named], texts)]
+
+
+def _residuals(scene: Scene) -> list[f.Panel]:
+    cases, words = scene.cases, scene.words
+    fitted = f.Axis(f"Fitted {words.axis(scene.fit.design.outcome.node)}")
+    size, (normal, ordered) = np.sqrt(np.abs(cases.student)), cases.normal_quantiles()
+    # Weights make raw residuals uneven by design.
+    weighted = bool(scene.fit.specification.weights)
+    residual = cases.student if weighted else cases.residual
+
+    def around(y: Floats) -> list[f.Layer]:
+        return [f.Points(cases.eta, y), f.Line(*trend(cases.eta[cases.by_lot], y[cases.by_lot]))]
+
+    ends = normal[[0, -1]] if len(normal) else normal
+    return [
+        f.Panel(
+            fitted,
+            _STUDENT if weighted else f.Axis("Residual"),
+            [f.Rule("y", 0), *around(residual)],
+            "Linearity",
+        ),
+        f.Panel(fitted, f.Axis("√|studentised residual|"), around(size), "Equal variance"),
+        f.Panel(
+            f.Axis("Normal quantile"),
+            _STUDENT,
+            [f.Points(normal, ordered), f.Line(ends, ends)],
+            "Normality",
+        ),
+    ]
+
+
+def _binned(bins: Bins) -> list[f.Panel]:
+    x, gap = bins.predicted, bins.observed - bins.predicted
+    predicted = f.Axis("Predicted probability", percent=True)
+    band = f.Band(x, -2 * bins.std_error, 2 * bins.std_error)
+    return [
+        f.Panel(
+            predicted,
+            f.Axis("Observed share", percent=True),
+            [f.Line(x[[0, -1]], x[[0, -1]]), f.Points(x, bins.observed)],
+            "Calibration",
+        ),
+        f.Panel(
+            predicted,
+            f.Axis("Observed − predicted", percent=True),
+            [f.Rule("y", 0), band, f.Points(x, gap)],
+            "Binned residuals",
+        ),
+    ]

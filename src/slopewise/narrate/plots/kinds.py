@@ -1,0 +1,88 @@
+"""The kinds of figure, and which of them suit a model."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from slopewise.analysis.agenda import is_scale, questions
+from slopewise.analysis.checks import has_residuals
+from slopewise.analysis.margin_grid import Predictor, find, moderators_of
+from slopewise.analysis.regions import clear_moderations
+from slopewise.core.errors import SlopewiseError, one_of
+from slopewise.document.figures import Figure
+from slopewise.formula.design import Factor, node_of
+from slopewise.narrate.plots import diagnostics, holding, lines, probes, ranking
+from slopewise.narrate.plots.panels import MOST_SERIES
+from slopewise.narrate.plots.scene import Scene
+
+Choice = tuple[str, Sequence[str]]
+"""A kind, and its variables."""
+
+KINDS: Mapping[str, Callable[[Scene, Sequence[str]], Figure]] = {
+    "data": lines.data,
+    "plane": holding.plane,
+    "added_variable": holding.added_variable,
+    "standardized": lines.standardized,
+    "forest": ranking.forest,
+    "means": probes.means,
+    "slopes": lines.slopes,
+    "johnson_neyman": probes.johnson_neyman,
+    "probability": lines.probability,
+    "importance": ranking.importance,
+    "checks": diagnostics.checks,
+}
+WITH_LINES = ("data", "slopes", "probability")
+WITH_VALUES = (*WITH_LINES, "means", "johnson_neyman")
+_MOST_PROBES = 3
+
+
+def kind_named(kind: object) -> str:
+    """A kind, however its words are joined or spelt."""
+    if not isinstance(kind, str):
+        raise SlopewiseError("The kind of figure is a word, as in plot('data', 'hours').")
+    spelt = "_".join(kind.lower().replace("-", " ").split()).replace("ised", "ized")
+    return one_of("kind of figure", spelt if spelt in KINDS else kind, list(KINDS))
+
+
+def best(scene: Scene, names: Sequence[str]) -> Choice:
+    """The figure that says most about some variables, or about the whole model."""
+    if not names:
+        return next(suitable(scene), ("checks", ()))
+    first = find(scene.fit.design, names[0])
+    if not is_scale(scene.fit, first):
+        return "means", names
+    if not scene.fit.linear:
+        return "probability", names
+    return "slopes" if moderators_of(scene.fit.design, [node_of(first).text]) else "data", names
+
+
+def suitable(scene: Scene) -> Iterator[Choice]:
+    """The figures of a report, the most telling first."""
+    fit = scene.fit
+    scales = [found for found in scene.predictors.values() if is_scale(fit, found)]
+    asked = [q for q in questions(fit) if _fits(q.focal, q.moderators)][:_MOST_PROBES]
+    for question in (q for q in asked if q.moderators):
+        kind = ("slopes" if fit.linear else "probability") if question.slopes else "means"
+        yield kind, question.texts
+    if any(question.slopes for question in asked):
+        for pair in list(clear_moderations(fit, scene.level))[:1]:
+            yield "johnson_neyman", pair
+    elif scales and not fit.linear:
+        yield "probability", ()
+    elif len(scales) == 1:
+        yield "data", ()
+    several = len(scene.predictors) > 1 or (fit.df_model and not scene.predictors)
+    if several and scene.standard and not any(question.moderators for question in asked):
+        yield "forest", ()
+    yield from (("means", q.texts) for q in asked if not q.moderators)
+    if len(scene.predictors) == 1 == len(scene.numbers) and not scales:
+        yield "means", ()
+    if fit.sample and has_residuals(fit) and fit.df_residual > 1:
+        yield "checks", ()
+
+
+def _fits(focal: Predictor, moderators: Sequence[Predictor]) -> bool:
+    sizes = [len(p.levels) if isinstance(p, Factor) else 3 for p in (focal, *moderators)]
+    few = len(sizes) <= 3 and max(sizes[1:], default=0) <= MOST_SERIES
+    return few and math.prod(sizes) <= probes.MOST_LEVELS

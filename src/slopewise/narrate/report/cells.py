@@ -1,0 +1,100 @@
+"""The columns and phrases that APA tables and paragraphs share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from slopewise.core.arrays import Floats
+from slopewise.core.estimates import Estimates, JointTest
+from slopewise.document.nodes import Cell, Column, Grid, Number, Style, Text
+from slopewise.document.numbers import with_limits
+from slopewise.document.text import joined, say
+from slopewise.formula.design import Column as DesignColumn
+from slopewise.formula.design import Term
+from slopewise.narrate.phrases import confidence
+from slopewise.narrate.tables import estimate_cells, p_column
+from slopewise.narrate.vocabulary import Vocabulary
+
+MOST_ROWS = 250
+B, BETA, SE, ODDS = say("*b*"), say("β"), say("*SE*"), say("*OR*")
+STARS = joined(
+    (stars, *say("*p* < {limit}.", limit=limit))
+    for stars, limit in (("*", ".05"), ("**", ".01"), ("***", ".001"))
+)
+
+
+def starred(number: Number, p_value: float) -> Cell:
+    stars = "*" * sum(p_value < limit for limit in (0.05, 0.01, 0.001))
+    return (number, stars) if stars else number
+
+
+def row_name(words: Vocabulary, column: DesignColumn, units: bool = True) -> str:
+    """A coefficient's name, with its unit if it is the slope of one variable."""
+    if not column.numbers and not column.contrasts:
+        return "Intercept"
+    alone = len(column.numbers) == 1 and not column.contrasts
+    return words.axis(column.numbers[0]) if alone and units else words.term(column)
+
+
+def term_name(words: Vocabulary, term: Term) -> str:
+    return " × ".join(words.label(node) for node in term.predictors)
+
+
+def numbers(header: Text, values: Floats | Sequence[float], style: Style) -> list[Column]:
+    """A column, unless nothing in it is known."""
+    cells = [Number(float(value), style) for value in values]
+    return [] if all(math.isnan(cell.value) for cell in cells) else [Column(header, cells)]
+
+
+def sized(symbol: Text, found: Estimates, style: Style, errors: bool = True) -> list[Column]:
+    """Estimates with their standard errors and intervals, as far as those are known."""
+    values, intervals = estimate_cells(found, style)
+    spread = numbers(SE, found.std_error, style)
+    known = not np.isnan(found.conf_low).all()
+    bounds = [Column((confidence(found.level),), intervals)] if known else []
+    return [Column(symbol, values), *(spread if errors else []), *bounds]
+
+
+def tested(found: Estimates) -> list[Column]:
+    symbol = say("*z*") if math.isinf(found.df) else say("*t*")
+    return [*numbers(symbol, found.statistic, "fixed"), *p_column(found)]
+
+
+def statistic_symbol(test: JointTest) -> Text:
+    return say("χ²") if math.isinf(test.df_residual) else say("*F*")
+
+
+def table(title: str, columns: Sequence[Column], *notes: Cell) -> Grid:
+    """A titled table, cut short if nobody could read it."""
+    size = len(columns[0].cells)
+    if size > MOST_ROWS:
+        columns = [replace(column, cells=column.cells[:MOST_ROWS]) for column in columns]
+        notes = (say("The first {k:count} of {n:count} rows.", k=MOST_ROWS, n=size), *notes)
+    return Grid(columns, title, [text for note in notes if (text := joined([note]))])
+
+
+def equals(symbol: Text, number: Number) -> Text:
+    """As in "b = 1.38", or nothing if the number is unknown."""
+    return () if math.isnan(number.value) else (*symbol, " ", replace(number, relation=True))
+
+
+def estimate_phrase(
+    symbol: Text, found: Estimates, row: int, style: Style, errors: bool = False
+) -> Text:
+    """As in "b = 1.38, SE = 0.20, 95% CI [0.98, 1.78]"."""
+    one = found[row]
+    value, low, high = with_limits(one.value, one.low, one.high, style)
+    interval = say("{ci} [{low}, {high}]", ci=confidence(found.level), low=low, high=high)
+    error = equals(SE, Number(float(found.std_error[row]))) if errors else None
+    return joined([equals(symbol, value), error, None if math.isnan(one.low) else interval], ", ")
+
+
+def row_test_phrase(found: Estimates, row: int) -> Text:
+    """As in "t(147) = 6.90, p < .001"."""
+    symbol = say("*z*") if math.isinf(found.df) else say("*t*({df})", df=f"{found.df:.0f}")
+    statistic = equals(symbol, Number(float(found.statistic[row]), "fixed"))
+    return joined([statistic, equals(say("*p*"), Number(float(found.p_value[row]), "p"))], ", ")

@@ -1,0 +1,246 @@
+"""Regression tables: one model in full, or the steps of a hierarchy side by side."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from slopewise.analysis.anova import reported_statistic
+from slopewise.analysis.beta_intervals import beta_errors
+from slopewise.analysis.coefficients import coefficients, exponentiated
+from slopewise.analysis.comparison import Comparison
+from slopewise.analysis.discrimination import mcfadden
+from slopewise.analysis.standardize import Scaled
+from slopewise.analysis.statistics import adjusted_r_squared, overall_test, r_squared
+from slopewise.core.estimates import Estimates
+from slopewise.document.nodes import Cell, Column, Grid, Number, Style, Text
+from slopewise.document.text import joined, say, series
+from slopewise.formula.design import Design
+from slopewise.narrate.anova import statistic_name
+from slopewise.narrate.margin_notes import scale_of
+from slopewise.narrate.model import beta_interval_note, estimation, standardising
+from slopewise.narrate.outcome import event_name
+from slopewise.narrate.phrases import test_phrase
+from slopewise.narrate.report import cells
+from slopewise.narrate.report.cells import BETA, ODDS, B
+from slopewise.narrate.report.descriptives import sample_size
+from slopewise.narrate.report.methods import reference_levels
+from slopewise.narrate.tables import interval_note, p_column
+from slopewise.narrate.vocabulary import Vocabulary
+
+R2 = say("*R*²")
+
+
+@dataclass(frozen=True)
+class View:
+    """A model's coefficients in one kind of unit."""
+
+    words: Vocabulary
+    scaled: Scaled
+    level: float
+    standard: Scaled | None = None
+    """The model in standard units, if this view is not."""
+
+    @cached_property
+    def estimates(self) -> Estimates:
+        found = coefficients(self.scaled, self.level)
+        robust = self.scaled.interval != "classical"
+        return replace(found, std_error=beta_errors(self.scaled)) if robust else found
+
+    @property
+    def symbol(self) -> Text:
+        return BETA if self.scaled.standardized else B
+
+    @property
+    def style(self) -> Style:
+        return "fixed" if self.scaled.standardized else "estimate"
+
+    @property
+    def odds(self) -> Estimates | None:
+        plain = self.scaled.fit.linear or self.scaled.method == "latent"
+        return None if plain else exponentiated(self.estimates)
+
+    @cached_property
+    def betas(self) -> list[Number | None] | None:
+        """The betas, if each applies where its *b* does and so can share its row."""
+        fit, standard = self.scaled.fit, self.standard
+        if standard is None or not fit.linear:
+            return None
+        moved = (fit.design.has_products and not self.scaled.centred) or not fit.design.intercept
+        if moved and standard.centred:
+            return None
+        values = np.where(fit.solution.kept, standard.coefficients.values, np.nan).tolist()
+        return [
+            None if j < fit.design.intercept else Number(v, "fixed") for j, v in enumerate(values)
+        ]
+
+    @property
+    def names(self) -> list[str]:
+        units = not self.scaled.standardized
+        return [cells.row_name(self.words, column, units) for column in self.words.design.columns]
+
+    @property
+    def share(self) -> float:
+        """R², which for a logistic model is McFadden's."""
+        return r_squared(self.scaled.fit) if self.scaled.fit.linear else mcfadden(self.scaled)
+
+    @property
+    def units(self) -> str:
+        return "standard units" if self.scaled.standardized else "original units"
+
+    @property
+    def topic(self) -> str:
+        if self.scaled.fit.linear:
+            return f"regression of {self.words.name(self.words.design.outcome.node)}"
+        return f"logistic regression of {event_name(self.words)}"
+
+
+def is_crossed(design: Design) -> bool:
+    return design.has_products or any(len(term.predictors) > 1 for term in design.terms)
+
+
+def fit_phrase(view: View) -> Text:
+    """As in "R² = .52, adjusted R² = .50, F(5, 144) = 30.79, p < .001"."""
+    fit = view.scaled.fit
+    if not fit.df_model:
+        return ()
+    share = cells.equals(R2 if fit.linear else ("McFadden's ", *R2), Number(view.share, "bounded"))
+    adjusted = cells.equals(("adjusted ", *R2), Number(adjusted_r_squared(fit), "bounded"))
+    test = test_phrase(overall_test(fit))
+    kind = "Wald " if fit.robust and test else ""
+    return joined([share, adjusted if fit.linear else None, test and (kind, *test)], ", ")
+
+
+def coefficient_table(view: View, model: int | None = None) -> Grid:
+    found, fit = view.estimates, view.scaled.fit
+    columns = [Column(("Predictor",), view.names, "left")]
+    if (odds := view.odds) is None:
+        columns += cells.sized(view.symbol, found, view.style)
+    else:
+        columns += cells.sized(view.symbol, found, view.style)[:2]
+        columns += cells.sized(ODDS, odds, "ratio", errors=False)
+    if view.betas:
+        columns.append(Column(BETA, view.betas))
+    # A beta's standard error allows for the SDs being estimated, and its test does not need to.
+    columns += cells.tested(found) if view.scaled.interval == "classical" else p_column(found)
+    title = f"{view.topic}{f' (model {model})' if model else ''}, in {view.units}"
+    whole = fit_phrase(view)
+    return cells.table(
+        title[0].upper() + title[1:],
+        columns,
+        sample_size(fit),
+        whole and (*whole, "."),
+        *_notes(view),
+        "A dash marks what cannot be estimated." if not fit.solution.kept.all() else None,
+    )
+
+
+def _notes(view: View, intervals: bool = True) -> list[Cell]:
+    scaled, fit, words = view.scaled, view.scaled.fit, view.words
+    scale = scale_of(words, scaled)
+    notes: list[Cell] = [say("{b} is in {scale}.", b=view.symbol, scale=scale)]
+    if view.odds is not None:
+        notes.append(say("*OR* = odds ratio."))
+    if scaled.standardized:
+        notes.append(standardising(scaled))
+    elif view.betas:
+        notes.append("β = standardised coefficient.")
+    elif view.standard and fit.linear:
+        notes.append(
+            say(
+                "Each β is in the table in standard units, as it can apply at another point than "
+                "*b*."
+            )
+        )
+    if scaled.method == "centered" and scaled.centred:
+        notes.append("Numeric predictors are centred on their means.")
+    if is_crossed(fit.design):
+        moved = scaled.centred and scaled.method not in ("columns", "y")
+        centre = "medians" if scaled.method == "median_mad" else "means"
+        notes.append(
+            "A coefficient that is part of a product applies where the other parts are 0"
+            + (f", which for centred variables is at their {centre}." if moved else ".")
+        )
+    notes += [reference_levels(words, fit), estimation(fit)]
+    if intervals:
+        own = () if fit.linear else interval_note(fit, view.estimates)
+        notes.append(own or (beta_interval_note(scaled) if scaled.standardized else None))
+    return notes
+
+
+def steps_table(views: Sequence[View], comparison: Comparison) -> Grid:
+    """A group of columns for each model, with its fit and its change in fit underneath."""
+    last, fit = views[-1], views[-1].scaled.fit
+    names = {n: name for v in views for n, name in zip(v.words.design.names, v.names, strict=True)}
+    terms, footer = list(names)[: cells.MOST_ROWS], _footer(views, comparison)
+    columns = [
+        Column(("Predictor",), [*(names[t] for t in terms), *(h for h, _ in footer)], "left")
+    ]
+    for i, view in enumerate(views):
+        places = {name: j for j, name in enumerate(view.words.design.names)}
+        for k, column in enumerate(_step_columns(view)):
+            body = [column.cells[places[term]] if term in places else None for term in terms]
+            foot = [None if k else row[i] for _, row in footer]
+            columns.append(Column(column.header, [*body, *foot], group=f"Model {i + 1}"))
+    crossed = [str(i) for i, view in enumerate(views, 1) if is_crossed(view.words.design)]
+    notes = [
+        sample_size(fit),
+        say("The first {k:count} of {n:count} coefficients.", k=len(terms), n=len(names))
+        if len(names) > len(terms)
+        else None,
+        *_notes(last, intervals=last.scaled.standardized),
+        "β = standardised coefficient." if not last.betas and any(v.betas for v in views) else None,
+        say("Products make model {x} differ from the others in this.", x=series(crossed))
+        if 0 < len(crossed) < len(views)
+        else None,
+        None if fit.linear else say("*R*² is McFadden's."),
+        say(
+            "Each change is from the model before, and is tested by its {x}.", x=statistic_name(fit)
+        ),
+        cells.STARS,
+    ]
+    title = f"Hierarchical {last.topic}, in {last.units}"
+    return Grid(columns, title, [joined([note]) for note in notes if note], rules=[len(terms)])
+
+
+def _step_columns(view: View) -> list[Column]:
+    found = view.estimates
+    first, *rest = cells.sized(view.symbol, found, view.style, not view.scaled.standardized)
+    marked = [
+        cells.starred(cell, p_value) if isinstance(cell, Number) else cell
+        for cell, p_value in zip(first.cells, found.p_value.tolist(), strict=True)
+    ]
+    columns = [replace(first, cells=marked), *rest[:1]]
+    if view.odds is not None and not view.scaled.standardized:
+        columns += cells.numbers(ODDS, view.odds.estimate, "ratio")
+    return [*columns, *([Column(BETA, view.betas)] if view.betas else [])]
+
+
+def gains(views: Sequence[View]) -> list[Number]:
+    """Each step's change in R². A gain is often small, so it gets a third decimal."""
+    shares = [view.share for view in views]
+    return [Number(gain, "bounded", places=3) for gain in np.diff(shares).tolist()]
+
+
+def _footer(views: Sequence[View], comparison: Comparison) -> list[tuple[Text, list[Cell]]]:
+    fits = [view.scaled.fit for view in views]
+    tests = [change.step_test if change else None for change in comparison.changes]
+    changes = [
+        cells.starred(Number(reported_statistic(t), "fixed"), t.p_value) if t else None
+        for t in tests
+    ]
+    symbol = cells.statistic_symbol(next(filter(None, tests), overall_test(fits[-1])))
+    rows: list[tuple[Text, list[Cell]]] = [(R2, [Number(v.share, "bounded") for v in views])]
+    if fits[0].linear:
+        rows.append((("Adjusted ", *R2), [Number(adjusted_r_squared(f), "bounded") for f in fits]))
+    rows += [(("Δ", *R2), [None, *gains(views)]), (("Δ", *symbol), [None, *changes])]
+    aic = comparison.criteria("aic")
+    return (
+        [*rows, (("AIC",), [Number(v, "fixed", places=1) for v in aic])]
+        if math.isfinite(sum(aic))
+        else rows
+    )
