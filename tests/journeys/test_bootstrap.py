@@ -77,8 +77,8 @@ def test_a_resample_equals_a_fit_to_its_rows(formula, family, options, method):
         rows = DATA[np.repeat(np.arange(len(DATA)), counts.astype(int))]
         refit = in_units(sw.glm(formula, rows, family, **options), method)
         assert_allclose(values, estimates(refit), atol=1e-5)
-        own = refit._subject.fit
-        assert share == pytest.approx(1 - own.deviance / own.null_deviance, abs=1e-5)
+        own = refit.fit_statistics()["r_squared" if fit.linear else "mcfadden_r_squared"]
+        assert [share] == pytest.approx(own, abs=1e-5)
 
 
 @pytest.mark.parametrize("method", [None, "variables", "median_mad"])
@@ -145,6 +145,28 @@ def test_a_share_of_large_data_stands_in_for_all(monkeypatch, method):
     assert_allclose(table["conf_low"], expected["conf_low"], atol=0.4 * expected["std_error"][0])
 
 
+@pytest.mark.parametrize("method", ["case", "wild"])
+def test_a_share_is_not_misled_by_what_it_lacks(monkeypatch, method):
+    monkeypatch.setattr(cases, "MOST_CELLS", 20_000)
+    data = simulated(30_000)
+    data = data.with_columns(
+        data["g"].clone().scatter(range(30), "rare"), data["y"].clone().scatter(99, 1000.0)
+    )
+    model = sw.lm("y ~ x + g", data, se="HC0")
+    table = model.bootstrap(draws=1500, method=method)
+    assert_allclose(table["std_error"][:-1], model.coefficients()["std_error"][:-1], rtol=0.1)
+    assert table["std_error"][-1] is None
+    assert "no interval for g[rare]" in " ".join(str(table.explain()).split())
+    assert "degenerate" not in table.explain()
+
+
+def test_a_wild_bootstrap_cannot_see_the_error_of_a_lone_row():
+    data = DATA.with_columns(DATA["g"].clone().scatter(0, "lone"))
+    table = sw.lm("y ~ x + g", data).bootstrap(draws=200, method="wild")
+    assert [row["term"] for row in table if row["conf_low"] is None] == ["g[lone]"]
+    assert "leverage 1" in " ".join(str(table.explain()).split())
+
+
 def test_both_routes_to_the_errors_of_median_betas_agree(monkeypatch):
     def errors():
         scaled = sw.lm("y ~ x + g", simulated(600)).standardize("median_mad")._subject.scaled
@@ -190,3 +212,8 @@ def test_the_command(tmp_path):
     result = CliRunner().invoke(main, ["bootstrap", str(path), "y ~ x + z", *options])
     expected = sw.lm("y ~ x + z", DATA).bootstrap(draws=200, seed=3, method="wild", of="betas")
     assert_allclose([row["conf_low"] for row in json.loads(result.stdout)], expected["conf_low"])
+
+
+def test_a_mean_has_no_betas():
+    with pytest.raises(sw.SlopewiseError, match="no betas"):
+        sw.lm("y ~ 1", DATA).bootstrap(of="betas")

@@ -179,6 +179,7 @@ def test_a_mistyped_row_is_named_by_its_place_in_the_data(n, wrong):
     table = model.observations()
     assert table["row"][np.argmax(table["cooks_d"])] == n - 7
     assert "x" not in wrong or "the coefficient of x would go" in table.explain()
+    assert "x" not in wrong or "so leave its confidence interval" in table.explain()
 
 
 @pytest.mark.parametrize("options", [{}, {"se": "HC1"}, {"cluster": "site"}])
@@ -258,3 +259,70 @@ def test_the_line_under_a_fit_does_not_load_scipy_stats():
         "assert warning_nodes(model._subject) and 'scipy.stats' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "sound ~ x + factor(site)",
+        "sound ~ 0 + factor(site)",
+        "sound ~ z * factor(wide) + factor(site) + near + x + `my x`",
+        "sound ~ I(z + 1e6) * factor(wide)",
+        "event ~ x + factor(wide)",
+    ],
+)
+def test_leverage_with_wide_factors_is_the_diagonal_of_the_hat_matrix(formula):
+    data = changed(DATA.with_columns(wide=pl.int_range(400) % 12, w=1 + DATA["skewed"]), 1, site=99)
+    model = sw.glm(formula, data, "binomial" if "event" in formula else "gaussian", weights="w")
+    fit = model._subject.fit
+    rows = fit.collect(lambda f: {"x": f.block.x * np.sqrt(f.working_weights)})["x"]
+    expected = np.sum(np.linalg.qr(rows[fit.solution.kept].T)[0] ** 2, axis=1)
+    assert_allclose(model.observations()["leverage"], expected, rtol=1e-6)
+    assert ("leverage" in warnings(model)) == ("site" in formula)
+
+
+def test_a_row_that_decides_the_fit_comes_before_what_it_causes():
+    said = " ".join(str(sw.lm("sound ~ x", changed(DATA, 9, x=90.0)).check().explain()).split())
+    assert said.index("Influence (serious)") < said.index("start here") < said.index("Linearity (")
+    assert said.count("check the data for a mistake") == 1
+
+
+def test_a_slope_that_needs_one_row_is_not_called_safe():
+    data = {"x": [1.0] * 11 + [9.0], "y": DATA["sound"][:12]}
+    assert "such as row 12, some" in " ".join(
+        str(sw.lm("y ~ x", data).observations().explain()).split()
+    )
+
+
+def test_firth_and_robust_errors_are_never_advised_together():
+    few = sw.glm("event ~ x + z", DATA.head(16), se="HC1")
+    assert warnings(few)["events"]["advice"] == "Fit fewer terms."
+    assert "firth" not in few.bootstrap(draws=200).explain()
+    rng = np.random.default_rng(0)
+    data = DATA.with_columns(s=rng.binomial(40, rng.beta(2, 2, len(DATA))))
+    spread = warnings(sw.glm("cbind(s, 40 - s) ~ x", data, firth=True))["overdispersion"]
+    assert "bootstrap()" in spread["advice"]
+
+
+def test_weights_that_add_up_to_one_are_sent_to_robust_errors():
+    data = DATA.with_columns(w=1 / 400)
+    assert "survey weights, refit with se='HC1'" in line(sw.glm("event ~ x", data, weights="w"))
+    assert not warnings(sw.glm("event ~ x", data, weights="w", se="HC1"))
+
+
+def test_counts_are_judged_by_their_trials():
+    rows = simulated(4000).with_columns(x=pl.col("x").round())
+    counts = rows.group_by("x").agg(s=pl.sum("event"), n=pl.len()).sort("x")
+    model = sw.glm("cbind(s, n - s) ~ x", counts)
+    expected = sw.glm("event ~ x", rows).fit_statistics()["mcfadden_r_squared"]
+    assert "could go unseen" not in " ".join(str(model.check().explain()).split())
+    assert_allclose(model.leave_one_out()["mcfadden_r_squared"], expected)
+    assert_allclose(model.bootstrap(of="r_squared", draws=50)["estimate"], expected)
+
+
+def test_the_error_of_a_logged_outcome_names_its_scale():
+    assert "in log(skewed)." in sw.lm("log(skewed) ~ x", DATA).leave_one_out().explain()
+
+
+def test_a_logistic_model_is_refitted_without_its_influential_rows():
+    assert "would change no conclusion" in sw.glm("event ~ x", DATA).observations().explain()

@@ -114,3 +114,11 @@ def test_the_command_gives_the_same_tables(options, ask):
     words = ["effects", str(STUDY), formula, "--family", "binomial", "--format", "json", *options]
     result = CliRunner().invoke(main, words)
     assert json.loads(result.stdout) == ask(sw.glm(formula, STUDY)).to_dicts()
+
+
+def test_a_steep_rate_is_not_turned_into_a_percentage():
+    rng = np.random.default_rng(0)
+    x = np.exp(rng.normal(size=200))
+    data = {"x": x, "y": x * np.exp(rng.normal(size=200))}
+    assert "predicted log(y) is" in sw.lm("log(y) ~ log(x)", data).marginal_effects().explain()
+    assert "% higher" in sw.lm("log(y) ~ x", data).marginal_effects().explain()

@@ -181,3 +181,15 @@ def test_many_rows_equal_their_counts(monkeypatch):
         (sw.Model.fit_statistics, measures),
     ]:
         assert_allclose(numbers(ask(rows), names), numbers(ask(counts), names), rtol=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_firth_fits_converge_under_small_weights(seed):
+    rng = np.random.default_rng(seed)
+    x, k, w = rng.normal(size=40), np.arange(40) % 10, rng.integers(1, 4, 40) / 100
+    y = (rng.logistic(size=40) < 2 * x).astype(int)
+    model = sw.glm("y ~ x + factor(k)", {"x": x, "k": k, "y": y, "w": w}, weights="w", firth=True)
+    rows = model.observations()
+    p, leverage = np.array(rows["fitted"]), np.array(rows["leverage"])
+    adjusted = w * (y - p) + leverage * (0.5 - p)
+    assert np.abs([x @ adjusted, *np.bincount(k, adjusted)]).max() < 1e-6

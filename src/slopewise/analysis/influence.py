@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from slopewise.analysis.leverage import WideLeverage
 from slopewise.analysis.standardize import Scaled
 from slopewise.analysis.thinning import in_chunk
 from slopewise.core.arrays import Floats
@@ -30,10 +31,13 @@ class Size:
     rank: int
     df: float
     deviance: float
+    wide: WideLeverage | None
 
     @classmethod
     def of(cls, fit: Fit) -> Size:
-        return cls(fit.linear, fit.solution.rank, fit.df_residual, fit.deviance)
+        return cls(
+            fit.linear, fit.solution.rank, fit.df_residual, fit.deviance, WideLeverage.of(fit)
+        )
 
 
 def pearson_residuals(fitted: FittedBlock, linear: bool) -> Floats:
@@ -53,7 +57,7 @@ class Deletion:
 
     def __init__(self, size: Size, fitted: FittedBlock) -> None:
         self.size, self.fitted = size, fitted
-        self.leverage = fitted.leverage
+        self.leverage = size.wide(fitted) if size.wide else fitted.leverage
         self.pinned = self.leverage > FULL_LEVERAGE
         self.leverage[self.pinned] = 1
         self.rest = 1 - self.leverage

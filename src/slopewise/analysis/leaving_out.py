@@ -11,6 +11,7 @@ from typing import cast
 import numpy as np
 
 from slopewise.analysis.coefficients import coefficients, wald_coefficients
+from slopewise.analysis.discrimination import mcfadden
 from slopewise.analysis.influence import Deletion, Row, Size
 from slopewise.analysis.standardize import Scaled
 from slopewise.analysis.statistics import r_squared
@@ -36,21 +37,21 @@ def leave_one_out(scaled: Scaled) -> dict[str, float]:
     sums = fit.fold(partial(_errors, Size.of(fit)), lambda a, b: a + b, "leaving rows out")
     assert fit.moments is not None
     (squares, left_squares), (other, left_other) = sums[:4].reshape(2, 2) / fit.moments.weight
-    total = fit.null_deviance or math.nan
     if fit.linear:
         scale, press = scaled.outcome.scale, left_squares * fit.moments.weight
         return {
             "r_squared": r_squared(fit),
-            "loo_r_squared": 1 - press / total,
+            "loo_r_squared": 1 - press / (fit.null_deviance or math.nan),
             "rmse": math.sqrt(squares) / scale,
             "loo_rmse": math.sqrt(left_squares) / scale,
             "mae": other / scale,
             "loo_mae": left_other / scale,
             "press": press / scale**2,
         }
+    share = mcfadden(scaled)
     return {
-        "mcfadden_r_squared": r_squared(fit),
-        "loo_r_squared": r_squared(fit) - 2 * (left_other - other) * fit.moments.weight / total,
+        "mcfadden_r_squared": share,
+        "loo_r_squared": 1 - (1 - share) * left_other / other,
         "brier": squares,
         "loo_brier": left_squares,
         "log_loss": other,
@@ -86,6 +87,8 @@ class Sensitivity:
     changes: Sequence[Change] = ()
     failed: bool = False
     """Whether the same coefficients cannot be estimated without these rows."""
+    pinned: Sequence[Row] = ()
+    """Some rows of leverage 1, which have no Cook's distance and so were not tried."""
 
 
 def sensitivity(scaled: Scaled, influential: Sequence[Row]) -> Sensitivity:
@@ -131,6 +134,10 @@ class _Blanked:
     source: Source
     column: str
     rows: Sequence[Row]
+
+    @property
+    def remote(self) -> bool:
+        return self.source.remote
 
     def fold(
         self,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -79,10 +80,10 @@ def influence_nodes(subject: Subject) -> list[Node]:
     fit = subject.fit
     if not analysis.has_residuals(fit) or fit.df_residual < 2 or not fit.df_model:
         return []
-    extremes = fit.fold(
-        partial(influence.Extremes.of, influence.Size.of(fit)), influence.Extremes.merge
-    )
+    measure = partial(influence.Extremes.of, influence.Size.of(fit))
+    extremes = fit.fold(measure, influence.Extremes.merge, lean=not fit.careful)
     found = sensitivity(subject.scaled, extremes.cooks_d.rows)
+    found = replace(found, pinned=extremes.leverage.rows[: extremes.pinned])
     return sensitivity_nodes(subject.words, found, fit.linear)
 
 

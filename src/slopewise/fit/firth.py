@@ -92,6 +92,10 @@ def _direction(score: Floats, inverse: Floats, history: Sequence[tuple[Floats, F
         shares.append(step @ score / (step @ fall))
         score = score - shares[-1] * fall
     direction: Floats = inverse @ (score @ inverse)
+    if history:
+        # With small weights the penalty bends far more than the likelihood does.
+        step, fall = history[-1]
+        direction *= min(1.0, float(step @ fall / np.sum((fall @ inverse) ** 2)))
     for (step, fall), share in zip(history, reversed(shares), strict=True):
         direction = direction + (share - fall @ direction / (step @ fall)) * step
     return direction

@@ -47,6 +47,9 @@ def bootstrap_notes(words: Vocabulary, found: Bootstrap) -> list[Text]:
             "to the size of the whole."
         )
         notes.append(say(template, units=plural(found.units, _unit(found))))
+    if not scaled.fit.linear and (scaled.fit.trials or scaled.fit.specification.weights):
+        whole = "all its trials" if scaled.fit.trials else "its weight"
+        notes.append(say("A row is drawn with {whole}, as one case.", whole=whole))
     if not scaled.fit.linear and plan.of != "r_squared":
         scale = "Latent SDs" if scaled.method == "latent" else "Log-odds"
         notes.append(say("{scale} for {event}.", scale=scale, event=event_name(words)))
@@ -63,6 +66,16 @@ def bootstrap_nodes(found: Bootstrap) -> list[Node]:
     elif found.units < _FEW_UNITS:
         template = "With only {units} to resample, these intervals tend to be too narrow."
         cautions.append(say(template, units=plural(found.units, _unit(found))))
+    if found.withheld:
+        template = "There is no interval for {terms}: {why}"
+        why = say("a row of leverage 1 hides its own error. Merge any level that has one row.")
+        if found.share < 1:
+            why = say("too few of the rows resampled bear on that.")
+            how = both("se='HC3'", "--se HC3")
+            use = say("Errors from {how} use all the rows.", how=how)
+            own = fit.robust or fit.specification.firth
+            why = joined([why, "The model's own errors use all the rows." if own else use])
+        cautions.append(say(template, terms=few(found.withheld), why=why))
     if fit.clusters and plan.method == "case":
         cautions.append(say("Resampling single rows ignores the model's clusters."))
     if plan.method == "wild" and (plan.of == "r_squared" or found.scaled.standardized):
@@ -128,7 +141,7 @@ def _degenerate(found: Bootstrap) -> list[Paragraph]:
     if not _unreliable(found):
         return [Paragraph(joined([opening, left_out]), "note")]
     cure = say("Merge rare levels, or fit fewer terms.")
-    if separable:
+    if separable and not fit.robust:
         cure = say("Refit with {how}.", how=both("firth=True", "--firth"))
     doubt = "So many make an interval unreliable."
     return [Paragraph(joined([opening, left_out, doubt, cure]), "caution")]

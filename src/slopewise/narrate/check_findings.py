@@ -53,8 +53,8 @@ _FAULTS: Mapping[str, str] = {
 }
 _HARMS: Mapping[str, str] = {
     "reset": "The slopes and predictions may mislead.",
-    "curvature": "One slope does not describe it.",
-    "breusch_pagan": "The slopes stand, but their standard errors and tests may be wrong.",
+    "curvature": "Its slope and the predictions may mislead.",
+    "breusch_pagan": "That biases no slope, but the standard errors and tests may be wrong.",
     "durbin_watson": "If the rows are in order of time or of group, the standard errors are "
     "probably too small. If their order means nothing, neither does this.",
     "events": "The odds ratios are probably too extreme.",
@@ -80,6 +80,7 @@ _SOUND: Mapping[str, str] = {
 _REASONS: Mapping[str, str] = {
     "many_rows": "Shapiro-Wilk is not valid above 5,000 rows, so Jarque-Bera takes its place.",
     "weighted": "A weighted row of a logistic model stands for many cases, so it is not tested.",
+    "light": "The weights are taken as counts, and leave too few cases of the rarer outcome.",
     "alone": "Collinearity needs at least two terms.",
     "uncentred": "VIFs are undefined without an intercept.",
     "dependent": "{term} follows exactly from the other predictors, so it has no estimate.",
@@ -147,7 +148,7 @@ def finding(fit: Fit, check: Check) -> Text:
         after = _HANDLED.get(kind, "The robust errors allow for that.")
     elif verdict == "minor":
         after = "That is too small to matter much."
-        if kind in ("events", "influence"):
+        if kind in ("events", "influence", "vif"):
             after = "That is no cause for alarm."
     elif kind == "normality":
         after = "Prediction intervals rely on normality."
@@ -164,6 +165,9 @@ def advice(fit: Fit, check: Check) -> Text:
     if not check.warns:
         return ()
     kind, steps = _kind(check), []
+    resample = say(
+        "take intervals from {how}", how=both("model.bootstrap()", "slopewise bootstrap")
+    )
     if (
         fit.linear
         and fit.spreads[fit.design.outcome.name].two_valued
@@ -172,6 +176,8 @@ def advice(fit: Fit, check: Check) -> Text:
         return say(
             "The outcome has two values, so use {how}.", how=both("glm()", "--family binomial")
         )
+    if check.reason == "light":
+        return say("If they are survey weights, refit with {how}.", how=_errors("HC1"))
     if kind in ("outliers", "influence"):
         steps.append(
             say(
@@ -185,18 +191,18 @@ def advice(fit: Fit, check: Check) -> Text:
         steps.append(say("try {formula:code}", formula=_typed(check.formula)))
     if kind in ("breusch_pagan", "overdispersion"):
         # HC3 is undefined where a row has leverage 1.
-        name = "HC1" if check.numbers.get("pinned") else "HC3"
-        steps.append(say("refit with {how}", how=both(f"se='{name}'", f"--se {name}")))
+        how = _errors("HC1" if check.numbers.get("pinned") else "HC3")
+        # Firth's penalty does not go with robust errors.
+        steps.append(resample if fit.specification.firth else say("refit with {how}", how=how))
     elif kind == "normality":
-        steps.append(
-            say("take intervals from {how}", how=both("model.bootstrap()", "slopewise bootstrap"))
-        )
+        steps.append(resample)
     elif kind == "durbin_watson":
-        steps.append(
-            say("name the column of groups or periods in {how}", how=both("cluster=", "--cluster"))
-        )
+        template = "name the column of groups in {how}, or add the trend over time to the formula"
+        steps.append(say(template, how=both("cluster=", "--cluster")))
     elif kind == "events":
-        steps.append(say("fit fewer terms, or refit with {how}", how=both("firth=True", "--firth")))
+        steps.append(say("fit fewer terms"))
+        if not fit.robust:
+            steps.append(say("refit with {how}", how=both("firth=True", "--firth")))
     elif kind == "vif":
         steps.append(say("combine the overlapping predictors into one"))
     if not steps:
@@ -214,6 +220,10 @@ def both(keyword: str, option: str) -> Text:
     return say("{keyword:code} ({option:code})", keyword=keyword, option=option)
 
 
+def _errors(name: str) -> Text:
+    return both(f"se='{name}'", f"--se {name}")
+
+
 def warning_line(fit: Fit, serious: Sequence[Check]) -> Paragraph:
     """One line on the gravest fault. A stray row or a wrong shape often causes the others."""
     first: tuple[str, ...] = (
@@ -227,7 +237,7 @@ def warning_line(fit: Fit, serious: Sequence[Check]) -> Paragraph:
     if any(check.reason == "skewed" for check in serious):
         first = ("events", "breusch_pagan", "reset", "influence", "outliers")
     worst = min(serious, key=lambda c: ((*first, c.name).index(c.name), c.order))
-    template = _opening(_FAULTS[_kind(worst)]) + "."
+    template = _REASONS.get(worst.reason) or _opening(_FAULTS[_kind(worst)]) + "."
     if worst.name == "durbin_watson":
         template += " That matters if the rows are in order of time or of group."
     more = say("For all the checks, run {how}.", how=both("model.check()", "slopewise check"))

@@ -70,7 +70,7 @@ def check_sentences(fit: Fit, checks: Sequence[Check]) -> list[Node]:
             Paragraph(("The model fits every row exactly, so there are no residuals to check.",))
         ]
     worst = [(topic, _spokesman(group)) for topic, group in _by_topic(checks)]
-    worst.sort(key=lambda pair: pair[1].order[0])
+    worst.sort(key=lambda pair: (not _dominates(pair[1], checks), pair[1].order[0]))
     warned = [topic.lower() for topic, check in worst if check.warns]
     weak = [
         t.lower()
@@ -88,13 +88,16 @@ def check_sentences(fit: Fit, checks: Sequence[Check]) -> list[Node]:
             [opening, say(template, rows=plural(fit.n, "row"), topics=series(weak, "or"))]
         )
     nodes: list[Node] = [Paragraph(opening)]
+    advised = set()
     for topic, check in worst:
         if check.verdict not in ("fine", "skipped") and topic.lower() not in weak:
-            nodes.append(
-                Paragraph(
-                    joined([f"{topic} ({check.verdict}).", finding(fit, check), advice(fit, check)])
-                )
-            )
+            parts = [(f"{topic} ({check.verdict}).",), finding(fit, check)]
+            if _dominates(check, checks) and len(warned) > 1:
+                parts.append(("That may be the cause of the other warnings, so start here.",))
+            if (step := advice(fit, check)) not in advised:
+                parts.append(step)
+                advised.add(step)
+            nodes.append(Paragraph(joined(parts)))
     if (
         any(check.name == "durbin_watson" and check.verdict == "fine" for check in checks)
         and not fit.clusters
@@ -105,6 +108,12 @@ def check_sentences(fit: Fit, checks: Sequence[Check]) -> list[Node]:
         )
         nodes.append(Paragraph(say(template, how=both("cluster=", "--cluster")), "note"))
     return nodes
+
+
+def _dominates(check: Check, checks: Sequence[Check]) -> bool:
+    """Whether it names rows that decide the fit, and that no skew in the outcome accounts for."""
+    skewed = any(other.reason == "skewed" for other in checks)
+    return check.name == "influence" and check.verdict == "serious" and not skewed
 
 
 def _spokesman(checks: Sequence[Check]) -> Check:

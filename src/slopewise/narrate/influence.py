@@ -32,8 +32,18 @@ def observation_notes(words: Vocabulary, scaled: Scaled, pinned: bool) -> list[T
 
 
 def sensitivity_nodes(words: Vocabulary, found: Sensitivity, linear: bool) -> list[Node]:
-    if not found.rows:
-        return []
+    nodes = [_dropping(words, found, linear)] if found.rows else []
+    if found.pinned:
+        template = (
+            "Without a row of leverage 1, such as {places}, some coefficient has no estimate. "
+            "Such rows have no Cook's distance, and are not counted among the influential."
+        )
+        places = series([row.place for row in found.pinned], "or")
+        nodes.insert(0, Paragraph(say(template, places=places), "caution"))
+    return nodes
+
+
+def _dropping(words: Vocabulary, found: Sensitivity, linear: bool) -> Node:
     count = len(found.rows)
     template = "the most influential row ({places}; Cook's distance {largest})"
     if count > 1:
@@ -48,20 +58,22 @@ def sensitivity_nodes(words: Vocabulary, found: Sensitivity, linear: bool) -> li
             "Dropping {rows} would change no conclusion: no slope would cross *p* = .05 or leave "
             "its confidence interval."
         )
-        return [Paragraph(say(template, rows=rows))]
+        return Paragraph(say(template, rows=rows))
     else:
         template = (
             "Dropping {rows} would change a conclusion: {changes}. If the data are sound, report "
             "the results both ways."
         )
     changes = few([_change(words, change) for change in found.changes], 3)
-    return [Paragraph(say(template, rows=rows, changes=changes), "caution")]
+    return Paragraph(say(template, rows=rows, changes=changes), "caution")
 
 
 def _change(words: Vocabulary, change: Change) -> Text:
     column = words.design.columns[change.column]
+    left = not change.before.low <= change.after.value <= change.before.high
     return say(
-        "the coefficient of {term} would go from {old} (*p* {old_p:=p}) to {new} (*p* {new_p:=p})",
+        "the coefficient of {term} would go from {old} (*p* {old_p:=p}) to {new} (*p* {new_p:=p})"
+        + " and so leave its confidence interval" * left,
         term=words.term(column) if words.has_labels() else column.name,
         old=change.before.value,
         old_p=change.before.p_value,
@@ -92,9 +104,12 @@ def leave_one_out_nodes(
             "When each row is predicted from the others, *R*² goes from {r_squared:bounded} to "
             "{loo_r_squared:bounded}, and the typical (root-mean-square) error is {error}."
         )
-        spread = OutcomeWords(words, scaled).spread
-        error = words.amount(fit.design.outcome.node, found["loo_rmse"])
-        error = say("{size} {unit}", size=found["loo_rmse"], unit=spread) if spread else error
+        outcome, size = OutcomeWords(words, scaled), found["loo_rmse"]
+        error = words.amount(outcome.node, size)
+        if outcome.spread:
+            error = say("{size} {unit}", size=size, unit=outcome.spread)
+        elif outcome.log:
+            error = say("{size} in {name}", size=size, name=outcome.name)
     parts = [say(template, **found, error=error)]
     if found["loo_r_squared"] < 0:
         parts.append(("So the model predicts new cases no better than one with no predictors.",))

@@ -18,7 +18,7 @@ from slopewise.narrate.outcome import OutcomeWords, event_name
 from slopewise.narrate.phrases import few, move_phrase, plural
 from slopewise.narrate.vocabulary import Vocabulary, singular
 
-_MOST_SENTENCES = 30
+_MOST_SENTENCES, _STEEP = 30, 0.25
 _SPREADS = {"two_sd": "two SDs", "median_mad": "MAD"}
 
 
@@ -39,6 +39,8 @@ def effect_nodes(
     if not found.changes:
         return []
     outcome = OutcomeWords(words, scaled) if fit.linear else _Points(words, scaled)
+    if outcome.relative and _bends_sharply(words, scaled, found):
+        outcome.log = None
     what = say("the probability of {event}", event=event_name(words)) if not fit.linear else None
     name = outcome.unlogged_name if outcome.relative else outcome.name
     lead = say(
@@ -58,6 +60,20 @@ def effect_nodes(
     if (left := len(found.changes) - _MOST_SENTENCES) > 0:
         items.append(say("and {n:count} more in {call:code}", n=left, call="marginal_effects()"))
     return [Paragraph(lead), Bullets(items)]
+
+
+def _bends_sharply(words: Vocabulary, scaled: Scaled, found: MarginalEffects) -> bool:
+    """Whether a steep slope changes along its own step, so that no percentage describes it."""
+    design = scaled.fit.design
+    nodes = (node for column in design.columns for node in column.numbers)
+    bent = {
+        n.text for node in nodes if node.text not in design.inputs for n in design.inputs_of(node)
+    }
+    return any(
+        abs(_move(words, scaled, change, found.estimates[row])[1].value) > _STEEP
+        for row, change in enumerate(found.changes)
+        if change.is_slope and change.node.text in bent
+    )
 
 
 def _move(
@@ -97,7 +113,7 @@ def effect_notes(words: Vocabulary, scaled: Scaled, found: MarginalEffects) -> l
         what = say("probability of {event}", event=event_name(words))
     parts = [
         say("Estimates are average changes in the {what}.", what=what),
-        slopes and say("Slopes are per {unit}.", unit=unit),
+        slopes and say("Slopes are rates per {unit}.", unit=unit),
         any(c.ends for c in found.changes)
         and say("A two-valued variable goes from its lower value to its higher."),
         any(c.factor for c in found.changes) and say("Levels are compared with the first."),

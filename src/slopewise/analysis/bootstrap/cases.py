@@ -84,12 +84,16 @@ class Cases:
         largest = max(self.units, 8 * (len(self.whitened) + 1) ** 2)
         return max(1, min(_BATCH_DRAWS, _BATCH_BYTES // largest))
 
+    def leverage(self) -> Floats:
+        """In a linear model."""
+        squares: Floats = np.einsum("ji,ji->i", self.whitened, self.whitened)
+        return squares if self.weights is None else squares * self.weights
+
     def for_wild(self) -> Cases:
         """With residuals restored to the size of the errors, which makes the variance HC2's."""
         if self.cluster is not None:
             return self
-        leverage = np.einsum("ji,ji->i", self.whitened, self.whitened)
-        leverage *= 1 if self.weights is None else self.weights
+        leverage = self.leverage()
         leverage[leverage > FULL_LEVERAGE] = 0
         return replace(self, residual=self.residual / np.sqrt(1 - leverage))
 

@@ -11,12 +11,13 @@ from numbers import Integral
 import numpy as np
 from scipy import special
 
-from slopewise.analysis.bootstrap import measures
+from slopewise.analysis.bootstrap import measures, support
 from slopewise.analysis.bootstrap.cases import Cases, Resamples, drawn, jackknifed, original
 from slopewise.analysis.coefficients import in_standard_units
+from slopewise.analysis.discrimination import mcfadden
 from slopewise.analysis.standardize import Scaled
 from slopewise.analysis.statistics import r_squared
-from slopewise.core.arrays import Floats
+from slopewise.core.arrays import Flags, Floats
 from slopewise.core.distributions import checked_level
 from slopewise.core.errors import SlopewiseError, one_of
 from slopewise.core.progress import progress
@@ -56,16 +57,25 @@ class Bootstrap:
     """The rows or clusters drawn from."""
     share: float
     """Those units as a share of all, which is 1 unless the data are very large."""
+    withheld: Sequence[str] = ()
+    """Terms that the rows resampled cannot speak for, and that have no replicates."""
+
+    @property
+    def _missing(self) -> Flags:
+        """Where a resample gave no estimate of a term that should have had one."""
+        expected = ~np.isnan(self.estimate) & ~np.isin(self.terms, self.withheld)
+        missing: Flags = np.isnan(self.replicates) & expected[:, None]
+        return missing
 
     @property
     def lost(self) -> dict[str, int]:
         """For each term of the model that some resamples could not estimate, how many."""
-        counts = np.isnan(self.replicates).sum(axis=1) * ~np.isnan(self.estimate)
+        counts = self._missing.sum(axis=1)
         return {term: int(n) for term, n in zip(self.terms, counts, strict=True) if n}
 
     @property
     def degenerate(self) -> int:
-        return int(np.isnan(self.replicates[~np.isnan(self.estimate)]).any(axis=0).sum())
+        return int(self._missing.any(axis=0).sum())
 
 
 def planned(
@@ -95,6 +105,8 @@ def planned(
         )
     interval = one_of("bootstrap interval", str(interval).lower(), INTERVALS)
     of = one_of("thing to bootstrap", of, TARGETS)
+    if of == "betas" and not fit.design.terms:
+        raise SlopewiseError("The model has no predictors, so it has no betas.")
     return Plan(int(draws), int(seed), method, interval, of, checked_level(level))
 
 
@@ -104,7 +116,7 @@ def bootstrap(scaled: Scaled, plan: Plan) -> Bootstrap:
     if plan.of == "r_squared":
         scaled, measure = Scaled(fit), partial(measures.r_squared, fit)
         terms = ["r_squared" if fit.linear else "mcfadden_r_squared"]
-        estimate = np.array([r_squared(fit)])
+        estimate = np.array([r_squared(fit) if fit.linear else mcfadden(scaled)])
     else:
         scaled = in_standard_units(scaled) if plan.of == "betas" else scaled
         terms, measure = fit.design.names, partial(measures.coefficients, scaled)
@@ -116,12 +128,13 @@ def bootstrap(scaled: Scaled, plan: Plan) -> Bootstrap:
     with progress("Resampling", plan.draws + groups) as advance:
         replicates = recorded(measure, drawn(cases, plan.draws, plan.seed, wild), advance)
         jackknife = recorded(measure, jackknifed(cases, groups), advance) if groups else None
+    shrinkages = _shrinkages(scaled, cases, plan)
     if cases.share < 1:
         # A share of the rows has an estimate of its own, and varies more than all of them would.
         replicates -= replicates.mean(1, keepdims=True) if wild else measure(original(cases))
-        replicates = estimate[:, None] + math.sqrt(cases.share) * replicates
+        replicates = estimate[:, None] + shrinkages[:, None] * replicates
     summaries = np.full((4, len(terms)), np.nan)
-    replicates[np.isnan(estimate)] = np.nan
+    replicates[np.isnan(estimate + shrinkages)] = np.nan
     for j, values in enumerate(replicates):
         if len(values := values[~np.isnan(values)]) < 2:
             continue
@@ -134,6 +147,7 @@ def bootstrap(scaled: Scaled, plan: Plan) -> Bootstrap:
         # This is the (draws + 1) × tail-th smallest value, as in R's boot.ci.
         summaries[2:, j] = np.quantile(values, tails, method="weibull")
     shown = slice(int(fit.design.intercept and plan.of == "betas"), None)
+    withheld = np.array(terms)[shown][(np.isnan(shrinkages) & ~np.isnan(estimate))[shown]]
     bias, error, low, high = summaries[:, shown]
     return Bootstrap(
         plan,
@@ -147,7 +161,19 @@ def bootstrap(scaled: Scaled, plan: Plan) -> Bootstrap:
         replicates[shown],
         cases.units,
         cases.share,
+        withheld.tolist(),
     )
+
+
+def _shrinkages(scaled: Scaled, cases: Cases, plan: Plan) -> Floats:
+    """What turns each spread among the resamples into that of the estimate, or NaN if nothing."""
+    if plan.of == "r_squared":
+        return np.sqrt([cases.share])
+    fit, wild = scaled.fit, plan.method == "wild"
+    directions = scaled.matrix @ fit.solution.inverse
+    if cases.share < 1:
+        return support.shrinkages(fit, cases, directions, wild)
+    return np.where(wild & support.on_one_row(cases, directions), np.nan, 1.0)
 
 
 def recorded(

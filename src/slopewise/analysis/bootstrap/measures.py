@@ -45,7 +45,7 @@ def coefficients(scaled: Scaled, batch: Resamples) -> Floats:
 
 
 def r_squared(fit: Fit, batch: Resamples) -> Floats:
-    """As `statistics.r_squared`, which for a logistic model is McFadden's."""
+    """For a logistic model it is McFadden's, with each trial as a case."""
     cases, loss = batch.cases, refitted(fit, batch).loss
     offset = np.zeros(len(cases.y)) if cases.offset is None else cases.offset
     assert fit.moments is not None
@@ -60,9 +60,7 @@ def r_squared(fit: Fit, batch: Resamples) -> Floats:
         null = refitting.logistic(batch, ones, offset - offset.mean() + special.logit(share)).loss
     else:
         null = batch.total(lambda rows, w: w @ BINOMIAL.loss(cases.y[rows], offset[rows]))
-    saturated = special.entr(cases.y) + special.entr(1 - cases.y)
-    least = batch.total(lambda rows, weights: weights @ saturated[rows])
-    return (1 - (loss - least) / np.where(null - least > 1e-6, null - least, np.nan))[None]
+    return (1 - loss / np.where(null > 1e-6, null, np.nan))[None]
 
 
 def restandardised(scaled: Scaled, batch: Resamples, values: Floats, steps: Floats) -> Floats:

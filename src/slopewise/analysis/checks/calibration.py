@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
-from slopewise.analysis.checks.verdicts import FEWEST_DF, LOG_ODDS, Check, Verdict, weighed
+from slopewise.analysis.checks.verdicts import FEWEST_DF, LOG_ODDS, Check, Verdict, cases, weighed
 from slopewise.analysis.influence import pearson_residuals
 from slopewise.core.arrays import Floats
 from slopewise.core.distributions import chi_squared_p_value
@@ -113,7 +113,7 @@ def residual_bins(fit: Fit, cells: GroupSums) -> Bins:
 def calibration(fit: Fit, cells: GroupSums, formula: str | None) -> list[Check]:
     """Hosmer and Lemeshow's test, and the count of binned residuals beyond two standard errors."""
     tenths, bins = Bins.of(cells, _GROUPS, dispersion(fit, cells)), residual_bins(fit, cells)
-    distinct, cases = len(cells.totals()[0]), (fit.trials or fit.n) - fit.solution.rank
+    distinct, df = len(cells.totals()[0]), cases(fit) - fit.solution.rank
     if len(tenths.trials) < 3 or distinct <= fit.solution.rank:
         return [Check("calibration", "skipped"), Check("binned_residuals", "skipped")]
     variance = tenths.std_error**2 * tenths.weight / tenths.information
@@ -137,7 +137,7 @@ def calibration(fit: Fit, cells: GroupSums, formula: str | None) -> list[Check]:
     return [
         Check(
             name,
-            weighed(p, size, LOG_ODDS, cases),
+            weighed(p, size, LOG_ODDS, df),
             value,
             p,
             size,
@@ -152,17 +152,19 @@ def events(fit: Fit) -> Check:
     """Cases of the rarer outcome, for each slope."""
     assert fit.moments is not None
     share = float(fit.moments.means[-1]) + sum(fit.spreads[o.text].mean for o in fit.design.offsets)
-    cases = (fit.trials or fit.n) if fit.robust else fit.moments.weight
-    rarer = round(min(share, 1 - share) * cases, 6)
+    rarer = round(min(share, 1 - share) * cases(fit), 6)
     if not fit.df_model:
         return Check("events", "skipped")
     each = rarer / fit.df_model
     verdict: Verdict = next((verdict for limit, verdict in _EVENTS if each < limit), "fine")
     if fit.specification.firth and verdict != "fine":
         verdict = "handled"
-    return Check(
+    check = Check(
         "events", verdict, each, size=each, numbers={"rarer": rarer, "slopes": fit.df_model}
     )
+    # Weights that average under 1 cannot be counts.
+    light = check.warns and cases(fit) < 0.999 * (fit.trials or fit.n)
+    return replace(check, reason="light") if light else check
 
 
 def has_counts(fit: Fit) -> bool:

@@ -54,7 +54,7 @@ def all_checks(fit: Fit) -> Checks:
             gatherers["kept"] = _Kept.of
     else:
         gatherers["cells"] = Cells.of(fit)
-    found = fit.fold(partial(_gather, gatherers, {}, 1.0), _merged)
+    found = fit.fold(partial(_gather, gatherers, {}, 1.0), _merged, lean=not fit.careful)
     dispersion = 1.0 if fit.linear else calibration.dispersion(fit, found["cells"])
     checks, bins = linearity(fit, bends, found["bends"], fit.robust or dispersion > 1), None
     if fit.linear:

@@ -14,7 +14,7 @@ from functools import partial
 import numpy as np
 
 from slopewise.analysis.checks import formulas
-from slopewise.analysis.checks.verdicts import LOG_ODDS, Check, weighed
+from slopewise.analysis.checks.verdicts import LOG_ODDS, Check, cases, weighed
 from slopewise.analysis.rescaling import by_variables
 from slopewise.core.arrays import Floats
 from slopewise.core.distributions import chi_squared_p_value, f_p_value
@@ -113,7 +113,7 @@ def linearity(fit: Fit, bends: Bends, summary: Moments | Products, robust: bool)
     if robust and weights is not None:
         meat = sandwich(fit, partial(_scores, bends, weights[:, :-1].T), "HC0").covariance
     tests = _Tests(fit, moments, added / np.where(sizes > 0, sizes, 1), residual, meat, sizes)
-    reset, curves = tests.of([0, 1]), []
+    reset, curves, df = tests.of([0, 1]), [], cases(fit) - fit.solution.rank
     for j, power in enumerate(bends.powers, 2):
         statistic, p_value, size = tests.of([j])
         if math.isnan(p_value):
@@ -122,7 +122,7 @@ def linearity(fit: Fit, bends: Bends, summary: Moments | Products, robust: bool)
         curves.append(
             Check(
                 "curvature",
-                weighed(corrected, size, tests.limits, fit.df_residual),
+                weighed(corrected, size, tests.limits, df),
                 statistic,
                 p_value,
                 size,
@@ -132,7 +132,7 @@ def linearity(fit: Fit, bends: Bends, summary: Moments | Products, robust: bool)
             )
         )
     statistic, p_value, size = reset
-    verdict = weighed(p_value, size, tests.limits, fit.df_residual)
+    verdict = weighed(p_value, size, tests.limits, df)
     worst = min(curves, key=lambda check: check.order, default=None)
     cure = worst.formula if worst and (worst.warns or len(design.terms) == 1) else None
     cure = cure or formulas.with_products(design) or (worst and worst.formula) or None

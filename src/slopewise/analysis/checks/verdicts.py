@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, get_args
 
+from slopewise.fit.fit import Fit
+
 Verdict = Literal["serious", "warning", "unclear", "minor", "handled", "fine", "skipped"]
 """Worst first. Only the first two are warnings."""
 
@@ -40,6 +42,12 @@ class Check:
     def order(self) -> tuple[int, float]:
         """Sorts the worst first."""
         return get_args(Verdict).index(self.verdict), 0 if math.isnan(self.size) else -self.size
+
+
+def cases(fit: Fit) -> float:
+    """How many cases the tests rest on. A logistic model's classical errors count the weights."""
+    assert fit.moments is not None
+    return (fit.trials or fit.n) if fit.linear or fit.robust else fit.moments.weight
 
 
 def weighed(p_value: float, size: float, limits: tuple[float, float], df: float) -> Verdict:
