@@ -133,6 +133,6 @@ def _change(before: Fit, after: Fit) -> Change | None:
     fall = smaller.deviance - larger.deviance if df else 0.0
     restricted = larger.robust or larger.specification.firth
     loss = Submodels(larger).loss(*found.restrictions()) if restricted else Loss(df, max(fall, 0))
-    gain = fall / larger.null_deviance if larger.null_deviance > 0 else math.nan
+    gain = fall / larger.total_deviance if larger.total_deviance > 0 else math.nan
     test = loss.test(larger)
     return Change(found, larger is after, gain, test, test)

@@ -199,5 +199,5 @@ def _logistic(fit: Fit, terms: Sequence[Term], bits: Sequence[int], sets: Ints) 
         ]
         rows = testable(fit.solution.null_space, identity[absent])
         lost = submodels.deviance_lost(rows) if len(rows) else 0.0
-        explained[chosen] = r_squared(fit) - lost / fit.null_deviance
+        explained[chosen] = r_squared(fit) - lost / fit.total_deviance
     return explained

@@ -12,8 +12,9 @@ from slopewise.fit.fit import Fit
 
 
 def r_squared(fit: Fit) -> float:
-    """The share of the deviance explained. With no intercept it counts from zero, as in R."""
-    return 1 - fit.deviance / fit.null_deviance if fit.null_deviance > 0 else math.nan
+    """R², or McFadden's. With no intercept it counts from zero, as in R."""
+    explained = fit.null_deviance - fit.deviance
+    return explained / fit.total_deviance if fit.total_deviance > 0 else math.nan
 
 
 def adjusted_r_squared(fit: Fit) -> float:

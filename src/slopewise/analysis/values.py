@@ -26,7 +26,7 @@ _HIGH_SKEW = 2
 @dataclass(frozen=True)
 class _Seen:
     cubes: Floats
-    counts: list[Floats]
+    counts: Sequence[Floats]
     """For each suspect variable, how often each of its possible codes occurs."""
     low: Floats
     high: Floats

@@ -89,6 +89,8 @@ def _digits(number: Number) -> str:
         return "∞" if value > 0 else "-∞"
     if style == "p" and not 0.001 <= value <= 0.999:
         return "< .001" if value < 0.001 else "> .999"
+    if style == "percent" and 0 < value < 1e-5:
+        return "< 0.001%"
     if style == "percent":
         value *= 100
     if places > 7 or abs(value) >= 1e15:

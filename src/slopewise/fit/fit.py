@@ -66,6 +66,8 @@ class Fit:
     """Whether the columns are too ill conditioned for cross-products."""
     clusters: int | None = None
     trials: float | None = None
+    hidden_deviance: float = 0.0
+    """What pooling trials into rows of counts takes off every model's deviance."""
     penalised_ratio: float | None = None
     """Under Firth's penalty, the likelihood ratio against the model with no predictors."""
 
@@ -92,6 +94,11 @@ class Fit:
     @property
     def sigma(self) -> float:
         return math.sqrt(self.deviance / self.df_residual) if self.df_residual > 0 else math.nan
+
+    @property
+    def total_deviance(self) -> float:
+        """What R² is a share of: the null deviance, with each trial as a row of its own."""
+        return self.null_deviance + self.hidden_deviance
 
     @property
     def perfect(self) -> bool:

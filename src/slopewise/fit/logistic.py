@@ -51,6 +51,7 @@ def logistic_fit(fit: Fit, linear: LeastSquares, totals: Totals) -> Fit:
         null_deviance=max(2 * (_null_loss(sample, linear) - totals.saturated_loss), 0.0),
         log_likelihood=totals.log_choices - loss,
         trials=totals.trials or None,
+        hidden_deviance=2 * totals.saturated_loss,
         penalised_ratio=ratio,
     )
 

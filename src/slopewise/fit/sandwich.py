@@ -37,10 +37,9 @@ def with_robust_errors(fit: Fit) -> Fit:
     meat = sandwich(fit, lambda block: block.whitened * block.score, specification.se)
     if meat.pinned is not None:
         raise SlopewiseError(
-            f"{specification.se} errors are undefined here, because {meat.pinned.shape[1]:,} of "
-            "the "
-            "rows have leverage 1: each alone decides a coefficient, as a level with one row does. "
-            "Merge such levels, or use se='HC1' (--se HC1)."
+            f"{specification.se} errors are undefined here, because {meat.pinned.shape[1]:,} "
+            "of the rows have leverage 1: each alone decides a coefficient, as a level with one "
+            "row does. Merge such levels, or use se='HC1' (--se HC1)."
         )
     variances, axes = np.linalg.eigh(meat.covariance)
     # With few clusters the meat is singular, and its rounding must not pass for information.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 
-from slopewise.analysis.discrimination import mcfadden
 from slopewise.analysis.standardize import Scaled
 from slopewise.analysis.statistics import adjusted_r_squared, overall_test, r_squared
 from slopewise.core.rows import Tally
@@ -107,7 +106,7 @@ def goodness(words: Vocabulary, scaled: Scaled) -> Text:
         modelled = say("It models the probability of {event}.", event=event_name(words))
         if not fit.df_model:
             return modelled
-        share, kind = mcfadden(scaled), "Wald" if fit.robust else "likelihood ratio"
+        kind = "Wald" if fit.robust else "likelihood ratio"
         kind = f"penalised {kind}" if fit.specification.firth else kind
         measures = joined(
             [
@@ -203,7 +202,7 @@ def units(words: Vocabulary, scaled: Scaled, standard: Scaled | None) -> Text:
                 )
             )
         else:
-            parts.append(say("Standard units measure a predictor by its {spread}.", spread=spread))
+            parts.append(say("A beta is for one {spread} of a predictor.", spread=spread))
     return joined(parts)
 
 
