@@ -1,10 +1,12 @@
 """The HTML report in a real browser."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 from journeys import render_samples as samples
 
+import slopewise as sw
 from slopewise.render.saving import save
 
 CHROMIUM = next(
@@ -67,3 +69,27 @@ def test_no_table_is_cut_off_in_print(page):
     page.set_viewport_size({"width": 627, "height": 900})
     page.emulate_media(media="print")
     assert page.evaluate("document.documentElement.scrollWidth") <= 627
+
+
+@pytest.mark.parametrize("standardized", [False, True])
+def test_a_real_report_opens_in_its_models_units_and_switches(page, tmp_path, standardized):
+    model = sw.lm("score ~ hours * anxiety", Path(__file__).parents[2] / "examples" / "study.csv")
+    model = model.standardize() if standardized else model
+    page.goto(model.report(tmp_path / "real.html", figures="slopes").as_uri())
+    parts = {
+        "Original units": [
+            "score, in original units",
+            "each extra unit of hours",
+        ],
+        "Standard units": ["score, in standard units", "One standard deviation (SD) of score"],
+    }
+
+    def visible():
+        text = " ".join(page.locator("main").inner_text().split())
+        return [units for units, texts in parts.items() for words in texts if words in text]
+
+    first, second = reversed(parts) if standardized else parts
+    assert visible() == [first, first]
+    page.get_by_role("radio", name=second).click()
+    assert visible() == [second, second]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -33,6 +33,11 @@ def is_scale(fit: Fit, predictor: Predictor) -> bool:
     return spread.sd > 0 and not spread.two_valued
 
 
+def is_crossed(design: Design) -> bool:
+    """Whether some coefficient applies at just one value of another predictor, or of its own."""
+    return design.has_products or any(len(term.predictors) > 1 for term in design.terms)
+
+
 def predictors(fit: Fit) -> dict[str, Predictor]:
     """The factors and numeric inputs that vary and can be set freely, in the terms' order."""
     design = fit.design

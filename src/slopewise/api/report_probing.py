@@ -40,6 +40,7 @@ class Probing:
     subject: Subject
     level: float
     nodes: list[Node] = field(default_factory=list)
+    regions: list[Node] = field(default_factory=list)
     anova: Anova | None = None
     found: dict[Term, Slopes | margins.Contrasts] = field(default_factory=dict)
 
@@ -47,7 +48,8 @@ class Probing:
     def of(cls, subject: Subject, level: float) -> Probing:
         probing, fit, words = cls(subject, level), subject.fit, subject.words
         terms = fit.design.terms
-        if any(len(term.columns) > 1 for term in terms) and len(terms) <= _MOST_TERMS:
+        joint = any(len(term.columns) > 1 or len(term.predictors) > 1 for term in terms)
+        if joint and len(terms) <= _MOST_TERMS:
             with or_say_why(probing.nodes, "the tests of terms"):
                 probing.anova = anova(subject.scaled)
                 probing.nodes.append(probes.terms_table(words, probing.anova))
@@ -60,7 +62,7 @@ class Probing:
             template = "For brevity, there is no table of means or slopes for {terms}."
             probing.nodes.append(Paragraph(say(template, terms=few(skipped)), "note"))
         if fit.design.has_products:
-            probing.nodes += region_nodes(subject, level)
+            probing.regions = region_nodes(subject, level)
         if not fit.linear and terms:
             with or_say_why(probing.nodes, "the average marginal effects"):
                 effects = average_effects(subject.scaled, level, _MOST_LEVELS)
@@ -79,8 +81,7 @@ class Probing:
         means = margins.marginal_means(scaled, focal, by, None, self.level)
         self.nodes.append(probes.means_table(words, means))
         cells, groups = len(means.margins.cells), len(means.margins.groups)
-        # One difference alone is a row of the regression table already.
-        if 1 < math.comb(cells, 2) * groups <= _MOST_PAIRS:
+        if math.comb(cells, 2) * groups <= _MOST_PAIRS:
             found = self.found[question.term] = margins.differences(
                 scaled, focal, by, None, None, self.level
             )

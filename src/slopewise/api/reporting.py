@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from slopewise import __version__
 from slopewise.analysis.comparison import Comparison, compare
@@ -15,9 +16,9 @@ from slopewise.analysis.descriptives import describe
 from slopewise.analysis.standardize import Scaled
 from slopewise.api import checking, reproducing
 from slopewise.api.explaining import Account, Row
+from slopewise.api.model import Model
 from slopewise.api.plotting import plot, scene_of, with_checks
 from slopewise.api.report_probing import Probing, or_say_why
-from slopewise.api.results import Table
 from slopewise.api.subject import Subject
 from slopewise.core.distributions import checked_level
 from slopewise.core.errors import SlopewiseError
@@ -52,10 +53,10 @@ def report(
     figures: Figures = True,
     working: bool = False,
     row: Row = None,
-    predictions: Table | None = None,
+    predict: Mapping[str, Any] | None = None,
 ) -> Path:
-    """`row` is the case that the working rebuilds, and `predictions` a table to append."""
-    return _Report([subject], title, level, figures, working, row, predictions).write(path)
+    """`row` is the case that the working rebuilds, and `predict` the keywords of a prediction."""
+    return _Report([subject], title, level, figures, working, row, predict).write(path)
 
 
 def report_blocks(
@@ -79,7 +80,7 @@ class _Report:
     figures: Figures
     working: bool
     row: Row = None
-    predictions: Table | None = None
+    predict: Mapping[str, Any] | None = None
 
     def write(self, path: str | os.PathLike[str]) -> Path:
         inputs = [file for subject in self.subjects for file in subject.inputs]
@@ -89,9 +90,18 @@ class _Report:
         checked_level(self.level)
         if not isinstance(self.title, str | None):
             raise SlopewiseError("title= takes text.")
+        if self.predict is not None and not (
+            isinstance(self.predict, Mapping) and isinstance(self.predict.get("new"), Mapping)
+        ):
+            raise SlopewiseError(
+                "predict= takes the keywords of predict(), as in {'new': {'hours': [5, 10]}}."
+            )
         chosen = _choices(self.figures)
         drawn = [] if path.suffix.lower() in _WITHOUT_FIGURES else chosen
-        return save(self._document(path.name, drawn), path, inputs=inputs)
+        document = self._document(path.name, drawn)
+        return save(
+            document, path, inputs=inputs, standardized=self.subjects[-1].scaled.standardized
+        )
 
     @cached_property
     def _accounts(self) -> list[Account]:
@@ -125,9 +135,16 @@ class _Report:
         group, probing = reproducing.group_of(fit), Probing.of(subject, level)
         figures, checks = self._figures(chosen)
         steps = [each.words for each in self.subjects], [each.scaled for each in self.subjects]
+        views = [*self._original[-1:], *self._standard[-1:]]
+        intervals = joined(dict.fromkeys(view.intervals for view in views))
         sections: dict[str, Sequence[Node]] = {
-            "Method": methods(*steps, account.standard, level, __version__, group),
-            "Results": [*self._results(probing), *account.cautions(tabled=True), *self._warning()],
+            "Method": methods(*steps, account.standard, level, intervals, __version__, group),
+            "Results": [
+                *self._results(probing),
+                *probing.regions,
+                *account.cautions(tabled=True),
+                *self._warning(),
+            ],
             "Descriptive statistics": [
                 *descriptives.variables_table(words, fit, describe(fit)),
                 *descriptives.levels_table(words, fit),
@@ -135,7 +152,7 @@ class _Report:
             "Coefficients": self._switch(self._tables),
             "Follow-up analyses": probing.nodes,
             "Figures": figures,
-            "Predictions": self.predictions._nodes() if self.predictions else [],
+            "Predictions": self._predictions(),
             "What the numbers mean": self._switch(self._meaning),
             "Checks": [*self._checks(), *checks],
         }
@@ -204,6 +221,12 @@ class _Report:
                 nodes.append(kinds.KINDS[kind](scene, names))
         return figures, checks
 
+    def _predictions(self) -> Sequence[Node]:
+        if self.predict is None:
+            return []
+        model = Model(self.subjects[-1])
+        return model.predict(level=self.level, **self.predict)._after(self.predict["new"])._nodes()
+
     def _checks(self) -> list[Node]:
         subject = self.subjects[-1]
         fit = subject.fit
@@ -216,7 +239,7 @@ class _Report:
         labelled = [
             replace(check, term=names.get(check.term or "", check.term)) for check in checks
         ]
-        nodes = check_sentences(fit, checks)
+        nodes = check_sentences(fit, labelled)
         if fit.n <= _MOST_ROWS_REFITTED:
             with or_say_why(nodes, "the refit without the most influential rows"):
                 nodes += checking.influence_nodes(subject)
@@ -231,7 +254,9 @@ class _Report:
             title=self.title,
             level=None if self.level == 0.95 else self.level,
             figures=None if self.figures is True else self.figures,
-            working=self.working or self.row is not None or None,
+            working=self.working or None,
+            row=self.row,
+            predict=self.predict,
         )
         return [
             Heading("Reproducing this report"),

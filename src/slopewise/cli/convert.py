@@ -112,6 +112,7 @@ def convert(
     table = model.predict(cases, interval=interval, scale=scale, level=level)._after(cases)
     first = {name: values[0] for name, values in cases.items()} if working else None
     if output.is_report:
-        write_report(model, output.path, level, working, first, table)
+        predict = {"new": cases, "interval": interval, "scale": scale}
+        write_report(model, output.path, level, working, first, predict)
     else:
         output.show(lambda: table, lambda: model.overview(row=first, level=level)._then(table))

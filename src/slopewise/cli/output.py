@@ -100,12 +100,12 @@ def write_report(
     level: float,
     working: bool,
     row: int | Mapping[str, Any] | None = None,
-    predictions: Table | None = None,
+    predict: Mapping[str, Any] | None = None,
 ) -> None:
     from slopewise.api.reporting import report
 
-    options: dict[str, Any] = {"level": level, "working": working, "row": row}
-    Output.wrote(report(model._subject, path, predictions=predictions, **options))
+    written = report(model._subject, path, level=level, working=working, row=row, predict=predict)
+    Output.wrote(written)
 
 
 def write_figure(model: Model, path: Path, **options: Any) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from dataclasses import replace
 from io import BytesIO
 from typing import Any, NamedTuple
 
@@ -112,16 +113,18 @@ class _Book:
         for column, spread, start in zip(grid.columns, columns, starts, strict=False):
             span = range(start, start + len(spread))
             align = "center" if len(span) > 1 else column.align
+            # Words would otherwise touch the numbers to their left.
+            gap = {"indent": 1} if start and column.align == "left" else {}
             rules = {"top": int(not spanners), "bottom": 1}
-            self._across(sheet, header, span, column.header, align=align, **rules)
+            self._across(sheet, header, span, column.header, align=align, **rules, **gap)
             for j, cells in zip(span, spread, strict=True):
-                width = _width(cells, column.header if len(span) == 1 else None)
+                width = _width(cells, column.header if len(span) == 1 else None) + len(gap)
                 sheet.set_column(j, j, width)
                 total += width
                 self._deepen(sheet, header, column.header, width * len(span))
                 for i, cell in enumerate(cells):
                     rules = {"top": int(i in ruled), "bottom": int(i == depth - 1)}
-                    self._cell(sheet, header + 1 + i, j, cell, align=column.align, **rules)
+                    self._cell(sheet, header + 1 + i, j, cell, align=column.align, **rules, **gap)
                     if width >= _WIDEST_COLUMN:
                         self._deepen(sheet, header + 1 + i, _shown(cell), width)
         for row, note in enumerate(apa.notes(grid.notes), header + depth + 1):
@@ -208,7 +211,7 @@ def _number_format(value: _Value) -> str:
         return before + sign + digits + after
 
     number = value.number
-    text = rounded(Number(number.value, number.style))
+    text = rounded(replace(number, relation=False))
     if number.style == "p":
         exact = ".000" if text[0] in "<>" else "." + "0" * (len(text) - 1)
         tails = section('"< .001"'), section('"> .999"')

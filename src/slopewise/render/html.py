@@ -45,8 +45,8 @@ _PAGE = """<!DOCTYPE html>
 </html>
 """
 _SWITCH = """<div class="sw-units" role="radiogroup" aria-label="Units">
-<label><input type="radio" name="units" id="sw-original" checked>Original units</label>
-<label><input type="radio" name="units" id="sw-standard">Standard units</label>
+<label><input type="radio" name="units" id="sw-original"{original}>Original units</label>
+<label><input type="radio" name="units" id="sw-standard"{standard}>Standard units</label>
 </div>"""
 _TAGS = {"italic": "i", "code": "code"}
 _LONG_TEXT = 20
@@ -54,12 +54,13 @@ _LONG_TEXT = 20
 _STRETCH = 1.12
 
 
-def page(document: Document) -> str:
-    """A complete page, which needs no other file and no network."""
+def page(document: Document, standardized: bool = False) -> str:
+    """A complete page, which needs no other file and no network. It opens in either unit."""
     writer = _Writer(apa.Numbering(), top_heading=2)
     body = [f"<h1>{_inline(document.title)}</h1>"] if document.title else []
     if any(isinstance(node, UnitSwitch) for node in document.nodes):
-        body.append(_SWITCH)
+        original, standard = ("", " checked") if standardized else (" checked", "")
+        body.append(_SWITCH.format(original=original, standard=standard))
     return _PAGE.format(
         title=escape(plain(document.title or "Results")),
         styles=_styles("content") + _styles("page"),

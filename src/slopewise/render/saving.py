@@ -20,13 +20,22 @@ DOCUMENT_SUFFIXES = (".html", ".docx", ".tex", ".md", ".xlsx", ".txt")
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
 
 
-def save(document: Document, path: str | os.PathLike[str], *, inputs: Sequence[Path] = ()) -> Path:
-    """Write a document in the format that its extension names, with any pictures beside it."""
+def save(
+    document: Document,
+    path: str | os.PathLike[str],
+    *,
+    inputs: Sequence[Path] = (),
+    standardized: bool = False,
+) -> Path:
+    """Write a document in the format that its extension names, with any pictures beside it.
+
+    A `standardized` page opens with its switch on standard units.
+    """
     from slopewise.render.attachments import Attachments
 
     path = check_destination(path, DOCUMENT_SUFFIXES, inputs)
     attachments = Attachments(path.stem)
-    data = _encoded(document, path.suffix.lower(), attachments)
+    data = _encoded(document, path.suffix.lower(), attachments, standardized)
     with ExitStack() as undo:
         for name, picture in attachments.files.items():
             beside = path.with_name(name)
@@ -88,7 +97,9 @@ def write_atomically(
         draft.replace(target)
 
 
-def _encoded(document: Document, suffix: str, attachments: Attachments) -> bytes:
+def _encoded(
+    document: Document, suffix: str, attachments: Attachments, standardized: bool
+) -> bytes:
     """Each format is imported only when it is asked for."""
     match suffix:
         case ".docx":
@@ -102,7 +113,7 @@ def _encoded(document: Document, suffix: str, attachments: Attachments) -> bytes
         case ".html":
             from slopewise.render.html import page
 
-            return page(document).encode()
+            return page(document, standardized).encode()
         case ".tex":
             from slopewise.render.latex import as_latex
 

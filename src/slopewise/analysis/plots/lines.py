@@ -33,6 +33,11 @@ def along(fit: Fit, case: Case, node: Expression, values: Floats, level: float =
     return predicted(fit, _varied(case, node, values), level)
 
 
+def is_determined(fit: Fit, node: Expression) -> bool:
+    """Whether the data determine the line of a variable, with all else at its average."""
+    return bool(np.isfinite(along(fit, {}, node, across(fit, node, 5)).estimate).sum() > 1)
+
+
 def for_new_cases(fit: Fit, line: Estimates) -> Estimates:
     """The same line with prediction intervals, for a case of weight 1."""
     return t_estimates(line.estimate, np.hypot(line.std_error, fit.sigma), line.df, line.level)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from pathlib import PurePath
 
 import numpy as np
 
@@ -15,9 +16,11 @@ from slopewise.document import figures as f
 from slopewise.document.nodes import Paragraph
 from slopewise.document.text import joined, plain, say
 from slopewise.narrate.checks import check_sentences
+from slopewise.narrate.phrases import bracketed
 from slopewise.narrate.plots.scene import Scene, require_at_most
 
 _STUDENT = f.Axis("Studentised residual")
+_PREDICTED = f.Axis("Predicted probability", percent=True)
 _LINEAR = (
     "If the model suits the data, the line of local means is flat under Linearity and Equal "
     "variance, and the points follow the diagonal under Normality."
@@ -36,7 +39,7 @@ def checks(scene: Scene, names: Sequence[str]) -> f.Figure:
         raise SlopewiseError("The model leaves too few residuals to draw. Try the kind 'data'.")
     assert scene.checks is not None
     found, cases = scene.checks(), scene.cases
-    panels = _binned(found.bins) if found.bins else _residuals(scene)
+    panels = [*_binned(found.bins), _chances(scene)] if found.bins else _residuals(scene)
     layers = [f.Rule("y", 0), *_points(scene, cases.leverage, cases.student)]
     panels.append(f.Panel(f.Axis("Leverage"), _STUDENT, layers, "Influence"))
     named = say("Named rows have the largest Cook's distances or studentised residuals.")
@@ -44,7 +47,7 @@ def checks(scene: Scene, names: Sequence[str]) -> f.Figure:
     return f.Figure(
         panels,
         "Checks of the model's assumptions",
-        f"Scatter plots of the residuals: {', '.join(p.title.lower() for p in panels)}. "
+        f"Four panels: {', '.join(p.title.lower() for p in panels)}. "
         + plain(verdict.text if isinstance(verdict, Paragraph) else None),
         note=joined([_LINEAR if fit.linear else _LOGISTIC, named, scene.sampled()]),
     )
@@ -52,13 +55,16 @@ def checks(scene: Scene, names: Sequence[str]) -> f.Figure:
 
 def _points(scene: Scene, x: Floats, y: Floats) -> list[f.Layer]:
     named = np.flatnonzero((scene.cases.notable >= 0) & np.isfinite(y))
-    texts = [scene.notable[place].place for place in scene.cases.notable[named].tolist()]
+    rows = [scene.notable[place] for place in scene.cases.notable[named].tolist()]
+    # A file's folder would crowd out the points.
+    texts = [r.place.replace(r.part, PurePath(r.part).name) if r.part else r.place for r in rows]
     return [f.Points(x, y), f.Labels(x[named], y[named], texts)]
 
 
 def _residuals(scene: Scene) -> list[f.Panel]:
     cases, words = scene.cases, scene.words
-    fitted = f.Axis(f"Fitted {words.axis(scene.fit.design.outcome.node)}")
+    unit = plain(bracketed(words.unit(scene.fit.design.outcome.node)))
+    fitted = f.Axis(f"Fitted value{unit}")
     size, (normal, ordered) = np.sqrt(np.abs(cases.student)), cases.normal_quantiles()
     # Weights make raw residuals uneven by design.
     weighted = bool(scene.fit.specification.weights)
@@ -71,7 +77,7 @@ def _residuals(scene: Scene) -> list[f.Panel]:
     return [
         f.Panel(
             fitted,
-            _STUDENT if weighted else f.Axis("Residual"),
+            _STUDENT if weighted else f.Axis(f"Residual{unit}"),
             [f.Rule("y", 0), *around(residual)],
             "Linearity",
         ),
@@ -85,19 +91,24 @@ def _residuals(scene: Scene) -> list[f.Panel]:
     ]
 
 
+def _chances(scene: Scene) -> f.Panel:
+    cases = scene.cases
+    counts = np.histogram(scene.shown(cases.eta[cases.by_lot]), 20, (0, 1))
+    return f.Panel(_PREDICTED, f.Axis("Rows"), [f.Histogram(*counts)], "Spread of predictions")
+
+
 def _binned(bins: Bins) -> list[f.Panel]:
     x, gap = bins.predicted, bins.observed - bins.predicted
-    predicted = f.Axis("Predicted probability", percent=True)
     band = f.Band(x, -2 * bins.std_error, 2 * bins.std_error)
     return [
         f.Panel(
-            predicted,
+            _PREDICTED,
             f.Axis("Observed share", percent=True),
             [f.Line(x[[0, -1]], x[[0, -1]]), f.Points(x, bins.observed)],
             "Calibration",
         ),
         f.Panel(
-            predicted,
+            _PREDICTED,
             f.Axis("Observed − predicted", percent=True),
             [f.Rule("y", 0), band, f.Points(x, gap)],
             "Binned residuals",

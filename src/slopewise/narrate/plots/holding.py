@@ -13,7 +13,7 @@ from slopewise.document import figures as f
 from slopewise.document.text import joined, plain, say, series
 from slopewise.formula.design import node_of
 from slopewise.narrate.plots.panels import MOST_PANELS
-from slopewise.narrate.plots.scene import Scene, require_at_most
+from slopewise.narrate.plots.scene import Scene, require_at_most, require_estimable
 
 _STEPS, _MOST_AROUND = 21, 500
 
@@ -30,6 +30,7 @@ def plane(scene: Scene, names: Sequence[str]) -> f.Figure:
     first, second = (fit.design.inputs[text] for text in texts)
     x, y = (lines.across(fit, node, _STEPS) for node in (first, second))
     z = np.array([lines.along(fit, {first.text: at}, second, y).estimate for at in x.tolist()])
+    require_estimable(words, second, z)
     points = fitted = marks = None
     if fit.sample:
         cases = scene.cases
@@ -71,14 +72,14 @@ def added_variable(scene: Scene, names: Sequence[str]) -> f.Figure:
     columns = [j for j in _columns(scene, names) if fit.solution.kept[j]]
     if not columns:
         raise SlopewiseError("There is no estimated slope here, so there is no variable to add.")
-    outcome, panels, slopes = words.axis(design.outcome.node), [], []
+    outcome, panels, slopes = words.label(design.outcome.node), [], []
     for j in columns[:MOST_PANELS]:
         x, y = scene.cases.added_variable(fit, j)
         ends, slope = np.array([x.min(), x.max()]), float(fit.solution.values[j])
         name = words.term(design.columns[j])
         layers: list[f.Layer] = [f.Points(x, y), f.Line(ends, slope * ends)]
-        axes = f.Axis(f"{name}, adjusted"), f.Axis(f"{outcome}, adjusted")
-        panels.append(f.Panel(*axes, layers, plain(say("b = {b}", b=slope))))
+        axes = f.Axis(f"{name} (adjusted)"), f.Axis(f"{outcome} (adjusted)")
+        panels.append(f.Panel(*axes, layers, plain(say("Slope {b}", b=slope)).replace("-", "−")))
         slopes.append(say("{b} for {name}", b=slope, name=name))
     template = "Only the first {k:count} of {n:count} are shown."
     note = [

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from slopewise.analysis.agenda import is_scale, questions
 from slopewise.analysis.checks import has_residuals
 from slopewise.analysis.margin_grid import Predictor, find, moderators_of
+from slopewise.analysis.plots.lines import is_determined
 from slopewise.analysis.regions import clear_moderations
 from slopewise.core.errors import SlopewiseError, one_of
 from slopewise.document.figures import Figure
@@ -61,6 +62,7 @@ def suitable(scene: Scene) -> Iterator[Choice]:
     """The figures of a report, the most telling first."""
     fit = scene.fit
     scales = [found for found in scene.predictors.values() if is_scale(fit, found)]
+    lined = bool(scales) and is_determined(fit, fit.design.inputs[scene.numbers[0]])
     asked = [q for q in questions(fit) if _fits(q.focal, q.moderators)][:_MOST_PROBES]
     for question in (q for q in asked if q.moderators):
         kind = ("slopes" if fit.linear else "probability") if question.slopes else "means"
@@ -68,9 +70,9 @@ def suitable(scene: Scene) -> Iterator[Choice]:
     if any(question.slopes for question in asked):
         for pair in list(clear_moderations(fit, scene.level))[:1]:
             yield "johnson_neyman", pair
-    elif scales and not fit.linear:
+    elif lined and not fit.linear:
         yield "probability", ()
-    elif len(scales) == 1:
+    elif lined and len(scales) == 1:
         yield "data", ()
     several = len(scene.predictors) > 1 or (fit.df_model and not scene.predictors)
     if several and scene.standard and not any(question.moderators for question in asked):

@@ -25,11 +25,13 @@ from slopewise.formula.syntax import Expression
 from slopewise.narrate.margin_notes import chosen_values, names_of, standing
 from slopewise.narrate.plots.panels import MOST_SERIES, on_one_scale, split
 from slopewise.narrate.plots.scene import (
+    SHORT_LABEL,
     Scene,
     numeric_axis,
     place_name,
     point_name,
     require_at_most,
+    require_estimable,
 )
 
 _MOST_BANDS, _MOST_RESIDUALS, _MOST_OUTCOMES = 4, 300, 2_000
@@ -84,7 +86,7 @@ def _lines(scene: Scene, names: Sequence[str], kind: str) -> f.Figure:
     sorts = all(axis.rule in ("levels", "both") for axis in axes)
     varied = [node.text, *everywhere.texts]
     adjusted = fit.linear and sorts and bool(left_over(fit, varied))
-    drawn = []
+    x, drawn = numeric_axis(words, node), []
     for panel in panels.conditions:
         layers: list[f.Layer] = []
         for one in series.conditions:
@@ -92,9 +94,9 @@ def _lines(scene: Scene, names: Sequence[str], kind: str) -> f.Figure:
             layers += _line(scene, node, [*one, *panel], name, sorts, len(series) <= _MOST_BANDS)
         if fit.sample and not sorts and not panels.axes:
             layers += _observed(scene, node, np.ones(len(scene.cases), bool), None)
-        x = numeric_axis(words, node)
         drawn.append(f.Panel(x, scene.outcome_axis, layers, place_name(words, panel)))
     everything = [layer for panel in drawn for layer in panel.layers]
+    require_estimable(words, node, [each.y for each in everything if isinstance(each, f.Line)])
     by = say(", by {names}", names=names_of(words, series.axes)) if series.axes else ()
     by += say(" and {names}", names=names_of(words, panels.axes)) if panels.axes else ()
     template = "Predicted {y} against {x}{by}"
@@ -111,6 +113,7 @@ def _lines(scene: Scene, names: Sequence[str], kind: str) -> f.Figure:
         f"Line chart. {caption}. {_course(drawn[0])}",
         note=joined(note),
         legend=words.label(series.axes[0].node) if series.axes else "",
+        columns=3 if len(drawn) == 3 and len(x.label) <= SHORT_LABEL else 2,
     )
 
 
@@ -233,6 +236,7 @@ def standardized(scene: Scene, names: Sequence[str]) -> f.Figure:
         return Scope(fit.design.learned, None, {node.text: values}).numbers(base)
 
     x, line = on_axis(grid), lines.along(fit, {}, node, grid, scene.level)
+    require_estimable(words, node, [line.estimate])
     across, up = fit.spreads[base.text], fit.spreads[outcome.text]
     layers: list[f.Layer] = [f.Rule("x", across.mean), f.Rule("y", up.mean)]
     if np.isfinite(line.conf_low).any():

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from slopewise.analysis import regions
 from slopewise.analysis.agenda import is_scale, questions
+from slopewise.analysis.findings import At
 from slopewise.analysis.margin_grid import moderators_of
 from slopewise.analysis.margins import marginal_means
 from slopewise.analysis.plots import lines
@@ -19,8 +21,9 @@ from slopewise.document import figures as f
 from slopewise.document.nodes import Cell, Paragraph
 from slopewise.document.text import joined, plain, say
 from slopewise.formula.design import Factor
+from slopewise.formula.syntax import Expression
 from slopewise.narrate import margin_notes as notes
-from slopewise.narrate.phrases import few
+from slopewise.narrate.phrases import bracketed, few
 from slopewise.narrate.plots.panels import MOST_PANELS, on_one_scale, require_few, split
 from slopewise.narrate.plots.scene import (
     Scene,
@@ -31,6 +34,7 @@ from slopewise.narrate.plots.scene import (
 )
 from slopewise.narrate.regions import region_paragraphs
 from slopewise.narrate.slopes import own_place, slope_name
+from slopewise.narrate.vocabulary import singular
 
 MOST_LEVELS = 60
 _MOST_ACROSS, _MOST_LETTERS = 6, 60
@@ -112,7 +116,9 @@ def johnson_neyman(scene: Scene, names: Sequence[str]) -> f.Figure:
     node, spread, slope = found.moderator, found.spread, slope_name(words, found.focal)
     x, scale = lines.across(fit, node, 161), notes.scale_of(words, Scaled(fit))
     label = plain(slope).removeprefix("the ")
-    y_axis = f.Axis(label[0].upper() + label[1:] + ("" if fit.linear else " (log-odds)"))
+    y_axis = f.Axis(
+        label[0].upper() + label[1:] + plain(bracketed(_slope_unit(scene, found.focal)))
+    )
     panels = []
     for each in found.found:
         line = lines.slope_along(found, case_of(each.place), x)
@@ -127,7 +133,7 @@ def johnson_neyman(scene: Scene, names: Sequence[str]) -> f.Figure:
             if region.sign and low < high:
                 layers.append(f.Span(low, high, _SIGNS[region.sign]))
         inside = [boundary for boundary in each.boundaries if not spread.excludes(boundary)]
-        layers += [f.Rule("x", b, plain(words.value(node, b))) for b in inside]
+        layers += _boundaries(scene, node, inside)
         title = place_name(words, each.place)
         panels.append(f.Panel(numeric_axis(words, node), y_axis, layers, title))
     varied = [node.text, *found.places.texts]
@@ -145,6 +151,27 @@ def johnson_neyman(scene: Scene, names: Sequence[str]) -> f.Figure:
     claims = [p.text for p in region_paragraphs(words, found)[:1] if isinstance(p, Paragraph)]
     alt = f"Line chart with a band. {caption}. {plain(joined(claims))}"
     return f.Figure(on_one_scale(panels), caption, alt, note=joined(note))
+
+
+def _boundaries(scene: Scene, node: Expression, values: Sequence[float]) -> list[f.Rule]:
+    """A named line at each. One that would be written over the line before shares its name."""
+    spread, rules = scene.fit.spreads[node.text], list[f.Rule]()
+    for value in values:
+        name = point_name(scene.words, At(node, value, spread))
+        if rules and value - rules[-1].value < (spread.high - spread.low) / 20:
+            rules[-1] = replace(rules[-1], label=f"{rules[-1].label} and {name}")
+            name = ""
+        rules.append(f.Rule("x", value, name))
+    return rules
+
+
+def _slope_unit(scene: Scene, focal: Focal) -> str | None:
+    """As in "points per hour", if the units are known."""
+    words = scene.words
+    rise = words.unit(scene.fit.design.outcome.node) if scene.fit.linear else "log-odds"
+    if rise is None or isinstance(focal.predictor, Factor):
+        return rise
+    return f"{rise} per {singular(words.unit_of_change(focal.node)) or 'unit'}"
 
 
 def _moderation(scene: Scene, names: Sequence[str]) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from slopewise.analysis import importance as shares
+from slopewise.analysis.agenda import is_crossed
 from slopewise.analysis.coefficients import coefficients, exponentiated
 from slopewise.core.errors import SlopewiseError
 from slopewise.document import figures as f
@@ -16,9 +17,9 @@ from slopewise.narrate.model import beta_interval_note, explained_quantity, stan
 from slopewise.narrate.outcome import event_name
 from slopewise.narrate.phrases import few
 from slopewise.narrate.plots.scene import Scene, require_at_most
-from slopewise.narrate.tables import interval_note
 
 _MOST_ROWS = 40
+_INTERVALS = {"profile": ", from the profile likelihood", "wald": ", by Wald's method"}
 
 
 def forest(scene: Scene, names: Sequence[str]) -> f.Figure:
@@ -49,14 +50,13 @@ def forest(scene: Scene, names: Sequence[str]) -> f.Figure:
     template = (
         "Of {n:count} coefficients, these are the {k:count} with the largest test statistics."
     )
-    crossed = design.has_products or any(len(term.predictors) > 1 for term in design.terms)
+    how = "" if fit.linear else _INTERVALS.get(found.interval, "")
     note = [
-        f"Bars are {scene.confidence} intervals." if np.isfinite(values[1]).any() else None,
+        f"Bars are {scene.confidence} intervals{how}." if np.isfinite(values[1]).any() else None,
         standardising(scaled) if scaled.standardized else per_unit,
-        (not fit.linear and interval_note(fit, found))
-        or (beta_interval_note(scaled) if scaled.standardized else None),
+        beta_interval_note(scaled) if scaled.standardized and not how else None,
         "A term that is part of a product applies where the other parts are 0 in these units."
-        if crossed
+        if is_crossed(design)
         else None,
         say(template, n=count, k=len(rows)) if count > len(rows) else None,
     ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,15 +19,17 @@ from slopewise.analysis.standardize import Scaled
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.document.figures import Axis
+from slopewise.document.figures import Values as Heights
 from slopewise.document.nodes import Text
 from slopewise.document.text import joined, plain, say
 from slopewise.fit.fit import Fit
-from slopewise.formula.design import Factor, node_of
+from slopewise.formula.design import Factor
 from slopewise.formula.syntax import Expression
 from slopewise.narrate.margin_notes import standing
 from slopewise.narrate.outcome import OutcomeWords, event_name
 from slopewise.narrate.vocabulary import Vocabulary
 
+SHORT_LABEL = 24
 _ROLES = {"below": " (−1 SD)", "mean": " (mean)", "above": " (+1 SD)"}
 
 
@@ -140,20 +143,31 @@ def point_name(words: Vocabulary, condition: Condition) -> str:
     """A level, or a value with its unit and what it is."""
     if isinstance(condition, Among):
         return condition.factor.levels.labels[int(condition.weights.argmax())]
-    return plain(words.value(condition.node, condition.value)) + _ROLES.get(
-        condition.role or "", ""
-    )
+    value = plain(words.value(condition.node, condition.value))
+    return re.sub("^-", "−", value) + _ROLES.get(condition.role or "", "")
 
 
 def place_name(words: Vocabulary, place: Place) -> str:
-    """The title of the panel for one place."""
-    nodes = (node_of(c.factor) if isinstance(c, Among) else c.node for c in place)
-    pairs = zip(nodes, place, strict=True)
-    return ", ".join(f"{words.label(node)}: {point_name(words, c)}" for node, c in pairs)
+    """The title of the panel for one place. A long label is left to the caption."""
+    labels = (words.label(c.factor.node if isinstance(c, Among) else c.node) for c in place)
+    return ", ".join(
+        f"{label}: " * (len(label) <= SHORT_LABEL) + point_name(words, condition)
+        for label, condition in zip(labels, place, strict=True)
+    )
 
 
 def numeric_axis(words: Vocabulary, node: Expression) -> Axis:
     return Axis(words.axis(node), dates=words.dated(node))
+
+
+def require_estimable(words: Vocabulary, node: Expression, heights: Iterable[Heights]) -> None:
+    """A line needs more than the one point at which the data happen to determine it."""
+    if all(np.isfinite(line).sum() < 2 for line in heights):
+        raise SlopewiseError(
+            f"The data cannot determine the prediction as {quoted(words.label(node))} varies "
+            "alone, "
+            "because other columns of the model follow from it. Leave out what is redundant."
+        )
 
 
 def require_at_most(most: int, names: Sequence[str], kind: str) -> None:

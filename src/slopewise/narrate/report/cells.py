@@ -55,7 +55,8 @@ def sized(symbol: Text, found: Estimates, style: Style, errors: bool = True) -> 
     values, intervals = estimate_cells(found, style)
     spread = numbers(SE, found.std_error, style)
     known = not np.isnan(found.conf_low).all()
-    bounds = [Column((confidence(found.level),), intervals)] if known else []
+    whose = (" of ", *symbol) if style == "ratio" else ()
+    bounds = [Column((confidence(found.level), *whose), intervals)] if known else []
     return [Column(symbol, values), *(spread if errors else []), *bounds]
 
 

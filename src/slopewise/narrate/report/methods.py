@@ -33,6 +33,7 @@ def methods(
     models: Sequence[Scaled],
     standard: Scaled | None,
     level: float,
+    intervals: Text,
     version: str,
     group: tuple[str, str] | None,
 ) -> list[Node]:
@@ -45,6 +46,7 @@ def methods(
         _centring(models[-1]),
         joined([_BETAS, standardising(standard)]) if standard else None,
         _inference(fit, level),
+        intervals,
         say("The analysis was run with slopewise {version}.", version=version),
     ]
     return [Paragraph(joined(design)), Paragraph(joined(done))]

@@ -10,7 +10,7 @@ from slopewise.analysis.anova import Anova, reported_statistic
 from slopewise.analysis.coefficients import exponentiated
 from slopewise.analysis.findings import Among
 from slopewise.analysis.margin_estimates import Estimated
-from slopewise.analysis.margin_grid import Place, Places, left_over
+from slopewise.analysis.margin_grid import Places, left_over
 from slopewise.analysis.marginal_effects import MarginalEffects
 from slopewise.analysis.margins import Contrasts, Means, residual_sd
 from slopewise.analysis.slopes import Slopes
@@ -156,12 +156,6 @@ def slopes_table(words: Vocabulary, slopes: Slopes) -> Grid:
         notes.inference(found),
         notes.gap_note(words, found.gap),
     )
-
-
-def place_phrase(words: Vocabulary, places: Places, place: Place) -> Text:
-    """As in "anxiety = 32 points (−1 SD)"."""
-    named = zip(places.axes, place, strict=True)
-    return (" and ".join(f"{words.name(a.node)} = {point_name(words, c)}" for a, c in named),)
 
 
 def effects_table(words: Vocabulary, scaled: Scaled, found: MarginalEffects) -> Grid:

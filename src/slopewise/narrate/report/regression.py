@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from slopewise.analysis.agenda import is_crossed
 from slopewise.analysis.anova import reported_statistic
 from slopewise.analysis.beta_intervals import beta_errors
 from slopewise.analysis.coefficients import coefficients, exponentiated
@@ -16,10 +17,10 @@ from slopewise.analysis.comparison import Comparison
 from slopewise.analysis.discrimination import mcfadden
 from slopewise.analysis.standardize import Scaled
 from slopewise.analysis.statistics import adjusted_r_squared, overall_test, r_squared
-from slopewise.core.estimates import Estimates
+from slopewise.core.estimates import Estimates, JointTest
 from slopewise.document.nodes import Cell, Column, Grid, Number, Style, Text
 from slopewise.document.text import joined, say, series
-from slopewise.formula.design import Design
+from slopewise.fit.fit import Fit
 from slopewise.narrate.anova import statistic_name
 from slopewise.narrate.margin_notes import scale_of
 from slopewise.narrate.model import beta_interval_note, estimation, standardising
@@ -89,6 +90,13 @@ class View:
         return r_squared(self.scaled.fit) if self.scaled.fit.linear else mcfadden(self.scaled)
 
     @property
+    def intervals(self) -> Text:
+        """How the intervals were formed, unless it was in the ordinary way."""
+        scaled = self.scaled
+        own = () if scaled.fit.linear else interval_note(scaled.fit, self.estimates)
+        return own or (beta_interval_note(scaled) if scaled.standardized else ())
+
+    @property
     def units(self) -> str:
         return "standard units" if self.scaled.standardized else "original units"
 
@@ -99,8 +107,10 @@ class View:
         return f"logistic regression of {event_name(self.words)}"
 
 
-def is_crossed(design: Design) -> bool:
-    return design.has_products or any(len(term.predictors) > 1 for term in design.terms)
+def named_test(fit: Fit, test: JointTest, prefix: str = "") -> Text:
+    """A test that says so if it is not the ordinary one."""
+    kind = "Wald " if fit.robust else "penalised " if fit.specification.firth else ""
+    return (kind + prefix, *phrase) if (phrase := test_phrase(test)) else ()
 
 
 def fit_phrase(view: View) -> Text:
@@ -110,9 +120,8 @@ def fit_phrase(view: View) -> Text:
         return ()
     share = cells.equals(R2 if fit.linear else ("McFadden's ", *R2), Number(view.share, "bounded"))
     adjusted = cells.equals(("adjusted ", *R2), Number(adjusted_r_squared(fit), "bounded"))
-    test = test_phrase(overall_test(fit))
-    kind = "Wald " if fit.robust and test else ""
-    return joined([share, adjusted if fit.linear else None, test and (kind, *test)], ", ")
+    test = named_test(fit, overall_test(fit))
+    return joined([share, adjusted if fit.linear else None, test], ", ")
 
 
 def coefficient_table(view: View, model: int | None = None) -> Grid:
@@ -151,10 +160,7 @@ def _notes(view: View, intervals: bool = True) -> list[Cell]:
         notes.append("β = standardised coefficient.")
     elif view.standard and fit.linear:
         notes.append(
-            say(
-                "Each β is in the table in standard units, as it can apply at another point than "
-                "*b*."
-            )
+            say("Where β and *b* can apply at different points, β is in a table of its own.")
         )
     if scaled.method == "centered" and scaled.centred:
         notes.append("Numeric predictors are centred on their means.")
@@ -166,10 +172,7 @@ def _notes(view: View, intervals: bool = True) -> list[Cell]:
             + (f", which for centred variables is at their {centre}." if moved else ".")
         )
     notes += [reference_levels(words, fit), estimation(fit)]
-    if intervals:
-        own = () if fit.linear else interval_note(fit, view.estimates)
-        notes.append(own or (beta_interval_note(scaled) if scaled.standardized else None))
-    return notes
+    return [*notes, view.intervals if intervals else None]
 
 
 def steps_table(views: Sequence[View], comparison: Comparison) -> Grid:
@@ -192,9 +195,11 @@ def steps_table(views: Sequence[View], comparison: Comparison) -> Grid:
         say("The first {k:count} of {n:count} coefficients.", k=len(terms), n=len(names))
         if len(names) > len(terms)
         else None,
-        *_notes(last, intervals=last.scaled.standardized),
         "β = standardised coefficient." if not last.betas and any(v.betas for v in views) else None,
-        say("Products make model {x} differ from the others in this.", x=series(crossed))
+        *_notes(last, intervals=last.scaled.standardized),
+        say(
+            "The parts of a product therefore change their meaning in model {x}.", x=series(crossed)
+        )
         if 0 < len(crossed) < len(views)
         else None,
         None if fit.linear else say("*R*² is McFadden's."),

@@ -18,17 +18,23 @@ from slopewise.analysis.margins import Contrasts
 from slopewise.analysis.slopes import Slopes
 from slopewise.analysis.statistics import fit_statistics, overall_test
 from slopewise.document.nodes import Cell, Number, Paragraph, Text
-from slopewise.document.text import joined, say
+from slopewise.document.text import joined, plain, say, series
 from slopewise.formula.design import Design, Term
 from slopewise.narrate.anova import term_label
+from slopewise.narrate.margin_notes import names_of, scale_of
 from slopewise.narrate.model import explained_quantity
 from slopewise.narrate.outcome import event_name
-from slopewise.narrate.phrases import few, plural, test_phrase
+from slopewise.narrate.phrases import few, plural
+from slopewise.narrate.plots.scene import point_name
 from slopewise.narrate.report import cells, probes
 from slopewise.narrate.report.methods import step_phrase, terms_phrase
-from slopewise.narrate.report.regression import R2, View, fit_phrase, gains
+from slopewise.narrate.report.regression import R2, View, fit_phrase, gains, named_test
 
 _MOST_TERMS, _MOST_FOLLOW_UPS = 12, 6
+_CORRECTIONS = {
+    "tukey": "corrected by Tukey's method",
+    "holm": "with Holm's correction of the tests and Bonferroni's of the intervals",
+}
 
 
 def model_paragraph(view: View) -> Text:
@@ -72,7 +78,7 @@ def steps_paragraph(views: Sequence[View], comparison: Comparison) -> Text:
     terms = terms_phrase(first.words, first.words.design.terms)
     parts = [whole(first, say("Model 1, with {terms},", terms=terms) if terms else "Model 1")]
     for i, (change, gain) in enumerate(zip(comparison.changes, gains(views), strict=True), 1):
-        test = test_phrase(change.step_test) if change else ()
+        test = named_test(fit, change.step_test, "Δ") if change else ()
         outcome = "; the two models could not be tested against each other"
         if change and test:
             how = "improve" if change.grows else "worsen"
@@ -88,7 +94,7 @@ def steps_paragraph(views: Sequence[View], comparison: Comparison) -> Text:
                 i=i + 1,
                 step=step_phrase(views[i - 1].words, views[i].words),
                 outcome=outcome,
-                figures=joined([cells.equals(("Δ", *R2), gain), test and ("Δ", *test)], ", "),
+                figures=joined([cells.equals(("Δ", *R2), gain), test], ", "),
             )
         )
     return joined([*parts, whole(last, "The final model")])
@@ -101,7 +107,7 @@ def term_paragraphs(
     design = view.words.design
     tests = {each.term: each for each in anova.tests} if anova else {}
     terms = outermost(design)
-    held = len(terms) > 1 and "Each term was tested with the other predictors held constant."
+    held = len(terms) > 1 and "The result for each term holds the other predictors constant."
     paragraphs: list[list[Cell]] = [[lead, held or None]]
     for term in terms[:_MOST_TERMS]:
         sentence, clear = _term(view, term, tests.get(term))
@@ -111,12 +117,7 @@ def term_paragraphs(
         paragraphs[-1] += [sentence, more]
     if left := len(terms[_MOST_TERMS:]):
         paragraphs[-1].append(say("The table gives {n}.", n=plural(left, "further term")))
-    if inner := [term for term in design.terms if term not in terms]:
-        template = (
-            "The table also gives the coefficients of {terms}, which cannot be read apart from the "
-            "terms above."
-        )
-        paragraphs[-1].append(say(template, terms=few([term_label(view.words, t) for t in inner])))
+    paragraphs[-1].append(_inner(view, [t for t in design.terms if t not in terms], tests))
     return [Paragraph(text) for parts in paragraphs if (text := joined(parts))]
 
 
@@ -144,54 +145,70 @@ def _coefficient(view: View, column: int) -> Text:
     )
 
 
+def _whole(view: View, whole: TermTest) -> Text:
+    size = cells.equals(("partial η²",), Number(whole.partial_eta_sq, "bounded"))
+    return joined([named_test(view.scaled.fit, whole.test), size], ", ")
+
+
+def _inner(view: View, terms: Sequence[Term], tests: Mapping[Term, TermTest]) -> Text:
+    """The lower-order terms, whose coefficients depend on where the other variables are zero."""
+    words, design = view.words, view.words.design
+    sets = dict(zip(design.terms, map(frozenset, predictors_by_term(design)), strict=True))
+    tested = [
+        say("for {name}, {test}", name=term_label(words, term), test=_whole(view, tests[term]))
+        for term in terms
+        if term in tests
+        and not math.isnan(tests[term].test.p_value)
+        and [*sets.values()].count(sets[term]) == 1
+    ]
+    if terms and len(tested) == len(terms) <= _MOST_FOLLOW_UPS:
+        return _listing("Type II tests of the lower-order terms gave", tested)
+    template = "The table also gives the coefficients of {x}, which depend on the terms above."
+    return say(template, x=few([term_label(words, term) for term in terms])) if terms else ()
+
+
 def _term(view: View, term: Term, whole: TermTest | None) -> tuple[Text, bool]:
     """A sentence on one term, and whether the term is significant."""
-    words, fit = view.words, view.scaled.fit
-    design, name, first = fit.design, term_label(words, term), term.columns[0]
+    fit, name, first = view.scaled.fit, term_label(view.words, term), term.columns[0]
     if not fit.solution.kept[term.columns].any():
         return say("The term {name} could not be estimated.", name=name), False
-    outcome = words.name(design.outcome.node) if fit.linear else f"the odds of {event_name(words)}"
     if len(term.columns) == 1:
         p_value, figures = view.estimates[first].p_value, _coefficient(view, first)
+        if math.isnan(p_value):
+            return say("The coefficient of {name} was {x}.", name=name, x=figures), False
     elif whole is not None and not math.isnan(p_value := whole.test.p_value):
-        size = cells.equals(("partial η²",), Number(whole.partial_eta_sq, "bounded"))
-        figures = joined([test_phrase(whole.test), size], ", ")
+        figures = _whole(view, whole)
     else:
         return say("The table gives the coefficients of {name}.", name=name), False
-    clear, column = p_value < 1 - view.level, design.columns[first]
-    verdict = None if math.isnan(p_value) else _significant(view, p_value)
-    own = predictors_by_term(design)
-    alone = sum(bool(each.keys() & own[design.terms.index(term)].keys()) for each in own) == 1
-    if len(term.predictors) == len(term.columns) == len(column.numbers) == 1 and alone:
-        way = "positive" if view.estimates[first].value > 0 else "negative"
-        claim = (
-            f"was {way} and {verdict}"
-            if clear
-            else f"was {verdict}"
-            if verdict
-            else "was estimated"
-        )
-        template = "The association of {name} with {outcome} {claim}, {figures}."
-        return say(template, name=name, outcome=outcome, claim=claim, figures=figures), clear
-    what = say("term {name}", name=name)
-    if len(term.predictors) > 1 and _has_parts(design, term):
-        what = say("{name} interaction", name=name)
-    elif len(term.predictors) == 1 and column.contrasts and not column.contrasts[0].dummy:
+    (what, way), clear = _topic(view, term), p_value < 1 - view.level
+    verdict = (f"{way} and " if clear and way else "") + _significant(view, p_value)
+    return say("The {what} was {verdict}, {x}.", what=what, verdict=verdict, x=figures), clear
+
+
+def _topic(view: View, term: Term) -> tuple[Text, str | None]:
+    """What a term's test is about and, for a plain slope, its direction."""
+    words, design = view.words, view.words.design
+    name, column = term_label(words, term), design.columns[term.columns[0]]
+    linear = view.scaled.fit.linear
+    outcome = words.name(design.outcome.node) if linear else f"the odds of {event_name(words)}"
+    if len(term.predictors) > 1:
+        return say("{x} interaction" if _has_parts(design, term) else "term {x}", x=name), None
+    if column.contrasts and not column.contrasts[0].dummy:
         factor = column.contrasts[0].factor
-        what = say(
-            "difference in {outcome} between the levels of {name}", outcome=outcome, name=name
-        )
-        if len(term.columns) == 1 and factor.coding.kind == "treatment":
-            what += say(
-                " ({b} compared with {a})", a=factor.levels.labels[0], b=factor.levels.labels[1]
-            )
-    sentence = say(
-        "The {what} was {verdict}, {figures}.",
-        what=what,
-        verdict=verdict or "estimated",
-        figures=figures,
-    )
-    return sentence, clear
+        what = say("difference in {y} between the levels of {x}", y=outcome, x=name)
+        if len(term.columns) > 1:
+            return what, None
+        if factor.coding.kind != "treatment":
+            # Other codings make the coefficient only a multiple of the difference.
+            return say("coefficient of {x}", x=words.term(column)), None
+        first, second = factor.levels.labels
+        return what + say(" ({b} compared with {a})", a=first, b=second), None
+    own = predictors_by_term(design)
+    sharing = [each for each in own if each.keys() & own[design.terms.index(term)].keys()]
+    if column.contrasts or len(term.columns) > 1 or len(sharing) > 1:
+        return say("term {x}", x=name), None
+    way = "positive" if view.estimates[term.columns[0]].value > 0 else "negative"
+    return say("association of {x} with {y}", x=name, y=outcome), way
 
 
 def _has_parts(design: Design, term: Term) -> bool:
@@ -215,28 +232,27 @@ def _follow_up(view: View, probe: Slopes | Contrasts) -> Text:
     if not 1 < len(rows) <= _MOST_FOLLOW_UPS:
         return ()
     if isinstance(probe, Slopes):
-        lead = say("The simple slopes of {name} were", name=words.name(probe.focal.node))
-        symbol = probes.slope_symbol(found.scaled)
-        names = [
-            ("at ", *probes.place_phrase(words, probe.places, p)) for p in probe.places.conditions
-        ]
+        places, symbol = probe.places, probes.slope_symbol(found.scaled)
+        lead, sides = say("The simple slopes of {x}", x=words.name(probe.focal.node)), [""]
     else:
-        groups, symbol = probe.margins.groups, say("difference")
-        lead = say(
-            "The pairwise comparisons, corrected by {x}'s method, were",
-            x=found.correction.method.title(),
-        )
-        names = [
-            joined(
-                [
-                    f"for {first} against {second}",
-                    ("at ", *probes.place_phrase(words, groups, group)) if group else None,
-                ]
-            )
-            for group in groups.conditions
-            for first, second in probes.pairs(words, probe)
-        ]
+        places, symbol = probe.margins.groups, say("difference")
+        units = ""
+        if found.scaled.outcome.spread:
+            units = f" in {plain(scale_of(words, found.scaled))}"
+        how = _CORRECTIONS[found.correction.method]
+        lead = say("The pairwise comparisons{units}, {how},", units=units, how=how)
+        sides = [f"for {first} against {second}" for first, second in probes.pairs(words, probe)]
+    by = say(" by {names}", names=names_of(words, places.axes)) if places.axes else ()
+    lead = say("{lead} were as follows{by}", lead=lead, by=by and (",", *by))
+    names = [
+        joined([side, "at" if place else None, series(point_name(words, c) for c in place)])
+        for place in places.conditions
+        for side in sides
+    ]
     items = [joined([names[row], _effect(symbol, found, row)], ", ") for row in rows]
-    return say(
-        "{lead}: {first}; and {last}.", lead=lead, first=joined(items[:-1], "; "), last=items[-1]
-    )
+    return _listing(lead, items)
+
+
+def _listing(lead: Cell, items: Sequence[Text]) -> Text:
+    last = joined(["and" if len(items) > 1 else None, items[-1]])
+    return say("{lead}: {items}.", lead=lead, items=joined([*items[:-1], last], "; "))

@@ -6,7 +6,7 @@ twice more to find them.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from typing import Any
 
@@ -98,7 +98,7 @@ def _cell(
         return _Cell(panel, axes, side, *overhang(axes, side))
     axes = canvas.add_axes((0, 0, 1, 1))
     Painter(axes, panel, legend).paint()
-    height = 2.8 if columns == 1 else 4.2 / columns
+    height = 2.8 if columns == 1 else max(1.9, 4.2 / columns)
     names = scales.row_names(panel.y, room=2.5 if columns == 1 else 1.7)
     if names:
         tallest = max(lettering.height(name, lettering.SMALL) for name in names)
@@ -106,7 +106,9 @@ def _cell(
         height = max(1.1, row * len(names))
         if isinstance(beside, Panel) and list(beside.y.levels) == list(panel.y.levels):
             names = [""] * len(names)
-    return _Cell(panel, axes, height, *scales.label_sides(axes, panel.y, names, height))
+    shared = isinstance(beside, Panel) and beside.y == panel.y and panel.y.limits
+    y = replace(panel.y, label="") if shared else panel.y
+    return _Cell(panel, axes, height, *scales.label_sides(axes, y, names, height))
 
 
 def _arrange(canvas: _Canvas, cells: list[_Cell], columns: int, foot: float) -> None:

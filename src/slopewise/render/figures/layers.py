@@ -19,7 +19,6 @@ CASES = "#4D5560"
 _MOST_POINTS = 2000
 _MOST_VECTOR_MARKS = 300
 _CELLS = (72, 48)
-_SHADES = ("#FDF2DA", "#E6E6E6", "#D9EEE7")
 _STRIP = 0.16
 _SPAN, _CASES, _BAND, _RULE, _LINE, _ESTIMATE = 0.5, 1, 1.5, 1.8, 2, 3
 
@@ -228,8 +227,7 @@ class Painter:
         self.legend.add("Distribution of cases", "area", Patch(facecolor="#9AA1AA", lw=0))
 
     def _span(self, layer: spec.Span) -> None:
-        labels = [span.label for span in self.panel.layers if isinstance(span, spec.Span)]
-        shade = _SHADES[list(dict.fromkeys(labels)).index(layer.label) % len(_SHADES)]
+        shade = self.legend.shade(layer.label)
         start, end = np.clip([layer.start, layer.end], *self.axes.get_xlim())
         span = self.axes.axvspan(start, end, facecolor=shade, lw=0, zorder=_SPAN)
         self.legend.add(layer.label, "area", span)

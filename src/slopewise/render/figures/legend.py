@@ -18,6 +18,7 @@ _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#
 _MARKERS = "os^DvPX<>*"
 _DASHES = ((), (4, 1.6), (1, 1.3), (5, 1.4, 1, 1.4), (8, 2), (3, 1.2, 1, 1.2, 1, 1.2))
 _HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx")
+_SHADES = ("#FDF2DA", "#D9EEE7", "#E6E6E6")
 _HANDLE_INCHES = 0.62
 
 
@@ -42,10 +43,15 @@ class Legend:
 
     def __init__(self) -> None:
         self._series: dict[str, int] = {}
+        self._spans: dict[str, int] = {}
         self._entries: dict[str, dict[str, Artist]] = {}
 
     def look(self, series: str | None) -> Look:
         return _look(0 if series is None else self._series.setdefault(series, len(self._series)))
+
+    def shade(self, label: str) -> str:
+        """The colour of the spans with this label, in every panel."""
+        return _SHADES[self._spans.setdefault(label, len(self._spans)) % len(_SHADES)]
 
     def add(self, label: str | None, kind: str, sample: Artist) -> None:
         """Show `sample` beside the label, on top of the label's samples of other kinds."""
