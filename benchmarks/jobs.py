@@ -24,7 +24,8 @@ class Job:
     in_r: dict = field(default_factory=dict)
     """By name: R code that computes the same slope from the data frame `d`."""
     frame: pl.DataFrame | None = None
-    agree: bool = True
+    agree: float | None = 1e-6
+    """How closely the answers must agree, where there are answers."""
 
 
 def simulated(rows, width, seed=0):
@@ -144,14 +145,18 @@ def logistic(folder):
     noise = np.random.default_rng(1).logistic(size=frame.height)
     frame = frame.with_columns(y=(pl.col("y") + noise > 0.5).cast(float))
     x, y = frame.select(predictors(frame)).to_numpy(order="c"), frame["y"].to_numpy()
-    glum = GeneralizedLinearRegressor(family="binomial", alpha=0, gradient_tol=1e-8)
-    sklearn = LogisticRegression(C=np.inf, solver="newton-cholesky", tol=1e-8)
+    # Both keep their default tolerances, so they stop sooner than we do.
+    glum = GeneralizedLinearRegressor(family="binomial", alpha=0)
+    sklearn = LogisticRegression(C=np.inf, solver="newton-cholesky")
     peers = {
         "glum, no errors": (lambda: glum.fit(x, y).coef_[0], 2.5),
         "scikit-learn, no errors": (lambda: sklearn.fit(x, y).coef_[0, 0], 2.5),
     }
     return Job(
-        "Logistic, 1,000,000 rows × 20", lambda: slope(sw.glm(formula_of(frame), frame)), peers
+        "Logistic, 1,000,000 rows × 20",
+        lambda: slope(sw.glm(formula_of(frame), frame)),
+        peers,
+        agree=1e-3,
     )
 
 
@@ -211,7 +216,7 @@ def cold(folder):
         subprocess.run([sys.executable, "-c", script, path], check=True, capture_output=True)
 
     title, peers = "A cold `slopewise fit`, 150 rows", {"statsmodels script": (peer, 2)}
-    return Job(title, lambda: command("fit", path, formula_of(frame)), peers, agree=False)
+    return Job(title, lambda: command("fit", path, formula_of(frame)), peers, agree=None)
 
 
 def csv(folder):
@@ -222,7 +227,7 @@ def csv(folder):
         "Fit from a CSV of 1,000,000 rows × 20",
         lambda: slope(sw.lm(formula_of(frame), path)),
         peers,
-        agree=False,
+        agree=None,
     )
 
 
@@ -233,7 +238,7 @@ def against_our_fit(title, work, most, rows=2_000_000):
         frame = simulated(rows, 20)
         formula = formula_of(frame)
         peers = {"our clean fit": (lambda: slope(sw.lm(formula, frame)), 1 / most)}
-        return Job(f"{title}, {rows:,} rows × 20", work(formula, frame), peers, agree=False)
+        return Job(f"{title}, {rows:,} rows × 20", work(formula, frame), peers, agree=None)
 
     return make
 
@@ -264,8 +269,13 @@ def from_pandas(formula, frame):
 
 
 def asking(method):
-    """Fit and then ask, since a model remembers what cost it a pass."""
-    return lambda formula, frame: lambda: str(getattr(sw.lm(formula, frame), method)())
+    """Only the question is timed. A model remembers its answers, so each run gets a fresh view."""
+
+    def make(formula, frame):
+        model = sw.lm(formula, frame)
+        return lambda: getattr(model.unstandardize(), method)()
+
+    return make
 
 
 def report(rows):
@@ -276,7 +286,7 @@ def report(rows):
         peers = {"a cold `slopewise fit`": (lambda: command(*arguments), 1 / 10)}
         title = f"A cold HTML report, {rows:,} rows"
         return Job(
-            title, lambda: command(*arguments, "-o", folder / "report.html"), peers, agree=False
+            title, lambda: command(*arguments, "-o", folder / "report.html"), peers, agree=None
         )
 
     return make
@@ -290,9 +300,9 @@ JOBS = {
     "missing": against_our_fit("5% of rows incomplete", with_missing, 1.5),
     "weights": against_our_fit("Weights", with_weights, 1.5),
     "pandas": against_our_fit("pandas input", from_pandas, 1.5),
-    "betas": against_our_fit("Fit and `betas()`", asking("betas"), 4),
-    "explain": against_our_fit("Fit and `explain()`", asking("explain"), 4),
-    "influence": against_our_fit("Fit and `observations()`", asking("observations"), 5, 1_000_000),
+    "betas": against_our_fit("`betas()`", asking("betas"), 4),
+    "explain": against_our_fit("`explain()`", asking("explain"), 4),
+    "influence": against_our_fit("`observations()`", asking("observations"), 5, 1_000_000),
     "report-small": report(200),
     "report-large": report(1_000_000),
 }

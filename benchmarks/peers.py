@@ -97,7 +97,7 @@ def run(job, folder):
     ours, met = best.pop("slopewise"), True
     title = f"{job.title} | {milliseconds(ours)}, {memory['slopewise']:,.0f} MB"
     for name, seconds in best.items():
-        if job.agree and not math.isclose(answers[name], answers["slopewise"], rel_tol=1e-6):
+        if job.agree and not math.isclose(answers[name], answers["slopewise"], rel_tol=job.agree):
             sys.exit(f"{job.title}: {name} gives {answers[name]}, and we {answers['slopewise']}")
         target, ratio = job.peers.get(name, (None, None))[1], seconds / ours
         aim = "" if target is None else describe(target) + ("" if ratio >= target else ", missed")

@@ -37,16 +37,6 @@ def logistic_statistics(scaled: Scaled) -> dict[str, float]:
     }
 
 
-def mcfadden(scaled: Scaled) -> float:
-    """The share of the null deviance that is removed, with each trial as a row of its own."""
-    fit = scaled.fit
-    if not fit.trials:
-        return r_squared(fit)
-    gain = fit.null_deviance - fit.deviance
-    events, others, *_, loss = _totals(scaled)
-    return gain / (2 * loss + gain) if events and others else math.nan
-
-
 def _totals(scaled: Scaled) -> list[float]:
     if "outcome totals" not in scaled.cache:
         scaled.cache["outcome totals"] = scaled.fit.fold(_sums, add, "measures of fit").tolist()
@@ -61,7 +51,7 @@ def _discrimination(scaled: Scaled) -> dict[str, float]:
     null = 2 * loss + gain
     both = events > 0 and others > 0
     return {
-        "mcfadden_r_squared": mcfadden(scaled),
+        "mcfadden_r_squared": r_squared(fit),
         "nagelkerke_r_squared": math.expm1(-gain / total) / math.expm1(-null / total)
         if both
         else math.nan,

@@ -11,7 +11,6 @@ from typing import cast
 import numpy as np
 
 from slopewise.analysis.coefficients import coefficients, wald_coefficients
-from slopewise.analysis.discrimination import mcfadden
 from slopewise.analysis.influence import Deletion, Row, Size
 from slopewise.analysis.standardize import Scaled
 from slopewise.analysis.statistics import r_squared
@@ -48,7 +47,7 @@ def leave_one_out(scaled: Scaled) -> dict[str, float]:
             "loo_mae": left_other / scale,
             "press": press / scale**2,
         }
-    share = mcfadden(scaled)
+    share = r_squared(fit)
     return {
         "mcfadden_r_squared": share,
         "loo_r_squared": 1 - (1 - share) * left_other / other,

@@ -42,8 +42,7 @@ def check(subject: Subject) -> Table:
     }
     table = subject.table(columns, sentences=partial(check_sentences, fit, checks))
     # Whole sentences do not fit in the cells of a printed table.
-    table._nodes = partial(check_nodes, fit, checks)
-    return table
+    return table._showing(partial(check_nodes, fit, checks))
 
 
 def warning_nodes(subject: Subject) -> list[Node]:

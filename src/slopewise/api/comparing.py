@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Unpack
 
 from slopewise.analysis import comparison as analysis
 from slopewise.analysis.hierarchy import cumulative, fit_together
@@ -45,7 +45,7 @@ class Comparison(Table):
             [path for subject in given for path in subject.inputs],
         )
         table = self._nodes
-        self._nodes = lambda: [*table(), side_by_side_grid(words, side_by_side(found.models))]
+        self._showing(lambda: [*table(), side_by_side_grid(words, side_by_side(found.models))])
 
     @property
     def models(self) -> list[Model]:
@@ -56,8 +56,7 @@ class Comparison(Table):
         """A row for each coefficient, with `estimate_1`, `estimate_2` and so on for the models."""
         found = side_by_side([subject.scaled for subject in self._subjects])
         table = Table(found.columns(), inputs=self._inputs)
-        table._nodes = lambda: [side_by_side_grid(self._words, found)]
-        return table
+        return table._showing(lambda: [side_by_side_grid(self._words, found)])
 
 
 def compare(*models: Model | Sequence[Model]) -> Comparison:
@@ -112,12 +111,19 @@ class Blocks(Explanation):
         ]
         return self._subjects[-1].explanation(nodes)
 
-    def report(self, path: str | os.PathLike[str], **options: Any) -> Path:
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        level: float = 0.95,
+        figures: bool | str | Sequence[str | Sequence[str]] = True,
+        working: bool = False,
+    ) -> Path:
         """Write a report as .html, .docx, .tex, .md or .xlsx. See `Model.report`."""
-        from slopewise.api.reporting import report_blocks
+        from slopewise.api.reporting import Report
 
-        written: Path = report_blocks(self._subjects, path, **options)
-        return written
+        return Report(self._subjects, title, level, figures, working).write(path)
 
 
 def blocks(

@@ -283,14 +283,35 @@ class Model:
 
     # For a paper
 
-    def plot(self, kind: str | None = None, *variables: str, **options: Any) -> Figure:
+    def plot(
+        self,
+        kind: str | None = None,
+        *variables: str,
+        at: Values = None,
+        interval: str = "confidence",
+        level: float = 0.95,
+    ) -> Figure:
         """A matplotlib figure, by default the one that suits the model best."""
-        from slopewise.api import reporting
+        from slopewise.api import plotting
 
-        return reporting.plot(self._subject, kind, variables, **options)
+        return plotting.plot(self._subject, kind, variables, at=at, interval=interval, level=level)
 
-    def report(self, path: str | os.PathLike[str], **options: Any) -> Path:
-        """Write a results section as .html, .docx, .tex, .md or .xlsx."""
-        from slopewise.api import reporting
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        title: str | None = None,
+        level: float = 0.95,
+        figures: bool | str | Sequence[str | Sequence[str]] = True,
+        working: bool = False,
+        row: int | Values = None,
+        predict: Values = None,
+    ) -> Path:
+        """Write a results section as .html, .docx, .tex, .md or .xlsx.
 
-        return reporting.report(self._subject, path, **options)
+        `figures` may name the kinds wanted. `working` and `row` are as in `explain`, and `predict`
+        holds the keywords of a prediction to include.
+        """
+        from slopewise.api.reporting import Report
+
+        return Report([self._subject], title, level, figures, working, row, predict).write(path)

@@ -38,12 +38,9 @@ _UNPRINTED = ("ratio_", "odds_ratio_", "points_", "geometric_mean_", "omnibus_",
 Columns = dict[str, Any]
 
 
-class _Abridged(Table):
+def _abridged(shown: Table, columns: Columns) -> Table:
     """A table that holds more columns than it prints."""
-
-    def __init__(self, shown: Table, columns: Columns) -> None:
-        super().__init__(columns, *shown._rest)
-        self._nodes = shown._nodes
+    return Table(columns, *shown._rest)._showing(shown._nodes)
 
 
 def means(subject: Subject, variable: Names, by: Names, at: Values, level: float) -> Table:
@@ -207,4 +204,4 @@ def _table(
     shown = {name: column for name, column in values.items() if not name.startswith(_UNPRINTED)}
     styles: Mapping[str, Style] = {**_STYLES, **dict.fromkeys(keys, "value")}
     printed = subject.table(names | keys | shown, title, notes, sentences, styles)
-    return _Abridged(printed, names | keys | values)
+    return _abridged(printed, names | keys | values)

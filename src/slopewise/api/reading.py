@@ -30,10 +30,9 @@ class Dataset(BaseSource):
 
         found = profile(self)
         table = Table(column_records(found, self.names), inputs=self.files)
-        table._nodes = partial(
-            description, found, self.names, str(self.origin), self.provenance.notes
+        return table._showing(
+            partial(description, found, self.names, str(self.origin), self.provenance.notes)
         )
-        return table
 
     def expect(self, names: Iterable[str]) -> None:
         self._source.expect(names)

@@ -17,7 +17,7 @@ from slopewise.analysis.standardize import Scaled
 from slopewise.api import checking, reproducing
 from slopewise.api.explaining import Account, Row
 from slopewise.api.model import Model
-from slopewise.api.plotting import plot, scene_of, with_checks
+from slopewise.api.plotting import scene_of, with_checks
 from slopewise.api.report_probing import Probing, or_say_why
 from slopewise.api.subject import Subject
 from slopewise.core.distributions import checked_level
@@ -35,8 +35,6 @@ from slopewise.narrate.report.methods import methods
 from slopewise.narrate.report.regression import View
 from slopewise.render.saving import DOCUMENT_SUFFIXES, check_destination, save
 
-__all__ = ["plot", "report", "report_blocks"]
-
 Figures = bool | str | Sequence[str | Sequence[str]]
 """Whether to draw those that suit the model, or else kinds, each perhaps with its variables."""
 
@@ -44,35 +42,8 @@ _WITHOUT_FIGURES = (".xlsx", ".txt")
 _MOST_ROWS_REFITTED = 50_000
 
 
-def report(
-    subject: Subject,
-    path: str | os.PathLike[str],
-    *,
-    title: str | None = None,
-    level: float = 0.95,
-    figures: Figures = True,
-    working: bool = False,
-    row: Row = None,
-    predict: Mapping[str, Any] | None = None,
-) -> Path:
-    """`row` is the case that the working rebuilds, and `predict` the keywords of a prediction."""
-    return _Report([subject], title, level, figures, working, row, predict).write(path)
-
-
-def report_blocks(
-    subjects: Sequence[Subject],
-    path: str | os.PathLike[str],
-    *,
-    title: str | None = None,
-    level: float = 0.95,
-    figures: Figures = True,
-    working: bool = False,
-) -> Path:
-    return _Report(subjects, title, level, figures, working).write(path)
-
-
 @dataclass(frozen=True)
-class _Report:
+class Report:
     subjects: Sequence[Subject]
     """One for each step. All but the table of steps is about the last."""
     title: str | None

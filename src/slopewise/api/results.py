@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -75,6 +75,11 @@ class Table(Explanation):
         super().__init__(nodes, inputs)
         self._columns, self._sentences = columns, sentences
         self._rest = title, notes, sentences, styles, inputs
+
+    def _showing(self, nodes: Callable[[], Sequence[Node]]) -> Self:
+        """Make a new table print something other than its columns."""
+        self._nodes = nodes
+        return self
 
     def _after(self, keys: Mapping[str, Any]) -> Table:
         """The same table with some columns in front."""

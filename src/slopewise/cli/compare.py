@@ -10,8 +10,6 @@ import slopewise as sw
 from slopewise.cli.options import data_from, fitting_options, in_units, keywords_from, unit_options
 from slopewise.cli.output import Output, output_options
 
-_REPORTS = (".html", ".docx", ".tex", ".md", ".xlsx")
-
 
 @click.command(short_help="Compare models, or build one up in blocks.")
 @click.argument("file")
@@ -47,7 +45,7 @@ def compare(
     else:
         models = sw.blocks(steps, data, **keywords).models
         blocks = sw.Blocks([in_units(model, dict(options)) for model in models])
-        if output.form == "text" and output.suffix in _REPORTS and not coefficients:
+        if output.is_report and not coefficients:
             output.wrote(blocks.report(output.path))
             return
         table = blocks.comparison()

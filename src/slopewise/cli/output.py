@@ -102,9 +102,7 @@ def write_report(
     row: int | Mapping[str, Any] | None = None,
     predict: Mapping[str, Any] | None = None,
 ) -> None:
-    from slopewise.api.reporting import report
-
-    written = report(model._subject, path, level=level, working=working, row=row, predict=predict)
+    written = model.report(path, level=level, working=working, row=row, predict=predict)
     Output.wrote(written)
 
 

@@ -14,7 +14,6 @@ from scipy import special
 from slopewise.analysis.bootstrap import measures, support
 from slopewise.analysis.bootstrap.cases import Cases, Resamples, drawn, jackknifed, original
 from slopewise.analysis.coefficients import in_standard_units
-from slopewise.analysis.discrimination import mcfadden
 from slopewise.analysis.standardize import Scaled
 from slopewise.analysis.statistics import r_squared
 from slopewise.core.arrays import Flags, Floats
@@ -116,7 +115,7 @@ def bootstrap(scaled: Scaled, plan: Plan) -> Bootstrap:
     if plan.of == "r_squared":
         scaled, measure = Scaled(fit), partial(measures.r_squared, fit)
         terms = ["r_squared" if fit.linear else "mcfadden_r_squared"]
-        estimate = np.array([r_squared(fit) if fit.linear else mcfadden(scaled)])
+        estimate = np.array([r_squared(fit)])
     else:
         scaled = in_standard_units(scaled) if plan.of == "betas" else scaled
         terms, measure = fit.design.names, partial(measures.coefficients, scaled)

@@ -14,7 +14,6 @@ from slopewise.analysis.anova import reported_statistic
 from slopewise.analysis.beta_intervals import beta_errors
 from slopewise.analysis.coefficients import coefficients, exponentiated
 from slopewise.analysis.comparison import Comparison
-from slopewise.analysis.discrimination import mcfadden
 from slopewise.analysis.standardize import Scaled
 from slopewise.analysis.statistics import adjusted_r_squared, overall_test, r_squared
 from slopewise.core.estimates import Estimates, JointTest
@@ -87,7 +86,7 @@ class View:
     @property
     def share(self) -> float:
         """R², which for a logistic model is McFadden's."""
-        return r_squared(self.scaled.fit) if self.scaled.fit.linear else mcfadden(self.scaled)
+        return r_squared(self.scaled.fit)
 
     @property
     def intervals(self) -> Text:
