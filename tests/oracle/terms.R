@@ -157,7 +157,12 @@ comparison <- function(formulas, ...) {
     } else do.call(anova, unname(fits))[i, if (is.null(case$family)) "F" else "Deviance"]
     c(df, statistic, tail_area(case, fits[[if (robust(case)) i else length(fits)]], statistic, df))
   })
-  share <- function(fit) if (is.null(case$family)) summary(fit)$r.squared else 1 - fit$deviance / fit$null.deviance
+  # McFadden's R² counts each trial as a case, so its denominator is the null deviance of 0/1 rows.
+  pooled <- function(fit) -2 * sum(fit$prior.weights * log(fit$y^fit$y * (1 - fit$y)^(1 - fit$y)))
+  share <- function(fit) {
+    if (is.null(case$family)) summary(fit)$r.squared
+    else (fit$null.deviance - fit$deviance) / (fit$null.deviance + pooled(fit))
+  }
   expected <- list(n = sapply(fits, nobs), df = c(NA, steps[1, ]), statistic = c(NA, steps[2, ]),
                    p_value = c(NA, steps[3, ]), aic = sapply(fits, AIC), bic = sapply(fits, BIC))
   if (length(fits) > 2 && is.null(case$family) && !robust(case)) {

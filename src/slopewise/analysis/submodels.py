@@ -83,7 +83,9 @@ class Submodels:
 
     def _least(self, start: Floats, free: Floats) -> float:
         fit, firth = self.fit, self.fit.specification.firth
-        return maximise(self._sample, start, free, fit.careful, firth, exists=True).loss
+        return maximise(
+            self._sample, start, free, fit.careful, firth, exists=True, loss_only=True
+        ).loss
 
     @cached_property
     def _whole(self) -> float:

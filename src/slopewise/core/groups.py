@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from hashlib import blake2b
 
@@ -48,6 +47,14 @@ class GroupKeys:
         return keys
 
 
+def distinct_keys(keys: Ints, limit: tuple[int, str] | None = None) -> tuple[Ints, Ints]:
+    """Each key once, in ascending order, and each row's position among them."""
+    distinct, group = np.unique(keys, return_inverse=True)
+    if limit and len(distinct) > limit[0]:
+        raise SlopewiseError(limit[1])
+    return distinct, group
+
+
 @dataclass(frozen=True)
 class GroupSums:
     parts: tuple[tuple[Ints, Floats], ...]
@@ -56,12 +63,8 @@ class GroupSums:
     """The most groups that there may be, and the error if there are more."""
 
     @classmethod
-    def of(
-        cls, keys: Ints, matrix: Iterable[Floats], limit: tuple[int, str] | None = None
-    ) -> GroupSums:
-        distinct, group = np.unique(keys, return_inverse=True)
-        if limit and len(distinct) > limit[0]:
-            raise SlopewiseError(limit[1])
+    def of(cls, keys: Ints, matrix: Floats, limit: tuple[int, str] | None = None) -> GroupSums:
+        distinct, group = distinct_keys(keys, limit)
         sums = np.array([np.bincount(group, row, len(distinct)) for row in matrix], float)
         return cls(((distinct, sums),), limit)
 

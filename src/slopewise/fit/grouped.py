@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -11,7 +11,7 @@ import numpy as np
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.data import Coded
 from slopewise.core.errors import quoted
-from slopewise.core.groups import GroupKeys, GroupSums
+from slopewise.core.groups import GroupKeys, GroupSums, distinct_keys
 from slopewise.core.moments import Moments
 from slopewise.core.rows import Tally
 from slopewise.fit.blocks import Block
@@ -24,6 +24,8 @@ from slopewise.fit.survey import require_in_range
 MOST_SUMS = 100_000_000
 """The limit on groups times pairs of columns."""
 _BLOCK_CELLS = 1_000_000
+_WORTH_A_PRODUCT = 10_000
+"""With this many multiplications in a group, one BLAS call for each beats a sweep for each pair."""
 
 
 @dataclass(frozen=True)
@@ -92,22 +94,25 @@ def _shifted(block: Block, keys: Ints, shifts: tuple[Ints, Floats] | None) -> li
     return [column - shift.take(group) for column, shift in zip(columns, shifts[1], strict=True)]
 
 
-def _pairs(
-    columns: list[Floats], weights: Floats | None, ones_first: bool = False
-) -> Iterator[Floats]:
-    """The products of columns, in the order of the upper triangle."""
-    for i, first in enumerate(columns):
-        weighted = first if weights is None else first * weights
-        plain = ones_first and not i and weights is None
-        yield from (second if plain else weighted * second for second in columns[i:])
+def _pair_sums(columns: list[Floats], weights: Floats | None, group: Ints, counts: Ints) -> Floats:
+    """Each group's weighted cross-products, with a row for each cell of the upper triangle."""
+    if weights is not None:
+        roots = np.sqrt(weights)
+        columns = [column * roots for column in columns]
+    upper = np.triu_indices(len(columns))
+    if len(group) * len(upper[0]) < _WORTH_A_PRODUCT * len(counts):
+        return np.array(
+            [np.bincount(group, columns[i] * columns[j]) for i, j in zip(*upper, strict=True)],
+            float,
+        )
+    order = np.argsort(group.astype(np.min_scalar_type(len(counts))), kind="stable")
+    parts = np.split(
+        np.array([column.take(order) for column in columns]), counts.cumsum()[:-1], axis=1
+    )
+    return np.array([np.dot(part, part.T)[upper] for part in parts]).T
 
 
 def _gather(group_keys: GroupKeys, shifts: tuple[Ints, Floats] | None, block: Block) -> _Gathered:
-    def rows() -> Iterator[Floats]:
-        yield np.ones(block.size)
-        yield np.zeros(block.size) if block.weights is None else np.log(block.weights)
-        yield from _pairs(columns, block.weights, block.layout.design.intercept)
-
     values = block.rows.column(group_keys.name)
     keys = group_keys.of(values)
     columns = _shifted(block, keys, shifts)
@@ -122,7 +127,11 @@ def _gather(group_keys: GroupKeys, shifts: tuple[Ints, Floats] | None, block: Bl
         f"{quoted(group_keys.name)} has more than {room:,} groups, which is the limit for a design "
         f"of {len(columns) - 1:,} columns. Use fewer groups or fewer terms."
     )
-    sums = GroupSums.of(keys, rows(), limit=(room, too_many))
+    distinct, group = distinct_keys(keys, (room, too_many))
+    weights, counts = block.weights, np.bincount(group)
+    logs = 0.0 * counts if weights is None else np.bincount(group, np.log(weights))
+    table = np.vstack([counts, logs, _pair_sums(columns, weights, group, counts)])
+    sums = GroupSums(((distinct, table),), (room, too_many))
     return _Gathered(sums, (values.levels,) if isinstance(values, Coded) else ())
 
 
@@ -238,4 +247,5 @@ def _meat(group_keys: GroupKeys, fits: GroupFits, power: float, block: Block) ->
             x[j] * np.einsum("ki,ki->i", row[:, group], x) for j, row in enumerate(fits.inverse)
         )
         squares *= np.where(leverage > FULL_LEVERAGE, np.nan, 1 - leverage) ** (-2 * power)
-    return GroupSums.of(keys, _pairs(list(x), squares))
+    distinct, within = distinct_keys(keys)
+    return GroupSums(((distinct, _pair_sums(list(x), squares, within, np.bincount(within))),))

@@ -26,6 +26,7 @@ _SAFE_MOVE = 0.5
 there is no separation, since the residuals that it predicts keep their signs and sum to zero."""
 _LAST_STEP, _LAST_STEP_WHEN_LARGE, _LARGE = 1e-8, 1e-6, 100_000
 """In log-odds, as a root mean square. Estimates are then out by its square, and errors by less."""
+_LOSS_ERROR = 1e-10
 _PATIENCE = 8
 _MOST_INFLATION = 1e7
 _FLOOR = 1e-12
@@ -39,11 +40,13 @@ def maximise(
     firth: bool = False,
     *,
     exists: bool = False,
+    loss_only: bool = False,
 ) -> Maximum:
     """Maximise the likelihood from `start`, moving only along the columns of `free`.
 
     Firth's penalty is always that of the whole design, so that losses can be compared. Separation
-    is an error, and is not looked for if the maximum is known to exist.
+    is an error, and is not looked for if the maximum is known to exist. The loss settles a step
+    before the estimates do, so `loss_only` stops sooner.
     """
     if firth:
         return penalised_maximum(sample, start, free, careful)
@@ -79,7 +82,9 @@ def maximise(
         weight = point.curvature.weight
         # In an ill-conditioned design, rounding ends the progress before the usual limit.
         done = gain <= last**2 * weight or last_gain / 2 < gain < 1e-10 * weight
-        if done and exists and (settled or floor):
+        # The predicted gain is out by about itself times the step, in log-odds.
+        enough = loss_only and not floor and gain * math.sqrt(gain / weight) < _LOSS_ERROR
+        if enough or (done and exists and (settled or floor)):
             return Maximum(base + step, inverse, best - gain / 2, point.score)
         last_gain, last_floor, floor = gain if settled else math.inf, floor, 0.0
     raise not_converged()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import product
 from typing import Any
 
@@ -33,6 +34,9 @@ from slopewise.formula.syntax import (
 )
 from slopewise.formula.terms import Terms, expand
 
+_parsed = lru_cache(64)(parse)
+"""Simulations and loops fit the same formula many times."""
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -58,7 +62,7 @@ def plan(text: str, source: Source, reserved: Sequence[str] = (), also: Sequence
 
     A `.` leaves out the outcome and the reserved columns.
     """
-    formula = parse(text)
+    formula = _parsed(text)
     mentioned = [*formula.outcome.variables, *formula.predictors.variables]
     if not any(isinstance(node, Dot) for node in formula.predictors.walk()):
         source.expect([*mentioned, *reserved, *also])
