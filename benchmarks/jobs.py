@@ -186,7 +186,7 @@ def bootstrap(folder):
 def importance(folder):
     import pingouin
 
-    frame = simulated(500, 12)
+    frame = simulated(500, 15)
     table = frame.to_pandas()
 
     def peer():
@@ -196,7 +196,7 @@ def importance(folder):
     def ours():
         return sw.lm(formula_of(frame), table).importance()["r_squared_share"][0]
 
-    return Job("Relative importance of 12 terms", ours, {"pingouin": (peer, 10)})
+    return Job("Relative importance of 15 terms", ours, {"pingouin": (peer, 10)})
 
 
 def command(*arguments):

@@ -55,7 +55,7 @@ class Layout:
             self,
             rows,
             scope,
-            encode(self.dense, scope, rows.size),
+            encode(self.dense, scope, rows.size, spare=1),
             [encode_indicators(design, term, scope) for term in self.sparse],
             y,
             _times(weights, trials),
@@ -69,13 +69,18 @@ class Block:
     layout: Layout
     rows: Rows
     scope: Scope
-    dense: Floats
+    buffer: Floats
+    """The dense columns, and a spare row."""
     sparse: Sequence[Indicators]
     y: Floats
     weights: Floats | None
     """The user's weights, times the number of trials."""
     trials: Floats | None
     offset: Floats | None
+
+    @property
+    def dense(self) -> Floats:
+        return self.buffer[:-1]
 
     @property
     def size(self) -> int:
@@ -107,13 +112,19 @@ class Block:
         """As `products`, by QR."""
         return Moments.of(np.vstack([self.x[self.layout.design.intercept :], *tail]), weights)
 
-    def products(self, tail: Sequence[Floats], weights: Floats | None) -> Products:
-        """The cross-products of the design's columns but the intercept, and then of `tail`."""
+    def products(
+        self, tail: Sequence[Floats], weights: Floats | None, last_use: bool = False
+    ) -> Products:
+        """The cross-products of the design's columns but the intercept, and then of `tail`.
+
+        On its `last_use` the block is centred in place, which halves what the cache must hold.
+        """
         dense = self.dense[self.layout.design.intercept :]
         weight = float(self.size if weights is None else weights.sum())
         means = np.append(weighted_sums(dense, weights), [weighted_sums(t, weights) for t in tail])
         means /= weight
-        centred = np.empty((len(means), self.size))
+        in_place = last_use and len(tail) == 1
+        centred = self.buffer[-len(means) :] if in_place else np.empty((len(means), self.size))
         np.subtract(dense, means[: len(dense), None], out=centred[: len(dense)])
         for position, values in enumerate(tail, len(dense)):
             np.subtract(values, means[position], out=centred[position])

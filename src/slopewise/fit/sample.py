@@ -12,7 +12,7 @@ from slopewise.core.data import Summary
 from slopewise.core.rows import BLOCK_ROWS, Rows, Selection, Tally
 from slopewise.fit.blocks import Block, Layout
 
-_BLOCK_CELLS = 850_000
+_BLOCK_CELLS = 1_700_000
 """Shorter blocks would suit the cache, but threads would then queue for the GIL between columns."""
 _FEWEST_ROWS = 1_024
 

@@ -99,7 +99,7 @@ def _survey_block(extras: Sequence[Expression], block: Block) -> _Part:
     low = np.append(block.dense.min(axis=1), [values.min() for values in tail])
     high = np.append(block.dense.max(axis=1), [values.max() for values in tail])
     require_in_range(block, extras, low.min(), high.max())
-    return _Part(block.products(tail, block.weights), low, high, _totals(block))
+    return _Part(block.products(tail, block.weights, last_use=True), low, high, _totals(block))
 
 
 def _totals(block: Block) -> Floats:

@@ -26,10 +26,11 @@ class Indicators:
     """The value, where it is not 1."""
 
 
-def encode(columns: Sequence[Column], scope: Scope, size: int) -> Floats:
-    matrix = np.empty((len(columns), size))
+def encode(columns: Sequence[Column], scope: Scope, size: int, spare: int = 0) -> Floats:
+    """The columns' values, followed by `spare` rows that are left for the caller to fill."""
+    matrix = np.empty((len(columns) + spare, size))
     codes: dict[str, Ints] = {}
-    for column, out in zip(columns, matrix, strict=True):
+    for column, out in zip(columns, matrix, strict=False):
         numbers, contrasts = column.numbers, column.contrasts
         if numbers:
             scope.fill(numbers[0], out)

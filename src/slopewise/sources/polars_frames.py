@@ -76,6 +76,8 @@ def _rows(series: pl.Series, run: slice) -> pl.Series:
 
 
 def _numbers(series: pl.Series) -> Callable[[slice], Floats]:
+    if series.dtype == pl.Float64 and not series.has_nulls() and series.n_chunks() == 1:
+        return series.to_numpy().__getitem__
     if not series.has_nulls() or len(series) < _LONG:
         return lambda run: floats(_rows(series, run))
     # Choosing by a mask that is made once is three times as fast as `to_numpy` is on nulls.
