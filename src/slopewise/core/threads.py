@@ -49,7 +49,7 @@ def fold_in_threads(
     first = list(islice(items, 2))
     if len(first) == 1:
         return summarise(first[0])
-    with _ONE_BLAS_THREAD:
+    with ONE_BLAS_THREAD:
         # A list iterator lets go of its list at the end, and `chain` then holds no early item.
         queue = chain(iter(first), items)
         del first
@@ -80,4 +80,4 @@ class _OneBlasThread:
                 self._limit.restore_original_limits()
 
 
-_ONE_BLAS_THREAD = _OneBlasThread()
+ONE_BLAS_THREAD = _OneBlasThread()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -15,6 +16,7 @@ from slopewise.core.estimates import Coefficients
 from slopewise.core.families import GAUSSIAN
 from slopewise.core.moments import Moments
 from slopewise.core.rows import Rows, Screen, Selection
+from slopewise.core.threads import ONE_BLAS_THREAD
 from slopewise.fit.blocks import Layout
 from slopewise.fit.fit import Fit, Specification
 from slopewise.fit.least_squares import least_squares
@@ -28,6 +30,8 @@ from slopewise.formula.design import Design
 from slopewise.formula.evaluate import Learned, Scope
 from slopewise.formula.syntax import Expression, is_call
 
+_TALL_ROWS, _SMALL_SOLVE = 50_000, 500
+
 
 def fit_model(specification: Specification, source: Source) -> Fit:
     return fit_sample(*prepare(specification, source))
@@ -38,7 +42,10 @@ def fit_sample(specification: Specification, sample: Sample) -> Fit:
     if found.tally.used == found.tally.total and not sample.selection.screen.only:
         sample = replace(sample, selection=replace(sample.selection, whole=True))
     linear = specification.family.name == GAUSSIAN.name
-    start = least_squares(sample, found.products, polish=linear)
+    # Once woken for a small solve, BLAS's threads would spin through the start of the next pass.
+    tall = found.tally.used > _TALL_ROWS and len(found.products.means) < _SMALL_SOLVE
+    with ONE_BLAS_THREAD if tall else nullcontext():
+        start = least_squares(sample, found.products, polish=linear)
     fit = linear_fit(
         specification, sample.layout.design, start.moments, start.solution, found.totals.log_weights
     )
