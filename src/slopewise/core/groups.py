@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from hashlib import blake2b
 
@@ -63,7 +64,9 @@ class GroupSums:
     """The most groups that there may be, and the error if there are more."""
 
     @classmethod
-    def of(cls, keys: Ints, matrix: Floats, limit: tuple[int, str] | None = None) -> GroupSums:
+    def of(
+        cls, keys: Ints, matrix: Iterable[Floats], limit: tuple[int, str] | None = None
+    ) -> GroupSums:
         distinct, group = distinct_keys(keys, limit)
         sums = np.array([np.bincount(group, row, len(distinct)) for row in matrix], float)
         return cls(((distinct, sums),), limit)
