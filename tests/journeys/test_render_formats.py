@@ -3,8 +3,10 @@
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import docx
+import matplotlib
 import openpyxl
 import pytest
 from bs4 import BeautifulSoup
@@ -12,7 +14,8 @@ from journeys import render_samples as samples
 from markdown_it import MarkdownIt
 
 from slopewise.document.nodes import Column, Document, Grid, Number, Paragraph
-from slopewise.render import html
+from slopewise.document.text import say
+from slopewise.render import html, layout, paper
 from slopewise.render.saving import save
 
 AWKWARD = [
@@ -56,12 +59,8 @@ def test_pages_hold_the_tables_and_figures(tmp_path, suffix, picture):
     rows = soup.select("table")[1].select("tbody tr")
     assert [spaced(cell.text) for cell in rows[0].select("th, td")] == ROW
     assert "−0.0042*" in rows[2].text
-    assert re.findall(r"(?:Table|Figure) \d", soup.text) == [
-        "Table 1",
-        "Table 2",
-        "Table 3",
-        "Figure 1",
-    ]
+    numbers = [bold.text for bold in soup.select("b, strong") if bold.text[-1].isdigit()]
+    assert numbers == ["Table 1", "Table 2", "Table 3", "Figure 1"]
     assert soup.img["alt"] == picture.alt
     assert soup.img["src"].startswith("data:") or (tmp_path / soup.img["src"]).is_file()
 
@@ -87,6 +86,23 @@ def test_a_fragment_styles_only_itself_and_has_no_switch():
 
 def test_a_page_has_a_switch_only_if_there_is_something_to_switch():
     assert "<input" not in html.page(Document([samples.correlations("x")]))
+
+
+def test_notes_that_are_no_sentences_do_not_run_together():
+    grid = Grid([Column(("a",), ["b"])], notes=[("Model 1: y ~ x",), ("It fits.",)])
+    assert "Model 1: y ~ x. It fits.</p>" in html.fragment(Document([grid]))
+
+
+def test_degrees_of_freedom_stay_on_one_line():
+    text = say("*F*({df}) {f:=fixed}", df="2, 144", f=4.37)
+    assert " " not in layout.flat(layout.runs(text))
+
+
+def test_no_letter_is_wider_in_times_than_a_table_allows_for():
+    metrics = Path(matplotlib.get_data_path(), "fonts", "pdfcorefonts", "Times-Roman.afm")
+    widths = re.findall(r"WX (\d+) ; N ([A-Za-z]) ;", metrics.read_text(encoding="latin-1"))
+    assert len(widths) == 52
+    assert [letter for width, letter in widths if int(width) / 1000 > paper.ems(letter)] == []
 
 
 def test_word_has_real_tables(tmp_path, picture):

@@ -9,6 +9,8 @@ from pathlib import Path
 import docx
 import numpy as np
 import openpyxl
+import pandas as pd
+import pyreadstat
 import pytest
 from bs4 import BeautifulSoup
 from click.testing import CliRunner
@@ -154,6 +156,64 @@ def test_the_method_says_what_was_done():
         "clustered by site (CR1, 15 clusters)",
     ):
         assert words in text
+
+
+def test_the_method_names_what_summaries_lack_and_labels_what_was_missing():
+    slopes = sw.from_summary("y", **SUMMARY, slopes={"a b": 2, "c": 1}, n=80)
+    assert "would need the correlations of all the variables. " in said(slopes)
+    uncounted = sw.from_summary("y", **SUMMARY, correlations=[[0.3], [0.2, 0.1]])
+    assert "would need the sample size. " in said(uncounted)
+    columns = pd.DataFrame({name: DATA[name] for name in ("y", "gappy")})
+    pyreadstat.write_sav(columns, "labelled.sav", column_labels={"gappy": "sleep"})
+    assert "(sleep in 10)" in said(sw.lm("y ~ gappy", "labelled.sav"))
+
+
+def test_tests_and_intervals_of_another_kind_say_so():
+    text = said(sw.lm("y ~ x * z", DATA).standardize())
+    assert "simple slopes, means and differences treat the standard units as known" in text
+    assert "not of β/SE" in text
+    text = said(sw.glm("e ~ x + g", DATA, firth=True))
+    assert "penalised likelihood-ratio χ²(2)" in text
+    assert "signed root" in text
+
+
+def test_an_intercept_that_standardising_makes_zero_has_no_row():
+    for model in (sw.lm("y ~ x + z", DATA), sw.blocks(["y ~ x", "z"], DATA)):
+        assert "Intercept" not in table(page(model, figures=False), "in standard units")
+    assert "Intercept" in table(page(sw.lm("y ~ x + g", DATA), figures=False), "in standard units")
+
+
+def test_logistic_steps_agree_with_the_final_table_and_define_only_what_they_show():
+    soup = page(sw.blocks(["passed ~ anxiety", "hours"], "study.csv", "binomial"), figures=False)
+    assert table(soup, "Hierarchical")["anxiety"][-1] == table(soup, "(model 2)")["anxiety"][2]
+    assert "odds ratio" not in soup.select_one(".sw-standard figure").text
+
+
+def results(model):
+    return said(model).partition(" Results ")[2].partition("Descriptive statistics")[0]
+
+
+def test_a_step_that_adds_the_intercept_says_so_and_has_no_gain():
+    text = results(sw.blocks(["y ~ 0 + x", "y ~ x + z"], DATA))
+    assert "added the intercept and z" in text
+    assert "of the variance in y" in text.partition("The final model")[2]
+    assert "ΔR²" not in text
+
+
+def test_simple_slopes_of_a_curve_say_where_they_apply():
+    assert "slope of a tangent. Held at its mean: x" in results(sw.lm("y ~ poly(x, 2) * z", DATA))
+
+
+def test_the_results_call_out_the_tables_and_figures_by_their_numbers():
+    soup = page(sw.lm("y ~ x + g", DATA), figures="forest")
+    assert (
+        "See Tables 1 and 2 for the descriptive statistics, Tables 3 and 4 for the coefficients "
+        "and Tables 5 to 7 for the follow-up analyses. The model is illustrated in Figure 1."
+    ) in soup.text
+    titles = dict(caption.stripped_strings for caption in soup.select("figcaption"))
+    assert titles["Table 3"].startswith("Regression")
+    assert titles["Table 8"] == "Checks of assumptions"
+    assert "Switch to standard units for Table 4." in soup.select_one(".sw-original").text
 
 
 def awkward_file():

@@ -22,7 +22,8 @@ from slopewise.api.report_probing import Probing, or_say_why
 from slopewise.api.subject import Subject
 from slopewise.core.distributions import checked_level
 from slopewise.core.errors import SlopewiseError
-from slopewise.document.nodes import Document, Heading, Node, Paragraph, UnitSwitch, Verbatim
+from slopewise.document.figures import Figure
+from slopewise.document.nodes import Document, Grid, Heading, Node, Paragraph, UnitSwitch, Verbatim
 from slopewise.document.text import joined, say
 from slopewise.narrate.check_findings import warning_line
 from slopewise.narrate.checks import check_grid, check_sentences
@@ -30,16 +31,20 @@ from slopewise.narrate.effects import Narrator
 from slopewise.narrate.model import units
 from slopewise.narrate.plots import kinds
 from slopewise.narrate.report import descriptives, regression, results
+from slopewise.narrate.report.callouts import callouts
 from slopewise.narrate.report.cells import term_name
 from slopewise.narrate.report.methods import methods
 from slopewise.narrate.report.regression import View
+from slopewise.render.layout import in_order
 from slopewise.render.saving import DOCUMENT_SUFFIXES, check_destination, save
 
 Figures = bool | str | Sequence[str | Sequence[str]]
 """Whether to draw those that suit the model, or else kinds, each perhaps with its variables."""
 
 _WITHOUT_FIGURES = (".xlsx", ".txt")
+_CALLED_OUT = ("Descriptive statistics", "Coefficients", "Follow-up analyses")
 _MOST_ROWS_REFITTED = 50_000
+_KNOWN = "Those for simple slopes, means and differences treat the standard units as known."
 
 
 @dataclass(frozen=True)
@@ -107,7 +112,8 @@ class Report:
         figures, checks = self._figures(chosen)
         steps = [each.words for each in self.subjects], [each.scaled for each in self.subjects]
         views = [*self._original[-1:], *self._standard[-1:]]
-        intervals = joined(dict.fromkeys(view.intervals for view in views))
+        known = probing.found and subject.scaled.interval != "classical"
+        intervals = joined([*dict.fromkeys(v.intervals for v in views), _KNOWN if known else None])
         sections: dict[str, Sequence[Node]] = {
             "Method": methods(*steps, account.standard, level, intervals, __version__, group),
             "Results": [
@@ -127,6 +133,9 @@ class Report:
             "What the numbers mean": self._switch(self._meaning),
             "Checks": [*self._checks(), *checks],
         }
+        if not name.lower().endswith(".txt"):  # Plain text numbers nothing.
+            tables = {topic.lower(): _count(Grid, sections[topic]) for topic in _CALLED_OUT}
+            sections["Results"] = [*sections["Results"], callouts(tables, _count(Figure, figures))]
         nodes = [n for title, own in sections.items() if own for n in (Heading(title), *own)]
         nodes += account.working(self.working, self.row)
         topic = "hierarchical " * (len(self.subjects) > 1) + self._original[-1].topic
@@ -234,6 +243,10 @@ class Report:
             Paragraph(say("Run this in Python, with slopewise {version}.", version=__version__)),
             Verbatim([(line,) for line in lines]),
         ]
+
+
+def _count(kind: type, nodes: Sequence[Node]) -> int:
+    return sum(isinstance(node, kind) for node in in_order(nodes))
 
 
 def _choices(figures: Figures) -> list[kinds.Choice] | None:

@@ -13,6 +13,7 @@ from slopewise.render import layout
 # A star is as wide as a digit in the fonts used.
 _AS_ZERO = str.maketrans("123456789*", "0" * 10)
 _LONGEST_ALIGNED = 32
+_MARKS, _ENDS = ("*", "†"), (".", "?", "!", ":")
 
 
 class Numbering:
@@ -25,11 +26,17 @@ class Numbering:
         self._counts[kind] += 1
         return f"{kind} {self._counts[kind]}"
 
+    @property
+    def tables(self) -> int:
+        return self._counts["Table"]
+
 
 def notes(texts: Sequence[Text]) -> list[Text]:
     """One paragraph of general notes after "Note.", then one of the notes on stars."""
-    general = joined(text for text in texts if not plain(text).startswith(("*", "†")))
-    stars = joined(text for text in texts if plain(text).startswith(("*", "†")))
+    # Notes that a terminal keeps on lines of their own would otherwise run into one another.
+    ended = [text if plain(text).endswith(_ENDS) else (*text, ".") for text in texts if text]
+    general = joined(text for text in ended if not plain(text).startswith(_MARKS))
+    stars = joined(text for text in ended if plain(text).startswith(_MARKS))
     return [text for text in (general and (Italic("Note."), " ", *general), stars) if text]
 
 

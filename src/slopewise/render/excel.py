@@ -29,7 +29,7 @@ from slopewise.render import apa, layout
 
 _MOST_ROWS, _MOST_COLUMNS = 1_048_000, 16_384
 _TEXT_WIDTH, _WIDEST_COLUMN = 100, 50
-_LINE_HEIGHT, _DEEPEST_ROW = 15, 409
+_LINE_HEIGHT, _DEEPEST_ROW = 13, 409
 _FONT = {"font_name": "Arial", "font_size": 10}
 _PUNCTUATION = re.compile(r"[\[\]()*†,; ]*")
 

@@ -23,7 +23,7 @@ from slopewise.document.nodes import (
     UnitSwitch,
     Verbatim,
 )
-from slopewise.document.text import plain
+from slopewise.document.text import plain, series
 from slopewise.render import apa, layout, paper
 
 _PAGE = """<!DOCTYPE html>
@@ -105,14 +105,25 @@ class _Writer:
             case Verbatim(lines):
                 return "<pre>" + "\n".join(escape(plain(line)) for line in lines) + "</pre>"
             case UnitSwitch(original, standard):
+                first, for_first = self._side(original, "original")
+                second, for_second = self._side(standard, "standard")
                 return (
-                    f'<div class="sw-original">\n{self.nodes(original)}\n</div>\n'
-                    f'<div class="sw-standard">\n{self.nodes(standard)}\n</div>'
+                    f'<div class="sw-original">\n{first}\n{for_second}</div>\n'
+                    f'<div class="sw-standard">\n{for_first}{second}\n</div>'
                 )
             case Grid():
                 return self._captioned("Table", node.title, _table(node), node.notes)
             case Figure():
                 return self._captioned("Figure", node.caption, _image(node), [node.note])
+
+    def _side(self, nodes: Iterable[Node], units: str) -> tuple[str, str]:
+        """One side of a switch, and what explains the gap in the numbers while it is hidden."""
+        if self._numbering is None:
+            return self.nodes(nodes), ""
+        before, body = self._numbering.tables, self.nodes(nodes)
+        hidden = [f"Table {i + 1}" for i in range(before, self._numbering.tables)]
+        pointer = f"Switch to {units} units for {plain(series(hidden))}."
+        return body, f'<p class="sw-note sw-pointer">{pointer}</p>\n' if hidden else ""
 
     def _captioned(
         self, kind: Literal["Table", "Figure"], title: str | None, body: str, notes: Sequence[Text]

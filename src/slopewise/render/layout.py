@@ -16,6 +16,7 @@ CAUTION = "Caution: "
 
 # A sign that follows a symbol or leads up to a number. One inside a label is left alone.
 _RELATION = re.compile(r"(?:^|(?<=\bp)) [=<>≤≥≈] | [=<>≤≥≈] $")
+_TWO_DFS = re.compile(r"\d+, \d+")
 _WHOLE_PART = re.compile(r"[^.%e]*")
 
 
@@ -37,6 +38,8 @@ def runs(cell: Cell, glue: str = NO_BREAK, minus: str = "−") -> list[Run]:
             result.append(Run(text.replace(" ", glue).replace("-", minus), "number"))
         elif isinstance(part, Code):
             result.append(Run(text, "code"))
+        elif result[-1:] == [Run("(")] and _TWO_DFS.fullmatch(text):
+            result.append(Run(text.replace(" ", glue)))
         elif text:
             style: Literal["italic", "plain"] = "italic" if isinstance(part, Italic) else "plain"
             result.append(Run(_RELATION.sub(lambda sign: sign[0].replace(" ", glue), text), style))

@@ -18,13 +18,15 @@ GAP = 0.8
 FONT_SIZES = (11, 10, 9, 8)
 _WRAPPED_TEXT = 9.0
 _LONGEST_WORD = 14.0
-# The widths of Times, in ems. Those of digits and signs are exact.
+# The widths of Times, in ems. Those of digits and signs are exact, and no letter's is too small.
 _EMS = {
-    **dict.fromkeys(".,:; \u00a0ijlt/'|", 0.25),
+    **dict.fromkeys("., \u00a0'|", 0.25),
+    **dict.fromkeys(":;ijlt/", 0.278),
     **dict.fromkeys("[]()-frI²", 0.333),
     **dict.fromkeys("−<>=×+", 0.564),
-    **dict.fromkeys("ABCDEFGHKLNOPQRSTUVXYZw", 0.7),
-    **dict.fromkeys("%mMW", 0.833),
+    **dict.fromkeys("ABCDEFGHKLNOPQRSTUVXYZw", 0.722),
+    **dict.fromkeys("%m", 0.833),
+    **dict.fromkeys("MW", 0.944),
     "—": 1.0,
 }
 

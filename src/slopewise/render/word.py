@@ -92,6 +92,7 @@ def _define(file: WordFile, name: str, size: int, before: int, after: int) -> No
     spacing.space_before, spacing.space_after = Pt(before), Pt(after)
     spacing.line_spacing = 1.15 if name == "Normal" else 1
     spacing.keep_with_next = font.bold or font.italic
+    spacing.keep_together = name in ("Note", "Code")
     if name in ("Title", "Heading 1"):
         spacing.alignment = WD_ALIGN_PARAGRAPH.CENTER
 

@@ -11,7 +11,7 @@ import numpy as np
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Estimates, JointTest
 from slopewise.document.nodes import Cell, Column, Grid, Number, Style, Text
-from slopewise.document.numbers import with_limits
+from slopewise.document.numbers import decimals, with_limits
 from slopewise.document.text import joined, say
 from slopewise.formula.design import Column as DesignColumn
 from slopewise.formula.design import Term
@@ -45,9 +45,14 @@ def term_name(words: Vocabulary, term: Term) -> str:
 
 
 def numbers(header: Text, values: Floats | Sequence[float], style: Style) -> list[Column]:
-    """A column, unless nothing in it is known."""
+    """A column, unless nothing in it is known. Shares get one number of decimals."""
     cells = [Number(float(value), style) for value in values]
-    return [] if all(math.isnan(cell.value) for cell in cells) else [Column(header, cells)]
+    if all(math.isnan(cell.value) for cell in cells):
+        return []
+    if style == "bounded":
+        places = max(map(decimals, cells))
+        cells = [replace(cell, places=places) for cell in cells]
+    return [Column(header, cells)]
 
 
 def sized(symbol: Text, found: Estimates, style: Style, errors: bool = True) -> list[Column]:

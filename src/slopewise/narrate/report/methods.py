@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 from slopewise.analysis.standardize import Scaled
 from slopewise.document.nodes import Node, Paragraph, Text
-from slopewise.document.text import joined, say, series
+from slopewise.document.text import joined, plain, say, series
 from slopewise.fit.fit import Fit
 from slopewise.formula.design import Factor, Term
+from slopewise.formula.syntax import Name
 from slopewise.narrate.anova import term_label
 from slopewise.narrate.model import standardising
 from slopewise.narrate.outcome import event_name
@@ -17,7 +18,6 @@ from slopewise.narrate.phrases import bracketed, few, plural
 from slopewise.narrate.vocabulary import Vocabulary
 
 _MOST_LISTED, _MOST_FACTORS = 12, 6
-_BETAS = "Standardised coefficients (β) were obtained as follows."
 _CODINGS = {
     "treatment": "dummy coded, with {first} as the reference level",
     "sum": "effect (sum) coded, so that each level but {last} is compared with the unweighted "
@@ -44,7 +44,7 @@ def methods(
     done = [
         _codings(last, fit),
         _centring(models[-1]),
-        joined([_BETAS, standardising(standard)]) if standard else None,
+        _betas(standard) if standard else None,
         _inference(fit, level),
         intervals,
         say("The analysis was run with slopewise {version}.", version=version),
@@ -61,8 +61,10 @@ def step_phrase(before: Vocabulary, after: Vocabulary) -> Text:
     parts = []
     for verb, own, other in (("added", after, before), ("removed", before, after)):
         known = {term.name for term in other.design.terms}
-        if terms := [term for term in own.design.terms if term.name not in known]:
-            parts.append(say("{verb} {terms}", verb=verb, terms=terms_phrase(own, terms)))
+        names = ["the intercept"] if own.design.intercept > other.design.intercept else []
+        names += [term_label(own, term) for term in own.design.terms if term.name not in known]
+        if names:
+            parts.append(say("{verb} {terms}", verb=verb, terms=few(names, _MOST_LISTED)))
     return series(parts) or say("used the formula {f:code}", f=after.design.formula)
 
 
@@ -102,7 +104,9 @@ def _steps(words: Sequence[Vocabulary]) -> Text:
         say("Model {i:count} {step}.", i=i + 1, step=step_phrase(words[i - 1], words[i]))
         for i in range(1, len(words))
     ]
-    return joined([say("Model 1 had {x}.", x=first), *steps, "All were fitted to the same rows."])
+    return joined(
+        [say("Model 1 contained {x}.", x=first), *steps, "All were fitted to the same rows."]
+    )
 
 
 def _rows(words: Vocabulary, fit: Fit) -> Text:
@@ -116,7 +120,7 @@ def _rows(words: Vocabulary, fit: Fit) -> Text:
         template = "All {rows}{trials} were complete and were analysed."
         return say(template, rows=plural(tally.used, "row"), trials=trials)
     worst = sorted(tally.missing.items(), key=lambda item: -item[1])
-    causes = few([say("{x} in {n:count}", x=words.labels.get(x, x), n=n) for x, n in worst], 6)
+    causes = few([say("{x} in {n:count}", x=_column(words, x), n=n) for x, n in worst], 6)
     dropped = [
         say("{n:count} for missing values ({causes})", n=tally.incomplete, causes=causes)
         if tally.incomplete
@@ -131,6 +135,17 @@ def _rows(words: Vocabulary, fit: Fit) -> Text:
         trials=trials,
         dropped=joined(dropped, " and "),
     )
+
+
+def _column(words: Vocabulary, name: str) -> str:
+    """A column by its label. The weights and clusters are not among the model's variables."""
+    known = name in words.design.learned.variables
+    return words.name(Name.of(name)) if known else words.labels.get(name, name)
+
+
+def _betas(standard: Scaled) -> Text:
+    how = plain(standardising(standard))
+    return say("For standardised coefficients (β), {how}", how=how[0].lower() + how[1:])
 
 
 def _codings(words: Vocabulary, fit: Fit) -> Text:
@@ -182,8 +197,12 @@ def _centring(scaled: Scaled) -> Text:
 
 def _inference(fit: Fit, level: float) -> Text:
     spec = fit.specification
-    if fit.moments is None or math.isnan(fit.n):
-        return say("Tests and intervals would need the correlations of all the variables, and *n*.")
+    lacking = [
+        *(["the correlations of all the variables"] if fit.moments is None else []),
+        *(["the sample size"] if math.isnan(fit.n) else []),
+    ]
+    if lacking:
+        return say("Tests and intervals would need {x}.", x=series(lacking))
     if spec.cluster:
         clusters = plural(fit.clusters or 0, "cluster")
         errors = say("clustered by {name} (CR1, {count})", name=spec.cluster, count=clusters)

@@ -130,6 +130,16 @@ def slope_symbol(scaled: Scaled) -> Text:
     return cells.BETA if scaled.standardized else cells.B
 
 
+def slope_conditions(words: Vocabulary, slopes: Slopes) -> list[Cell]:
+    """Where the slopes apply, if they depend on more than their moderators."""
+    focal, texts = slopes.focal, slopes.places.texts
+    tangent = focal.bends and slopes.per is not focal.base
+    rest = notes.relevant(focal.fit, [focal.node.text], texts)
+    rest += own_place(focal, texts) if tangent else []
+    curved = "The relation is curved, so each is the slope of a tangent."
+    return [curved if tangent else None, notes.standing(words, rest)]
+
+
 def slopes_table(words: Vocabulary, slopes: Slopes) -> Grid:
     focal, found, places = slopes.focal, slopes.found, slopes.places
     step: Cell = say(
@@ -139,9 +149,6 @@ def slopes_table(words: Vocabulary, slopes: Slopes) -> Grid:
     )
     if getattr(slopes.move, "spread", None):
         step = move_phrase(words, slopes.move)
-    tangent = focal.bends and slopes.per is not focal.base
-    rest = notes.relevant(focal.fit, [focal.node.text], places.texts)
-    rest += own_place(focal, places.texts) if tangent else []
     return cells.table(
         f"Simple slopes of {words.name(focal.node)}",
         [*_keys(words, places), *_effects(slope_symbol(found.scaled), found)],
@@ -150,8 +157,7 @@ def slopes_table(words: Vocabulary, slopes: Slopes) -> Grid:
             step=step,
             scale=notes.scale_of(words, found.scaled),
         ),
-        "The relation is curved, so each is the slope of a tangent." if tangent else None,
-        notes.standing(words, rest),
+        *slope_conditions(words, slopes),
         notes.chosen_values(words, places),
         notes.inference(found),
         notes.gap_note(words, found.gap),

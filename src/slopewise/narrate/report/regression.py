@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -33,6 +34,7 @@ from slopewise.narrate.tables import interval_note, p_column
 from slopewise.narrate.vocabulary import Vocabulary
 
 R2 = say("*R*²")
+_ROUNDING, _NO_INTERCEPT = 1e-10, "The intercept is 0."
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,13 @@ class View:
         return [cells.row_name(self.words, column, units) for column in self.words.design.columns]
 
     @property
+    def through_zero(self) -> bool:
+        """Whether standardising leaves an intercept of 0, which then needs no row or test."""
+        design = self.words.design
+        slopes = self.scaled.standardized and design.intercept and len(design.columns) > 1
+        return bool(slopes and abs(self.estimates[0].value) < _ROUNDING)
+
+    @property
     def share(self) -> float:
         """R², which for a logistic model is McFadden's."""
         return r_squared(self.scaled.fit)
@@ -106,13 +115,17 @@ class View:
         return f"logistic regression of {event_name(self.words)}"
 
 
+def _test_kind(fit: Fit) -> str:
+    """What stands before the symbol of a test: "Wald ", or nothing for the ordinary *F*."""
+    return statistic_name(fit).rstrip("Fχ²")
+
+
 def named_test(fit: Fit, test: JointTest, prefix: str = "") -> Text:
     """A test that says so if it is not the ordinary one."""
-    kind = "Wald " if fit.robust else "penalised " if fit.specification.firth else ""
-    return (kind + prefix, *phrase) if (phrase := test_phrase(test)) else ()
+    return (_test_kind(fit) + prefix, *phrase) if (phrase := test_phrase(test)) else ()
 
 
-def fit_phrase(view: View) -> Text:
+def fit_phrase(view: View, *more: Text) -> Text:
     """As in "R² = .52, adjusted R² = .50, F(5, 144) = 30.79, p < .001"."""
     fit = view.scaled.fit
     if not fit.df_model:
@@ -120,7 +133,7 @@ def fit_phrase(view: View) -> Text:
     share = cells.equals(R2 if fit.linear else ("McFadden's ", *R2), Number(view.share, "bounded"))
     adjusted = cells.equals(("adjusted ", *R2), Number(adjusted_r_squared(fit), "bounded"))
     test = named_test(fit, overall_test(fit))
-    return joined([share, adjusted if fit.linear else None, test], ", ")
+    return joined([share, adjusted if fit.linear else None, *more, test], ", ")
 
 
 def coefficient_table(view: View, model: int | None = None) -> Grid:
@@ -135,6 +148,8 @@ def coefficient_table(view: View, model: int | None = None) -> Grid:
         columns.append(Column(BETA, view.betas))
     # A beta's standard error allows for the SDs being estimated, and its test does not need to.
     columns += cells.tested(found) if view.scaled.interval == "classical" else p_column(found)
+    if view.through_zero:
+        columns = [replace(column, cells=column.cells[1:]) for column in columns]
     title = f"{view.topic}{f' (model {model})' if model else ''}, in {view.units}"
     whole = fit_phrase(view)
     return cells.table(
@@ -142,16 +157,30 @@ def coefficient_table(view: View, model: int | None = None) -> Grid:
         columns,
         sample_size(fit),
         whole and (*whole, "."),
-        *_notes(view),
+        *_notes(view, odds is not None),
+        view.intervals,
+        _test_note(view),
+        _NO_INTERCEPT if view.through_zero else None,
         "A dash marks what cannot be estimated." if not fit.solution.kept.all() else None,
     )
 
 
-def _notes(view: View, intervals: bool = True) -> list[Cell]:
+def _test_note(view: View) -> Cell:
+    """Why a test is not the estimate over its standard error, where it is not."""
+    if np.isnan(view.estimates.p_value).all():
+        return None
+    if view.scaled.interval != "classical":
+        return say("The *p*-values are those of the model's own tests, not of β/*SE*.")
+    if view.scaled.fit.specification.firth:
+        return say("Each *z* is the signed root of the likelihood-ratio χ².")
+    return None
+
+
+def _notes(view: View, odds: bool, *on_products: Cell) -> list[Cell]:
     scaled, fit, words = view.scaled, view.scaled.fit, view.words
     scale = scale_of(words, scaled)
     notes: list[Cell] = [say("{b} is in {scale}.", b=view.symbol, scale=scale)]
-    if view.odds is not None:
+    if odds:
         notes.append(say("*OR* = odds ratio."))
     if scaled.standardized:
         notes.append(standardising(scaled))
@@ -170,14 +199,15 @@ def _notes(view: View, intervals: bool = True) -> list[Cell]:
             "A coefficient that is part of a product applies where the other parts are 0"
             + (f", which for centred variables is at their {centre}." if moved else ".")
         )
-    notes += [reference_levels(words, fit), estimation(fit)]
-    return [*notes, view.intervals if intervals else None]
+    return [*notes, *on_products, reference_levels(words, fit), estimation(fit)]
 
 
 def steps_table(views: Sequence[View], comparison: Comparison) -> Grid:
     """A group of columns for each model, with its fit and its change in fit underneath."""
     last, fit = views[-1], views[-1].scaled.fit
     names = {n: name for v in views for n, name in zip(v.words.design.names, v.names, strict=True)}
+    if through_zero := all(view.through_zero for view in views):
+        del names[last.words.design.names[0]]
     terms, footer = list(names)[: cells.MOST_ROWS], _footer(views, comparison)
     columns = [
         Column(("Predictor",), [*(names[t] for t in terms), *(h for h, _ in footer)], "left")
@@ -189,21 +219,25 @@ def steps_table(views: Sequence[View], comparison: Comparison) -> Grid:
             foot = [None if k else row[i] for _, row in footer]
             columns.append(Column(column.header, [*body, *foot], group=f"Model {i + 1}"))
     crossed = [str(i) for i, view in enumerate(views, 1) if is_crossed(view.words.design)]
+    shift = say("The parts therefore change their meaning in model {x}.", x=series(crossed))
     notes = [
         sample_size(fit),
         say("The first {k:count} of {n:count} coefficients.", k=len(terms), n=len(names))
         if len(names) > len(terms)
         else None,
         "β = standardised coefficient." if not last.betas and any(v.betas for v in views) else None,
-        *_notes(last, intervals=last.scaled.standardized),
-        say(
-            "The parts of a product therefore change their meaning in model {x}.", x=series(crossed)
-        )
-        if 0 < len(crossed) < len(views)
-        else None,
+        *_notes(
+            last,
+            any(column.header == ODDS for column in columns),
+            shift if len(crossed) < len(views) and is_crossed(last.words.design) else None,
+        ),
+        last.intervals if last.scaled.standardized else None,
+        _NO_INTERCEPT if through_zero else None,
         None if fit.linear else say("*R*² is McFadden's."),
         say(
-            "Each change is from the model before, and is tested by its {x}.", x=statistic_name(fit)
+            "Changes are from the model before, and are tested by {kind}{symbol}.",
+            kind=_test_kind(fit),
+            symbol=("Δ", *cells.statistic_symbol(overall_test(fit))),
         ),
         cells.STARS,
     ]
@@ -220,14 +254,23 @@ def _step_columns(view: View) -> list[Column]:
     ]
     columns = [replace(first, cells=marked), *rest[:1]]
     if view.odds is not None and not view.scaled.standardized:
-        columns += cells.numbers(ODDS, view.odds.estimate, "ratio")
+        columns += cells.sized(ODDS, view.odds, "ratio")[:1]
     return [*columns, *([Column(BETA, view.betas)] if view.betas else [])]
 
 
 def gains(views: Sequence[View]) -> list[Number]:
-    """Each step's change in R². A gain is often small, so it gets a third decimal."""
-    shares = [view.share for view in views]
-    return [Number(gain, "bounded", places=3) for gain in np.diff(shares).tolist()]
+    """Each step's change in R². With and without an intercept, those are shares of unlike sums."""
+    return [
+        _fine(
+            b.share - a.share if a.words.design.intercept == b.words.design.intercept else math.nan
+        )
+        for a, b in pairwise(views)
+    ]
+
+
+def _fine(share: float) -> Number:
+    """A gain is often small, so it gets a third decimal, as do the shares that it lies between."""
+    return Number(share, "bounded", places=3)
 
 
 def _footer(views: Sequence[View], comparison: Comparison) -> list[tuple[Text, list[Cell]]]:
@@ -238,9 +281,9 @@ def _footer(views: Sequence[View], comparison: Comparison) -> list[tuple[Text, l
         for t in tests
     ]
     symbol = cells.statistic_symbol(next(filter(None, tests), overall_test(fits[-1])))
-    rows: list[tuple[Text, list[Cell]]] = [(R2, [Number(v.share, "bounded") for v in views])]
+    rows: list[tuple[Text, list[Cell]]] = [(R2, [_fine(view.share) for view in views])]
     if fits[0].linear:
-        rows.append((("Adjusted ", *R2), [Number(adjusted_r_squared(f), "bounded") for f in fits]))
+        rows.append((("Adjusted ", *R2), [_fine(adjusted_r_squared(f)) for f in fits]))
     rows += [(("Δ", *R2), [None, *gains(views)]), (("Δ", *symbol), [None, *changes])]
     aic = comparison.criteria("aic")
     return (

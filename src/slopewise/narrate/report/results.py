@@ -47,32 +47,33 @@ def model_paragraph(view: View) -> Text:
         )
     if math.isnan(view.share):
         return ()
-    p_value, figures = overall_test(fit).p_value, fit_phrase(view)
+    p_value = overall_test(fit).p_value
     verdict = "" if math.isnan(p_value) else f"was {_significant(view, p_value)} and "
     if fit.linear:
         template = "The model {verdict}accounted for {share:percent} of {what}, {figures}."
-        what = explained_quantity(words, fit)
+        what, figures = explained_quantity(words, fit), fit_phrase(view)
         return say(template, verdict=verdict, share=view.share, what=what, figures=figures)
     found = fit_statistics(view.scaled)
-    more = [
-        figures,
+    figures = fit_phrase(
+        view,
         cells.equals(("Nagelkerke's ", *R2), Number(found["nagelkerke_r_squared"], "bounded")),
         cells.equals(("AUC",), Number(found["auc"], "bounded")),
-    ]
+    )
     template = "The model {verdict}removed {share:percent} of the null deviance, {figures}."
-    return say(template, verdict=verdict, share=max(view.share, 0), figures=joined(more, ", "))
+    return say(template, verdict=verdict, share=max(view.share, 0), figures=figures)
 
 
 def steps_paragraph(views: Sequence[View], comparison: Comparison) -> Text:
     """What each step of a hierarchy adds."""
     first, last, fit = views[0], views[-1], views[0].scaled.fit
-    verb, what = "accounted for" if fit.linear else "removed", explained_quantity(last.words, fit)
+    verb = "accounted for" if fit.linear else "removed"
     template = "{which} {verb} {share:percent} of {what}, {figures}."
 
     def whole(view: View, which: Cell) -> Text:
         if not fit_phrase(view):
             return say("{which} had no slopes to estimate.", which=which)
         share, figures = max(view.share, 0), fit_phrase(view)
+        what = explained_quantity(view.words, view.scaled.fit)
         return say(template, which=which, verb=verb, share=share, what=what, figures=figures)
 
     terms = terms_phrase(first.words, first.words.design.terms)
@@ -88,15 +89,9 @@ def steps_paragraph(views: Sequence[View], comparison: Comparison) -> Text:
                 if clear
                 else f", which did not significantly {how} the fit"
             )
-        parts.append(
-            say(
-                "Model {i:count} {step}{outcome}, {figures}.",
-                i=i + 1,
-                step=step_phrase(views[i - 1].words, views[i].words),
-                outcome=outcome,
-                figures=joined([cells.equals(("Δ", *R2), gain), test], ", "),
-            )
-        )
+        step = step_phrase(views[i - 1].words, views[i].words)
+        claim = say("Model {i:count} {step}{outcome}", i=i + 1, step=step, outcome=outcome)
+        parts.append((*joined([claim, cells.equals(("Δ", *R2), gain), test], ", "), "."))
     return joined([*parts, whole(last, "The final model")])
 
 
@@ -113,10 +108,13 @@ def term_paragraphs(
         sentence, clear = _term(view, term, tests.get(term))
         more = _follow_up(view, probed[term]) if clear and term in probed else ()
         if more:
-            paragraphs.append([])
-        paragraphs[-1] += [sentence, more]
+            paragraphs += [[sentence, more], []]
+        else:
+            paragraphs[-1].append(sentence)
     if left := len(terms[_MOST_TERMS:]):
-        paragraphs[-1].append(say("The table gives {n}.", n=plural(left, "further term")))
+        paragraphs[-1].append(
+            say("The table of coefficients gives {n}.", n=plural(left, "further term"))
+        )
     paragraphs[-1].append(_inner(view, [t for t in design.terms if t not in terms], tests))
     return [Paragraph(text) for parts in paragraphs if (text := joined(parts))]
 
@@ -162,8 +160,8 @@ def _inner(view: View, terms: Sequence[Term], tests: Mapping[Term, TermTest]) ->
         and [*sets.values()].count(sets[term]) == 1
     ]
     if terms and len(tested) == len(terms) <= _MOST_FOLLOW_UPS:
-        return _listing("Type II tests of the lower-order terms gave", tested)
-    template = "The table also gives the coefficients of {x}, which depend on the terms above."
+        return _listing("Type II tests of the lower-order terms were as follows", tested)
+    template = "The lower-order terms ({x}) are in the table of coefficients."
     return say(template, x=few([term_label(words, term) for term in terms])) if terms else ()
 
 
@@ -179,7 +177,7 @@ def _term(view: View, term: Term, whole: TermTest | None) -> tuple[Text, bool]:
     elif whole is not None and not math.isnan(p_value := whole.test.p_value):
         figures = _whole(view, whole)
     else:
-        return say("The table gives the coefficients of {name}.", name=name), False
+        return say("The table of coefficients gives those of {name}.", name=name), False
     (what, way), clear = _topic(view, term), p_value < 1 - view.level
     verdict = (f"{way} and " if clear and way else "") + _significant(view, p_value)
     return say("The {what} was {verdict}, {x}.", what=what, verdict=verdict, x=figures), clear
@@ -233,10 +231,11 @@ def _follow_up(view: View, probe: Slopes | Contrasts) -> Text:
         return ()
     if isinstance(probe, Slopes):
         places, symbol = probe.places, probes.slope_symbol(found.scaled)
-        lead, sides = say("The simple slopes of {x}", x=words.name(probe.focal.node)), [""]
+        lead, sides = say("The simple slopes of {x}", x=words.name(probe.per)), [""]
+        where = probes.slope_conditions(words, probe)
     else:
         places, symbol = probe.margins.groups, say("difference")
-        units = ""
+        units, where = "", []
         if found.scaled.outcome.spread:
             units = f" in {plain(scale_of(words, found.scaled))}"
         how = _CORRECTIONS[found.correction.method]
@@ -250,7 +249,7 @@ def _follow_up(view: View, probe: Slopes | Contrasts) -> Text:
         for side in sides
     ]
     items = [joined([names[row], _effect(symbol, found, row)], ", ") for row in rows]
-    return _listing(lead, items)
+    return joined([_listing(lead, items), *where])
 
 
 def _listing(lead: Cell, items: Sequence[Text]) -> Text:
