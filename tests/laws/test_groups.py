@@ -1,5 +1,7 @@
 """A fit by group equals a fit to each group's own rows."""
 
+from datetime import datetime
+
 import numpy as np
 import polars as pl
 import pytest
@@ -112,3 +114,53 @@ def test_bad_requests_are_named():
         sw.lm_by("y ~ z", data, by="site")
     with pytest.raises(sw.SlopewiseError, match="no group '9'"):
         sw.lm_by("y ~ x", data, by="g")[9]
+
+
+def assert_same_test_of_last_term(groups, group, alone):
+    last = rows_of(groups.coefficients().to_dicts(), "g", group)[-1:]
+    assert_same(last, alone.coefficients().to_dicts()[-1:])
+    statistics = rows_of(groups.fit_statistics().to_dicts(), "g", group)
+    assert_same(statistics, alone.fit_statistics().to_dicts())
+
+
+@pytest.mark.parametrize("se", ["HC1", "HC3"])
+def test_robust_errors_of_a_group_without_the_reference_level(se):
+    data = simulated(600, 3).filter((pl.col("g") != 1) | (pl.col("f") != "a"))
+    alone = sw.lm("y ~ f + x", data.filter(pl.col("g") == 1), se=se)
+    assert_same_test_of_last_term(sw.lm_by("y ~ f + x", data, by="g", se=se), 1, alone)
+
+
+def test_robust_errors_of_ill_conditioned_groups():
+    data, formula = simulated(600, 3), "y ~ year + I(year^2)"
+    alone = sw.lm(formula, data.filter(pl.col("g") == 1), se="HC3")
+    assert_same_test_of_last_term(sw.lm_by(formula, data, by="g", se="HC3"), 1, alone)
+
+
+def test_a_group_with_one_level_has_no_intercept_for_another():
+    data = simulated(3000, 30).filter((pl.col("g") != 1) | (pl.col("f") == "b"))
+    rows = rows_of(sw.lm_by("y ~ stamp + f", data, by="g").coefficients().to_dicts(), "g", 1)
+    assert [row["estimate"] is None for row in rows] == [True, False, True, True]
+
+
+def test_groups_without_tests_are_named():
+    data = {"g": list("aaaabbbb"), "x": [1, 2, 3, 4, 0, 0, 0, 1], "y": [2, 4, 6, 8, 1, 3, 2, 9]}
+    table = sw.lm_by("y ~ x", data, by="g", se="HC3").coefficients()
+    assert table["p_value"] == [None] * 4
+    said = " ".join(str(table).split())
+    assert "perfect, so there are no tests: 1 group (a)" in said
+    assert "undefined: 1 group (b)" in said
+
+
+def test_the_advice_for_a_doubtful_group_column_works():
+    data = simulated(100, 2).with_columns(site=pl.Series(["a", "A"] * 50))
+    with pytest.raises(sw.SlopewiseError, match=r"write factor\(site\)"):
+        sw.lm_by("y ~ x", data, by="site")
+    assert list(sw.lm_by("y ~ x", data, by="factor(site)")) == ["a", "A"]
+
+
+def test_a_group_is_found_by_its_date_or_time():
+    midnight, noon = datetime(2024, 1, 1), datetime(2024, 1, 1, 12)
+    data = simulated(100, 2).with_columns(at=pl.Series([midnight] * 40 + [noon] * 60))
+    groups = sw.lm_by("y ~ year", data, by="at")
+    sizes = [groups[key].fit_statistics()["n"] for key in (midnight, midnight.date(), noon)]
+    assert sizes == [[40], [40], [60]]

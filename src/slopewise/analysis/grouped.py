@@ -13,7 +13,7 @@ from slopewise.core.arrays import Floats, Ints
 from slopewise.core.data import Variable
 from slopewise.core.estimates import t_estimates
 from slopewise.fit.fit import Specification
-from slopewise.fit.grouped import GroupFits, group_covariances
+from slopewise.fit.grouped import GroupFits, effect_covariances
 from slopewise.fit.sample import Sample
 from slopewise.formula.levels import date_label, english_order
 
@@ -50,8 +50,21 @@ class Grouped:
         return self._sorted[1]
 
     @cached_property
-    def covariance(self) -> Floats:
-        return group_covariances(self.sample, self.by.name, self.fits, self.specification.se)
+    def _robust(self) -> Floats | None:
+        kind = self.specification.se
+        if kind == "classical":
+            return None
+        return effect_covariances(self.sample, self.by.name, self.fits, kind)
+
+    def _errors(self) -> Floats:
+        root = self.fits.root
+        with np.errstate(all="ignore"):
+            if self._robust is None:
+                spread = root * (self.fits.rss / np.where(self.df > 0, self.df, np.nan))
+            else:
+                spread = np.einsum("jkg,klg->jlg", root, self._robust)
+            errors: Floats = np.sqrt(np.einsum("jkg,jkg->jg", spread, root))
+        return errors
 
     @cached_property
     def df(self) -> Floats:
@@ -66,7 +79,15 @@ class Grouped:
 
     def incomplete(self) -> list[Any]:
         """The groups that were fitted but lack some coefficient."""
-        return self._named(np.isnan(self.fits.values).any(axis=0) & ~np.isnan(self.fits.rank))
+        return self._named(~self.fits.known.all(axis=0) & ~np.isnan(self.fits.rank))
+
+    def perfect(self) -> list[Any]:
+        return self._named((self.fits.rss == 0) & (self.df > 0))
+
+    def with_full_leverage(self) -> list[Any]:
+        if self._robust is None:
+            return []
+        return self._named(np.isnan(self._robust[0, 0]) & (self.df > 0))
 
     def _named(self, flags: Any) -> list[Any]:
         return [self.groups[i] for i in np.flatnonzero(flags[self.order])]
@@ -74,9 +95,11 @@ class Grouped:
     def coefficients(self, level: float) -> dict[str, Any]:
         """The columns that follow the group's, with a row for each group and term."""
         names, order = self.sample.layout.design.names, self.order
-        with np.errstate(invalid="ignore"):
-            errors = np.sqrt(self.covariance.diagonal()[order]).ravel()
-        estimate, df = self.fits.values.T[order].ravel(), self.df[order].repeat(len(names))
+        estimate, errors = (
+            np.where(self.fits.known, values, np.nan).T[order].ravel()
+            for values in (self.fits.values, self._errors())
+        )
+        df = self.df[order].repeat(len(names))
         return {"term": names * len(order), **t_estimates(estimate, errors, df, level).columns()}
 
     def statistics(self) -> dict[str, Any]:
@@ -85,8 +108,9 @@ class Grouped:
         with np.errstate(all="ignore"):
             rss = np.where(df > 0, fits.rss, 0 * df)
             share, variance = 1 - rss / fits.total, rss / df
-            robust = self.specification.se != "classical"
-            statistic = self._wald(first) if robust else (fits.total - rss) / variance
+            statistic: Floats = (fits.total - rss) / variance
+            if self._robust is not None:
+                statistic = _wald(fits.effects[first:], self._robust[first:, first:], slopes)
             statistic = np.where((rss > 0) & (slopes > 0), statistic / slopes, np.nan)
             log_likelihood = (fits.log_weights - n * (np.log(2 * np.pi * rss / n) + 1)) / 2
             log_likelihood[~(rss > 0)] = np.nan
@@ -104,12 +128,10 @@ class Grouped:
             }
         return {name: values[self.order] for name, values in columns.items()}
 
-    def _wald(self, first: int) -> Floats:
-        errors = np.sqrt(self.covariance.diagonal()[:, first:])
-        scores = np.nan_to_num(self.fits.values.T[:, first:] / errors, posinf=0, neginf=0)
-        correlations = self.covariance.T[:, first:, first:] / errors[:, None] / errors[:, :, None]
-        inverse = np.linalg.pinv(np.nan_to_num(correlations, posinf=0, neginf=0), hermitian=True)
-        statistic: Floats = np.einsum("gi,gij,gj->g", scores, inverse, scores) + 0 * errors.sum(
-            axis=1
-        )
-        return statistic
+
+def _wald(effects: Floats, covariances: Floats, df: Floats) -> Floats:
+    """Each group's χ², or NaN where some combination of its effects has no variance."""
+    variances, axes = np.linalg.eigh(np.nan_to_num(covariances.T, posinf=0, neginf=0))
+    real = variances > 1e-12 * variances.max(axis=1, keepdims=True, initial=0)
+    squares = np.where(real, np.einsum("jg,gjk->gk", effects, axes) ** 2 / variances, 0)
+    return np.where(real.sum(axis=1) == df, squares.sum(axis=1), np.nan)

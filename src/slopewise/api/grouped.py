@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -37,6 +38,8 @@ class Groups:
 
     def __getitem__(self, group: object) -> Model:
         grouped, label = self._grouped, level_label(group)
+        if grouped.by.kind == "date":
+            label = label.removesuffix(" 00:00:00")
         if label not in self._keys:
             raise unknown("group", label, self._keys)
         selection, only = grouped.sample.selection, (GroupKeys(grouped.by.name), self._keys[label])
@@ -84,6 +87,11 @@ class Groups:
                 "({names}).",
                 grouped.incomplete(),
             ),
+            ("The fit is perfect, so there are no tests: {count} ({names}).", grouped.perfect()),
+            (
+                "A row has leverage 1, so these robust errors are undefined: {count} ({names}).",
+                grouped.with_full_leverage(),
+            ),
         ):
             if groups:
                 names = few([level_label(group) for group in groups], 6)
@@ -105,8 +113,10 @@ def lm_by(formula: str, data: object, by: str, **options: Unpack[Options]) -> Gr
             "Clustered errors are not available by group. Use se='HC3' (--se HC3)."
         )
     source = as_source(data, options.get("client"))
-    wanted, sample = prepare(wanted, source, by)
-    variable = source.variable(by)
-    if variable.problem:
+    wrapped = re.fullmatch(r"factor\(`?(.+?)`?\)", by) if by not in source.names else None
+    name = wrapped[1] if wrapped else by
+    wanted, sample = prepare(wanted, source, name)
+    variable = source.variable(name)
+    if variable.problem and not wrapped:
         raise SlopewiseError(variable.problem)
     return Groups(Grouped(wanted, sample, variable, fit_groups(sample, variable.name)), options)

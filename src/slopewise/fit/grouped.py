@@ -20,6 +20,7 @@ from slopewise.fit.sample import Sample
 from slopewise.fit.sandwich import FULL_LEVERAGE, LEVERAGE_POWERS
 from slopewise.fit.solve import solve
 from slopewise.fit.survey import require_in_range
+from slopewise.formula.design import Design
 
 MOST_SUMS = 100_000_000
 """The limit on groups times pairs of columns."""
@@ -39,10 +40,13 @@ class GroupFits:
     n: Floats
     log_weights: Floats
     values: Floats
-    """NaN for a coefficient that a group cannot estimate."""
-    inverse: Floats
-    """(X'X)⁻¹ for the columns less `shift`."""
-    shift: Floats
+    """Zero for a dependent column."""
+    known: Flags
+    """Whether a group can estimate the coefficient, with the meaning that its name gives."""
+    root: Floats
+    """An upper triangular root of (X'X)⁻¹, with zeros for each dependent column."""
+    effects: Floats
+    """What `root` turns into `values`."""
     rank: Floats
     rss: Floats
     total: Floats
@@ -76,6 +80,7 @@ def fit_groups(sample: Sample, by: str) -> GroupFits:
     if design.intercept and shaky.sum() > 10:
         # Sums about zero lose digits to a large mean, so gather them again about each group's own.
         shift[1:] = sums[3 : len(shift) + 2] / sums[2]
+        shift[:-1][_coded(design)] = 0  # A dummy of all ones must not pass for an absent level.
         found = sample.counted_fold(
             partial(_gather, group_keys, (keys, shift)), _Gathered.merge, rows=most
         )[0]
@@ -83,6 +88,10 @@ def fit_groups(sample: Sample, by: str) -> GroupFits:
     if shaky.any():
         _solve_by_qr(sample, group_keys, fits, shaky, most)
     return replace(fits, labels=labels or None)
+
+
+def _coded(design: Design) -> Flags:
+    return np.array([bool(column.contrasts) for column in design.columns])
 
 
 def _shifted(block: Block, keys: Ints, shifts: tuple[Ints, Floats] | None) -> list[Floats]:
@@ -150,26 +159,32 @@ def _solved(
     table = _square(sums[2:], width + 1)
     squares = table[range(width + 1), range(width + 1)]
     present, total = squares[:-1] > 0, squares[-1]
+    root, effects = np.zeros_like(table[:-1, :-1]), np.zeros_like(squares[:-1])
     with np.errstate(all="ignore"):
         for j in range(width):
             reciprocal = np.where(present[j], 1 / table[j, j], 0)
+            root[j, j] = scale = np.sqrt(reciprocal)
+            root[:j, j], effects[j] = -table[:j, j] * scale, table[j, -1] * scale
             row = table[j] * reciprocal
             table -= table[:, j, None] * row
             table[j], table[:, j], table[j, j] = row, row, -reciprocal
             if intercept and not j:
                 total = table[-1, -1].copy()
-        inverse, values, rss = -table[:-1, :-1], table[:-1, -1].copy(), table[-1, -1]
+        values, rss = table[:-1, -1].copy(), table[-1, -1].copy()
         inflation = np.vstack(
-            [squares[:-1] * inverse[range(width), range(width)], squares[-1] / rss]
+            [squares[:-1] * np.einsum("jkg,jkg->jg", root, root), squares[-1] / rss]
         )
         shaky = ~((inflation >= 0) & (inflation <= MOST_INFLATION)).all(axis=0)
         if intercept:
             values[0] += shift[-1] - np.einsum("jg,jg->g", values, shift[:-1])
+            root[0] -= np.einsum("jkg,jg->kg", root, shift[:-1])
+            effects[0] += shift[-1] / root[0, 0]
     rank = present.sum(axis=0, dtype=float)
     small = sums[0] < rank
-    values[~present], values[:, small], rank[small] = np.nan, np.nan, np.nan
+    rank[small] = np.nan
+    known = present & ~small
     fits = GroupFits(
-        keys, None, tally, sums[0], sums[1], values, inverse, shift[:-1], rank, rss, total
+        keys, None, tally, sums[0], sums[1], values, known, root, effects, rank, rss, total
     )
     return fits, shaky & ~small
 
@@ -181,16 +196,16 @@ def _solve_by_qr(
     design = sample.layout.design
     summarise = partial(_group_moments, group_keys, fits.keys[shaky])
     found = sample.counted_fold(summarise, _merged, rows=most)[0]
-    coded = np.array([bool(column.contrasts) for column in design.columns])
+    coded = _coded(design)
     for group in np.flatnonzero(shaky):
         rows = found[int(fits.keys[group])].compressed(design.intercept)
         solution = solve(rows)
         # Without its reference level, a group's other dummies would not mean what their names say.
         unnamed = np.count_nonzero(solution.null_space[:, coded[~solution.kept]], axis=1) > 0
-        fits.values[:, group] = np.where(solution.kept & ~unnamed, solution.values, np.nan)
-        root = solution.inverse.copy()
-        root[0] += fits.shift[:, group] @ root
-        fits.inverse[:, :, group], fits.rank[group] = root @ root.T, solution.rank
+        fits.values[:, group], fits.known[:, group] = solution.values, solution.kept & ~unnamed
+        fits.effects[:, group], fits.rank[group] = solution.effects, solution.rank
+        fits.root[:, :, group] = 0
+        fits.root[:, solution.kept, group] = solution.inverse
         fits.rss[group] = 0 if is_perfect(rows, solution) else solution.rss
         fits.total[group] = fits.rss[group] + (solution.effects[design.intercept :] ** 2).sum()
 
@@ -214,38 +229,28 @@ def _merged(first: dict[int, Moments], second: dict[int, Moments]) -> dict[int, 
     return first | second | both
 
 
-def group_covariances(sample: Sample, by: str, fits: GroupFits, kind: str) -> Floats:
-    """Each group's covariance of its coefficients, classical or HC0 to HC3."""
-    with np.errstate(all="ignore"):
-        df = np.where(fits.n > fits.rank, fits.n - fits.rank, np.nan)
-        if kind == "classical":
-            covariance = fits.inverse * (fits.rss / df)
-        else:
-            summarise = partial(_meat, GroupKeys(by), fits, LEVERAGE_POWERS.get(kind, 0.0))
-            meat = _square(sample.fold(summarise, GroupSums.merge).totals()[1], len(fits.values))
-            covariance = np.einsum(
-                "ijg,jkg,klg->ilg", fits.inverse, meat, fits.inverse, optimize=True
-            )
-            covariance *= (fits.n if kind == "HC1" else df) / df
-        # The intercept moves back from the shifted origin.
-        covariance[0] -= np.einsum("jg,jkg->kg", fits.shift, covariance)
-        covariance[:, 0] -= np.einsum("kg,jkg->jg", fits.shift, covariance)
-    found: Floats = covariance
-    return found
+def effect_covariances(sample: Sample, by: str, fits: GroupFits, kind: str) -> Floats:
+    """The HC0 to HC3 covariance of each group's effects, which stays well conditioned."""
+    summarise = partial(_meat, GroupKeys(by), fits, LEVERAGE_POWERS.get(kind, 0.0))
+    meat = _square(sample.fold(summarise, GroupSums.merge).totals()[1], len(fits.values))
+    meat[:, :, fits.rss == 0] = 0
+    df = np.where(fits.n > fits.rank, fits.n - fits.rank, np.nan)
+    covariances: Floats = meat * ((fits.n if kind == "HC1" else df) / df)
+    return covariances
 
 
 def _meat(group_keys: GroupKeys, fits: GroupFits, power: float, block: Block) -> GroupSums:
     keys = group_keys.of(block.rows.column(group_keys.name))
     group, x = np.searchsorted(fits.keys, keys), block.x
-    values = fits.values[:, group]
-    residual = block.response - np.where(np.isnan(values), 0, values * x).sum(axis=0)
+    residual = block.response - np.einsum("ji,ji->i", fits.values.take(group, axis=1), x)
     weights = 1.0 if block.weights is None else block.weights
-    x = x - fits.shift[:, group]
+    whitened = [
+        np.einsum("ji,ji->i", fits.root[:k, k - 1].take(group, axis=1), x[:k])
+        for k in range(1, len(x) + 1)
+    ]
     squares = (weights * residual) ** 2
     if power:
-        leverage = weights * sum(
-            x[j] * np.einsum("ki,ki->i", row[:, group], x) for j, row in enumerate(fits.inverse)
-        )
+        leverage = weights * sum(column**2 for column in whitened)
         squares *= np.where(leverage > FULL_LEVERAGE, np.nan, 1 - leverage) ** (-2 * power)
     distinct, within = distinct_keys(keys)
-    return GroupSums(((distinct, _pair_sums(list(x), squares, within, np.bincount(within))),))
+    return GroupSums(((distinct, _pair_sums(whitened, squares, within, np.bincount(within))),))
