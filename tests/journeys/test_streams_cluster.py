@@ -1,6 +1,7 @@
 """A real cluster of worker processes on loopback gives the answer of one machine."""
 
 import os
+from datetime import date
 
 import dask.dataframe as dd
 import pandas as pd
@@ -63,6 +64,26 @@ def test_a_dask_frame_is_folded_where_it_is(folder, client):
     assert_as_on_one_machine(dd.read_parquet(folder), client)
     in_threads = dd.from_pandas(pd.DataFrame(TABLE), npartitions=3).astype({"g": "category"})
     assert_as_on_one_machine(in_threads, None)
+
+
+def test_the_rows_of_a_dask_frame_are_told_apart():
+    frame = pd.DataFrame(TABLE).assign(w=1.0)
+    frame.loc[2500, "w"] = -1
+    parts = dd.from_pandas(frame, npartitions=2)
+    working = sw.lm("y ~ x", parts).explain(working=True, row=2501)
+    assert str(working) == str(sw.lm("y ~ x", frame).explain(working=True, row=2501))
+    with pytest.raises(sw.SlopewiseError, match="row 501 of partition 1"):
+        sw.lm("y ~ x", parts, weights="w")
+
+
+def test_a_dask_frame_keeps_its_dates_and_logicals():
+    frame = pd.DataFrame(TABLE).assign(
+        day=pd.array([date(2024, 1, 1), date(2024, 1, 2)] * 2000, "date32[pyarrow]"),
+        late=pd.array([False] * 3000 + [True] * 1000, "boolean"),
+    )
+    table = sw.lm_by("y ~ late", dd.from_pandas(frame, npartitions=2), "day").coefficients()
+    assert table["day"] == ["2024-01-01"] * 2 + ["2024-01-02"] * 2
+    assert table["term"][:2] == ["(Intercept)", "late[TRUE]"]
 
 
 def test_errors_come_back_from_the_workers(folder, client):

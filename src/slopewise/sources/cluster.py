@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import weakref
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Any
 from uuid import uuid4
@@ -128,8 +128,11 @@ class Partition:
     def declared(self, name: str) -> Variable | None:
         from dask.dataframe.utils import UNKNOWN_CATEGORIES
 
-        raw = self._raw(name)
-        if not isinstance(raw, Column) or self.frame.dtypes.iloc[self.headers.index(name)] == "O":
+        raw, dtype = self._raw(name), self.frame.dtypes.iloc[self.headers.index(name)]
+        # With no rows to look at, any column of objects passes for numbers.
+        if not isinstance(raw, Column) or (
+            raw.variable.kind == "number" and dtype.kind not in "fiu"
+        ):
             return None
         unknown = UNKNOWN_CATEGORIES in (raw.variable.levels or ())
         return Variable(name, "text") if unknown else raw.variable
@@ -144,6 +147,16 @@ class DaskFrame(DaskCluster):
     def __init__(self, frame: Any, client: object) -> None:
         super().__init__((), client)
         self._frame = frame
+
+    def fold(
+        self,
+        scan: Scan,
+        summarise: Callable[[Batch], Summary],
+        merge: Callable[[Summary, Summary], Summary],
+    ) -> Summary:
+        # Rows are counted within each partition, so only its name tells them apart.
+        named = replace(scan, several_parts=self._frame.npartitions > 1)
+        return super().fold(named, summarise, merge)
 
     def _inputs(self, names: Sequence[str]) -> list[Any]:
         from dask import delayed
