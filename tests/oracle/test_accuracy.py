@@ -112,3 +112,15 @@ def test_rounding_in_the_mean_of_a_constant_is_not_variation(value, n, weights):
         assert model.coefficients()["estimate"].count(None) == 1
         np.testing.assert_allclose(model.fitted(), fitted, atol=1e-9)
     assert sw.lm("flat ~ y", data, weights=weights).fit_statistics()["r_squared"] == [None]
+
+
+@pytest.mark.parametrize(("noise", "dependent"), [(0, True), (1e-6, False)])
+def test_large_data_tell_dependence_from_near_dependence(noise, dependent):
+    x, z, e, y = np.random.default_rng(0).normal(size=(4, 30_000))
+    data = {"x": x, "z": z, "e": e, "y": y, "u": 0.1 * x + 0.7 * z + noise * e}
+    found = sw.lm("y ~ x + z + u", data).coefficients()["estimate"]
+    if dependent:
+        assert found == pytest.approx([*sw.lm("y ~ x + z", data).coefficients()["estimate"], None])
+    else:
+        on_noise = sw.lm("y ~ x + z + e", data).coefficients()["estimate"][-1]
+        assert found[-1] * noise == pytest.approx(on_noise, rel=1e-7)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
+import operator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import row_norms
-from slopewise.core.moments import Moments, Products
+from slopewise.core.moments import Moments, Products, weighted_sums
+from slopewise.fit.blocks import Block
 from slopewise.fit.refine import refined
 from slopewise.fit.sample import Sample
 from slopewise.fit.solve import ROUNDING, Solution, solve
@@ -38,7 +41,10 @@ def least_squares(sample: Sample, products: Products, polish: bool) -> LeastSqua
     solution = solve(rows)
     small = products.count * len(design.columns) <= _SMALL_CELLS
     limit = _MOST_WHEN_SMALL if small else MOST_INFLATION
-    if _inflation(rows, solution, polish) <= limit and _dependence_is_exact(sample, products, rows):
+    if _inflation(rows, solution, polish) <= limit and (
+        _dependence_is_exact(sample, products, rows)
+        or (design.intercept and not small and _rows_confirm_dependence(sample, rows, solution))
+    ):
         return LeastSquares(moments, solution, careful=False)
     moments = sample.fold(
         lambda block: block.moments([block.response], block.weights), Moments.merge
@@ -96,3 +102,14 @@ def _dependence_is_exact(sample: Sample, products: Products, rows: Floats) -> bo
     return all(
         not columns[j].numbers or not products.centred[j, j] for j in np.flatnonzero(pivots == 0)
     )
+
+
+def _rows_confirm_dependence(sample: Sample, rows: Floats, solution: Solution) -> bool:
+    """Whether the rows leave so little of each dependent column that QR would drop it too."""
+    left: Floats = sample.fold(partial(_squares_along, solution.null_space.T), operator.add)
+    varying = row_norms(rows[1:, :-1].T)[~solution.kept]
+    return bool((np.sqrt(left) <= 1e-9 * varying).all())
+
+
+def _squares_along(directions: Floats, block: Block) -> Floats:
+    return weighted_sums(block.times(directions) ** 2, block.weights)
