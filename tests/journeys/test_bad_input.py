@@ -11,6 +11,7 @@ import pytest
 
 import slopewise as sw
 from slopewise.core import limits
+from slopewise.sources.options import Conventions
 
 RANDOM = np.random.default_rng(2)
 DATA = dict(zip(["score", "hours", "sleep"], RANDOM.normal(9, 2, (3, 30)), strict=True))
@@ -101,10 +102,26 @@ def test_asking(ask, cause):
         ({"slopes": {"a": 1}, "betas": {"a": 1}}, "exactly one"),
         ({"slopes": {"c": 1}}, "no mean for 'c'"),
         ({"slopes": {"a": 1}, "sds": {"y": 1, "a": 0}}, "SD of 'a' is 0"),
+        ({"betas": {"a": 0.5}, "sds": {"y": 1e200, "a": 1}}, "must be under 1e+100"),
     ],
 )
 def test_summary_statistics(figures, cause):
     assert cause in refusal(sw.from_summary, "y", **FIGURES | figures)
+
+
+def test_summary_statistics_invent_no_range_and_show_no_rounding():
+    means, sds = {"y": 70, "a": 5, "b": 4}, {"y": 10, "a": 2, "b": 3}
+    model = sw.from_summary("y", means=means, sds=sds, betas={"a": 0.9, "b": 0.9})
+    assert model.predict({"a": 1000, "b": 1})["extrapolated"] == [None]
+    assert "0.9 × (-1) = 0\n" in f"{model.explain(working=True, row={'a': 7, 'b': 1})}\n"
+
+
+def test_a_long_id_column_is_refused_without_reading_every_value(monkeypatch):
+    read, original = [], Conventions.read
+    monkeypatch.setattr(Conventions, "read", lambda *args: read.append(1) or original(*args))
+    data = {"y": np.arange(30_000.0), "id": [f"p{i}" for i in range(30_000)]}
+    assert "ID column" in refusal(sw.lm, "y ~ id", data)
+    assert len(read) < 6000
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,8 @@ class Sum:
 
     @property
     def total(self) -> float:
-        return sum(p.coefficient * p.value for p in self.products) + self.offset
+        terms = [*(p.coefficient * p.value for p in self.products), self.offset]
+        return float(_tidied(sum(terms), max(map(abs, terms))))
 
 
 @dataclass(frozen=True)

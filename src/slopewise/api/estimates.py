@@ -77,6 +77,8 @@ def prediction_table(
     columns = {
         name: getattr(found, name) for name in ("estimate", "conf_low", "conf_high", "extrapolated")
     }
+    if subject.fit.sample is None:  # Summary statistics give no range.
+        columns["extrapolated"] = [None] * len(found.estimate)
     return subject.table(
         columns,
         styles=None if subject.fit.linear or scale == "link" else dict.fromkeys(columns, "p"),

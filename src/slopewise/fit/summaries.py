@@ -13,6 +13,7 @@ from slopewise.core.arrays import Floats
 from slopewise.core.data import Variable
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
 from slopewise.core.estimates import Coefficients
+from slopewise.core.limits import LARGEST_VALUE, SMALLEST_RANGE
 from slopewise.core.moments import Products, Spread
 from slopewise.fit.fit import Fit, Specification
 from slopewise.fit.fitting import linear_fit
@@ -99,7 +100,13 @@ def _spread(name: str, means: Mapping[str, float], sds: Mapping[str, float]) -> 
     for what, given in (("mean", means), ("SD", sds)):
         if name not in given:
             raise unknown(f"{what} for", name, given)
-    return Spread(means[name], positive_sd(sds[name], quoted(name)))
+    mean, sd = means[name], positive_sd(sds[name], quoted(name))
+    if max(abs(mean), sd) > LARGEST_VALUE or sd < SMALLEST_RANGE:
+        raise SlopewiseError(
+            f"The mean and SD of {quoted(name)} must be under {LARGEST_VALUE:g} in size, and the "
+            f"SD over {SMALLEST_RANGE:g}. Change the variable's units."
+        )
+    return Spread(mean, sd)
 
 
 def _count(n: int | None, predictors: int) -> float:
@@ -172,7 +179,7 @@ def _from_correlations(design: Design, means: Floats, sds: Floats, matrix: Float
     moments = Products(count, count, means, matrix * np.outer(sds, sds) * (count - 1)).moments()
     solution = solve(moments.compressed(intercept=True))
     if n == solution.rank and solution.rss > _ROUNDING * sds[-1] ** 2:
-        raise SlopewiseError(f"These correlations are impossible with only n = {count} rows.")
+        raise SlopewiseError(f"These figures are impossible with only n = {count} rows.")
     return linear_fit(Specification(design.formula), design, moments, solution, n=n)
 
 

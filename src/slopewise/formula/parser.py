@@ -71,13 +71,6 @@ def parse(text: str, renames: Mapping[str, str] | None = None) -> Formula:
     return Formula(text, outcome, predictors)
 
 
-def parse_expression(text: str) -> Expression:
-    parser = _Parser(text, {})
-    node = parser.expression()
-    parser.expect("")
-    return node
-
-
 class _Parser:
     def __init__(self, text: str, renames: Mapping[str, str]) -> None:
         if not isinstance(text, str):

@@ -18,6 +18,8 @@ from slopewise.sources.options import Conventions
 MOST_SPELLINGS = 5000
 """How many distinct values a survey remembers, which bounds its size."""
 
+_PLAIN_TEXT = {Form.WORD, Form.MISSING, Form.ABSENT}
+
 Key = TypeVar("Key")
 
 
@@ -106,6 +108,8 @@ def _survey_text(cells: Coded, conventions: Conventions, start: int, part: str |
                 _add(units, cell.unit, sighting)
             if len(spellings) < MOST_SPELLINGS:
                 _add(spellings, text, sighting)
+            elif forms.keys() <= _PLAIN_TEXT:
+                break  # So many words make an ID column, whatever follows.
     return Survey(forms, units, spellings)
 
 
