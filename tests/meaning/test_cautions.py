@@ -37,8 +37,17 @@ def test_a_code_close_to_the_other_values_is_a_value():
         ("I(y > 0) ~ x", "Logistic regression"),
         ("y ~ exp(2 * x)", "strongly skewed"),
         ("y ~ x + I(x + age / 100)", "nearly determine"),
+        ("I(age + y) ~ x + I(x + age / 100)", "The betas of x and"),
         ("y ~ x + I(2 * x)", "follows exactly from x"),
     ],
 )
 def test_what_the_data_call_for(formula, words):
     assert words in sw.lm(formula, simulated()).explain()
+
+
+def test_hc1_errors_that_rest_on_a_single_row_draw_a_caution():
+    data = simulated() | {"g": ["a", "b"] * 59 + ["a", "rare"]}
+    model = sw.lm("y ~ x + g", data, se="HC1")
+    assert "Do not trust the robust tests and intervals of g[rare]." in model.explain()
+    assert [error is None for error in model.betas()["beta_se"]] == [False, False, True]
+    assert "Do not trust" not in sw.lm("y ~ x + age", data, se="HC1").explain()

@@ -126,3 +126,27 @@ def test_the_working_adds_up(design, method):
     results = {name: value_of(result)[0] for name, _, result in reversed(sums)}
     assert results["observed"] == pytest.approx(Y[6], rel=1e-4)
     assert results["predicted"] == pytest.approx(model.fitted()[6], rel=1e-4)
+
+
+def logged_data():
+    rng = np.random.default_rng(5)
+    x, z = rng.lognormal(size=(2, 80))
+    return {"x": x, "z": z, "y": rng.poisson(x + z)}
+
+
+def test_a_shifted_logarithm_gives_geometric_means_of_the_shifted_outcome():
+    said = sw.lm("log1p(y) ~ x", logged_data()).explain()
+    assert "predictions of (y + 1) are geometric means" in said
+
+
+def test_a_slope_in_a_product_names_what_is_doubled_or_standardised():
+    model = sw.lm("y ~ log1p(x) * z", logged_data())
+    assert "slope of y on (x + 1) (per doubling)" in model.explain()
+    assert "slope of y on log (x + 1) (per SD)" in model.standardize().explain()
+
+
+def test_the_lines_of_a_list_name_their_conditions_in_one_order():
+    data = logged_data() | {"d": [0, 1] * 40}
+    lines = " ".join(str(sw.lm("y ~ x * z * d", data).explain()).split()).split(" - ")[1:]
+    assert len(lines) == 6
+    assert {line.split(" where ")[1][0] for line in lines} == {"z"}

@@ -135,11 +135,11 @@ def _robust(scaled: Scaled, rows: Floats, diagonal: bool) -> Floats:
     influence = _Influence(
         whitened @ fit.solution.inverse.T, np.column_stack(parts), bases, means, latent
     )
-    found = sandwich(fit, influence, fit.specification.se if fit.robust else "HC3", diagonal)
-    if found.pinned is None:
-        return found.covariance
+    found = sandwich(
+        fit, influence, fit.specification.se if fit.robust else "HC3", diagonal, pins=True
+    )
     # A row of leverage 1 has no residual, so the estimates that rest on it have no honest error.
-    lost = np.abs(whitened @ found.pinned).max(axis=1) > 1e-6 * row_norms(whitened)
+    lost = found.rests_on_pinned(whitened)
     return np.where(lost if diagonal else lost | lost[:, None], np.nan, found.covariance)
 
 

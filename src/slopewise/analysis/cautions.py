@@ -55,6 +55,7 @@ def about_the_estimates(fit: Fit, standard: Scaled | None, estimates: Estimates)
         "constant_outcome",
         "perfect",
         "few_clusters",
+        "understated",
         "idle_power",
         "dependent",
         "empty_column",
@@ -105,6 +106,8 @@ def _about_the_fit(fit: Fit) -> Iterator[Caution]:
         yield Caution("two_valued_outcome", [outcome])
     if fit.clusters and fit.clusters < _FEW_CLUSTERS:
         yield Caution("few_clusters", numbers={"clusters": fit.clusters})
+    if fit.understated and not fit.perfect:
+        yield Caution("understated", fit.understated)
     if (tally := fit.tally) and tally.incomplete > _MANY_DROPPED * tally.total:
         yield Caution("many_dropped", numbers={"share": tally.incomplete / tally.total})
 

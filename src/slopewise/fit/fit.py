@@ -65,6 +65,8 @@ class Fit:
     careful: bool = False
     """Whether the columns are too ill conditioned for cross-products."""
     clusters: int | None = None
+    understated: tuple[str, ...] = ()
+    """The coefficients whose HC0 or HC1 errors miss the noise of a row of leverage 1."""
     trials: float | None = None
     hidden_deviance: float = 0.0
     """What pooling trials into rows of counts takes off every model's deviance."""

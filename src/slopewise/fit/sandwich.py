@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
-from slopewise.core.arrays import Floats
+from slopewise.core.arrays import Flags, Floats
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.estimates import row_norms
 from slopewise.core.groups import GroupKeys, GroupSums
 from slopewise.fit.fit import Fit, FittedBlock
 
@@ -29,13 +31,20 @@ class Sandwich:
     pinned: Floats | None = None
     """The whitened x of the rows of leverage 1, one to a column. Their residuals say nothing."""
 
+    def rests_on_pinned(self, whitened: Floats) -> Flags:
+        """Which estimates, given by their weights on the whitened columns, use such a row."""
+        if self.pinned is None:
+            return np.zeros(len(whitened), bool)
+        resting: Flags = np.abs(whitened @ self.pinned).max(axis=1) > 1e-6 * row_norms(whitened)
+        return resting
+
 
 def with_robust_errors(fit: Fit) -> Fit:
     specification, solution = fit.specification, fit.solution
     if fit.df_residual <= 0:
         return fit
-    meat = sandwich(fit, lambda block: block.whitened * block.score, specification.se)
-    if meat.pinned is not None:
+    meat = sandwich(fit, lambda block: block.whitened * block.score, specification.se, pins=True)
+    if meat.pinned is not None and specification.se in LEVERAGE_POWERS:
         raise SlopewiseError(
             f"{specification.se} errors are undefined here, because {meat.pinned.shape[1]:,} "
             "of the rows have leverage 1: each alone decides a coefficient, as a level with one "
@@ -46,13 +55,18 @@ def with_robust_errors(fit: Fit) -> Fit:
     variances[variances < 1e-13 * variances.max(initial=0)] = 0
     root = solution.inverse @ (axes * np.sqrt(variances)) * (not fit.perfect)
     df = fit.coefficients.df if meat.clusters is None else meat.clusters - 1
-    return replace(
-        fit, coefficients=replace(fit.coefficients, root=root, df=df), clusters=meat.clusters
-    )
+    coefficients = replace(fit.coefficients, root=root, df=df)
+    understated = tuple(compress(fit.design.names, meat.rests_on_pinned(solution.inverse)))
+    return replace(fit, coefficients=coefficients, clusters=meat.clusters, understated=understated)
 
 
-def sandwich(fit: Fit, influence: Influence, kind: str, diagonal: bool = False) -> Sandwich:
-    """The covariance of estimates whose influence is given, by `kind` or by the fit's clusters."""
+def sandwich(
+    fit: Fit, influence: Influence, kind: str, diagonal: bool = False, pins: bool = False
+) -> Sandwich:
+    """The covariance of estimates whose influence is given, by `kind` or by the fit's clusters.
+
+    With `pins`, rows of leverage 1 are found even where `kind` has no need of leverages.
+    """
     if cluster := fit.specification.cluster:
         sums = fit.fold(partial(_by_cluster, influence, GroupKeys(cluster)), GroupSums.merge)
         _, totals = sums.totals()
@@ -63,7 +77,7 @@ def sandwich(fit: Fit, influence: Influence, kind: str, diagonal: bool = False) 
         factor = count / (count - 1) * ((fit.n - 1) / fit.df_residual if fit.linear else 1)
         return Sandwich(factor * _squares(totals, diagonal), clusters=count)
     power = LEVERAGE_POWERS.get(kind, 0.0)
-    squares, pinned = fit.fold(partial(_by_row, influence, power, diagonal), _added)
+    squares, pinned = fit.fold(partial(_by_row, influence, power, diagonal, pins), _added)
     factor = fit.n / fit.df_residual if kind == "HC1" else 1
     return Sandwich(factor * squares, pinned=np.hstack(pinned) if pinned else None)
 
@@ -74,15 +88,16 @@ def _squares(matrix: Floats, diagonal: bool) -> Floats:
 
 
 def _by_row(
-    influence: Influence, power: float, diagonal: bool, block: FittedBlock
+    influence: Influence, power: float, diagonal: bool, pins: bool, block: FittedBlock
 ) -> tuple[Floats, list[Floats]]:
     matrix, pinned = influence(block), []
-    if power:
+    if power or pins:
         leverage = block.leverage
         if (full := leverage > FULL_LEVERAGE).any():
             pinned.append(block.whitened[:, full] * np.sqrt(block.working_weights[full]))
             leverage[full] = 0
-        matrix *= (1 - leverage) ** -power
+        if power:
+            matrix *= (1 - leverage) ** -power
     return _squares(matrix, diagonal), pinned
 
 

@@ -32,6 +32,8 @@ _TEMPLATES: Mapping[Topic, str] = {
     "better: {glm:code} ({family:code}).",
     "few_clusters": "There are only {clusters:count} clusters. With fewer than about 30, clustered "
     "standard errors tend to be too small, so read borderline results with care.",
+    "understated": "Do not trust the robust tests and intervals of {names}. A row of leverage 1, "
+    "such as a level's only row, has no residual, so they leave out its noise.",
     "many_dropped": "{share:percent} of the rows were dropped for missing values. The results "
     "describe the rest, who may differ from them.",
     "few_rows": "There are only {n:count} rows for {slopes:count} slopes, so the estimates are "
@@ -40,7 +42,7 @@ _TEMPLATES: Mapping[Topic, str] = {
     "separate slopes are imprecise, though predictions are not harmed.",
     "shared_variable": "{names} each depend on {others}, so one of them cannot always change while "
     "the rest are held constant. Compare predictions to see their joint meaning.",
-    "beta_beyond_one": "The beta of {names} lies beyond ±1. That is no error: a beta is not a "
+    "beta_beyond_one": "The {betas} of {names} {lie} beyond ±1. That is no error: a beta is not a "
     "correlation, and it can pass 1 when {why}.",
     "full_leverage": "A robust interval is unavailable for {names}. Where a single row decides a "
     "beta (leverage 1), the data show nothing of its uncertainty.",
@@ -99,6 +101,8 @@ def caution_text(caution: Caution) -> Text:
         others=few(caution.others),
         subject="that column does" if len(caution.names) == 1 else "those columns do",
         each="it" if len(caution.names) == 1 else "each",
+        betas="beta" if len(caution.names) == 1 else "betas",
+        lie="lies" if len(caution.names) == 1 else "lie",
         why=overlap,
         na=f"na=[{', '.join(codes)}]",
         na_option=" ".join(f"--na={code}" for code in codes),

@@ -30,6 +30,7 @@ from slopewise.narrate.phrases import (
     per,
     plural,
     sentence,
+    shifted,
     test_phrase,
     where,
 )
@@ -78,7 +79,12 @@ class Narrator:
         subject = say("{what} that goes with {move}", what=outcome.comparison, move=move)
         if isinstance(first, Step) and first.kind != "switch" and not outcome.relative:
             template = "the slope of {y} on {x} ({per})"
-            subject = say(template, y=outcome.name, x=words.name(first.node), per=per(words, first))
+            x = say("{name}", name=words.name(first.node))
+            if first.kind == "multiply" and first.spread:
+                x = say("log {name}", name=shifted(words.name(first.node), first.plus))
+            elif first.plus:
+                x = shifted(words.name(first.node), first.plus)
+            subject = say(template, y=outcome.name, x=x, per=per(words, first))
         for other in others[:-1]:
             subject = say(
                 "the change, {other}, in {subject}", other=self._for(other), subject=subject

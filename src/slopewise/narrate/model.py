@@ -159,12 +159,13 @@ def goodness(words: Vocabulary, scaled: Scaled) -> Text:
 def units(words: Vocabulary, scaled: Scaled, standard: Scaled | None) -> Text:
     """What the units of the coming sentences are. This is where SD is spelt out."""
     parts, outcome = [], OutcomeWords(words, scaled)
-    if outcome.log:
+    if outcome.log and outcome.relative:
         template = (
             "The outcome is logged, so predictions of {name} are geometric means, and differences "
             "are percentages."
         )
-        parts.append(say(template, name=outcome.plain_name) if outcome.relative else ())
+        name = outcome.unlogged_name if outcome.log.plus else outcome.plain_name
+        parts.append(say(template, name=name))
     if scaled.method == "centered" and scaled.centred:
         parts.append(
             say(

@@ -191,6 +191,8 @@ def where(words: Vocabulary, conditions: Sequence[Condition], ranges: bool = Tru
     plain = [
         c for c in numbers if c.value == 0 and not ((ranges and c.outside) or words.dated(c.node))
     ]
+    if len(plain) == 1:  # Keeping its place keeps the lines of a list parallel.
+        plain = []
     centred = [c for c in numbers if c.role in ("mean", "median", "geometric mean")]
     if len(centred) <= _MOST_LISTED - 1:
         centred = []
@@ -204,8 +206,7 @@ def where(words: Vocabulary, conditions: Sequence[Condition], ranges: bool = Tru
     ):
         if group:
             names = few([words.name(c.node) for c in group], _MOST_LISTED + 1)
-            verb = "is" if len(group) == 1 else "are"
-            clauses.append(say("{names} {verb} {value}", names=names, verb=verb, value=value))
+            clauses.append(say("{names} are {value}", names=names, value=value))
     grouped = {id(c) for c in (*plain, *centred)}
     clauses += [
         _is(words, c, ranges) for c in conditions if id(c) not in grouped and not is_average(c)
