@@ -164,3 +164,17 @@ def test_a_group_is_found_by_its_date_or_time():
     groups = sw.lm_by("y ~ year", data, by="at")
     sizes = [groups[key].fit_statistics()["n"] for key in (midnight, midnight.date(), noon)]
     assert sizes == [[40], [40], [60]]
+
+
+def test_labels_reach_the_table_of_groups():
+    data = simulated(100, 2)
+    table = sw.lm_by("y ~ x", data, by="g", labels={"x": "dose"}).coefficients()
+    assert table["label"] == ["(Intercept)", "dose"] * 2
+    with pytest.raises(sw.SlopewiseError, match="no variable 'dose'"):
+        sw.lm_by("y ~ x", data, by="g", labels={"dose": "x"})
+
+
+def test_the_working_of_a_group_refuses_a_row_of_another():
+    data = simulated(100, 2)
+    with pytest.raises(sw.SlopewiseError, match="in another group"):
+        sw.lm_by("y ~ year", data, by="g")[1 - data["g"][0]].explain(working=True, row=1)

@@ -159,8 +159,9 @@ def _data_row(fit: Fit, number: int | None) -> tuple[int, Rows]:
         if index is not None and 0 <= index < size:
             [chunk] = source.fold(screen.names, partial(_pick, part, start, index), list.__add__)
             if screen(chunk)[0] is not None:
+                other = "is in another group, or " if screen.only else ""
                 raise SlopewiseError(
-                    f"Row {number} was not fitted: it has a missing value or no weight."
+                    f"Row {number} was not fitted: it {other}has a missing value or no weight."
                 )
             return before + index + 1, Rows.of(chunk)[0]
         before += size

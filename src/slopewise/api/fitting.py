@@ -16,6 +16,7 @@ from slopewise.fit.fitting import fit_model
 from slopewise.fit.sandwich import KINDS
 from slopewise.formula.build import Choices
 from slopewise.formula.coding import CodingChoice
+from slopewise.formula.design import Design
 from slopewise.narrate.vocabulary import Vocabulary
 from slopewise.sources.opening import as_source
 
@@ -107,17 +108,22 @@ def _mapping(options: Mapping[str, Any], name: str) -> dict[str, Any]:
 
 
 def model_of(fit: Fit, options: Options, source: Source | None) -> Model:
+    return Model(Subject(Scaled(fit), vocabulary(fit.design, options, source)))
+
+
+def vocabulary(design: Design, options: Options, source: Source | None) -> Vocabulary:
     labels, units = (
-        _words(_mapping(options, kind), kind, fit, source) for kind in ("labels", "units")
+        _words(_mapping(options, kind), kind, design, source) for kind in ("labels", "units")
     )
-    return Model(Subject(Scaled(fit), Vocabulary(fit.design, labels, units)))
+    return Vocabulary(design, labels, units)
 
 
-def _words(given: Mapping[str, Any], kind: str, fit: Fit, source: Source | None) -> dict[str, str]:
+def _words(
+    given: Mapping[str, Any], kind: str, design: Design, source: Source | None
+) -> dict[str, str]:
     """Labels or units by true name. They may cover columns that this model does not use."""
     if not given:
         return {}
-    design = fit.design
     terms = [design.outcome.name, *design.numbers, *design.factors]
     known = [*design.learned.variables, *terms, *(source.names if source else ())]
     spellings = {name.casefold(): name for name in reversed(known)} | {name: name for name in known}

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, Unpack
 
 from slopewise.analysis.grouped import Grouped
-from slopewise.api.fitting import Options, model_of, specification
+from slopewise.api.fitting import Options, model_of, specification, vocabulary
 from slopewise.api.model import Model
 from slopewise.api.results import Table
 from slopewise.core.errors import SlopewiseError, unknown
@@ -29,6 +29,9 @@ class Groups:
 
     def __init__(self, grouped: Grouped, options: Options) -> None:
         self._grouped, self._options = grouped, options
+        self._words = vocabulary(
+            grouped.sample.layout.design, options, grouped.sample.selection.source
+        )
 
     def __len__(self) -> int:
         return len(self._grouped.groups)
@@ -60,9 +63,12 @@ class Groups:
 
     def coefficients(self, *, level: float = 0.95) -> Table:
         """A row for each group and coefficient."""
-        terms = self._grouped.sample.layout.design.names
+        terms, columns = self._words.design.columns, self._grouped.coefficients(level)
+        if self._words.has_labels():
+            labels = [self._words.term(term) for term in terms] * len(self)
+            columns = {"term": columns["term"], "label": labels, **columns}
         groups = [group for group in self._grouped.groups for _ in terms]
-        return self._table(groups, self._grouped.coefficients(level))
+        return self._table(groups, columns)
 
     def fit_statistics(self) -> Table:
         """A row for each group."""
