@@ -150,3 +150,10 @@ def test_the_lines_of_a_list_name_their_conditions_in_one_order():
     lines = " ".join(str(sw.lm("y ~ x * z * d", data).explain()).split()).split(" - ")[1:]
     assert len(lines) == 6
     assert {line.split(" where ")[1][0] for line in lines} == {"z"}
+
+
+def test_the_test_of_a_wide_factor_is_the_one_way_analysis_of_variance():
+    y = np.random.default_rng(6).normal(size=(150, 4))
+    ratio = 4 * y.mean(axis=1).var(ddof=1) / y.var(axis=1, ddof=1).mean()
+    said = sw.lm("y ~ factor(g)", {"y": y.ravel(), "g": np.arange(150).repeat(4)}).explain()
+    assert " ".join(str(said).split()).count(f"F(149, 450) = {ratio:.2f}") == 2

@@ -14,6 +14,8 @@ from slopewise.core.distributions import critical_t, f_p_value, t_p_values
 
 COLUMNS = ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high")
 
+_MANY_ROWS = 100
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -132,10 +134,23 @@ class Coefficients:
         if not np.isfinite(scale).all() or not scale.any():
             return JointTest(math.nan, len(rows), self.df)
         used = scale > 0
-        left, singular, _ = np.linalg.svd(spread[used] / scale[used, None], full_matrices=False)
-        rank = int((singular > 1e-12 * singular[0]).sum())
-        scores = left[:, :rank].T @ (estimate[used] / scale[used]) / singular[:rank]
-        return JointTest(float(scores @ scores) / rank, rank, self.df)
+        scores = _independent(estimate[used] / scale[used], spread[used] / scale[used, None])
+        return JointTest(float(scores @ scores) / len(scores), len(scores), self.df)
+
+
+def _independent(z: Floats, root: Floats) -> Floats:
+    """Uncorrelated scores that say as much as `z`, whose correlations are root · root'."""
+    scores: Floats
+    if _MANY_ROWS < len(root) <= root.shape[1]:
+        # QR takes a fraction of the SVD's time, and will do where no row is near redundant.
+        triangle = np.linalg.qr(root.T, mode="r")
+        if np.abs(triangle.diagonal()).min() > 1e-4:
+            scores = np.linalg.solve(triangle.T, z)
+            return scores
+    left, singular, _ = np.linalg.svd(root, full_matrices=False)
+    rank = int((singular > 1e-12 * singular[0]).sum())
+    scores = left[:, :rank].T @ z / singular[:rank]
+    return scores
 
 
 def row_norms(matrix: Floats) -> Floats:
