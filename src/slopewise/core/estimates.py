@@ -11,6 +11,7 @@ import numpy as np
 
 from slopewise.core.arrays import Flags, Floats
 from slopewise.core.distributions import critical_t, f_p_value, t_p_values
+from slopewise.core.moments import upper_root
 
 COLUMNS = ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high")
 
@@ -140,16 +141,14 @@ class Coefficients:
 
 def _independent(z: Floats, root: Floats) -> Floats:
     """Uncorrelated scores that say as much as `z`, whose correlations are root · root'."""
-    scores: Floats
     if _MANY_ROWS < len(root) <= root.shape[1]:
         # QR takes a fraction of the SVD's time, and will do where no row is near redundant.
-        triangle = np.linalg.qr(root.T, mode="r")
+        triangle = upper_root(root.T)
         if np.abs(triangle.diagonal()).min() > 1e-4:
-            scores = np.linalg.solve(triangle.T, z)
-            return scores
+            return np.linalg.solve(triangle.T, z)
     left, singular, _ = np.linalg.svd(root, full_matrices=False)
     rank = int((singular > 1e-12 * singular[0]).sum())
-    scores = left[:, :rank].T @ z / singular[:rank]
+    scores: Floats = left[:, :rank].T @ z / singular[:rank]
     return scores
 
 
