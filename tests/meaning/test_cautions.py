@@ -51,3 +51,8 @@ def test_hc1_errors_that_rest_on_a_single_row_draw_a_caution():
     assert "Do not trust the robust tests and intervals of g[rare]." in model.explain()
     assert [error is None for error in model.betas()["beta_se"]] == [False, False, True]
     assert "Do not trust" not in sw.lm("y ~ x + age", data, se="HC1").explain()
+
+
+def test_a_caution_uses_labels():
+    model = sw.lm("y ~ x + I(2 * x)", simulated(), labels={"x": "stress"})
+    assert "2 * stress has no estimate, because it follows exactly from stress" in model.explain()

@@ -44,7 +44,7 @@ def beta_table(subject: Subject, level: float) -> Table:
     betas = analysis.betas(subject.scaled, level)
     return subject.table(
         _labelled(subject, betas.columns()),
-        notes=lambda: notes.beta_notes(betas),
+        notes=lambda: notes.beta_notes(subject.words, betas),
         styles=dict.fromkeys(["conf_low", "conf_high"], "fixed"),
     )
 
@@ -68,12 +68,14 @@ def statistics_table(subject: Subject) -> Table:
 def prediction_table(
     subject: Subject, new: object, interval: str, scale: str, level: float
 ) -> Table:
-    source = (
-        subject.fit.rows("predicting with no new values").selection.source
-        if new is None
-        else new_source(new)
-    )
-    found = predict(subject.scaled, source, interval, scale, level)
+    if new is None:
+        selection = subject.fit.rows("predicting with no new values").selection
+        if selection.screen.only:
+            raise SlopewiseError(
+                "One group's model needs new values to predict for. Or use fitted()."
+            )
+        new = selection.source
+    found = predict(subject.scaled, new_source(new), interval, scale, level)
     columns = {
         name: getattr(found, name) for name in ("estimate", "conf_low", "conf_high", "extrapolated")
     }

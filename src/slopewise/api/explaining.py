@@ -99,7 +99,11 @@ class Account:
 
     def cautions(self, tabled: bool = False) -> list[Node]:
         spoken = None if tabled else self._spoken_betas()
-        return [*caution_nodes(cautions(self.subject.scaled, self.standard, self.level, spoken))]
+        return [
+            *caution_nodes(
+                self.subject.words, cautions(self.subject.scaled, self.standard, self.level, spoken)
+            )
+        ]
 
     def working(self, wanted: bool, row: Row) -> list[Node]:
         if not wanted and row is None:
@@ -159,5 +163,5 @@ def brief(subject: Subject) -> list[Node]:
         Heading(model.title(scaled)),
         *overview_grids(words, scaled, own, None, None),
         Paragraph(joined([Account(subject, 0.95, None).rows(), model.goodness(words, scaled)])),
-        *caution_nodes(about_the_estimates(subject.fit, None, own)),
+        *caution_nodes(words, about_the_estimates(subject.fit, None, own)),
     ]

@@ -84,7 +84,14 @@ class Groups:
 
     def _notes(self) -> list[Text]:
         grouped = self._grouped
-        notes = [joined([rows_of(grouped.fits.tally), errors_and_weights(grouped.specification)])]
+        notes = [
+            joined(
+                [
+                    rows_of(grouped.fits.tally, subject="The set of models"),
+                    errors_and_weights(grouped.specification),
+                ]
+            )
+        ]
         for template, groups in (
             ("Too few rows to fit, so all null: {count} ({names}).", grouped.too_small()),
             ("No residual df, so no tests or intervals: {count} ({names}).", grouped.without_df()),

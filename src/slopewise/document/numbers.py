@@ -36,19 +36,30 @@ def with_limits(
     if style == "ratio" and 0 < margin < math.inf and min(value, low) >= 0.1:
         # What matters in a ratio is its distance from 1, seen against the width of its interval.
         places = decimals(Number(1 + min(max(abs(value - 1), margin), 0.5), style))
-        value_, low_, high_ = (Number(v, style, places=places) for v in (value, low, high))
-        return value_, low_, high_
+        shared = _clear_of(1, low, high, places)
+        return (
+            Number(value, style, places=places),
+            Number(low, style, places=shared),
+            Number(high, style, places=shared),
+        )
     if not 0 < margin < math.inf or style not in ("estimate", "fixed"):
         return Number(value, style), Number(low, style), Number(high, style)
     fewest = min(_decimals(margin, least=0, significant=1), _decimals(abs(value), 2, significant=6))
     own, shared = (
         max(fewest, decimals(Number(v, style))) for v in (value, max(abs(value), margin))
     )
+    shared = _clear_of(0, low, high, shared)
     return (
         Number(value, style, places=own),
         Number(low, style, places=shared),
         Number(high, style, places=shared),
     )
+
+
+def _clear_of(null: float, low: float, high: float, places: int) -> int:
+    """Up to two more decimals, where a limit would otherwise seem to lie on the null value."""
+    gap = min(abs(low - null), abs(high - null))
+    return next((p for p in range(places, places + 3) if round(gap, p)), places)
 
 
 def decimals(number: Number) -> int:

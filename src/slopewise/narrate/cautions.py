@@ -8,6 +8,7 @@ from slopewise.analysis.findings import Caution, Topic
 from slopewise.document.nodes import Paragraph, Text
 from slopewise.document.text import say
 from slopewise.narrate.phrases import few
+from slopewise.narrate.vocabulary import Vocabulary
 
 _TEMPLATES: Mapping[Topic, str] = {
     "no_df": "The model has as many coefficients as rows ({n:count}), so it fits perfectly and has "
@@ -61,6 +62,8 @@ _TEMPLATES: Mapping[Topic, str] = {
     "labelled_factor": "Every value of {names} has a label, so {each} was fitted as a factor, in "
     "the order of its codes. To use the codes as numbers, write {numeric:code}.",
 }
+_ABOUT_THE_FILE = ("missing_code", "missing_level", "labelled_factor", "idle_power")
+"""These name columns and not labels, since the way out is to type something."""
 _REMARKS = (
     "labelled_factor",
     "uncentred",
@@ -71,7 +74,7 @@ _REMARKS = (
 """These inform, and do not warn."""
 
 
-def caution_nodes(cautions: Iterable[Caution]) -> list[Paragraph]:
+def caution_nodes(words: Vocabulary, cautions: Iterable[Caution]) -> list[Paragraph]:
     found = list(cautions)
     dependent = [caution for caution in found if caution.topic == "dependent"]
     nodes = []
@@ -83,22 +86,23 @@ def caution_nodes(cautions: Iterable[Caution]) -> list[Paragraph]:
                 "There is no estimate for {names}, because each follows exactly from earlier "
                 "columns."
             )
-            text = say(template, names=few([each.names[0] for each in dependent]))
+            text = say(template, names=few([words.called(each.names[0]) for each in dependent]))
         else:
-            text = caution_text(caution)
+            text = caution_text(words, caution)
         nodes.append(Paragraph(text, "note" if caution.topic in _REMARKS else "caution"))
     return nodes
 
 
-def caution_text(caution: Caution) -> Text:
+def caution_text(words: Vocabulary, caution: Caution) -> Text:
     first, numbers = next(iter(caution.names), ""), caution.numbers
     codes = [code if code.lstrip("-").isdecimal() else repr(code) for code in caution.others]
     overlap = "predictors overlap" + (" or enter products" if numbers.get("products") else "")
+    called = str if caution.topic in _ABOUT_THE_FILE else words.called
     return say(
         _TEMPLATES[caution.topic],
         **numbers,
-        names=few(caution.names),
-        others=few(caution.others),
+        names=few(list(map(called, caution.names))),
+        others=few(list(map(called, caution.others))),
         subject="that column does" if len(caution.names) == 1 else "those columns do",
         each="it" if len(caution.names) == 1 else "each",
         betas="beta" if len(caution.names) == 1 else "betas",

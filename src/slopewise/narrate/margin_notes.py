@@ -167,8 +167,7 @@ def scale_of(words: Vocabulary, scaled: Scaled) -> Text:
         the = "" if outcome.linear else "the "
         size = scaled.outcome.scale
         return say(template, unit=outcome.spread, the=the, name=outcome.name, size=size)
-    named = words.axis(outcome.node)
-    return (named if words.unit(outcome.node) else f"units of {named}",)
+    return (f"{words.unit_of_change(outcome.node)} of {outcome.name}",)
 
 
 def no_test_of_change(found: Estimated, size: int = 1) -> str:

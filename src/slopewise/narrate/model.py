@@ -45,10 +45,13 @@ def rows_used(fit: Fit) -> Text:
     return rows_of(tally, bracketed(plural(fit.trials, "trial")) if fit.trials else ())
 
 
-def rows_of(tally: Tally, trials: Text = ()) -> Text:
+def rows_of(tally: Tally, trials: Text = (), subject: str = "The model") -> Text:
     if tally.used == tally.total:
         return say(
-            "The model uses all {rows}{trials}.", rows=plural(tally.used, "row"), trials=trials
+            "{subject} uses all {rows}{trials}.",
+            subject=subject,
+            rows=plural(tally.used, "row"),
+            trials=trials,
         )
     worst = sorted(tally.missing.items(), key=lambda item: -item[1])
     causes = few([say("{name} in {n:count}", name=name, n=count) for name, count in worst], 6)
@@ -59,7 +62,8 @@ def rows_of(tally: Tally, trials: Text = ()) -> Text:
         say("{n:count} for having no weight", n=tally.weightless) if tally.weightless else (),
     ]
     return say(
-        "The model uses {used:count} of {total:count} rows{trials}, and drops {dropped}.",
+        "{subject} uses {used:count} of {total:count} rows{trials}, and drops {dropped}.",
+        subject=subject,
         used=tally.used,
         total=tally.total,
         trials=trials,

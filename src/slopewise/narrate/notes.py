@@ -38,18 +38,18 @@ def coefficient_notes(
             beta_interval_note(scaled) if fit.linear or estimates.interval == "robust" else ()
         )
     standard = scaled if scaled.standardized else None
-    cautions = caution_nodes(about_the_estimates(fit, standard, estimates))
+    cautions = caution_nodes(words, about_the_estimates(fit, standard, estimates))
     return [joined(parts), *(paragraph.text for paragraph in cautions)]
 
 
-def beta_notes(betas: Betas) -> list[Text]:
+def beta_notes(words: Vocabulary, betas: Betas) -> list[Text]:
     standard = betas.standard
     centred = say(
         "The model has products, so the estimates, correlations and VIFs come from the "
         "mean-centred fit, where the betas apply."
     )
     parts = [_level(betas.beta.level), standardising(standard), beta_interval_note(standard)]
-    cautions = caution_nodes(about_the_estimates(standard.fit, standard, betas.beta))
+    cautions = caution_nodes(words, about_the_estimates(standard.fit, standard, betas.beta))
     return [joined([*parts, centred if betas.centred else ()]), *(p.text for p in cautions)]
 
 

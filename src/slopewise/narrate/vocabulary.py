@@ -58,6 +58,16 @@ class Vocabulary:
         parts += [f"{self.label(c.factor.node)} [{c.label}]" for c in column.contrasts]
         return " × ".join(parts) or column.name
 
+    def called(self, text: str) -> str:
+        """The name in running text of a variable or coefficient, given as the formula spells it."""
+        design = self.design
+        if not self.has_labels():
+            return text
+        nodes = {design.outcome.name: design.outcome.node, **design.powers.bases, **design.inputs}
+        if node := design.factors[text].node if text in design.factors else nodes.get(text):
+            return self.name(node)
+        return self.term(design.columns[design.names.index(text)]) if text in design.names else text
+
     def has_labels(self) -> bool:
         return bool(self.labels) or any(v.label for v in self.design.learned.variables.values())
 
@@ -76,8 +86,9 @@ class Vocabulary:
 
     def axis(self, node: Expression) -> str:
         """A label with its unit, as in "study time (hours)"."""
-        unit = self.unit(node)
-        return f"{self.label(node)} ({unit})" if unit and not self.dated(node) else self.label(node)
+        label, unit = self.label(node), self.unit(node)
+        needed = unit and unit.casefold() != label.casefold() and not self.dated(node)
+        return f"{label} ({unit})" if needed else label
 
     def value(self, node: Expression, value: float, unit: bool = True) -> Text:
         """A value that a variable takes: "3.5 hours", or a date."""
