@@ -243,19 +243,18 @@ def against_our_fit(title, work, most, rows=2_000_000):
     return make
 
 
-def with_missing(formula, frame):
-    """5% of the rows each lack one value, spread over all the columns."""
-    rng = np.random.default_rng(1)
-    lacking = np.where(
-        rng.random(frame.height) < 0.05, rng.integers(0, frame.width, frame.height), -1
-    )
-    holed = pl.DataFrame(
-        [
-            column.clone().scatter(np.flatnonzero(lacking == j), None)
-            for j, column in enumerate(frame)
-        ]
-    )
-    return lambda: slope(sw.lm(formula, holed))
+def with_missing(of_cells, nulls):
+    """5% of all cells are missing, or else 5% of the rows each lack one value in some column."""
+
+    def make(formula, frame):
+        rng, (rows, width) = np.random.default_rng(1), frame.shape
+        lacking = np.where(rng.random(rows) < 0.05, rng.integers(0, width, rows), -1)
+        holes = (rng.random(rows) < 0.05 if of_cells else lacking == j for j in range(width))
+        columns = {c.name: np.where(hole, np.nan, c) for c, hole in zip(frame, holes, strict=True)}
+        holed = pl.DataFrame(columns, nan_to_null=nulls)
+        return lambda: slope(sw.lm(formula, holed))
+
+    return make
 
 
 def with_weights(formula, frame):
@@ -297,7 +296,9 @@ JOBS = {
         job.__name__: job
         for job in (tall, wide, small, factor, groups, logistic, bootstrap, importance, cold, csv)
     },
-    "missing": against_our_fit("5% of rows incomplete", with_missing, 1.5),
+    "null-cells": against_our_fit("5% of cells null", with_missing(True, nulls=True), 1.5),
+    "nan-rows": against_our_fit("5% of rows with a NaN", with_missing(False, nulls=False), 1.5),
+    "null-rows": against_our_fit("5% of rows with a null", with_missing(False, nulls=True), 1.5),
     "weights": against_our_fit("Weights", with_weights, 1.5),
     "pandas": against_our_fit("pandas input", from_pandas, 1.5),
     "betas": against_our_fit("`betas()`", asking("betas"), 4),

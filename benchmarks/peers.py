@@ -4,7 +4,8 @@
     python benchmarks/peers.py [JOB ...]
 
 Contenders take turns, and each one's best time counts. Memory is how far the resident size of the
-process rises during one run, which only Linux reports.
+process rises during one run, which only Linux reports. It misses what an allocator already
+holds, and what a command uses in its own process.
 """
 
 import compileall
@@ -57,7 +58,7 @@ def peak_megabytes(work):
     Path("/proc/self/clear_refs").write_text("5")
     before = status("VmRSS")
     work()
-    return status("VmHWM") - before
+    return max(0, status("VmHWM") - before)
 
 
 def in_r(job, folder):

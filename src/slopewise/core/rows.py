@@ -61,7 +61,8 @@ class Rows:
         if isinstance(self.index, slice):
             out[:] = values[self.index]
         else:
-            values.take(self.index, out=out, mode="clip")
+            # No index needs wrapping, but that mode is the quickest and writes straight to `out`.
+            values.take(self.index, out=out, mode="wrap")
 
     def place(self, row: int) -> str:
         return self.chunk.place(int(np.arange(self.chunk.size)[self.index][row]))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,9 @@ from slopewise.sources.memory import MemorySource
 from slopewise.sources.options import IN_MEMORY, Conventions
 
 MICROSECONDS_A_DAY = 86_400e6
-_NAN, _LONG = pl.Series([np.nan]), 30_000
+_PLAIN = (pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.Int16, pl.Int8)
+_LONG = 300_000
+"""Rows enough to repay importing PyArrow."""
 
 
 def polars_source(
@@ -78,11 +80,27 @@ def _rows(series: pl.Series, run: slice) -> pl.Series:
 def _numbers(series: pl.Series) -> Callable[[slice], Floats]:
     if series.dtype == pl.Float64 and not series.has_nulls() and series.n_chunks() == 1:
         return series.to_numpy().__getitem__
-    if not series.has_nulls() or len(series) < _LONG:
+    if series.dtype not in _PLAIN or not series.has_nulls() or len(series) < _LONG:
         return lambda run: floats(_rows(series, run))
-    # Choosing by a mask that is made once is three times as fast as `to_numpy` is on nulls.
-    present = series.is_not_null()
-    return lambda run: floats(_as_float(_rows(series, run)).zip_with(_rows(present, run), _NAN))
+    import pyarrow as pa
+
+    column = pa.chunked_array(series)
+    dtype = series.head(0).to_numpy().dtype
+    return lambda run: _with_nan(column[run].chunks, dtype)
+
+
+def _with_nan(arrays: Sequence[Any], dtype: np.dtype[Any]) -> Floats:
+    """Copy the values and then mark the nulls, which is four times as fast as `to_numpy`."""
+    numbers, start = np.empty(sum(map(len, arrays))), 0
+    for array in arrays:
+        (present, values), size, offset = array.buffers(), len(array), array.offset
+        part, start = numbers[start : start + size], start + size
+        part[:] = np.frombuffer(values, dtype, size, dtype.itemsize * offset)
+        if present is not None:
+            packed = np.frombuffer(present, np.uint8)[offset // 8 : (offset + size + 7) // 8]
+            absent = np.unpackbits(~packed, bitorder="little")[offset % 8 :][:size]
+            part[absent.view(bool)] = np.nan
+    return numbers
 
 
 def _as_float(series: pl.Series) -> pl.Series:

@@ -1,0 +1,28 @@
+"""A null in a long Polars column is a missing value, however the column is laid out in memory."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import slopewise as sw
+
+LAYOUTS = {
+    "whole": lambda frame: frame,
+    "sliced off a byte's edge": lambda frame: frame.slice(13),
+    "in pieces": lambda frame: pl.concat([frame[5:70_001], frame[70_004:]], rechunk=False),
+    "integers": lambda frame: frame.with_columns((pl.col("x") * 100).cast(pl.Int16)).slice(3),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_nulls_equal_nan(layout):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(2, 400_003))
+    # The late rows of x have no nulls, so some of its chunks have no mask.
+    x[:150_000][rng.random(150_000) < 0.1] = y[rng.random(len(y)) < 0.01] = np.nan
+    frame = LAYOUTS[layout](pl.DataFrame({"x": x, "y": y}, nan_to_null=True))
+    arrays = {column.name: column.cast(float).to_numpy() for column in frame}
+    assert (
+        sw.lm("y ~ x", frame).coefficients().to_dicts()
+        == sw.lm("y ~ x", arrays).coefficients().to_dicts()
+    )
