@@ -24,6 +24,8 @@ class Job:
     in_r: dict = field(default_factory=dict)
     """By name: R code that computes the same slope from the data frame `d`."""
     frame: pl.DataFrame | None = None
+    in_process: bool = True
+    """Whether the work is done in this process, where its memory can be seen."""
     agree: float | None = 1e-6
     """How closely the answers must agree, where there are answers."""
 
@@ -216,7 +218,9 @@ def cold(folder):
         subprocess.run([sys.executable, "-c", script, path], check=True, capture_output=True)
 
     title, peers = "A cold `slopewise fit`, 150 rows", {"statsmodels script": (peer, 2)}
-    return Job(title, lambda: command("fit", path, formula_of(frame)), peers, agree=None)
+    return Job(
+        title, lambda: command("fit", path, formula_of(frame)), peers, in_process=False, agree=None
+    )
 
 
 def csv(folder):
@@ -285,7 +289,11 @@ def report(rows):
         peers = {"a cold `slopewise fit`": (lambda: command(*arguments), 1 / 10)}
         title = f"A cold HTML report, {rows:,} rows"
         return Job(
-            title, lambda: command(*arguments, "-o", folder / "report.html"), peers, agree=None
+            title,
+            lambda: command(*arguments, "-o", folder / "report.html"),
+            peers,
+            in_process=False,
+            agree=None,
         )
 
     return make

@@ -5,7 +5,7 @@
 
 Contenders take turns, and each one's best time counts. Memory is how far the resident size of the
 process rises during one run, which only Linux reports. It misses what an allocator already
-holds, and what a command uses in its own process.
+holds.
 """
 
 import compileall
@@ -92,18 +92,19 @@ def describe(ratio):
 def run(job, folder):
     contenders = {"slopewise": job.ours, **{name: work for name, (work, _) in job.peers.items()}}
     best, answers = best_times(contenders)
-    memory = {name: peak_megabytes(work) for name, work in contenders.items()}
+    measured = contenders.items() if job.in_process else ()
+    memory = {name: f", {peak_megabytes(work):,.0f} MB" for name, work in measured}
     for name, seconds, answer in in_r(job, folder):
         best[name], answers[name] = seconds, answer
     ours, met = best.pop("slopewise"), True
-    title = f"{job.title} | {milliseconds(ours)}, {memory['slopewise']:,.0f} MB"
+    title = f"{job.title} | {milliseconds(ours)}{memory.get('slopewise', '')}"
     for name, seconds in best.items():
         if job.agree and not math.isclose(answers[name], answers["slopewise"], rel_tol=job.agree):
             sys.exit(f"{job.title}: {name} gives {answers[name]}, and we {answers['slopewise']}")
         target, ratio = job.peers.get(name, (None, None))[1], seconds / ours
         aim = "" if target is None else describe(target) + ("" if ratio >= target else ", missed")
         met &= target is None or ratio >= target
-        used = f", {memory[name]:,.0f} MB" if name in memory else ""
+        used = memory.get(name, "")
         print(f"| {title} | {name} | {milliseconds(seconds)}{used} | {describe(ratio)} | {aim} |")
         title = " | "
     return met
