@@ -46,7 +46,7 @@ def anova_notes(words: Vocabulary, found: Anova) -> list[Text]:
     parts = [
         (_AFTER[found.type],),
         _where(words, found),
-        say("The statistic is {name}.", name=statistic_name(fit)),
+        say("The statistic is {name}.", name=say(statistic_name(fit).replace("F", "*F*"))),
         estimation(fit),
     ]
     if fit.linear:

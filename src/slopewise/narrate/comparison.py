@@ -34,7 +34,7 @@ def comparison_notes(found: Comparison) -> list[Text]:
     parts = [estimation(fits[0])]
     if any(found.changes):
         template = "The statistic is the {name} for the change from the model above."
-        parts.insert(0, say(template, name=statistic_name(fits[0])))
+        parts.insert(0, say(template, name=say(statistic_name(fits[0]).replace("F", "*F*"))))
     if found.pools_error:
         parts.append(
             say(
