@@ -71,7 +71,8 @@ class Account:
         """Standard units are introduced only if a table or a sentence will use them."""
         words, scaled = self.subject.words, self.subject.scaled
         standard = self.standard if tabled or self._spoken_betas() or scaled.standardized else None
-        return joined([model.goodness(words, scaled), model.units(words, scaled, standard)])
+        goodness = model.goodness(words, scaled, "The model" if tabled else "It")
+        return joined([goodness, model.units(words, scaled, standard)])
 
     def tables(self) -> list[Node]:
         scaled, standard = self.subject.scaled, self.standard

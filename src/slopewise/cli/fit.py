@@ -24,6 +24,8 @@ from slopewise.cli.output import Output, output_options, write_figure, write_rep
 @click.option("--working", is_flag=True, help="Show the arithmetic.")
 @click.option("--row", type=int, metavar="N", help="The row that the working rebuilds, from 1.")
 @click.option("--summary", is_flag=True, help="Print R's summary() instead.")
+@click.option("--betas", is_flag=True, help="Give the betas, correlations and VIFs instead.")
+@click.option("--statistics", is_flag=True, help="Give the measures of fit instead.")
 @click.option("--by", metavar="COLUMN", help="Fit the model in each group of this column.")
 @level_option
 @output_options
@@ -35,6 +37,8 @@ def fit(
     working: bool,
     row: int | None,
     summary: bool,
+    betas: bool,
+    statistics: bool,
     level: float,
     **options: Any,
 ) -> None:
@@ -46,19 +50,26 @@ def fit(
     """
     from slopewise.render.saving import FIGURE_SUFFIXES
 
-    plain = options["by"] is None and not (working or summary) and row is None
+    views = [working or row is not None, summary, betas, statistics]
+    if sum(views) > 1:
+        raise click.UsageError("Choose one of --working, --summary, --betas and --statistics.")
+    plain = options["by"] is None and not any(views)
     output = Output(options, file, also=FIGURE_SUFFIXES if plain else ())
     if (by := options.pop("by")) is not None:
-        if working or row or summary:
-            raise click.UsageError("--by gives one table, so it cannot show working or a summary.")
+        if any(views) and not statistics:
+            raise click.UsageError("--by gives one table, of coefficients or of --statistics.")
         groups = _groups(file, formula, by, options)
-        output.show(lambda: groups.coefficients(level=level))
+        output.show(
+            groups.fit_statistics if statistics else lambda: groups.coefficients(level=level)
+        )
         return
     model = model_from(file, formula, options)
     if summary:
         if output.form != "text":
             raise click.UsageError("--summary is text, so it cannot be given as json or csv.")
         output.text(model.summary())
+    elif betas or statistics:
+        output.show(model.fit_statistics if statistics else lambda: model.betas(level=level))
     elif output.is_report:
         write_report(model, output.path, level, working, row)
     elif output.form == "text" and output.suffix in FIGURE_SUFFIXES:

@@ -102,12 +102,14 @@ def explained_quantity(words: Vocabulary, fit: Fit) -> Text:
     )
 
 
-def goodness(words: Vocabulary, scaled: Scaled) -> Text:
+def goodness(words: Vocabulary, scaled: Scaled, subject: str = "It") -> Text:
     """How much the model accounts for."""
     fit = scaled.fit
     share, test = r_squared(fit), test_phrase(overall_test(fit))
     if not fit.linear:
-        modelled = say("It models the probability of {event}.", event=event_name(words))
+        modelled = say(
+            "{subject} gives the probability of {event}.", subject=subject, event=event_name(words)
+        )
         if not fit.df_model:
             return modelled
         kind = "Wald" if fit.robust else "likelihood ratio"
@@ -152,7 +154,8 @@ def goodness(words: Vocabulary, scaled: Scaled) -> Text:
         test,
     ]
     account = say(
-        "It accounts for {share:percent} of {what} ({measures}).",
+        "{subject} accounts for {share:percent} of {what} ({measures}).",
+        subject=subject,
         share=share,
         what=explained_quantity(words, fit),
         measures=joined(figures, ", "),

@@ -136,7 +136,13 @@ def overview_grids(
     if standard is None or betas is None or standard is scaled or not design.terms:
         return [Grid(columns, notes=_merged(notes))]
     first, note = int(design.intercept), beta_interval_note(standard)
-    if not fit.linear:
+    if fit.linear:
+        note = (
+            joined([say("A beta is its *b* in standard units."), note])
+            if not design.has_products
+            else note
+        )
+    else:
         note = joined([("Betas are log-odds for one SD of a numeric predictor.",), note])
     moved = (design.has_products and not scaled.centred) or not design.intercept
     if not (moved and standard.centred):
