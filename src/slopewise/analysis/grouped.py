@@ -12,6 +12,7 @@ from scipy import special
 from slopewise.core.arrays import Floats, Ints
 from slopewise.core.data import Variable
 from slopewise.core.estimates import t_estimates
+from slopewise.core.goodness import adjusted, criteria, normal_log_likelihood
 from slopewise.fit.fit import Specification
 from slopewise.fit.grouped import GroupFits, effect_covariances
 from slopewise.fit.sample import Sample
@@ -112,19 +113,16 @@ class Grouped:
             if self._robust is not None:
                 statistic = _wald(fits.effects[first:], self._robust[first:, first:], slopes)
             statistic = np.where((rss > 0) & (slopes > 0), statistic / slopes, np.nan)
-            log_likelihood = (fits.log_weights - n * (np.log(2 * np.pi * rss / n) + 1)) / 2
-            log_likelihood[~(rss > 0)] = np.nan
+            log_likelihood = normal_log_likelihood(rss, n, fits.log_weights)
             columns = {
                 "n": n.astype(int),
                 "df_residual": df,
                 "r_squared": share,
-                "adj_r_squared": 1 - (1 - share) * (n - first) / df,
+                "adj_r_squared": adjusted(share, n - first, df),
                 "sigma": np.sqrt(variance),
                 "statistic": statistic,
                 "p_value": special.fdtrc(slopes, df, np.maximum(statistic, 0)),
-                "log_likelihood": log_likelihood,
-                "aic": 2 * (fits.rank + 1) - 2 * log_likelihood,
-                "bic": np.log(n) * (fits.rank + 1) - 2 * log_likelihood,
+                **criteria(log_likelihood, fits.rank + 1, n),
             }
         return {name: values[self.order] for name, values in columns.items()}
 

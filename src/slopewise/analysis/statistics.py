@@ -8,6 +8,7 @@ import numpy as np
 
 from slopewise.analysis.standardize import Scaled
 from slopewise.core.estimates import JointTest
+from slopewise.core.goodness import adjusted, criteria
 from slopewise.fit.fit import Fit
 
 
@@ -18,8 +19,7 @@ def r_squared(fit: Fit) -> float:
 
 
 def adjusted_r_squared(fit: Fit) -> float:
-    penalty = (fit.n - fit.design.intercept) / fit.df_residual if fit.df_residual else math.nan
-    return 1 - (1 - r_squared(fit)) * penalty
+    return float(adjusted(r_squared(fit), fit.n - fit.design.intercept, fit.df_residual))
 
 
 def overall_test(fit: Fit) -> JointTest:
@@ -40,12 +40,8 @@ def overall_test(fit: Fit) -> JointTest:
 
 
 def information_criteria(fit: Fit, log_likelihood: float) -> dict[str, float]:
-    parameters = fit.solution.rank + fit.linear
-    return {
-        "log_likelihood": log_likelihood,
-        "aic": 2 * parameters - 2 * log_likelihood,
-        "bic": math.log(fit.n) * parameters - 2 * log_likelihood,
-    }
+    found = criteria(log_likelihood, fit.solution.rank + fit.linear, fit.n)
+    return {name: float(value) for name, value in found.items()}
 
 
 def fit_statistics(scaled: Scaled) -> dict[str, float]:

@@ -14,6 +14,7 @@ from slopewise.core.data import Source
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.estimates import Coefficients
 from slopewise.core.families import GAUSSIAN
+from slopewise.core.goodness import normal_log_likelihood
 from slopewise.core.moments import Moments
 from slopewise.core.rows import Rows, Screen, Selection
 from slopewise.core.threads import ONE_BLAS_THREAD
@@ -107,9 +108,7 @@ def linear_fit(
     sigma = math.sqrt(rss / df) if df > 0 else math.nan
     coefficients = Coefficients(solution.values, sigma * solution.inverse, df, solution.null_space)
     explained = solution.effects[design.intercept :]
-    log_likelihood = math.nan
-    if rss > 0:
-        log_likelihood = (log_weights - n * (math.log(2 * math.pi * rss / n) + 1)) / 2
+    log_likelihood = float(normal_log_likelihood(rss, n, log_weights))
     total = rss + float(explained @ explained)
     return Fit(
         specification, design, solution, coefficients, {}, n, rss, total, log_likelihood, moments
