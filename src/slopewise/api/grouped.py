@@ -87,7 +87,11 @@ class Groups:
         notes = [
             joined(
                 [
-                    rows_of(grouped.fits.tally, subject="The set of models"),
+                    rows_of(
+                        grouped.fits.tally,
+                        grouped.sample.selection.source.omissions,
+                        subject="The set of models",
+                    ),
                     errors_and_weights(grouped.specification),
                 ]
             )

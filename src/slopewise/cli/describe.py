@@ -6,14 +6,15 @@ from typing import Any
 
 import click
 
-from slopewise.cli.options import data_from, reading_options
+from slopewise.cli.options import together
 from slopewise.cli.output import Output, output_options
+from slopewise.cli.reading import READING_OPTIONS, data_from
 
 
 @click.command(short_help="Show how a file is read, and what its columns hold.")
 @click.argument("file")
 @output_options
-@reading_options
+@together(*READING_OPTIONS)
 def describe(file: str, **options: Any) -> None:
     """Show how FILE is read, and each column's type, label, missing count and values.
 

@@ -8,7 +8,6 @@ import click
 
 import slopewise as sw
 from slopewise.cli.options import (
-    data_from,
     fitting_options,
     keywords_from,
     level_option,
@@ -17,6 +16,7 @@ from slopewise.cli.options import (
     unit_options,
 )
 from slopewise.cli.output import Output, output_options, write_figure, write_report
+from slopewise.cli.reading import data_from
 
 
 @click.command(short_help="Fit a model, and explain it.")

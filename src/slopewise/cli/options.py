@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 import slopewise as sw
+from slopewise.cli.reading import READING_OPTIONS, data_from
 from slopewise.core.errors import quoted
 
 if TYPE_CHECKING:
     from slopewise.api.model import Model
-    from slopewise.api.reading import Dataset
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-_READING = ("sheet", "header_row", "na", "encoding", "separator", "decimal", "date_order")
 _FITTING = (
     "family",
     "event",
@@ -70,17 +69,6 @@ def at_option(help: str) -> Callable[[Command], Command]:
     return click.option("--at", multiple=True, callback=value_lists, metavar="NAME=A,B", help=help)
 
 
-reading_options = together(
-    click.option(
-        "--sheet", metavar="NAME", help="The sheet of a workbook, or the object of an R file."
-    ),
-    click.option("--header-row", type=int, metavar="N", help="The row of column names, from 1."),
-    click.option("--na", multiple=True, metavar="TEXT", help="A further spelling of missing."),
-    click.option("--encoding", metavar="NAME", help="The text encoding, such as cp1250."),
-    click.option("--separator", metavar="CHAR", help="What stands between cells."),
-    click.option("--decimal", metavar="CHAR", help="The decimal mark: . or ,"),
-    click.option("--date-order", metavar="ORDER", help="How to read 01/02/2024: dmy or mdy."),
-)
 word_options = together(
     pair_option(
         "--label", "--labels", "labels", metavar="NAME=TEXT", help="What to call a variable."
@@ -108,7 +96,7 @@ fitting_options = together(
     click.option("--se", metavar="KIND", help="HC0, HC1, HC2 or HC3 for robust standard errors."),
     click.option("--cluster", metavar="COLUMN", help="Cluster the standard errors."),
     word_options,
-    reading_options,
+    *READING_OPTIONS,
     click.option("--scheduler", metavar="ADDRESS", help="Fit on the Dask cluster at this address."),
 )
 unit_options = together(
@@ -127,12 +115,6 @@ model_arguments = together(click.argument("file"), click.argument("formula"))
 level_option = click.option(
     "--level", type=float, default=0.95, show_default=True, help="The confidence level."
 )
-
-
-def data_from(file: str, options: dict[str, Any]) -> Dataset:
-    """Open a command's file. The options that were used are taken out of `options`."""
-    keywords = {name: options.pop(name) for name in _READING}
-    return sw.read(file, client=options.pop("scheduler", None), **keywords)
 
 
 def keywords_from(options: dict[str, Any]) -> dict[str, Any]:

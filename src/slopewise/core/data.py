@@ -84,6 +84,14 @@ class Source(Protocol):
         """The keywords given to `read`, so that a report can print the call."""
 
     @property
+    def omissions(self) -> Sequence[str]:
+        """Sentences on the rows and cells that reading left out or filled in. Ask after a pass."""
+
+    @property
+    def weight(self) -> str | None:
+        """The column that the file itself has switched on as its weight."""
+
+    @property
     def remote(self) -> bool:
         """Whether the rows are on other machines, from which a fit brings back only summaries."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
@@ -105,6 +105,11 @@ class Fit:
     @property
     def perfect(self) -> bool:
         return self.linear and self.deviance == 0
+
+    @property
+    def omissions(self) -> Sequence[str]:
+        """What reading the file left out or filled in."""
+        return self.sample.selection.source.omissions if self.sample else ()
 
     @cached_property
     def compressed(self) -> Floats:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 from slopewise.analysis.standardize import Scaled
 from slopewise.analysis.statistics import adjusted_r_squared, overall_test, r_squared
@@ -42,14 +43,22 @@ def rows_used(fit: Fit) -> Text:
     if tally is None:
         size = "no sample size" if math.isnan(fit.n) else say("*n* = {n:count}", n=fit.n)
         return say("The model was made from summary statistics, with {size}.", size=size)
-    return rows_of(tally, bracketed(plural(fit.trials, "trial")) if fit.trials else ())
+    trials = bracketed(plural(fit.trials, "trial")) if fit.trials else ()
+    return rows_of(tally, fit.omissions, trials)
 
 
-def rows_of(tally: Tally, trials: Text = (), subject: str = "The model") -> Text:
+def rows_of(
+    tally: Tally, omissions: Sequence[str], trials: Text = (), subject: str = "The model"
+) -> Text:
+    return joined([_tallied(tally, not omissions, trials, subject), *omissions])
+
+
+def _tallied(tally: Tally, whole_file: bool, trials: Text, subject: str) -> Text:
     if tally.used == tally.total:
         return say(
-            "{subject} uses all {rows}{trials}.",
+            "{subject} uses {all}{rows}{trials}.",
             subject=subject,
+            all="all " if whole_file else "",
             rows=plural(tally.used, "row"),
             trials=trials,
         )

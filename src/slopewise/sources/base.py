@@ -28,6 +28,9 @@ class Provenance:
     notes: tuple[str, ...] = ()
     """The choices made in reading it, as sentences for the user."""
     labels: Mapping[str, str] = field(default_factory=dict)
+    omissions: tuple[str, ...] = ()
+    """What reading left out or filled in, as sentences that every fit repeats."""
+    weight: str | None = None
 
     def noting(self, *notes: str, labels: Mapping[str, str] | None = None) -> Provenance:
         return replace(self, notes=(*self.notes, *notes), labels=labels or self.labels)
@@ -61,6 +64,14 @@ class BaseSource(ABC):
     @property
     def read_options(self) -> Mapping[str, object]:
         return self.provenance.options.given
+
+    @property
+    def omissions(self) -> Sequence[str]:
+        return self.provenance.omissions
+
+    @property
+    def weight(self) -> str | None:
+        return self.provenance.weight
 
     def expect(self, names: Iterable[str]) -> None:  # noqa: B027
         """Most sources type each column on its own, and need no warning."""

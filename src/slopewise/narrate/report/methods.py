@@ -40,7 +40,7 @@ def methods(
     """`words` and `models` have an entry for each step. A `group` is a column and its value."""
     last, fit = words[-1], models[-1].fit
     only = group and say("Only rows where {c} is {v} were considered.", c=group[0], v=group[1])
-    design = [_model(last, fit, len(models)), _steps(words), only, _rows(last, fit)]
+    design = [_model(last, fit, len(models)), _steps(words), only, *fit.omissions, _rows(last, fit)]
     done = [
         _codings(last, fit),
         _centring(models[-1]),

@@ -1,0 +1,31 @@
+"""The options that say how to read a command's file."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+import slopewise as sw
+
+if TYPE_CHECKING:
+    from slopewise.api.reading import Dataset
+
+_READING = ("sheet", "header_row", "na", "encoding", "separator", "decimal", "date_order")
+READING_OPTIONS = (
+    click.option(
+        "--sheet", metavar="NAME", help="The sheet of a workbook, or the object of an R file."
+    ),
+    click.option("--header-row", type=int, metavar="N", help="The row of column names, from 1."),
+    click.option("--na", multiple=True, metavar="TEXT", help="A further spelling of missing."),
+    click.option("--encoding", metavar="NAME", help="The text encoding, such as cp1250."),
+    click.option("--separator", metavar="CHAR", help="What stands between cells."),
+    click.option("--decimal", metavar="CHAR", help="The decimal mark: . or ,"),
+    click.option("--date-order", metavar="ORDER", help="How to read 01/02/2024: dmy or mdy."),
+)
+
+
+def data_from(file: str, options: dict[str, Any]) -> Dataset:
+    """Open a command's file. The options that were used are taken out of `options`."""
+    keywords = {name: options.pop(name) for name in _READING}
+    return sw.read(file, client=options.pop("scheduler", None), **keywords)
