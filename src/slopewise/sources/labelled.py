@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from slopewise.sources.column import Column, Raw, recode, spelling
 from slopewise.sources.memory import MemorySource
 from slopewise.sources.options import Conventions, Options
 from slopewise.sources.parts import InputFile
+from slopewise.sources.spss_weight import portable_weight, system_weight
 from slopewise.sources.unreadable import reading
 
 XPORT_RECORD_BYTES = 80
@@ -43,6 +45,10 @@ def read_labelled(
             raise EOFError(f"it has {frame.height:,} of its {meta.number_rows:,} rows")
         if reader == "xport" and file.size % XPORT_RECORD_BYTES:
             raise EOFError("it ends in the middle of a record")
+        weight = portable_weight(file.path) if reader == "por" else None
+        if reader == "sav":
+            types = meta.readstat_variable_types
+            weight = system_weight(file.path, [n for n in types if types[n] != "string"])
     conventions = Conventions.of_file(options)
 
     def load(position: int) -> Raw:
@@ -56,7 +62,7 @@ def read_labelled(
         )
 
     labels = {name: tidy(label) for name, label in meta.column_names_to_labels.items() if label}
-    provenance = provenance.noting(f"It is {title}.", labels=labels)
+    provenance = replace(provenance.noting(f"It is {title}.", labels=labels), weight=weight)
     return MemorySource(frame.columns, frame.height, load, provenance, conventions)
 
 
