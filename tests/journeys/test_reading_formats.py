@@ -131,6 +131,45 @@ def test_parts_that_lack_a_level_keep_the_order_of_the_others(tmp_path):
     assert terms[1:] == ["dose[mid]", "dose[high]"]
 
 
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize("extension", ["parquet", "arrow", "dta", "sav", "xpt"])
+def test_missing_codes_are_found_in_single_precision(tmp_path, monkeypatch, extension, streamed):
+    if streamed:
+        stream_small_files(monkeypatch)
+    path = tmp_path / f"a.{extension}"
+    frame = pl.DataFrame({"x": pl.Series([1.5, 99.9], dtype=pl.Float32), "big": [1e8, 99_999_999]})
+    WRITERS[extension](frame, path)
+    assert cells(sw.read(path, na=[99.9, 99_999_999])) == {"x": [1.5, None], "big": [1e8, None]}
+
+
+@pytest.mark.parametrize("form", ["parquet", "stata"])
+def test_a_long_code_is_found_though_single_precision_rounded_it(tmp_path, form):
+    frame = pd.DataFrame({"x": [2, 99_999_999]}, dtype="float32")
+    getattr(frame, f"to_{form}")(tmp_path / "a")
+    assert cells(sw.read(tmp_path / "a", na=[99_999_999]))["x"] == [2, None]
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+@pytest.mark.parametrize("form", ["parquet", "feather"])
+def test_offsets_and_names_like_patterns_are_no_damage(tmp_path, monkeypatch, form, streamed):
+    if streamed:
+        stream_small_files(monkeypatch)
+    moments = pd.to_datetime(["1970-01-02T06:00+05:30", None])
+    frame = pd.DataFrame({"at": moments, "^a.*$": ["u", None], "^.*$": pd.Categorical(["v", "w"])})
+    getattr(frame, f"to_{form}")(tmp_path / f"a.{form}")
+    expected = {"at": [1.25, None], "^a.*$": ["u", None], "^.*$": ["v", "w"]}
+    assert cells(tmp_path / f"a.{form}") == expected
+
+
+def test_folders_supply_columns_but_replace_none(tmp_path):
+    for site, year in (("New%20York", "2023"), ("__HIVE_DEFAULT_PARTITION__", "2024")):
+        folder = tmp_path / "n=100" / "data" / f"site={site}" / f"year={year}"
+        folder.mkdir(parents=True)
+        pl.DataFrame({"n": [7]}).write_parquet(folder / "part.parquet")
+    expected = {"n": [7, 7], "site": ["New York", None], "year": [2023, 2024]}
+    assert cells(tmp_path / "n=100" / "data") == expected
+
+
 def test_a_polars_categorical_has_no_order(tmp_path):
     frame = pl.DataFrame({"y": [1, 2, 4], "g": pl.Series(["b", "a", "b"], dtype=pl.Categorical)})
     frame.write_parquet(tmp_path / "a.parquet")
@@ -181,9 +220,9 @@ def test_cells_of_a_sheet_keep_their_types(tmp_path):
         "day": [10, 11],
         "typed": [2.5, 1234],
         "stored": [1.234, 2.5],
+        "clock": [34_200, 35_100],
     }
     assert cells(path, list(expected)) == expected
-    assert "holds times" in refusal(path)
 
 
 def test_a_sheet_is_chosen_only_when_one_alone_holds_data(tmp_path):

@@ -1,8 +1,9 @@
 """Tables that are already in memory."""
 
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -20,8 +21,18 @@ COLUMNS = {
     "ok": [True, None, False],
     "day": [date(1970, 1, 3), None, date(1970, 1, 5)],
     "^a$": [1.0, 2.0, 3.0],
+    "^g.*$": ["u", None, "v"],
+    "^o.*$": [False, None, True],
+    "clock": [time(9, 30), None, time(0, 0, 1, 500_000)],
+    "span": [timedelta(days=2), None, timedelta(seconds=-3)],
 }
-EXPECTED = COLUMNS | {"ok": ["TRUE", None, "FALSE"], "day": [2, None, 4]}
+EXPECTED = COLUMNS | {
+    "ok": ["TRUE", None, "FALSE"],
+    "day": [2, None, 4],
+    "^o.*$": ["FALSE", None, "TRUE"],
+    "clock": [34_200, None, 1.5],
+    "span": [172_800, None, -3],
+}
 TABLES = {
     "lists": dict,
     "pandas": pd.DataFrame,
@@ -33,6 +44,7 @@ TABLES = {
     "polars series": lambda c: pl.DataFrame(c).to_dict(),
     "lazy": pl.LazyFrame,
     "arrow": pa.table,
+    "arrow reader": lambda c: pa.table(c).to_reader(),
     "arrow arrays": lambda c: {name: pa.array(values) for name, values in c.items()},
 }
 
@@ -58,6 +70,8 @@ def test_every_kind_of_table_gives_the_same_cells(make):
         (["4", "6", "4"], ["4", "6", "4"]),
         (pd.Categorical(["1", "NA", "x"]), ["1", "NA", "x"]),
         (pd.Categorical([4.0, 6.0, None]), ["4", "6", None]),
+        (["9:30:00", "NA", "1:00 pm"], [34_200, None, 46_800]),
+        (pa.array([9 * 3600 + 1800], pa.timestamp("s", "-03:30")), [0.25]),
         ([], []),
     ],
 )
@@ -74,7 +88,17 @@ def test_long_arrays_of_strings(levels):
 def test_declared_level_order_is_kept():
     order, values = ("low", "mid", "high"), ["high", "low"]
     frame = pd.DataFrame({"g": pd.Categorical(values, order)})
-    for table in (frame, pa.table(frame), pl.DataFrame({"g": values}, {"g": pl.Enum(order)})):
+    on_arrow = pa.table(frame).to_pandas(types_mapper=pd.ArrowDtype)
+    for table in (
+        frame,
+        on_arrow,
+        pa.table(frame),
+        pa.table(frame).to_reader(),
+        pl.DataFrame({"g": values}, {"g": pl.Enum(order)}),
+        dd.from_pandas(frame, 2),
+        dd.from_pandas(on_arrow, 2),
+        dd.from_pandas(frame, 2).assign(g=lambda d: d.g.cat.as_unknown()),
+    ):
         assert as_source(table).variable("g").levels == order
     assert (
         as_source(pl.DataFrame({"g": values}, {"g": pl.Categorical})).variable("g").levels is None
@@ -92,7 +116,10 @@ def test_declared_level_order_is_kept():
         ({"x": [[1], [2]]}, "cannot use"),
         ({"x": [1j]}, "cannot use"),
         (pl.DataFrame({"x": [[1], [2]]}), "cannot use"),
-        (pd.DataFrame({"x": pd.to_timedelta([1], "D")}), "cannot use"),
+        ({"x": np.array([1], "timedelta64[M]")}, "cannot use"),
+        ({"x": ["10:30", "10:30:15"]}, "holds times"),
+        ({"x": pd.Series([1, 2], [0, 0]), "y": pd.Series([1, 2])}, "'x' repeats a label"),
+        ({"x": pd.Series([1, 2], [1, 0]), "y": pd.Series([1, 2]), "z": [1, 2]}, "'z' has no index"),
         (pd.DataFrame([[1, 2]], columns=["x", "x"]), "duplicated"),
         (pa.table([[1], [2]], ["x", "x"]), "duplicated"),
         (pl.LazyFrame({"x": ["a"]}).cast(pl.Int8), "cannot be computed"),
@@ -102,6 +129,21 @@ def test_declared_level_order_is_kept():
 )
 def test_unusable_data_get_a_message(data, words):
     assert words in refusal(data)
+
+
+@pytest.mark.parametrize("backend", ["numpy_nullable", "pyarrow"])
+def test_dask_partitions_that_lack_a_level_keep_the_order_of_the_others(tmp_path, backend):
+    for i, doses in enumerate((["mid", "high"], ["low", "mid"])):
+        frame = pd.DataFrame({"y": [1, 2, 4, 9], "dose": pd.Categorical(doses * 2, doses, True)})
+        frame.to_parquet(tmp_path / f"part{i}.parquet")
+    model = sw.lm("y ~ dose", dd.read_parquet(tmp_path, dtype_backend=backend))
+    assert model.coefficients()["term"][1:] == ["dose[mid]", "dose[high]"]
+
+
+def test_series_in_a_dict_are_matched_by_their_index():
+    frame = pd.DataFrame({"y": [1.0, 2, 3], "x": [9, None, 7], "g": list("bca")}, list("qrp"))
+    mixed = {"y": frame.y, "x": frame.x.dropna(), "g": frame.g.sort_values()}
+    assert cells(mixed) == cells(frame)
 
 
 def test_names_match_across_case_and_unicode_form_if_only_one_fits():

@@ -1,11 +1,14 @@
 """What SPSS, Stata and SAS files say of their columns: weights, dates and character sets."""
 
+import shutil
 import struct
+from datetime import date
+from pathlib import Path
 
 import polars as pl
 import pyreadstat
 import pytest
-from journeys.reading_samples import saved
+from journeys.reading_samples import cells, refusal, saved
 
 import slopewise as sw
 
@@ -39,3 +42,71 @@ def test_the_weight_of_a_portable_file_is_found(tmp_path):
     text = path.read_text().replace("\n", "").replace("70/1/Y", "65/COUNT70/1/Y") + "Z" * 72
     saved(path, [text[start : start + 80] for start in range(0, len(text), 80)])
     assert sw.read(path).weight == "COUNT"
+
+
+DAY = date(2014, 10, 1)
+SINCE_1960, SINCE_1582 = (DAY - date(1960, 1, 1)).days, (DAY - date(1582, 10, 14)).days
+WRITERS = {"dta": pyreadstat.write_dta, "sav": pyreadstat.write_sav, "xpt": pyreadstat.write_xport}
+
+
+def displayed(tmp_path, extension, display, number):
+    path = tmp_path / f"a.{extension}"
+    frame = pl.DataFrame({"t": [float(number), None], "y": [1.0, 2.0]})
+    WRITERS[extension](frame, path, variable_format={"t": display})
+    return sw.read(path)
+
+
+@pytest.mark.parametrize(
+    ("extension", "displays", "number"),
+    [
+        ("dta", "%td %tdDD/NN/CCYY %-tdMonth_dd,_CCYY %d %dM_d,_CY", SINCE_1960),
+        ("dta", "%tc %tcDDmonCCYY_HH:MM %tcHH:MM", SINCE_1960 * 86_400_000),
+        ("dta", "%tw", 54 * 52 + 39),
+        ("dta", "%tm %tmMon_CCYY", 54 * 12 + 9),
+        ("dta", "%tq", 54 * 4 + 3),
+        ("sav", "DATE9 ADATE10 MOYR8 QYR8 WKYR10 DATETIME22.1 YMDHMS21.1", SINCE_1582 * 86_400),
+        ("xpt", "DATE7. MONYY7. YYQ6. WORDDATE18. YYMMDDN8. NLDATE20. EURDFDE9.", SINCE_1960),
+        ("xpt", "DTDATE9. DTMONYY7. DATETIME25.6 E8601DZ20. NLDATM30.", SINCE_1960 * 86_400),
+    ],
+)
+def test_a_date_is_the_same_day_however_it_is_displayed(tmp_path, extension, displays, number):
+    for display in displays.split():
+        data = displayed(tmp_path, extension, display, number)
+        assert data.variable("t").kind == "date", display
+        assert cells(data)["t"] == [(DAY - date(1970, 1, 1)).days, None], display
+
+
+@pytest.mark.parametrize(
+    ("extension", "displays", "number", "expected"),
+    [
+        ("dta", "%tcHH:MM:SS %tchh:MM_am", 34_200_000, 34_200),
+        ("sav", "TIME8 TIME12.3 DTIME11", 200_000, 200_000),
+        ("xpt", "TIME8. HHMM5. MMSS8. E8601TM8.", 200_000, 200_000),
+        ("dta", "%ty %9.0g %tg", 2014, 2014),
+        ("sav", "WKDAY3 MONTH3 DOLLAR8.2", 7, 7),
+        ("xpt", "BEST12. DTYPE. DOLLAR8.2", 7, 7),
+    ],
+)
+def test_times_are_seconds_and_numbers_stay(tmp_path, extension, displays, number, expected):
+    for display in displays.split():
+        data = displayed(tmp_path, extension, display, number)
+        assert (data.variable("t").kind, cells(data)["t"]) == ("number", [expected, None]), display
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "mac_roman", "cp1252"])
+def test_text_in_another_character_set_is_no_damage(tmp_path, encoding):
+    path = tmp_path / "a.sav"
+    pyreadstat.write_sav(pl.DataFrame({"s": ["cafes"]}), path)
+    saved(path, path.read_bytes().replace(b"cafes", "cafés".encode(encoding)))
+    assert "cannot be read in the character set that it declares. Name its" in refusal(path)
+    assert cells(sw.read(path, encoding=encoding)) == {"s": ["cafés"]}
+
+
+def test_a_broken_catalogue_is_not_blamed_on_the_data(tmp_path):
+    original = Path(__file__).with_name("reading_fixtures") / "study.sas7bdat"
+    path = shutil.copy(original, tmp_path)
+    saved(tmp_path / "formats.sas7bcat", b"not a catalogue")
+    assert cells(path) == cells(original)
+    assert "catalogue 'formats.sas7bcat' beside the data cannot be read" in " ".join(
+        str(sw.read(path).describe()).split()
+    )

@@ -41,9 +41,9 @@ def folder(tmp_path):
     return tmp_path
 
 
-def assert_as_on_one_machine(data, client):
+def assert_as_on_one_machine(data, client, table=TABLE):
     spread = sw.lm(FORMULA, data, se="HC3", client=client).coefficients()
-    alone = sw.lm(FORMULA, TABLE, se="HC3").coefficients()
+    alone = sw.lm(FORMULA, table, se="HC3").coefficients()
     assert spread["term"] == alone["term"]
     for column in ("estimate", "std_error"):
         assert spread[column] == pytest.approx(alone[column], rel=1e-9)
@@ -63,7 +63,7 @@ def test_one_large_text_file_is_shared_out(tmp_path, monkeypatch, client):
 def test_a_dask_frame_is_folded_where_it_is(folder, client):
     assert_as_on_one_machine(dd.read_parquet(folder), client)
     in_threads = dd.from_pandas(pd.DataFrame(TABLE), npartitions=3).astype({"g": "category"})
-    assert_as_on_one_machine(in_threads, None)
+    assert_as_on_one_machine(in_threads, None, pd.DataFrame(TABLE).astype({"g": "category"}))
 
 
 def test_the_rows_of_a_dask_frame_are_told_apart():

@@ -20,7 +20,7 @@ from slopewise.formula.design import Design
 from slopewise.formula.encode import encode, encode_offset
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.learn import require_defined
-from slopewise.formula.levels import categorised, level_label
+from slopewise.formula.levels import categorised, date_label, level_label
 
 SCALES = ("original", "standardized", "link")
 _BLOCK_CELLS = 400_000
@@ -132,22 +132,25 @@ def new_case(design: Design, new: Source) -> Rows:
 def _conformed(chunk: Chunk, found: Mapping[str, Variable], design: Design) -> Chunk:
     fitted = design.learned.variables
     columns = {
-        name: _as_fitted(chunk.columns[new.name], fitted.get(name, new))
+        name: _as_fitted(chunk.columns[new.name], new, fitted.get(name, new))
         for name, new in found.items()
     }
     return replace(chunk, columns=columns)
 
 
-def _as_fitted(values: Values, variable: Variable) -> Values:
+def _as_fitted(values: Values, new: Variable, variable: Variable) -> Values:
     """New values in the form that the column had when it was fitted."""
+    dates = new.kind == "date"
     if variable.kind in ("number", "date"):
-        if not isinstance(values, Coded):
-            return values
-        numbers = values.numbers
-        if numbers is None:
-            numbers = np.array([as_number(level, variable) for level in values.levels])
-        return as_floats(replace(values, numbers=numbers))
-    coded = values if isinstance(values, Coded) else categorised(values, variable.name)
+        if isinstance(values, Coded):
+            if values.numbers is None or variable.kind == "date":
+                numbers = np.array([as_number(level, variable) for level in values.levels])
+                values = replace(values, numbers=numbers)
+            return values if variable.spelt else as_floats(values)
+        if new.kind != variable.kind and len(given := values[~np.isnan(values)]):
+            raise _other_kind(variable, date_label(given[0]) if dates else level_label(given[0]))
+        return values
+    coded = values if isinstance(values, Coded) else categorised(values, variable.name, dates)
     labels = {0.0: "FALSE", 1.0: "TRUE"} if variable.kind == "logical" else variable.value_labels
     if variable.kind == "text" or not labels:
         return coded
@@ -165,12 +168,20 @@ def _as_fitted(values: Values, variable: Variable) -> Values:
 
 def as_number(text: str, variable: Variable) -> float:
     labelled = {label: code for code, label in variable.value_labels.items()}
+    # NumPy would take a bare number for a year.
+    if variable.kind == "date" and text.lstrip("+-").isdecimal():
+        raise _other_kind(variable, text)
     try:
         if variable.kind == "date":
             return float(np.datetime64(text, "s").astype(float) / 86_400)
         return labelled[text] if text in labelled else float(text)
     except ValueError:
-        raise SlopewiseError(
-            f"{quoted(variable.name)} was fitted as a {variable.kind}, but the new data hold "
-            f"{quoted(text)}."
-        ) from None
+        raise _other_kind(variable, text) from None
+
+
+def _other_kind(variable: Variable, text: str) -> SlopewiseError:
+    wanted = "dates, such as 2024-01-31" if variable.kind == "date" else "numbers"
+    return SlopewiseError(
+        f"{quoted(variable.name)} was fitted as a {variable.kind}, but the new data hold "
+        f"{quoted(text)}. Give {wanted}."
+    )

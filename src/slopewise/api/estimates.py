@@ -15,6 +15,7 @@ from slopewise.core.data import Source
 from slopewise.core.errors import SlopewiseError
 from slopewise.document.nodes import Style
 from slopewise.narrate import notes
+from slopewise.sources.memory import index_of
 from slopewise.sources.opening import as_source
 
 
@@ -75,7 +76,8 @@ def prediction_table(
                 "One group's model needs new values to predict for. Or use fitted()."
             )
         new = selection.source
-    found = predict(subject.scaled, new_source(new), interval, scale, level)
+    source = new_source(new)
+    found = predict(subject.scaled, source, interval, scale, level)
     columns = {
         name: getattr(found, name) for name in ("estimate", "conf_low", "conf_high", "extrapolated")
     }
@@ -87,7 +89,7 @@ def prediction_table(
         notes=lambda: notes.prediction_notes(
             subject.words, subject.fit, found, interval, scale, level
         ),
-    )
+    )._indexed(index_of(source))
 
 
 def new_source(new: object) -> Source:

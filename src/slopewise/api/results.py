@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -18,11 +18,20 @@ if TYPE_CHECKING:
     import polars as pl
 
 
+def _settled(make: Callable[[], Sequence[Any]]) -> Callable[[], Sequence[Any]]:
+    """A function that gives the same items, and can be pickled."""
+    return partial(list, make())
+
+
 class Explanation:
     """Sentences, and perhaps tables. `str()` gives plain text, and notebooks show HTML."""
 
     def __init__(self, nodes: Callable[[], Sequence[Node]], inputs: Sequence[Path] = ()) -> None:
         self._nodes, self._inputs = nodes, inputs
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Words that have yet to be made are made now, so that a copy needs no model or data."""
+        return {**vars(self), "_nodes": _settled(self._nodes)}
 
     @cached_property
     def _document(self) -> Document:
@@ -66,15 +75,23 @@ class Table(Explanation):
         inputs: Sequence[Path] = (),
     ) -> None:
         """Columns are lists, or arrays in which NaN is null. Words are made only if shown."""
-
-        def nodes() -> list[Node]:
-            from slopewise.narrate.tables import plain_grid
-
-            return [plain_grid(columns, title, notes(), styles), *sentences()]
-
-        super().__init__(nodes, inputs)
+        self._plain = partial(_table_nodes, columns, title, notes, sentences, styles)
+        super().__init__(self._plain, inputs)
         self._columns, self._sentences = columns, sentences
         self._rest = title, notes, sentences, styles, inputs
+        self._index: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        title, notes, sentences, styles, inputs = self._rest
+        copy = Table(self._columns, title, _settled(notes), _settled(sentences), styles, inputs)
+        if self._nodes is not self._plain:
+            copy._showing(_settled(self._nodes))
+        return vars(self) | vars(copy._indexed(self._index))
+
+    def _indexed(self, index: Any) -> Self:
+        """Give a new table the pandas index of the rows that it is about."""
+        self._index = index
+        return self
 
     def _showing(self, nodes: Callable[[], Sequence[Node]]) -> Self:
         """Make a new table print something other than its columns."""
@@ -87,7 +104,7 @@ class Table(Explanation):
         title, notes, sentences, styles, inputs = self._rest
         styles = {**dict.fromkeys(names, "exact"), **(styles or {})}
         columns = {**dict(zip(names, keys.values(), strict=True)), **self._columns}
-        return Table(columns, title, notes, sentences, styles, inputs)
+        return Table(columns, title, notes, sentences, styles, inputs)._indexed(self._index)
 
     @property
     def columns(self) -> list[str]:
@@ -130,14 +147,27 @@ class Table(Explanation):
         return pl.DataFrame([s.cast(pl.Float64) if s.dtype == pl.Null else s for s in series])
 
     def to_pandas(self) -> pd.DataFrame:
+        """Predictions and observations keep the index of their rows, so they can be assigned."""
         try:
             import pandas as pd
         except ImportError:
             raise SlopewiseError("to_pandas() needs pandas: pip install pandas") from None
-        return pd.DataFrame(self._data())
+        return pd.DataFrame(self._data(), index=self._index)
 
     def _data(self) -> dict[str, Any]:
         return {n: v if isinstance(v, np.ndarray) else self[n] for n, v in self._columns.items()}
+
+
+def _table_nodes(
+    columns: Mapping[str, Any],
+    title: str | None,
+    notes: Callable[[], Sequence[Text]],
+    sentences: Callable[[], Sequence[Node]],
+    styles: Mapping[str, Style] | None,
+) -> list[Node]:
+    from slopewise.narrate.tables import plain_grid
+
+    return [plain_grid(columns, title, notes(), styles), *sentences()]
 
 
 class Summary(str):

@@ -9,9 +9,11 @@ from typing import Any
 
 from slopewise.analysis.standardize import Scaled
 from slopewise.api.results import Explanation, Table
+from slopewise.core.arrays import Ints
 from slopewise.document.nodes import Node, Style, Text
 from slopewise.fit.fit import Fit
 from slopewise.narrate.vocabulary import Vocabulary
+from slopewise.sources.memory import index_of
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,11 @@ class Subject:
     def inputs(self) -> Sequence[Path]:
         """The files that no output may replace."""
         return self.fit.sample.selection.source.files if self.fit.sample else ()
+
+    def index_at(self, places: Ints) -> Any:
+        """What pandas calls the rows of the data at these places, which count from 0."""
+        index = index_of(self.fit.sample.selection.source) if self.fit.sample else None
+        return places if index is None else index[places]
 
     def table(
         self,

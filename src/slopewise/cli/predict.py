@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from contextlib import suppress
 from itertools import product
 from typing import Any
@@ -18,7 +19,8 @@ from slopewise.cli.options import (
     together,
 )
 from slopewise.cli.output import Output, output_options
-from slopewise.core.errors import unknown
+from slopewise.core.errors import SlopewiseError, unknown
+from slopewise.core.limits import PREDICTION_GRID
 
 prediction_options = together(
     click.option(
@@ -38,6 +40,11 @@ prediction_options = together(
 
 def every_combination(at: dict[str, list[str]], model: sw.Model) -> dict[str, list[Any]]:
     """The cases that --at asks for, with numbers as numbers."""
+    if (rows := math.prod(map(len, at.values()))) > PREDICTION_GRID:
+        raise SlopewiseError(
+            f"The values of --at make {rows:,} combinations, and the limit is "
+            f"{PREDICTION_GRID:,}. Give fewer values."
+        )
     variables = model._subject.fit.design.learned.variables
     needed = {name.casefold(): name for name in model._subject.fit.design.predictor_variables}
     values: dict[str, list[Any]] = {}
@@ -46,7 +53,7 @@ def every_combination(at: dict[str, list[str]], model: sw.Model) -> dict[str, li
         if name is None:
             raise unknown("predictor", given, needed.values(), "in the model")
         values[name] = texts
-        if variables[name].kind == "number":
+        if variables[name].kind == "number" and not variables[name].spelt:
             with suppress(ValueError):
                 values[name] = [float(text) for text in texts]
     return dict(zip(values, map(list, zip(*product(*values.values()), strict=True)), strict=True))

@@ -46,6 +46,10 @@ class Variable:
     value_labels: Mapping[float, str] = field(default_factory=dict)
     problem: str | None = None
     """The error to raise if the column is used other than inside `factor()`."""
+    coded: bool = False
+    """Whether its numbers would be poor names for groups, as when 1.1 and 1.10 both occur."""
+    spelt: bool = False
+    """Whether its numbers arrive as `Coded`, with a level for each spelling."""
 
 
 @dataclass(frozen=True)

@@ -61,6 +61,9 @@ class _OneBlasThread:
 
     def __init__(self) -> None:
         self._lock, self._users = Lock(), 0
+        if hasattr(os, "register_at_fork"):
+            # A child must not inherit the lock from a thread that it does not have.
+            os.register_at_fork(after_in_child=lambda: setattr(self, "_lock", Lock()))
         self._controller: Any = None
         self._limit: Any = None
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -15,9 +15,9 @@ from numpy.typing import NDArray
 from slopewise.core.arrays import Floats, Ints
 from slopewise.core.data import Coded, Variable
 from slopewise.core.errors import SlopewiseError, quoted
-from slopewise.sources.column import LOGICAL, Column, Raw, encode, spelling
+from slopewise.sources.column import LOGICAL, Column, Raw, encode, seconds_variable, spelling
 
-DAY = np.timedelta64(1, "D")
+DAY, SECOND = np.timedelta64(1, "D"), np.timedelta64(1, "s")
 
 
 def unusable(name: str, holds: object) -> SlopewiseError:
@@ -39,6 +39,8 @@ def array_column(name: str, array: NDArray[Any]) -> Raw:
         return logical_column(name, array)
     if kind == "M":
         return Column(Variable(name, "date"), lambda run: _days(array[run]))
+    if kind == "m" and np.datetime_data(array.dtype)[0] not in ("Y", "M"):
+        return Column(seconds_variable(name), lambda run: array[run] / SECOND)
     if kind == "U" and len(array) > 10_000 and (cells := _encode_by_hash(array)):
         return cells
     if kind in "OUST":
@@ -101,8 +103,9 @@ def objects_column(name: str, cells: Sequence[Any]) -> Raw:
 
     if types and all_are(bool, np.bool_):
         return logical_column(name, np.array([-1 if c is None else int(c) for c in cells]))
-    if all_are(np.timedelta64, timedelta) and types:
-        raise unusable(name, "duration")
+    if types and all_are(np.timedelta64, timedelta, time):
+        spans = [_since_midnight(c) if isinstance(c, time) else c for c in cells]
+        return array_column(name, np.array(spans, "timedelta64[us]"))
     if all_are(Real, Decimal):
         return array_column(name, np.array(cells, np.float64))
     if all_are(date, np.datetime64):
@@ -112,6 +115,10 @@ def objects_column(name: str, cells: Sequence[Any]) -> Raw:
         if issubclass(found, Iterable | complex) and not issubclass(found, str | bytes):
             raise unusable(name, found.__name__)
     return encode([None if cell is None else spelling(cell) for cell in cells])
+
+
+def _since_midnight(clock: time) -> timedelta:
+    return datetime.combine(date.min, clock, tzinfo=None) - datetime.min
 
 
 def _with_none_for_missing(cells: Sequence[Any]) -> list[Any]:

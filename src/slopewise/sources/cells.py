@@ -8,7 +8,7 @@ from enum import Enum, auto
 from math import nan
 from typing import NamedTuple
 
-from slopewise.sources.dates import TIME_OF_DAY, lacks_year, read_date
+from slopewise.sources.dates import TIME_OF_DAY, lacks_year, read_date, read_time
 
 
 class Form(Enum):
@@ -32,6 +32,8 @@ class Form(Enum):
 
 NUMBERS = (Form.WHOLE, Form.POINT, Form.COMMA, Form.DOUBTFUL_POINT, Form.DOUBTFUL_COMMA)
 DATES = (Form.DATE, Form.DAY_FIRST, Form.MONTH_FIRST, Form.DOUBTFUL_DATE)
+SECONDS = "s"
+"""The unit of a time that can be read in only one way."""
 
 
 class Cell(NamedTuple):
@@ -97,6 +99,8 @@ def read_cell(text: str) -> Cell:
         return cell
     if lacks_year(text):
         return Cell(Form.YEARLESS)
+    if (seconds := read_time(text)) is not None:
+        return Cell(Form.TIME, seconds, unit=SECONDS)
     return Cell(Form.TIME if TIME_OF_DAY.fullmatch(text) else Form.WORD)
 
 

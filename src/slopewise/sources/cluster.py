@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import pickle
 import weakref
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
 from typing import Any
 from uuid import uuid4
 
@@ -135,7 +138,7 @@ class Partition:
         ):
             return None
         unknown = UNKNOWN_CATEGORIES in (raw.variable.levels or ())
-        return Variable(name, "text") if unknown else raw.variable
+        return Variable(name, "text", levels=()) if unknown else raw.variable
 
     def batches(self, names: Sequence[str], as_text: Collection[str]) -> Iterator[Batch]:
         yield Batch({name: self._raw(name) for name in names}, len(self.frame))
@@ -147,6 +150,15 @@ class DaskFrame(DaskCluster):
     def __init__(self, frame: Any, client: object) -> None:
         super().__init__((), client)
         self._frame = frame
+
+    def __getstate__(self) -> dict[str, object]:
+        """A frame's steps often hold lambdas, which only Dask's own way of pickling can take."""
+        import cloudpickle  # type: ignore[import-untyped]
+
+        return super().__getstate__() | {"_frame": cloudpickle.dumps(self._frame)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _frame=pickle.loads(state["_frame"]))
 
     def fold(
         self,
@@ -166,5 +178,41 @@ class DaskFrame(DaskCluster):
         return [delayed(Partition)(p, f"partition {i}") for i, p in enumerate(partitions)]
 
 
-def dask_source(frame: Any, client: object) -> StreamSource:
-    return StreamSource([Partition(frame._meta)], NOWHERE, IN_MEMORY, DaskFrame(frame, client))
+class DaskSource(StreamSource):
+    """Dask often knows that a column is categorical, but leaves its levels to the partitions."""
+
+    def __init__(self, frame: Any, client: object) -> None:
+        self._partitions = DaskFrame(frame, client)
+        super().__init__([Partition(frame._meta)], NOWHERE, IN_MEMORY, self._partitions)
+        self._levels: dict[str, tuple[str, ...] | None] = {}
+
+    def variable_at(self, position: int) -> Variable:
+        variable = super().variable_at(position)
+        if variable.levels != ():
+            return variable
+        if (name := variable.name) not in self._levels:
+            orders = self._partitions.fold(
+                Scan((name,), {}, False), partial(_level_order, name), list.__add__
+            )
+            self._levels[name] = _one_order(orders)
+        return replace(variable, levels=self._levels[name])
+
+
+def _level_order(name: str, batch: Batch) -> list[tuple[str, ...]]:
+    raw = batch.columns[name]
+    return [raw.variable.levels or ()] if isinstance(raw, Column) else []
+
+
+def _one_order(orders: Sequence[tuple[str, ...]]) -> tuple[str, ...] | None:
+    """The order that all partitions follow, though each may lack some levels."""
+    levels = {level for order in orders for level in order}
+    sorter: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(levels, ()))
+    neighbours = {pair for order in orders for pair in pairwise(order)}
+    for earlier, later in neighbours:
+        sorter.add(later, earlier)
+    try:
+        merged = tuple(sorter.static_order())
+    except CycleError:
+        return None
+    # If no partition has two of its neighbours side by side, they could as well be swapped.
+    return merged if neighbours.issuperset(pairwise(merged)) else None

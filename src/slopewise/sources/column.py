@@ -21,6 +21,8 @@ class Column:
 
     variable: Variable
     rows: Callable[[slice], Values]
+    single: bool = False
+    """Whether its numbers were stored as float32."""
 
     @classmethod
     def holding(cls, variable: Variable, values: Values) -> Column:
@@ -47,6 +49,11 @@ class Column:
 
 Raw: TypeAlias = Column | Coded
 """A column whose type its source declares, or text that has yet to be judged."""
+
+
+def seconds_variable(name: str) -> Variable:
+    """A duration, or a time of day counted from midnight. The label gives sentences the unit."""
+    return Variable(name, "number", label=f"{name} in seconds")
 
 
 def spelling(value: object) -> str:

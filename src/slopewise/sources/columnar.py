@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 import polars as pl
 
@@ -18,6 +19,8 @@ from slopewise.sources.dictionaries import (
     parquet_levels,
     whole_arrow,
 )
+from slopewise.sources.forks import require_polars
+from slopewise.sources.partitions import with_partitions
 from slopewise.sources.parts import Batch, InputFile
 from slopewise.sources.polars_frames import polars_column
 from slopewise.sources.unreadable import reading
@@ -96,6 +99,7 @@ class LazyPart:
 
 @contextmanager
 def _running(file: InputFile | None) -> Iterator[None]:
+    require_polars()
     if file:
         file.check_unchanged()
         with reading(file, "a table"):
@@ -123,14 +127,13 @@ def _length(frame: pl.LazyFrame) -> int:
 
 
 def open_columnar(file: InputFile, parquet: bool, in_folder: bool) -> LazyPart:
+    require_polars()
     with reading(file, "Parquet" if parquet else "Arrow"):
-        # In a partitioned folder, a column can be in the path, as in year=2024/part.parquet.
-        hive = in_folder and "=" in file.name
-        frame = (
-            pl.scan_parquet(file.path, glob=False, hive_partitioning=hive)
-            if parquet
-            else _arrow_frame(file)
-        )
+        if parquet:
+            frame = pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
+            frame = with_partitions(frame, Path(file.name).parent.parts if in_folder else ())
+        else:
+            frame = _arrow_frame(file)
         schema = frame.collect_schema()
         factors = frozenset(name for name, dtype in schema.items() if dtype == pl.Categorical)
         if factors:

@@ -64,6 +64,12 @@ def read_date(text: str) -> tuple[float | None, float | None]:
     return None, None
 
 
+def read_time(text: str) -> float | None:
+    """A time in seconds, unless it could be hours and minutes as well as minutes and seconds."""
+    match = TIME_OF_DAY.fullmatch(text)
+    return _seconds(match) if match and (match["second"] or match["half"]) else None
+
+
 def lacks_year(text: str) -> bool:
     matches = (pattern.fullmatch(text) for pattern in _YEARLESS)
     return any(match and match["m"].lower() in _MONTH_NUMBERS for match in matches)
@@ -77,9 +83,11 @@ def _days(match: re.Match[str], month: int, day: int) -> float | None:
         days = date(year, month, day).toordinal() - _EPOCH
     except ValueError:
         return None
-    if not match["hour"]:
-        return days
+    return days + _seconds(match) / 86_400 if match["hour"] else days
+
+
+def _seconds(match: re.Match[str]) -> float:
     hour = int(match["hour"])
     if match["half"]:
         hour = hour % 12 + 12 * (match["half"].lower() == "p")
-    return days + (hour * 3600 + int(match["minute"]) * 60 + float(match["second"] or 0)) / 86_400
+    return hour * 3600 + int(match["minute"]) * 60 + float(match["second"] or 0)

@@ -9,10 +9,11 @@ import numpy as np
 
 from slopewise.core.data import Coded, Values, Variable
 from slopewise.sources import problems
-from slopewise.sources.cells import DATES, MISSING, NUMBERS, Form, read_cell, tidy
-from slopewise.sources.column import ALL, LOGICAL, Column, Raw, recode, spelling
+from slopewise.sources.cells import DATES, MISSING, NUMBERS, SECONDS, Form, read_cell, tidy
+from slopewise.sources.column import ALL, LOGICAL, Column, Raw, recode, seconds_variable, spelling
+from slopewise.sources.missing import hide_missing
 from slopewise.sources.options import Conventions
-from slopewise.sources.survey import Survey, survey
+from slopewise.sources.survey import MOST_SPELLINGS, Survey, survey, whole_numbers
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,12 @@ class Reading:
     @property
     def needs_text(self) -> bool:
         """Whether cells that a parser took for plain numbers have to be read again."""
-        return self.variable.kind != "number" or self.other != (self.conventions.decimal == ",")
+        plain = self.variable.kind == "number" and not self.variable.spelt
+        return not plain or self.other != (self.conventions.decimal == ",")
+
+    def as_spelt(self) -> Reading:
+        """The same numbers, with a level for each way in which one is spelt."""
+        return replace(self, variable=replace(self.variable, spelt=True))
 
     def column(self, raw: Raw) -> Column:
         return Column.holding(self.variable, self._values(raw))
@@ -38,7 +44,7 @@ class Reading:
         if isinstance(raw, Coded):
             return self._from_text(raw)
         values = _without_missing(raw, self.conventions).rows(ALL)
-        if raw.variable.kind == self.variable.kind:
+        if raw.variable.kind == self.variable.kind and not self.variable.spelt:
             return values
         # The parts of a folder can store one column in different ways.
         if not isinstance(values, Coded):
@@ -47,8 +53,10 @@ class Reading:
         return self._from_text(values)
 
     def _from_text(self, cells: Coded) -> Values:
+        kind, conventions, spelt = self.variable.kind, self.conventions, self.variable.spelt
+        if kind == "number" and not spelt and (whole := whole_numbers(cells)) is not None:
+            return hide_missing(whole, conventions)
         texts = [tidy(level) for level in cells.levels]
-        kind, conventions = self.variable.kind, self.conventions
         if kind == "text":
             missing = MISSING.union(conventions.na)
             named = recode(cells, [None if text in missing else text for text in texts])
@@ -59,13 +67,20 @@ class Reading:
         if kind == "logical":
             codes = np.nan_to_num(values, nan=-1).astype(np.int8)
             return Coded(codes[cells.codes], LOGICAL, np.array([0.0, 1.0]))
-        return (conventions.hide_missing(values) if kind == "number" else values)[cells.codes]
+        if kind == "number":
+            values = hide_missing(values, conventions)
+        if not spelt:
+            return values[cells.codes]
+        numbers = {text: n for text, n in zip(texts, values.tolist(), strict=False) if n == n}
+        named = recode(cells, [text if text in numbers else None for text in texts])
+        return replace(named, numbers=np.array([numbers[level] for level in named.levels]))
 
 
-def judged(name: str, raw: Raw, conventions: Conventions) -> Column:
-    """Type a column that is all in memory."""
+def judged(name: str, raw: Raw, conventions: Conventions, spelt: bool = False) -> Column:
+    """Type a column that is all in memory. With `spelt`, numbers in text keep their spelling."""
     if isinstance(raw, Coded):
-        return judge(name, survey(raw, conventions), conventions).column(raw)
+        reading = judge(name, survey(raw, conventions), conventions)
+        return (reading.as_spelt() if spelt else reading).column(raw)
     return _without_missing(raw, conventions)
 
 
@@ -77,7 +92,7 @@ def _without_missing(column: Column, conventions: Conventions) -> Column:
     def rows(run: slice) -> Values:
         values = column.rows(run)
         if not isinstance(values, Coded):
-            return conventions.hide_missing(values)
+            return hide_missing(values, conventions, column.single)
         hidden = [code for code, level in enumerate(values.levels) if level in conventions.na]
         return replace(values, codes=np.where(np.isin(values.codes, hidden), -1, values.codes))
 
@@ -101,7 +116,8 @@ def judge(name: str, seen: Survey, conventions: Conventions) -> Reading:
         if problem := problems.units(name, seen) or problems.marks(name, seen, conventions):
             return text(problem)
         comma = Form.COMMA in seen.forms or conventions.decimal == ","
-        return reading("number", comma and Form.POINT not in seen.forms)
+        other = comma and Form.POINT not in seen.forms
+        return Reading(Variable(name, "number", coded=_may_merge(seen, other)), conventions, other)
     if seen.first(*DATES):
         if strays := set(seen.forms) - {*DATES, Form.MISSING, Form.ABSENT}:
             return text(problems.mixture(name, seen, DATES, strays, conventions))
@@ -111,9 +127,21 @@ def judge(name: str, seen: Survey, conventions: Conventions) -> Reading:
     forms = set(seen.forms) - {Form.MISSING, Form.ABSENT}
     if forms == {Form.LOGICAL}:
         return Reading(Variable(name, "logical", levels=LOGICAL), conventions)
+    if forms == {Form.TIME} and set(seen.units) == {SECONDS}:
+        return Reading(replace(seconds_variable(name), coded=True), conventions)
     if not forms:
         return reading("number", conventions.decimal == ",")
     return text(problems.not_levels(name, seen, conventions))
+
+
+def _may_merge(seen: Survey, other: bool) -> bool:
+    """Whether two spellings are one number, or could be, where not all were remembered."""
+    if not seen.padded:
+        return False
+    if seen.parsed or len(seen.spellings) >= MOST_SPELLINGS:
+        return True
+    numbers = [read_cell(t).value(other) for t, s in seen.spellings.items() if s.form in NUMBERS]
+    return len(set(numbers)) < len(numbers)
 
 
 def _are_numerals(seen: Survey) -> bool:

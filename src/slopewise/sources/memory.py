@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from functools import partial
+from typing import Any
 
 from slopewise.core.data import Chunk, Summary, Variable
 from slopewise.core.errors import SlopewiseError, quoted
@@ -26,8 +28,11 @@ class MemorySource(BaseSource):
         load: Callable[[int], Raw],
         provenance: Provenance = NOWHERE,
         conventions: Conventions = IN_MEMORY,
+        index: Any = None,
     ) -> None:
         super().__init__(headers, provenance)
+        self.index = index
+        """The pandas index of the rows, if they came with one."""
         self._size = size
         self._load = load
         self._conventions = conventions
@@ -49,6 +54,19 @@ class MemorySource(BaseSource):
     def variable_at(self, position: int) -> Variable:
         return self._column(position).variable
 
+    def with_codes(self, names: Sequence[str], always: bool = False) -> BaseSource:
+        spelt = {}
+        for position in map(self.position, names):
+            variable = self.variable_at(position)
+            if variable.kind == "number" and not variable.spelt and (always or variable.coded):
+                raw = self._load(position)
+                spelt[position] = judged(variable.name, raw, self._conventions, spelt=True)
+        if not spelt:
+            return self
+        view = copy(self)
+        view._load, view._columns = self._load, self._columns | spelt
+        return view
+
     def fold(
         self,
         names: Sequence[str],
@@ -58,6 +76,11 @@ class MemorySource(BaseSource):
         columns = {name: self._column(self.position(name)) for name in names}
         runs = runs_of(self._size, len(columns))
         return fold_in_threads(runs, lambda run: summarise(chunk_of(columns, run)), merge)
+
+
+def index_of(source: object) -> Any:
+    """The pandas index of a source's rows, or None."""
+    return source.index if isinstance(source, MemorySource) else None
 
 
 def _left_behind(headers: Sequence[str], position: int) -> Raw:

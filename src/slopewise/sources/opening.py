@@ -24,9 +24,9 @@ def as_source(data: object, client: object = None) -> BaseSource:
     if isinstance(data, str | os.PathLike) or _are_paths(data):
         return open_paths(data, Options(), client)
     if _is(data, "dask.dataframe", "DataFrame"):
-        from slopewise.sources.cluster import dask_source
+        from slopewise.sources.cluster import DaskSource
 
-        return dask_source(data, client)
+        return DaskSource(data, client)
     if client is not None:
         if isinstance(data, BaseSource) and data.provenance.paths:
             return open_paths(data.provenance.paths, data.provenance.options, client)
@@ -68,7 +68,9 @@ def _other_table(data: Any) -> BaseSource:
     if _is(data, "pyarrow", "Table", "RecordBatch"):
         return arrow_source(data)
     if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
-        return polars_source(pl.DataFrame(data))
+        import pyarrow as pa
+
+        return arrow_source(pa.table(data))
     raise SlopewiseError(
         f"The data cannot be of type {quoted(type(data).__name__)}. Give a path, a pandas, "
         "Polars or Arrow table, or a dict of columns."
@@ -76,6 +78,11 @@ def _other_table(data: Any) -> BaseSource:
 
 
 def _columns_source(data: Mapping[Any, Any]) -> MemorySource:
+    index = None
+    if any(_is(cells, "pandas", "Series") for cells in data.values()):
+        from slopewise.sources.pandas_frames import aligned
+
+        data, index = aligned(data)
     headers, columns = [str(key) for key in data], list(data.values())
     for name, cells in zip(headers, columns, strict=True):
         if (
@@ -93,7 +100,7 @@ def _columns_source(data: Mapping[Any, Any]) -> MemorySource:
                 f"values and {quoted(name)} has {len(cells):,}."
             )
     size = len(columns[0]) if columns else 0
-    return MemorySource(headers, size, lambda i: _any_column(headers[i], columns[i]))
+    return MemorySource(headers, size, lambda i: _any_column(headers[i], columns[i]), index=index)
 
 
 def _any_column(name: str, cells: Any) -> Raw:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,7 +14,8 @@ from slopewise.core.arrays import Floats, Ints
 from slopewise.core.data import Coded, Variable
 from slopewise.sources.arrays import categorical_column, logical_column, objects_column, unusable
 from slopewise.sources.base import NOWHERE, Provenance
-from slopewise.sources.column import Column, Raw
+from slopewise.sources.column import Column, Raw, seconds_variable
+from slopewise.sources.forks import require_polars
 from slopewise.sources.memory import MemorySource
 from slopewise.sources.options import IN_MEMORY, Conventions
 
@@ -20,6 +23,11 @@ MICROSECONDS_A_DAY = 86_400e6
 _PLAIN = (pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.Int16, pl.Int8)
 _LONG = 300_000
 """Rows enough to repay importing PyArrow."""
+_OFFSET = re.compile(r"([-+])(\d\d):?(\d\d)")
+
+# Arrow allows an offset such as +05:30 for a time zone. Without this, its only switch, Polars
+# refuses the whole of any file that has one.
+os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
 
 
 def polars_source(
@@ -55,9 +63,11 @@ def arrow_column(name: str, column: Any, from_pandas: bool = False) -> Raw:
 
 
 def polars_column(name: str, series: pl.Series) -> Raw:
-    dtype = series.dtype
+    # Polars would take a name such as '^a$' for a pattern.
+    series, dtype = series.alias(""), series.dtype
     if dtype.is_numeric() or dtype == pl.Null:
-        return Column(Variable(name, "number"), _numbers(series))
+        return Column(Variable(name, "number"), _numbers(series), dtype == pl.Float32)
+    require_polars()
     if dtype == pl.String:
         return encode_series(series)
     if dtype == pl.Boolean:
@@ -68,6 +78,8 @@ def polars_column(name: str, series: pl.Series) -> Raw:
         return Column.holding(Variable(name, "text"), encode_series(series))
     if dtype in (pl.Date, pl.Datetime):
         return Column(Variable(name, "date"), lambda run: days(_rows(series, run)))
+    if dtype in (pl.Time, pl.Duration):
+        return Column(seconds_variable(name), lambda run: _seconds(_rows(series, run)))
     if dtype in (pl.Object, pl.Binary):
         return objects_column(name, series.to_list())
     raise unusable(name, dtype)
@@ -115,7 +127,16 @@ def days(moments: pl.Series) -> Floats:
     """Days since 1970, by the local clock."""
     if moments.dtype == pl.Date:
         return floats(moments.to_physical())
+    if offset := _OFFSET.fullmatch(getattr(moments.dtype, "time_zone", None) or ""):
+        sign, hours, minutes = offset.groups()
+        ahead = int(sign + "1") * (60 * int(hours) + int(minutes)) * 60e6
+        return (_seconds(moments) * 1e6 + ahead) / MICROSECONDS_A_DAY
     return floats(moments.dt.replace_time_zone(None).dt.epoch("us")) / MICROSECONDS_A_DAY
+
+
+def _seconds(spans: pl.Series) -> Floats:
+    unit = getattr(spans.dtype, "time_unit", "ns")
+    return floats(spans.to_physical()) / {"ms": 1e3, "us": 1e6, "ns": 1e9}[unit]
 
 
 def _codes(series: pl.Series) -> Ints:

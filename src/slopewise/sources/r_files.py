@@ -13,10 +13,12 @@ import numpy as np
 from slopewise.core.arrays import Floats
 from slopewise.core.data import Coded, Variable
 from slopewise.core.errors import SlopewiseError, listed, quoted
+from slopewise.core.pasting import keyword, option
 from slopewise.sources.arrays import array_column, categorical_column, unmasked, unusable
 from slopewise.sources.base import Provenance
 from slopewise.sources.cells import tidy
 from slopewise.sources.column import Column, Raw, recode
+from slopewise.sources.forks import require_polars
 from slopewise.sources.labelled import labelled_numbers, labelled_text
 from slopewise.sources.memory import MemorySource
 from slopewise.sources.options import Conventions, Options, choose_sheet
@@ -92,7 +94,7 @@ def _choose(objects: dict[str, Node], file: InputFile, options: Options) -> tupl
     if options.sheet is None and frames[1:]:
         raise SlopewiseError(
             f"The R file {file} holds several data frames: {listed(frames)}. Choose one with "
-            f"sw.read(..., sheet={quoted(frames[0])}) or --sheet {quoted(frames[0])}."
+            f"sw.read(..., {keyword('sheet', frames[0])}) or {option('--sheet', frames[0])}."
         )
     name = choose_sheet(options.sheet, frames, "data frame", str(file))
     return name, objects[name]
@@ -138,5 +140,6 @@ def _local_days(seconds: Floats, zone: list[str]) -> Floats:
 
     from slopewise.sources.polars_frames import days
 
+    require_polars()
     moments = pl.Series(seconds * 1e6).cast(pl.Int64, strict=False).cast(pl.Datetime("us", "UTC"))
     return days(moments.dt.convert_time_zone(zone[0]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
@@ -11,14 +12,19 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.data import Chunk, Coded
-from slopewise.sources.cells import NUMBERS, Form, tidy
-from slopewise.sources.column import ALL, Raw, spelling
+from slopewise.sources.cells import MISSING, NUMBERS, Form, tidy
+from slopewise.sources.column import ALL, Column, Raw, spelling
 from slopewise.sources.options import Conventions
 
 MOST_SPELLINGS = 5000
 """How many distinct values a survey remembers, which bounds its size."""
 
 _PLAIN_TEXT = {Form.WORD, Form.MISSING, Form.ABSENT}
+_MANY_LEVELS = 256
+_WHOLE = "0|-?[1-9][0-9]{0,14}"
+_ALL_WHOLE = re.compile(rf"(?:(?:{_WHOLE})\0)*+")
+_SHORTEST = re.compile(rf"(?:{_WHOLE}|-0(?=\.))(?:\.[0-9]*[1-9])?")
+"""No two spellings of this sort are one number."""
 
 Key = TypeVar("Key")
 
@@ -44,12 +50,19 @@ class Survey:
     forms: Mapping[Form, Sighting] = field(default_factory=dict)
     units: Mapping[str, Sighting] = field(default_factory=dict)
     spellings: Mapping[str, Sighting] = field(default_factory=dict)
+    parsed: bool = False
+    """Whether some cells came as numbers, so that `spellings` lacks them."""
+    padded: bool = False
+    """Whether some number is not spelt in the shortest way, as 01 and 1.10 are not."""
 
     def merge(self, later: Survey) -> Survey:
         spellings = self.spellings
         if later.spellings and len(spellings) < MOST_SPELLINGS:
             spellings = _merged(spellings, later.spellings)
-        return Survey(_merged(self.forms, later.forms), _merged(self.units, later.units), spellings)
+        forms, units = _merged(self.forms, later.forms), _merged(self.units, later.units)
+        return Survey(
+            forms, units, spellings, self.parsed or later.parsed, self.padded or later.padded
+        )
 
     def first(self, *forms: Form) -> Sighting | None:
         """The first cell in any of these forms, with the count of them all."""
@@ -71,6 +84,9 @@ def _add(seen: dict[Key, Sighting], key: Key, sighting: Sighting) -> None:
 
 def survey(raw: Raw, conventions: Conventions, start: int = 0, part: str | None = None) -> Survey:
     """Survey consecutive rows, of which the first is row `start` of `part`."""
+    if isinstance(raw, Coded) and not conventions.typed:
+        numbers = whole_numbers(raw)
+        raw = raw if numbers is None else Column.of_numbers("", numbers)
     values = raw if isinstance(raw, Coded) else raw.rows(ALL)
     if isinstance(values, Coded):
         return _survey_text(values, conventions, start, part)
@@ -82,7 +98,19 @@ def survey(raw: Raw, conventions: Conventions, start: int = 0, part: str | None 
     form = Form.DATE if dates else marked if fraction else Form.WHOLE
     value = np.datetime64(int(values[row]), "D") if dates else float(values[row])
     sighting = Sighting(spelling(value), form, start + row, part, len(values))
-    return Survey({form: sighting}, {"": sighting} if np.isfinite(value) and value else {})
+    units = {"": sighting} if np.isfinite(value) and value else {}
+    return Survey({form: sighting}, units, parsed=True)
+
+
+def whole_numbers(cells: Coded) -> Floats | None:
+    """The values of many plain IDs, which would be slow to read one by one."""
+    if len(cells.levels) < _MANY_LEVELS:
+        return None
+    if not _ALL_WHOLE.fullmatch("\0".join([*(n for n in cells.levels if n not in MISSING), ""])):
+        return None
+    return np.array([*(np.nan if n in MISSING else int(n) for n in cells.levels), np.nan])[
+        cells.codes
+    ]
 
 
 def _telling_row(values: Floats) -> tuple[int | None, bool]:
@@ -99,18 +127,20 @@ def _survey_text(cells: Coded, conventions: Conventions, start: int, part: str |
     forms: dict[Form, Sighting] = {}
     units: dict[str, Sighting] = {}
     spellings: dict[str, Sighting] = {}
+    padded = False
     for level, row, count in _in_order_of_appearance(cells):
         if text := tidy(level):
             cell = conventions.read(text)
             sighting = Sighting(text, cell.form, start + row, part, count)
             _add(forms, cell.form, sighting)
-            if cell.form in NUMBERS and cell.usual:
+            if (cell.form in NUMBERS and cell.usual) or cell.form is Form.TIME:
                 _add(units, cell.unit, sighting)
+            padded = padded or (cell.form in NUMBERS and not _SHORTEST.fullmatch(text))
             if len(spellings) < MOST_SPELLINGS:
                 _add(spellings, text, sighting)
             elif forms.keys() <= _PLAIN_TEXT:
                 break  # So many words make an ID column, whatever follows.
-    return Survey(forms, units, spellings)
+    return Survey(forms, units, spellings, padded=padded)
 
 
 def _in_order_of_appearance(cells: Coded) -> Iterable[tuple[str, int, int]]:

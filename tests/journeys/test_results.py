@@ -1,0 +1,100 @@
+"""Results go back into the user's tables, and into other processes."""
+
+import multiprocessing
+import pickle
+from datetime import date
+
+import dask.dataframe as dd
+import pandas as pd
+import polars as pl
+import pytest
+from click.testing import CliRunner
+from journeys.reading_samples import lines, saved, simulated
+
+import slopewise as sw
+from slopewise.cli import main
+
+TABLE = simulated(60)
+FRAME = pd.DataFrame(TABLE).sort_values("y")
+RESULTS = {
+    "coefficients": lambda m: m.coefficients(),
+    "betas": lambda m: m.betas(),
+    "predict": lambda m: m.predict(),
+    "explain": lambda m: m.explain(working=True),
+    "summary": lambda m: m.summary(),
+    "anova": lambda m: m.anova(),
+    "sentences": lambda m: m.anova().explain(),
+    "check": lambda m: m.check(),
+    "observations": lambda m: m.observations(),
+    "differences": lambda m: m.differences("g"),
+    "slopes": lambda m: m.slopes("x", by="g"),
+    "bootstrap": lambda m: m.bootstrap(draws=200),
+    "standardize": lambda m: m.standardize(),
+    "compare": lambda m: sw.compare(sw.lm("y ~ x", FRAME), m),
+    "blocks": lambda m: sw.blocks(["y ~ x", "g"], FRAME),
+    "groups": lambda m: sw.lm_by("y ~ x", FRAME, "g"),
+    "logistic": lambda m: sw.glm("I(y > 50) ~ x", FRAME).marginal_effects(),
+    "lazy": lambda m: sw.lm("y ~ x", pl.LazyFrame(TABLE)),
+    "dask": lambda m: sw.lm("y ~ x", dd.from_pandas(FRAME, 2).map_partitions(lambda part: part)),
+}
+
+
+@pytest.mark.parametrize("make", RESULTS.values(), ids=RESULTS)
+def test_every_result_can_be_pickled(make):
+    result = make(sw.lm("y ~ x * g", FRAME))
+    copy = pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(result))))
+    assert (type(copy), str(copy)) == (type(result), str(result))
+    if isinstance(result, sw.Table):
+        assert copy.to_pandas().equals(result.to_pandas())
+        assert str(copy.explain()) == str(result.explain())
+
+
+@pytest.mark.parametrize("make", [pd.DataFrame, dict])
+def test_predictions_keep_the_index_of_their_rows(make):
+    model = sw.lm("y ~ x", make(FRAME))
+    intercept, slope = model.coefficients()["estimate"]
+    for table, rows in ((model.predict(), FRAME), (model.predict(make(FRAME[9:20])), FRAME[9:20])):
+        expected = intercept + slope * rows.x
+        pd.testing.assert_series_equal(table.to_pandas().estimate, expected, check_names=False)
+
+
+@pytest.mark.parametrize(
+    ("new", "words"),
+    [
+        ({"x": date(2024, 1, 2)}, "as a number, but the new data hold '2024-01-02'. Give numbers."),
+        ({"x": "2024-01-02"}, "as a number, but the new data hold '2024-01-02'"),
+        ({"day": 19_000}, "as a date, but the new data hold '19000'. Give dates, such as"),
+        ({"day": "2024"}, "as a date, but the new data hold '2024'"),
+    ],
+)
+def test_dates_and_numbers_do_not_stand_in_for_each_other(new, words):
+    model = sw.lm("y ~ x + day", TABLE | {"day": pd.date_range("2024-01-01", periods=60)})
+    assert model.predict({"x": 1, "day": None})["estimate"] == [None]
+    with pytest.raises(sw.SlopewiseError, match=words):
+        model.predict({"x": 1, "day": "2024-01-02"} | new)
+
+
+def test_a_vast_grid_is_refused_before_it_is_made(tmp_path):
+    path = saved(tmp_path / "a.csv", lines(TABLE))
+    values = ",".join(map(str, range(40_000)))
+    grid = ["--at", f"x={values}", "--at", f"income={values}"]
+    result = CliRunner().invoke(main, ["predict", str(path), "y ~ x + income", *grid])
+    assert "make 1,600,000,000 combinations, and the limit is 1,000,000" in result.output
+
+
+def slope_or_error(data):
+    try:
+        return sw.lm("y ~ x + g", data).coefficients()["estimate"][1]
+    except sw.SlopewiseError as error:
+        return str(error)
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_forked_worker_fits_or_says_why_not(tmp_path):
+    pl.DataFrame(TABLE).write_parquet(path := tmp_path / "a.parquet")
+    expected = slope_or_error(path)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        in_memory, from_file = pool.map_async(slope_or_error, [FRAME, path]).get(60)
+    assert in_memory == pytest.approx(expected)
+    assert "Start the workers with multiprocessing.get_context('spawn')" in from_file
