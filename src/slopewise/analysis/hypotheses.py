@@ -39,7 +39,8 @@ def hypothesis_tests(scaled: Scaled, texts: Sequence[object], level: float = 0.9
     root = rows @ own.root if scaled.interval == "classical" else _beta_root(scaled, rows)
     sides = Coefficients(rows @ own.values + plus, root, own.df, np.empty((count, 0)))
     estimates = sides.wald(np.eye(count), level).keyed({"hypothesis": [h.text for h in hypotheses]})
-    joint, df = sides.joint(np.eye(count)), _rank(rows)
+    with np.errstate(over="ignore"):
+        joint, df = sides.joint(np.eye(count)), _rank(rows)
     contradictory = _rank(weights) > df
     if contradictory or joint.df != df:
         joint = JointTest(math.nan, df, own.df)
@@ -59,7 +60,7 @@ def _beta_root(scaled: Scaled, rows: Floats) -> Floats:
 
 def _rank(rows: Floats) -> int:
     used = rows[:, rows.any(axis=0)]
-    used = used / row_norms(used.T)
+    used = used / np.abs(used).max(axis=0)
     return int(np.linalg.matrix_rank(used / row_norms(used)[:, None], tol=1e-10))
 
 

@@ -12,7 +12,7 @@ from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
 from slopewise.core.limits import FORMULA_LENGTH, FORMULA_NESTING
 from slopewise.formula.design import INTERCEPT, Design
-from slopewise.formula.syntax import pointing
+from slopewise.formula.syntax import missing_term, pointing
 
 _NUMBER = re.compile(r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _SIGN = re.compile(r"\s*(==|[-+*/=(),;<>!−–×]|\Z)?\s*")
@@ -20,6 +20,8 @@ _AFTER_A_NAME = re.compile(r"(?<=\S)(?=\s*(?:[-+*/=),;<>!−–×]|\Z))")
 _LIKE_A_NAME = re.compile(r"(?:`[^`]*`|\[[^\]]*\]|(?<=\w)\([^)]*\)|[^-+*/=(),;<>!])+")
 _SPELLINGS = {"==": "=", "−": "-", "–": "-", "×": "*", ";": ","}
 _MOST_REORDERED = 4
+# A test squares the products of these with the coefficients, and the squares must fit a float.
+_LARGEST_MULTIPLIER, _LARGEST_CONSTANT = 1e50, 1e100
 _EXAMPLE = "A hypothesis looks like 'a = b' or '2 * a - b = 1'."
 
 
@@ -40,7 +42,8 @@ def parse_hypotheses(text: object, design: Design) -> list[Hypothesis]:
         raise SlopewiseError(f"Give each hypothesis as text. {_EXAMPLE}")
     if len(text) > FORMULA_LENGTH:
         raise SlopewiseError(f"A hypothesis can have at most {FORMULA_LENGTH:,} characters.")
-    return _Parser(text, design).hypotheses()
+    with np.errstate(all="ignore"):
+        return _Parser(text, design).hypotheses()
 
 
 def _squeezed(name: str) -> str:
@@ -101,8 +104,14 @@ class _Parser:
 
     def _equation(self, sides: tuple[str, str], rows: Floats) -> list[Hypothesis]:
         text = " = ".join(sides)
-        if not np.isfinite(rows).all():
-            raise SlopewiseError(f"The numbers in {quoted(text)} are too large.")
+        sizes, constants = np.abs(rows[:, :-1]), np.abs(rows[:, -1])
+        usable = (sizes == 0) | (np.maximum(sizes, 1 / sizes) <= _LARGEST_MULTIPLIER)
+        if not (usable.all() and (constants <= _LARGEST_CONSTANT).all()):
+            raise SlopewiseError(
+                f"The numbers in {quoted(text)} are too large or too small. Rescale it, so that "
+                f"each multiplier is between {1 / _LARGEST_MULTIPLIER:g} and "
+                f"{_LARGEST_MULTIPLIER:g} and the constant is at most {_LARGEST_CONSTANT:g}."
+            )
         if not rows[:, :-1].any():
             raise SlopewiseError(f"{quoted(text)} says nothing about a coefficient. {_EXAMPLE}")
         if len(rows) == 1:
@@ -115,8 +124,7 @@ class _Parser:
 
     def _side(self) -> tuple[str, Floats]:
         start = self.at
-        with np.errstate(all="ignore"):
-            value = self._sum()
+        value = self._sum()
         return " ".join(self.text[start : self.at].split()), value
 
     def _sum(self) -> Floats:
@@ -157,6 +165,10 @@ class _Parser:
     def _operand(self) -> Floats:
         times = 1
         while sign := self.take("+", "-"):
+            # A sign touches its number or name. With a space, it is an operator that lost a side.
+            if self.text[self.at - 1].isspace():
+                message = f"A coefficient or a number is missing before {quoted(sign)}."
+                raise missing_term(self.text, len(self.text[: self.at].rstrip()) - 1, message)
             times *= 1 if sign == "+" else -1
         number = _NUMBER.match(self.text, self.at)
         # A column may be named with digits, but a plain number is a number.

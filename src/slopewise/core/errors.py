@@ -44,7 +44,7 @@ def unknown(what: str, name: object, known: Iterable[str], where: str = "") -> S
     near = get_close_matches(str(name).casefold(), by_folded, n=1)
     message = f"There is no {what} {quoted(name)}{' ' if where else ''}{where}."
     if near:
-        message += f" Did you mean {quoted(by_folded[near[0]])}?"
+        message += f" Did you mean {by_folded[near[0]]!r}?"
     if by_folded:
         message += f" The choices are {listed(by_folded.values())}."
     return SlopewiseError(message)

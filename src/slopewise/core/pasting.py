@@ -2,7 +2,22 @@
 
 from __future__ import annotations
 
-import shlex
+import os
+import re
+import sys
+from typing import Literal
+
+_PLAIN_WORD = re.compile(r"[\w-]+", re.ASCII)
+_BACKTICKED = r"`(?:[^`\\]|\\.)+`"
+_PYTHON_TEXT = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
+_SHELL_TEXT = r"""(?:'[^']*'|"[^"]*")(?:'[^']*'|"[^"]*"|\^[%!]|\\')*"""
+
+ADVICE = re.compile(
+    rf"((?<!\S)--[a-z-]+[ =]{_SHELL_TEXT}"
+    rf"|\b[a-z_]+=(?:{_PYTHON_TEXT}|\[{_PYTHON_TEXT}(?:, {_PYTHON_TEXT})*\])"
+    rf"|\b[a-z.]+\({_BACKTICKED}\))"
+)
+"""Finds what this module quoted in a message, which a document must then neither wrap nor alter."""
 
 
 def keyword(name: str, value: object) -> str:
@@ -12,4 +27,95 @@ def keyword(name: str, value: object) -> str:
 
 def option(name: str, value: object) -> str:
     """An option of the command, such as `--sheet 'Wave 2'`."""
-    return f"{name} {shlex.quote(str(value))}"
+    return f"{name} {word(value)}"
+
+
+def word(value: object) -> str:
+    """One argument of a command, in quotes unless it is a plain word."""
+    return str(value) if _PLAIN_WORD.fullmatch(str(value)) else argument(str(value))
+
+
+def argument(text: str) -> str:
+    """Text in the quotes under which the user's shell passes it on, and runs none of it."""
+    return {"posix": _for_posix, "cmd": _for_cmd, "powershell": _for_powershell}[_shell()](text)
+
+
+def formula(text: str) -> str | None:
+    """A formula in quotes that Python and the user's shell read alike, if there are any."""
+    if not text.isprintable() or "\\" in text:
+        return None
+    if set(text).isdisjoint('"`$!%“”„'):
+        return f'"{text}"'
+    return argument(text) if argument(text) == repr(text) else None
+
+
+def column(name: str) -> str:
+    """A column's name as a formula spells it."""
+    if name.replace(".", "a").isidentifier() and not re.fullmatch(r"TRUE|FALSE|\.(\d.*)?", name):
+        return name
+    return fragment("`" + re.sub(r"[\\`]", r"\\\g<0>", name) + "`")
+
+
+def fragment(code: str) -> str:
+    """Part of a formula, whose names hold nothing that would end the quotes it is pasted into."""
+    return re.sub(_BACKTICKED, lambda name: _without_quotes(name[0]), code, flags=re.DOTALL)
+
+
+def level(text: str) -> str:
+    """A level as a formula spells it."""
+    return '"' + _without_quotes(text.replace("\\", "\\\\"), also="$`") + '"'
+
+
+def backticks_need_quotes(code: str) -> str:
+    """Words to follow part of a formula, since shells run or eat backticks in double quotes."""
+    if "`" not in code or _shell() == "cmd":
+        return ""
+    return " (with the formula in single quotes)"
+
+
+def _without_quotes(text: str, also: str = "") -> str:
+    """With R's escapes, which Python reads too."""
+
+    def spelt(character: str) -> str:
+        if character in "'\"‘’‚‛" + also or not character.isprintable():
+            code = ord(character)
+            return f"\\u{code:04x}" if code < 0x10000 else f"\\U{code:08x}"
+        return character
+
+    return "".join(map(spelt, text))
+
+
+def _shell() -> Literal["posix", "cmd", "powershell"]:
+    if sys.platform != "win32" or "MSYSTEM" in os.environ:  # Git Bash sets this.
+        return "posix"
+    # cmd sets PROMPT, and PowerShell adds to Windows' two folders of modules. Doubt goes to
+    # PowerShell, because its quoting runs nothing in cmd, while the reverse is not so.
+    modules = os.environ.get("PSMODULEPATH", "").split(";")
+    return "cmd" if "PROMPT" in os.environ and len(modules) < 3 else "powershell"
+
+
+def _for_posix(text: str) -> str:
+    if text.isprintable():
+        return "'" + text.replace("'", "'\"'\"'") + "'"
+    # A control character can be neither shown nor copied, so the shell has to make it.
+    octets = text.encode(errors="backslashreplace")
+    spelt = re.sub(rb"[^A-Za-z0-9 ]", lambda octet: b"\\%03o" % octet[0][0], octets)
+    return f"\"$(printf '{spelt.decode()}')\""
+
+
+def _for_cmd(text: str) -> str:
+    """cmd expands variables even inside quotes, so their signs are escaped outside."""
+    pieces = re.split(r"([%!])", "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text))
+    # A program reads backslashes before a quote as escapes, unless they are doubled.
+    quoted = (re.sub(r'(\\+)(?="|\Z)', r"\1\1", piece).replace('"', '""') for piece in pieces)
+    return "".join(f"^{p}" if i % 2 else f'"{p}"' for i, p in enumerate(quoted))
+
+
+def _for_powershell(text: str) -> str:
+    def spelt(character: str) -> str:
+        # A pair of percent signs would name a variable to cmd.
+        if not character.isprintable() or (character == "%" and text.count("%") > 1):
+            return f"$([char]::ConvertFromUtf32({ord(character)}))"
+        return '""' if character == '"' else "`" * (character in "`$“”„") + character
+
+    return '"' + "".join(map(spelt, text)) + '"'

@@ -21,6 +21,8 @@ from slopewise.formula.syntax import (
     Expression,
     Name,
     Unary,
+    backtick_hint,
+    missing_term,
     pointing,
 )
 
@@ -37,7 +39,7 @@ _SPELLINGS = {"**": "^", "&&": "&", "||": "|", "−": "-", "–": "-", "∼": "~
 _NOT, _SIGN, _POWER = 3, 9, 10
 _PRECEDENCE = {"|": 1, "&": 2, "+": 5, "-": 5, "*": 6, "/": 6, "%in%": 7, ":": 8, "^": _POWER}
 _PRECEDENCE |= dict.fromkeys(COMPARISONS, 4)
-_BACKTICKS = "A name with spaces or symbols goes in backticks, like `study time`."
+_ESCAPE = re.compile(r"""\\(?:([\\`'"])|(u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}))""")
 _INSTEAD = {"ln": "log", "ordered": "factor", "as.integer": "as.numeric", "Q": "`backticks`"}
 _INSTEAD |= dict.fromkeys(["ifelse", "cut"], "a comparison such as I(x > 5)")
 _INSTEAD |= dict.fromkeys(["bs", "ns", "s"], "poly")
@@ -60,8 +62,10 @@ def parse(text: str, renames: Mapping[str, str] | None = None) -> Formula:
     """Parse `outcome ~ predictors`, spelling the variables as `renames` says."""
     parser = _Parser(text, renames or {})
     example = "A formula looks like 'score ~ hours + motivation'."
-    if parser.next.text == "~" or parser.next.kind == "end":
+    if parser.next.kind == "end":
         raise parser.error(f"The formula has no outcome. {example}")
+    if parser.next.text in ("~", "+"):
+        raise missing_term(text, parser.next.position, "The formula has no outcome.")
     outcome = parser.expression()
     if parser.next.kind == "end" or parser.next.text == "=":
         raise parser.error(f"The formula needs a '~' after its outcome. {example}")
@@ -91,7 +95,7 @@ class _Parser:
             text, position = match[kind], match.start(kind)
             if kind == "stray":
                 unclosed = f"The quote {text} is never closed."
-                misplaced = f"The formula cannot hold {quoted(text)}. {_BACKTICKS}"
+                misplaced = f"The formula cannot hold {quoted(text)}. {backtick_hint()}"
                 raise pointing(self.text, position, unclosed if text in "`'\"“‘" else misplaced)
             yield _Token(kind, _SPELLINGS.get(text, text), position)
 
@@ -115,7 +119,9 @@ class _Parser:
         elif found.kind == "sign":
             raise self.error(f"The formula has an unexpected {quoted(found.text)}.")
         else:
-            raise self.error(f"An operator is missing before {quoted(found.text)}. {_BACKTICKS}")
+            raise self.error(
+                f"An operator is missing before {quoted(found.text)}. {backtick_hint()}"
+            )
 
     def expression(self, least: int = 1) -> Expression:
         node = self._operand()
@@ -162,8 +168,9 @@ class _Parser:
             return Unary(text + operand.text, position, text, operand)
         before = quoted(self.tokens[self.at - 2].text)
         if kind == "end":
-            raise self.error(f"The formula ends after {before}: a term is missing.", position)
-        raise self.error(f"A term is missing before {quoted(text)}.", position)
+            message = f"The formula ends after {before}: a term is missing."
+            raise missing_term(self.text, position, message)
+        raise missing_term(self.text, position, f"A term is missing before {quoted(text)}.")
 
     def _call(self, function: str, position: int) -> Expression:
         if function != "c" and function not in OPTIONS:
@@ -227,13 +234,13 @@ def _unknown_function(name: str) -> str:
     from difflib import get_close_matches
 
     near = _INSTEAD.get(name) or next(iter(get_close_matches(name, OPTIONS, cutoff=0.7)), None)
-    hint = f"Did you mean {near}?" if near else _BACKTICKS
+    hint = f"Did you mean {near}?" if near else backtick_hint()
     known = ", ".join(OPTIONS)
     return f"There is no function {quoted(name)} in formulas. {hint} The functions are {known}."
 
 
 def _unescaped(token: str) -> str:
-    return re.sub(r"""\\([\\`'"])""", r"\1", token[1:-1])
+    return _ESCAPE.sub(lambda found: found[1] or chr(int(found[2][1:], 16)), token[1:-1])
 
 
 def _as_r_prints(value: float) -> str:

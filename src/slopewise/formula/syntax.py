@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from slopewise.core import pasting
 from slopewise.core.errors import SlopewiseError, visible
 
 # Anything beyond ASCII can be part of a name, except what word processors put for ASCII.
@@ -130,6 +131,17 @@ def bare(node: Expression) -> Expression:
     while is_call(node, "I", "offset") or (isinstance(node, Unary) and node.operator in "(+"):
         node = node.children[0]
     return node
+
+
+def backtick_hint() -> str:
+    example = pasting.argument("score ~ `study time`")
+    return f"A name with spaces or symbols goes in backticks, quoted for a shell as in {example}."
+
+
+def missing_term(formula: str, position: int, message: str) -> SlopewiseError:
+    """The error for an operator with nothing on one side, which is often a shell's doing."""
+    cause = "Inside double quotes, a shell may remove backticks and the name between them."
+    return pointing(formula, position, f"{message} {cause} {backtick_hint()}")
 
 
 def pointing(formula: str, position: int, message: str) -> SlopewiseError:

@@ -16,7 +16,9 @@ from slopewise.formula.syntax import (
     Expression,
     Name,
     Unary,
+    backtick_hint,
     is_call,
+    missing_term,
     pointing,
 )
 
@@ -76,16 +78,21 @@ class _Algebra:
                 self.intercept = adding == bool(value)
                 return {}
             case Constant(value=str()):
-                raise self._error(node, "A column's name goes in backticks, not quotes.")
+                raise self._error(
+                    node, f"A column's name goes in backticks, not quotes. {backtick_hint()}"
+                )
             case Constant():
                 raise self._error(node, "A number is not a term. Arithmetic goes inside I().")
             case Dot():
                 return self._limited({self._mask(Name.of(name)): None for name in self.others})
-            case Unary(operator="(" | "+"):
+            case Unary(operator="("):
                 return self.terms(node.operand, adding)
-            case Unary(operator="-"):
-                self.terms(node.operand, not adding)
-                return {}
+            case Unary(operator="-", operand=Constant()):
+                return self.terms(node.operand, not adding)
+            case Unary(operator="+" | "-"):
+                # R accepts this, and so fits what is left of a formula that has lost a name.
+                message = f"A term is missing before {quoted(node.operator)}."
+                raise missing_term(self.text, node.position, message)
             case Chain(operators=("|", *_)):
                 raise self._error(
                     node,

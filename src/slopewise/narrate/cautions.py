@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 
 from slopewise.analysis.findings import Caution, Topic
+from slopewise.core import pasting
 from slopewise.document.nodes import Paragraph, Text
 from slopewise.document.text import say
 from slopewise.narrate.phrases import few
@@ -24,7 +26,7 @@ _TEMPLATES: Mapping[Topic, str] = {
     "fitted as a group. To drop those rows, list that level in {plain_na:code} "
     "({plain_option:code}).",
     "idle_power": "As in R, ^ in a formula crosses terms, so {names} added no power. For a power, "
-    "write {wrapped:code}.",
+    "write {wrapped:code}{quotes}.",
     "dependent": "{names} has no estimate, because it follows exactly from {others}. The data "
     "cannot tell them apart, so the coefficients that remain carry its part too.",
     "empty_column": "There is no estimate for {names}: in the rows fitted, {subject} not vary, as "
@@ -60,7 +62,7 @@ _TEMPLATES: Mapping[Topic, str] = {
     "no_intercept": "Without an intercept, *R*² and *F* measure variation about zero, not about "
     "the mean. They cannot be compared with those of a model that has one.",
     "labelled_factor": "Every value of {names} has a label, so {each} was fitted as a factor, in "
-    "the order of its codes. To use the codes as numbers, write {numeric:code}.",
+    "the order of its codes. To use the codes as numbers, write {numeric:code}{quotes}.",
 }
 _ABOUT_THE_FILE = ("missing_code", "missing_level", "labelled_factor", "idle_power")
 """These name columns and not labels, since the way out is to type something."""
@@ -94,8 +96,8 @@ def caution_nodes(words: Vocabulary, cautions: Iterable[Caution]) -> list[Paragr
 
 
 def caution_text(words: Vocabulary, caution: Caution) -> Text:
-    first, numbers = next(iter(caution.names), ""), caution.numbers
-    codes = [code if code.lstrip("-").isdecimal() else repr(code) for code in caution.others]
+    first, numbers = pasting.fragment(next(iter(caution.names), "")), caution.numbers
+    codes = [c if re.fullmatch(r"0|-?[1-9][0-9]*", c) else repr(c) for c in caution.others]
     overlap = "predictors overlap" + (" or enter products" if numbers.get("products") else "")
     called = str if caution.topic in _ABOUT_THE_FILE else words.called
     return say(
@@ -109,11 +111,12 @@ def caution_text(words: Vocabulary, caution: Caution) -> Text:
         lie="lies" if len(caution.names) == 1 else "lie",
         why=overlap,
         na=f"na=[{', '.join(codes)}]",
-        na_option=" ".join(f"--na={code}" for code in codes),
+        na_option=" ".join(f"--na={pasting.word(code)}" for code in caution.others),
         plain_na="na=",
         plain_option="--na",
         wrapped=f"I({first})",
         numeric=f"as.numeric({first})",
+        quotes=pasting.backticks_need_quotes(first),
         glm="glm()",
         family="--family binomial",
         mad="median_mad",

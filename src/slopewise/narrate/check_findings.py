@@ -6,6 +6,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from slopewise.analysis.checks import Check
+from slopewise.core import pasting
 from slopewise.document.nodes import Cell, Paragraph, Text
 from slopewise.document.text import joined, say
 from slopewise.fit.fit import Fit
@@ -188,7 +189,7 @@ def advice(fit: Fit, check: Check) -> Text:
     if kind == "leverage":
         steps.append(say("merge any level that has one row with another, or fit fewer terms"))
     if check.formula:
-        steps.append(say("try {formula:code}", formula=_typed(check.formula)))
+        steps.append(say("try {formula}", formula=_typed(check.formula)))
     if kind in ("breusch_pagan", "overdispersion"):
         # HC3 is undefined where a row has leverage 1.
         how = _errors("HC1" if check.numbers.get("pinned") else "HC3")
@@ -211,9 +212,11 @@ def advice(fit: Fit, check: Check) -> Text:
     return (_opening(str(first)), *rest, ".")
 
 
-def _typed(formula: str) -> str:
-    """In the quotes that both Python and a shell read as they stand."""
-    return f'"{formula}"' if set(formula).isdisjoint('"`$!') else f"'{formula}'"
+def _typed(formula: str) -> Text:
+    if either := pasting.formula(formula):
+        return say("{formula:code}", formula=either)
+    template = "{python:code} in Python or {shell:code} in a shell"
+    return say(template, python=repr(formula), shell=pasting.argument(formula))
 
 
 def both(keyword: str, option: str) -> Text:

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
-from slopewise.document.nodes import Cell, Code, Grid, Italic, Node, Number, UnitSwitch
+from slopewise.core.pasting import ADVICE
+from slopewise.document.nodes import Cell, Code, Grid, Inline, Italic, Node, Number, UnitSwitch
 from slopewise.document.text import as_text, spelt
 
 NO_BREAK = "\u00a0"
@@ -30,7 +31,7 @@ class Run(NamedTuple):
 def runs(cell: Cell, glue: str = NO_BREAK, minus: str = "−") -> list[Run]:
     """Text ready to set, with `glue` for the spaces at which "p < .001" must not break."""
     result: list[Run] = []
-    for part in as_text(cell):
+    for part in _with_advice_as_code(cell):
         text = spelt(part)
         if isinstance(part, Number):
             if result and text[0] in "=<>" and result[-1].text.endswith(" "):
@@ -44,6 +45,16 @@ def runs(cell: Cell, glue: str = NO_BREAK, minus: str = "−") -> list[Run]:
             style: Literal["italic", "plain"] = "italic" if isinstance(part, Italic) else "plain"
             result.append(Run(_RELATION.sub(lambda sign: sign[0].replace(" ", glue), text), style))
     return result
+
+
+def _with_advice_as_code(cell: Cell) -> Iterator[Inline]:
+    """Messages reach a document as plain strings, and what they offer to paste must stay whole."""
+    for part in as_text(cell):
+        if isinstance(part, str):
+            pieces = enumerate(ADVICE.split(part))
+            yield from (Code(piece) if i % 2 else piece for i, piece in pieces)
+        else:
+            yield part
 
 
 def flat(parts: Iterable[Run]) -> str:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from slopewise.core.errors import listed, quoted, visible
+from slopewise.core import pasting
+from slopewise.core.errors import listed, quoted
 from slopewise.sources.cells import NUMBERS, Form, read_cell
 from slopewise.sources.options import Conventions
 from slopewise.sources.survey import Sighting, Survey
@@ -33,9 +34,8 @@ def mixture(
     words = [text for text, sighting in seen.spellings.items() if sighting.form in strays]
     if words[1:]:
         message += f". Its other text is {listed(words[1:], most=5)}"
-    spelt = quoted(stray.value)
     declare = (
-        f"declare it missing with sw.read(..., na=[{spelt}]) or --na {spelt}"
+        f"declare it missing with {_option('na', stray.value, as_list=True)}"
         if conventions.from_file
         else "make it a missing value (as na= does for a file)"
     )
@@ -174,14 +174,14 @@ def _holds(sighting: Sighting) -> str:
     return f"{sighting.place} holds {quoted(sighting.value)}"
 
 
-def _option(keyword: str, value: str) -> str:
-    return f"sw.read(..., {keyword}='{value}') or --{keyword.replace('_', '-')} '{value}'"
+def _option(name: str, value: str, as_list: bool = False) -> str:
+    keyword = pasting.keyword(name, [value] if as_list else value)
+    return f"sw.read(..., {keyword}) or --{name.replace('_', '-')} {pasting.argument(value)}"
 
 
 def _factor(name: str) -> str:
-    return (
-        f"factor({name})" if name.replace(".", "_").isidentifier() else f"factor(`{visible(name)}`)"
-    )
+    call = f"factor({pasting.column(name)})"
+    return call + pasting.backticks_need_quotes(call)
 
 
 def _as_factor(name: str) -> str:
