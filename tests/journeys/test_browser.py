@@ -9,6 +9,7 @@ from journeys import render_samples as samples
 import slopewise as sw
 from slopewise.render.saving import save
 
+STUDY = Path(__file__).parents[2] / "examples" / "study.csv"
 CHROMIUM = next(
     filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
 )
@@ -65,7 +66,13 @@ def test_the_page_fits_a_phone_and_shows_its_figure_offline(page):
     assert page.get_by_role("img").evaluate("image => image.naturalWidth") > 0
 
 
-def test_no_table_is_cut_off_in_print(page):
+@pytest.mark.parametrize("font", ["serif", "sans-serif", "monospace", "DejaVu Serif"])
+@pytest.mark.parametrize("real", [False, True])
+def test_no_table_is_cut_off_in_print(page, tmp_path, font, real):
+    if real:
+        steps = ["I(1000 * score) ~ hours", "anxiety + motivation", "group", "hours:anxiety"]
+        page.goto(sw.blocks(steps, STUDY).report(tmp_path / "a.html", figures=False).as_uri())
+    page.evaluate("font => { document.body.style.fontFamily = font }", font)
     page.set_viewport_size({"width": 627, "height": 900})
     page.emulate_media(media="print")
     assert page.evaluate("document.documentElement.scrollWidth") <= 627
@@ -73,7 +80,7 @@ def test_no_table_is_cut_off_in_print(page):
 
 @pytest.mark.parametrize("standardized", [False, True])
 def test_a_real_report_opens_in_its_models_units_and_switches(page, tmp_path, standardized):
-    model = sw.lm("score ~ hours * anxiety", Path(__file__).parents[2] / "examples" / "study.csv")
+    model = sw.lm("score ~ hours * anxiety", STUDY)
     model = model.standardize() if standardized else model
     page.goto(model.report(tmp_path / "real.html", figures="slopes").as_uri())
     parts = {

@@ -102,7 +102,7 @@ def test_no_letter_is_wider_in_times_than_a_table_allows_for():
     metrics = Path(matplotlib.get_data_path(), "fonts", "pdfcorefonts", "Times-Roman.afm")
     widths = re.findall(r"WX (\d+) ; N ([A-Za-z]) ;", metrics.read_text(encoding="latin-1"))
     assert len(widths) == 52
-    assert [letter for width, letter in widths if int(width) / 1000 > paper.ems(letter)] == []
+    assert [letter for width, letter in widths if int(width) / 1000 > paper.TIMES.ems(letter)] == []
 
 
 def test_word_has_real_tables(tmp_path, picture):

@@ -10,6 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from slopewise import __version__
 from slopewise.analysis.comparison import Comparison, compare
 from slopewise.analysis.descriptives import describe
@@ -21,7 +23,7 @@ from slopewise.api.plotting import scene_of, with_checks
 from slopewise.api.report_probing import Probing, or_say_why
 from slopewise.api.subject import Subject
 from slopewise.core.distributions import checked_level
-from slopewise.core.errors import SlopewiseError
+from slopewise.core.errors import SlopewiseError, one_of
 from slopewise.document.figures import Figure
 from slopewise.document.nodes import Document, Grid, Heading, Node, Paragraph, UnitSwitch, Verbatim
 from slopewise.document.text import joined, say
@@ -72,6 +74,8 @@ class Report:
             raise SlopewiseError(
                 "predict= takes the keywords of predict(), as in {'new': {'hours': [5, 10]}}."
             )
+        for keyword in self.predict or ():
+            one_of("keyword of predict=", keyword, ("new", "interval", "scale", "level"))
         chosen = _choices(self.figures)
         drawn = [] if path.suffix.lower() in _WITHOUT_FIGURES else chosen
         document = self._document(path.name, drawn)
@@ -205,7 +209,12 @@ class Report:
         if self.predict is None:
             return []
         model = Model(self.subjects[-1])
-        return model.predict(level=self.level, **self.predict)._after(self.predict["new"])._nodes()
+        table = model.predict(**{"level": self.level, **self.predict})
+        size = len(table)
+        given = {
+            n: [v] * size if np.ndim(v) == 0 else list(v) for n, v in self.predict["new"].items()
+        }
+        return table._after(given)._nodes()
 
     def _checks(self) -> list[Node]:
         subject = self.subjects[-1]

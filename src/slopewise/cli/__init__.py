@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import sys
 from importlib import import_module
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 import click
 
 from slopewise import __version__
+from slopewise.core import pasting
 from slopewise.core.errors import SlopewiseError
 
 _COMMANDS = {
@@ -32,6 +34,25 @@ _COMMANDS = {
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        # Windows would otherwise write redirected output in a code page that lacks χ and Σ.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
+        # On Windows click would expand *, ~, %x% and $x even in quotes: in patterns and formulas.
+        options["windows_expand_args"] = False
+        try:
+            return super().main(*arguments, **options)
+        except OSError as error:
+            from slopewise.render.saving import NO_ROOM
+
+            if error.errno not in NO_ROOM:
+                raise
+            # Python would try to write what is left once more as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            cause = os.strerror(error.errno).lower()
+            click.echo(f"Error: The output is incomplete: {cause}. Make room, and rerun.", err=True)
+            sys.exit(2)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)
 
@@ -48,7 +69,7 @@ class _Commands(click.Group):
             return super().invoke(ctx)
         except click.UsageError as error:
             if "unexpected extra argument" in error.message:
-                advice = 'Put the formula in quotes, as in "score ~ hours".'
+                advice = f"Put the formula in quotes, as in {pasting.argument('score ~ hours')}."
                 raise click.UsageError(f"{error.message}. {advice}", error.ctx) from None
             raise
         except SlopewiseError as error:
@@ -64,6 +85,3 @@ def main() -> None:
     \b
     slopewise fit study.csv "score ~ hours + motivation"
     """
-    # Windows would otherwise write redirected output in a code page that lacks χ and Σ.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import shutil
+import stat
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,8 +44,8 @@ class Output:
         from slopewise.render.saving import DOCUMENT_SUFFIXES, check_destination
 
         self.form, self.path = options.pop("form"), options.pop("output")
-        self.inputs = [Path(name) for name in inputs if name]
         if self.path is not None:
+            self.inputs = files_read(*inputs)
             suffixes = (*DOCUMENT_SUFFIXES, *_RECORDS, *also) if self.form == "text" else ()
             self.path = check_destination(self.path, suffixes, self.inputs)
             if self.form == "text" and self.suffix in _RECORDS:
@@ -65,10 +68,12 @@ class Output:
         elif self.path:
             self.wrote((text or table)().save(self.path))
         else:
+            from slopewise.render.saving import in_full
             from slopewise.render.text import as_text
 
+            document = (text or table)()._document
             width = max(60, min(100, shutil.get_terminal_size((100, 24)).columns - 1))
-            click.echo(as_text((text or table)()._document, width))
+            click.echo(as_text(in_full(document) if _printing_to_a_file() else document, width))
 
     def _records(self, table: Table) -> None:
         from slopewise.render.records import as_csv, as_json
@@ -79,12 +84,14 @@ class Output:
 
     def text(self, text: str, inputs: Sequence[Path] = ()) -> None:
         """Print or write text as it is."""
+        from slopewise.render.records import csv_file
         from slopewise.render.saving import write_atomically
 
         if self.form == "text" and self.suffix not in ("", ".txt"):
             raise click.UsageError("This result is plain text, so write it to a .txt file.")
         if self.path:
-            write_atomically(self.path, f"{text}\n".encode(), inputs=[*self.inputs, *inputs])
+            encoded = csv_file if self.form == "csv" else str.encode
+            write_atomically(self.path, encoded(text + "\n"), inputs=[*self.inputs, *inputs])
             self.wrote(self.path)
         else:
             click.echo(text)
@@ -92,6 +99,20 @@ class Output:
     @staticmethod
     def wrote(path: Path) -> None:
         click.echo(f"Wrote {click.format_filename(path)}", err=True)
+
+
+def files_read(*origins: str | None) -> list[Path]:
+    """The files behind a command's arguments, which may be folders or patterns."""
+    from slopewise.sources.paths import files_named
+
+    return [file for origin in origins if origin for file in files_named(origin)]
+
+
+def _printing_to_a_file() -> bool:
+    try:
+        return stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode)
+    except (AttributeError, OSError):  # Standard output is closed, or is not the system's.
+        return False
 
 
 def write_report(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -15,7 +14,7 @@ from slopewise.cli.options import (
     model_from,
     unit_options,
 )
-from slopewise.cli.output import write_figure
+from slopewise.cli.output import files_read, write_figure
 
 
 @click.command(short_help="Draw a figure of a model.")
@@ -54,7 +53,7 @@ def plot(file: str, formula: str, output: str, **options: Any) -> None:
     from slopewise.narrate.plots.kinds import kind_named
     from slopewise.render.saving import FIGURE_SUFFIXES, check_destination
 
-    path = check_destination(output, FIGURE_SUFFIXES, [Path(file)])
+    path = check_destination(output, FIGURE_SUFFIXES, files_read(file))
     asked = {name: options.pop(name) for name in ("kind", "variables", "at", "interval", "level")}
     if asked["kind"] is not None:
         kind_named(asked["kind"])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -77,6 +77,14 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Whole:
+    """All of a table that a screen shows only part of. It is built only to be saved."""
+
+    rows: int
+    grid: Callable[[], Grid]
+
+
+@dataclass(frozen=True)
 class Grid:
     """A table as it is shown."""
 
@@ -85,6 +93,7 @@ class Grid:
     notes: Sequence[Text] = ()
     rules: Sequence[int] = ()
     """The rows above which a line is drawn, such as the first row of fit statistics."""
+    whole: Whole | None = None
 
 
 @dataclass(frozen=True)

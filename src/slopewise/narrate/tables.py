@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from slopewise.analysis.coefficients import exponentiated
 from slopewise.analysis.standardize import Scaled
 from slopewise.core.estimates import Estimates
-from slopewise.document.nodes import Cell, Column, Grid, Number, Style, Text
+from slopewise.document.nodes import Cell, Column, Grid, Number, Style, Text, Whole
 from slopewise.document.numbers import with_limits
 from slopewise.document.text import joined, say
 from slopewise.fit.fit import Fit
@@ -47,12 +49,20 @@ def plain_grid(
 ) -> Grid:
     """A table headed by its own column names, so that readers know what to ask for."""
     size = len(next(iter(columns.values()), ()))
-    shown = size if size <= _MOST_ROWS else _ROWS_WHEN_LONG
-    if shown < size:
-        notes = [
-            say("The first {shown:count} of {size:count} rows.", shown=shown, size=size),
-            *notes,
-        ]
+    whole = Whole(size, partial(_grid, columns, title, notes, styles, size))
+    if size <= _MOST_ROWS:
+        return whole.grid()
+    part = say("The first {shown:count} of {size:count} rows.", shown=_ROWS_WHEN_LONG, size=size)
+    return replace(_grid(columns, title, [part, *notes], styles, _ROWS_WHEN_LONG), whole=whole)
+
+
+def _grid(
+    columns: Mapping[str, Sequence[Any]],
+    title: str | None,
+    notes: Sequence[Text],
+    styles: Mapping[str, Style] | None,
+    shown: int,
+) -> Grid:
     grid: list[Column] = []
     for name, values in columns.items():
         default: Style = "bounded" if "r_squared" in name else "estimate"
@@ -60,7 +70,7 @@ def plain_grid(
         cells = [cell(value, style) for value in values[:shown]]
         worded = any(isinstance(each, str | tuple) for each in cells)
         grid.append(Column((name,), cells, "left" if worded else "right"))
-    if size == 1 and "term" not in columns and len(grid) > _MOST_ACROSS:
+    if shown == 1 and "term" not in columns and len(grid) > _MOST_ACROSS:
         names, cells = [c.header for c in grid], [c.cells[0] for c in grid]
         grid = [Column(("column",), names, "left"), Column(("value",), cells)]
     return Grid(grid, title, [note for note in notes if note])

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from xlsxwriter import Workbook
 
-from slopewise.core.errors import SlopewiseError
+from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.document.nodes import (
     Bullets,
     Cell,
@@ -27,7 +27,7 @@ from slopewise.document.numbers import rounded
 from slopewise.document.text import as_text, plain
 from slopewise.render import apa, layout
 
-_MOST_ROWS, _MOST_COLUMNS = 1_048_000, 16_384
+_MOST_COLUMNS, _LONGEST_CELL = 16_384, 32_767
 _TEXT_WIDTH, _WIDEST_COLUMN = 100, 50
 _LINE_HEIGHT, _DEEPEST_ROW = 13, 409
 _FONT = {"font_name": "Arial", "font_size": 10}
@@ -97,8 +97,8 @@ class _Book:
         for spread in columns:
             starts.append(starts[-1] + len(spread))
         depth, spanners = len(grid.columns[0].cells), layout.spanners(grid)
-        if depth > _MOST_ROWS or starts[-1] > _MOST_COLUMNS:
-            raise SlopewiseError("A table is too large for an Excel sheet. Save it as CSV instead.")
+        if starts[-1] > _MOST_COLUMNS:
+            raise SlopewiseError("A table is too wide for an Excel sheet. Save it as CSV instead.")
         sheet = self._sheet(name)
         if grid.title:
             self._write(sheet, 0, 0, name, bold=True)
@@ -150,6 +150,11 @@ class _Book:
         """Write text, which Excel keeps as text even after the cell is edited."""
         runs = [run for run in layout.runs(text, glue=" ") if run.text]
         whole, italic = layout.flat(runs), {run.style == "italic" for run in runs}
+        if len(whole) > _LONGEST_CELL:  # XlsxWriter would cut it short.
+            raise SlopewiseError(
+                f"An Excel cell holds {_LONGEST_CELL:,} characters, and {quoted(whole)} has "
+                f"{len(whole):,}. Save this as .html or CSV instead."
+            )
         if italic == {True}:
             style["italic"] = True
         shown = self._format(quote_prefix=whole.startswith(("=", "+", "-", "@")), **style)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from base64 import b64encode
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -50,8 +51,7 @@ _SWITCH = """<div class="sw-units" role="radiogroup" aria-label="Units">
 </div>"""
 _TAGS = {"italic": "i", "code": "code"}
 _LONG_TEXT = 20
-# Room for fonts that run wider than Times, and for the wider gaps between columns on a screen.
-_STRETCH = 1.12
+_FONT = replace(paper.ANY_FONT, gap=0.8)
 
 
 def page(document: Document, standardized: bool = False) -> str:
@@ -160,7 +160,7 @@ def _table(grid: Grid) -> str:
     name = escape(plain(grid.title or "Table"))
     return (
         f'<div class="sw-scroll" role="region" tabindex="0" aria-label="{name}">\n'
-        f'<table style="--ems: {_STRETCH * paper.least_ems(grid):.1f}"'
+        f'<table style="--ems: {paper.least_ems(grid, _FONT):.1f}"'
         ' data-quarto-disable-processing="true">\n'
         f"{_head(grid)}<tbody>\n{''.join(rows)}</tbody>\n</table>\n</div>"
     )
@@ -175,7 +175,8 @@ def _head(grid: Grid) -> str:
         cell = f'<th scope="colgroup" colspan="{stop - start}"><span>{escape(text)}</span></th>'
         above[start:stop] = [cell] + [""] * (stop - start - 1)
     headers = [
-        f'<th scope="col" class="sw-{column.align}">{_inline(column.header)}</th>'
+        f'<th scope="col" class="sw-{column.align}{_long(column.header)}">'
+        f"{_inline(column.header)}</th>"
         for column in grid.columns
     ]
     rows = [above, headers] if spanners else [headers]
@@ -186,8 +187,7 @@ def _cells(column: Column, first: bool) -> list[str]:
     if column.align == "left":
         tag, scope = ("th", ' scope="row"') if first else ("td", "")
         return [
-            f'<{tag}{scope} class="sw-left{" sw-long" * (len(plain(cell)) > _LONG_TEXT)}">'
-            f"{_inline(cell)}</{tag}>"
+            f'<{tag}{scope} class="sw-left{_long(cell)}">{_inline(cell)}</{tag}>'
             for cell in column.cells
         ]
     return [
@@ -195,6 +195,10 @@ def _cells(column: Column, first: bool) -> list[str]:
         f"{_inline(cell)}</td>"
         for cell, (before, after) in zip(column.cells, apa.padding(column), strict=True)
     ]
+
+
+def _long(cell: Cell) -> str:
+    return " sw-long" * (len(plain(cell)) > _LONG_TEXT)
 
 
 def _attribute(name: str, value: str) -> str:

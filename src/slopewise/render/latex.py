@@ -24,10 +24,7 @@ from slopewise.render.attachments import Attachments
 from slopewise.render.tex import escaped, stand_ins
 
 _SECTIONS = ("section", "subsection", "subsubsection")
-_COMMANDS = {"italic": r"\textit", "code": r"\texttt"}
 _SIZES = {11: r"\normalsize", 10: r"\small", 9: r"\footnotesize", 8: r"\scriptsize"}
-# Latin Modern runs wider than Times, most of all in its small sizes.
-_STRETCH = 1.14
 _MOST_UNBROKEN_ROWS = 20
 
 
@@ -54,23 +51,31 @@ def _block(node: Node, numbering: apa.Numbering, attachments: Attachments) -> st
             return _environment("itemize", "\n".join(rf"\item {_inline(item)}" for item in items))
         case Verbatim(lines):
             # A real verbatim environment would end at a user's own \end{verbatim}.
-            spaced = (escaped(plain(line)).replace(" ", "\\ ") for line in lines)
-            typed = (line.replace("'", r"\textquotesingle{}") for line in spaced)
-            code = "".join(f"\\mbox{{}}{line}\\par\n" for line in typed)
+            code = "".join(f"\\mbox{{}}{_typed(plain(line))}\\par\n" for line in lines)
             return f"\\smallskip{{\\ttfamily\\footnotesize\\setlength{{\\parskip}}{{0pt}}\n{code}}}"
         case Grid():
             number = numbering.next("Table") if node.title else None
-            return "\n\n".join(_table(part, number) for part in paper.parts(node, _STRETCH))
+            return "\n\n".join(
+                _table(part, number) for part in paper.parts(node, paper.LATIN_MODERN)
+            )
         case Figure():
             return _figure(node, numbering.next("Figure"), attachments.add(node, "pdf"))
     return ""
 
 
 def _inline(cell: Cell) -> str:
-    return "".join(
-        f"{_COMMANDS[style]}{{{escaped(text)}}}" if style in _COMMANDS else escaped(text)
-        for text, style in layout.runs(cell)
-    )
+    return "".join(map(_styled, layout.runs(cell)))
+
+
+def _styled(run: layout.Run) -> str:
+    if run.style == "code":
+        return rf"\texttt{{{_typed(run.text)}}}"
+    return rf"\textit{{{escaped(run.text)}}}" if run.style == "italic" else escaped(run.text)
+
+
+def _typed(code: str) -> str:
+    """With every space kept and straight quotes, so that it can be copied from the page."""
+    return escaped(code).replace(" ", "\\ ").replace("'", r"\textquotesingle{}")
 
 
 def _environment(name: str, body: str, arguments: str = "") -> str:
@@ -100,7 +105,7 @@ def _figure(figure: Figure, number: str, file: str) -> str:
 def _table(part: paper.Part, number: str | None) -> str:
     grid = part.grid
     # Under half of the gap, which leaves room for TeX's wide minus sign.
-    setup = _SIZES[part.font_size] + rf"\setlength{{\tabcolsep}}{{{paper.GAP / 4}em}}"
+    setup = _SIZES[part.font_size] + rf"\setlength{{\tabcolsep}}{{{paper.LATIN_MODERN.gap / 4}em}}"
     setup += r"\renewcommand{\arraystretch}{1.15}"
     aligns = [r"\raggedright" if c.align == "left" else r"\centering" for c in grid.columns]
     columns = "".join(
@@ -126,7 +131,7 @@ def _table(part: paper.Part, number: str | None) -> str:
 def _lines(part: paper.Part) -> float:
     """About how many lines deep the table's body is."""
     depths = (
-        [1 + paper.ems(plain(cell)) * part.font_size // width for cell in column.cells]
+        [1 + paper.TIMES.ems(plain(cell)) * part.font_size // width for cell in column.cells]
         for column, width in zip(part.grid.columns, part.widths, strict=True)
     )
     return float(sum(max(row) for row in zip(*depths, strict=True)))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
 
@@ -12,23 +12,46 @@ from slopewise.render import apa, layout
 TEXT_WIDTH = 451.0
 """Points between the one-inch margins of an A4 page."""
 TEXT_HEIGHT = 698.0
-GAP = 0.8
-"""Ems between the contents of neighbouring columns."""
 
 FONT_SIZES = (11, 10, 9, 8)
-_WRAPPED_TEXT = 9.0
-_LONGEST_WORD = 14.0
-# The widths of Times, in ems. Those of digits and signs are exact, and no letter's is too small.
-_EMS = {
-    **dict.fromkeys("., \u00a0'|", 0.25),
-    **dict.fromkeys(":;ijlt/", 0.278),
-    **dict.fromkeys("[]()-frI²", 0.333),
-    **dict.fromkeys("−<>=×+", 0.564),
-    **dict.fromkeys("ABCDEFGHKLNOPQRSTUVXYZw", 0.722),
-    **dict.fromkeys("%m", 0.833),
-    **dict.fromkeys("MW", 0.944),
-    "—": 1.0,
-}
+_WRAPPED_TEXT = 10.0
+_LONGEST_WORD = 17.0
+_CAPITALS = "ABCDEFGHKLNOPQRSTUVXYZw"
+
+
+@dataclass(frozen=True)
+class Font:
+    """Widths in ems. Those of digits and signs are exact, and no letter's is too small."""
+
+    usual: float
+    others: Mapping[str, float]
+    gap: float = 0.8
+    """Between the contents of neighbouring columns."""
+    stretch: float = 1.0
+
+    def ems(self, text: str) -> float:
+        widths = (self.others.get(c) or self.usual * layout.display_width(c) for c in text)
+        return self.stretch * sum(widths)
+
+
+def _each(groups: Mapping[str, float]) -> dict[str, float]:
+    return {character: width for group, width in groups.items() for character in group}
+
+
+TIMES = Font(
+    0.5,
+    _each({"., \u00a0'|": 0.25, ":;ijlt/": 0.278, "[]()-frI²": 0.333, "−<>=×+": 0.564})
+    | _each({_CAPITALS: 0.722, "%m": 0.833, "MW": 0.944, "—": 1.0}),
+)
+LATIN_MODERN = replace(TIMES, stretch=1.14)
+"""It runs wider than Times, most of all in its small sizes."""
+ANY_FONT = Font(
+    0.645,
+    _each({"., \u00a0'": 0.32, "|:;ijl/-": 0.34, "[]()": 0.39, "tfrI²": 0.48, "−<>=×+": 0.84})
+    | _each({_CAPITALS: 0.88, "%m": 0.98, "MW—": 1.03}),
+    gap=0.5,
+)
+"""For formats whose reader's machine picks the font: DejaVu, the widest of the usual stand-ins."""
 
 
 @dataclass(frozen=True)
@@ -41,20 +64,13 @@ class Part:
     continued: bool
 
 
-def ems(text: str) -> float:
-    return sum(_EMS.get(c) or 0.5 * layout.display_width(c) for c in text)
+def least_ems(grid: Grid, font: Font) -> float:
+    return sum(_extent(column, font)[0] + font.gap for column in grid.columns)
 
 
-def least_ems(grid: Grid) -> float:
-    return sum(_extent(column)[0] + GAP for column in grid.columns)
-
-
-def parts(grid: Grid, stretch: float = 1.0) -> list[Part]:
-    """The table in one part, or in several that each repeat its first column.
-
-    `stretch` is how much wider than Times the font runs.
-    """
-    extents = [[size * stretch + GAP for size in _extent(column)] for column in grid.columns]
+def parts(grid: Grid, font: Font) -> list[Part]:
+    """The table in one part, or in several that each repeat its first column."""
+    extents = [[size + font.gap for size in _extent(column, font)] for column in grid.columns]
     least, natural = [pair[0] for pair in extents], [pair[1] for pair in extents]
     runs = list(_split(grid, least, TEXT_WIDTH / FONT_SIZES[-1]))
     if len(runs) > 1:
@@ -76,18 +92,18 @@ def parts(grid: Grid, stretch: float = 1.0) -> list[Part]:
     ]
 
 
-def _extent(column: Column) -> tuple[float, float]:
+def _extent(column: Column, font: Font) -> tuple[float, float]:
     """The narrowest and the widest that a column need be."""
     header = layout.flat(layout.runs(column.header))
     cells = {
         before + layout.flat(layout.runs(cell)) + after
         for cell, (before, after) in zip(column.cells, apa.padding(column), strict=True)
     }
-    body = max(map(ems, cells), default=0)
-    word = max(ems(word) for text in (header, *cells) for word in text.split(" "))
+    body = max(map(font.ems, cells), default=0)
+    word = max(font.ems(word) for text in (header, *cells) for word in text.split(" "))
     unbroken = min(body, _WRAPPED_TEXT if column.align == "left" else _LONGEST_WORD)
     least = max(unbroken, min(word, _LONGEST_WORD), 1)
-    return least, max(least, body, ems(header))
+    return least, max(least, body, font.ems(header))
 
 
 def _split(grid: Grid, least: list[float], room: float) -> Iterator[list[int]]:

@@ -28,6 +28,14 @@ def as_csv(columns: Columns) -> str:
     )
 
 
+def csv_file(text: str) -> bytes:
+    """With a byte-order mark where Excel needs one, since some other programs trip over it.
+
+    Without it, Excel reads the local code page, and takes a file that starts "ID" for SYLK.
+    """
+    return text.encode("utf-8" if text.isascii() and not text.startswith("ID") else "utf-8-sig")
+
+
 def as_json(columns: Columns) -> str:
     """A list with one object a row. JSON has no infinity, so that is null too."""
     return _frame(columns).write_json() + "\n"

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import errno
+import filecmp
 import os
 import stat
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from slopewise.core import scratch
 from slopewise.core.errors import SlopewiseError, listed, visible
-from slopewise.document.nodes import Document
+from slopewise.document.nodes import Document, Grid, Node, UnitSwitch
 
 if TYPE_CHECKING:
     from slopewise.document.figures import Figure
@@ -18,6 +22,10 @@ if TYPE_CHECKING:
 
 DOCUMENT_SUFFIXES = (".html", ".docx", ".tex", ".md", ".xlsx", ".txt")
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+# Those of an Excel sheet and a Word table, less room for headings and notes.
+_MOST_ROWS = {".xlsx": 1_048_570, ".docx": 32_765}
 
 
 def save(
@@ -35,7 +43,9 @@ def save(
 
     path = check_destination(path, DOCUMENT_SUFFIXES, inputs)
     attachments = Attachments(path.stem)
-    data = _encoded(document, path.suffix.lower(), attachments, standardized)
+    data = _encoded(
+        in_full(document, path.suffix.lower()), path.suffix.lower(), attachments, standardized
+    )
     with ExitStack() as undo:
         for name, picture in attachments.files.items():
             beside = path.with_name(name)
@@ -45,6 +55,26 @@ def save(
         write_atomically(path, data, inputs=inputs)
         undo.pop_all()
     return path
+
+
+def in_full(document: Document, suffix: str = ".txt") -> Document:
+    """The document with every row of its tables, or an error if the format cannot hold them."""
+
+    def full(node: Node) -> Node:
+        if isinstance(node, UnitSwitch):
+            return UnitSwitch([*map(full, node.original)], [*map(full, node.standard)])
+        if not isinstance(node, Grid):
+            return node
+        rows = node.whole.rows if node.whole else len(node.columns[0].cells)
+        if rows > _MOST_ROWS.get(suffix, rows):
+            raise SlopewiseError(
+                f"A table has {rows:,} rows, and a {suffix} file can hold only "
+                f"{_MOST_ROWS[suffix]:,}. Save it as CSV instead, with -o table.csv or "
+                "to_polars().write_csv('table.csv')."
+            )
+        return replace(node.whole.grid(), title=node.title) if node.whole else node
+
+    return replace(document, nodes=[*map(full, document.nodes)])
 
 
 def save_figure(
@@ -70,7 +100,7 @@ def check_destination(
         if not _target(path).parent.is_dir():
             raise _refusal(path, "its folder does not exist. Create it, or choose another")
         if path.exists():
-            if any(Path(source).exists() and path.samefile(source) for source in inputs):
+            if _is_input(path, inputs):
                 raise _refusal(path, "that is the file the data came from. Choose another name")
             if not path.is_file():
                 raise _refusal(path, "that is a folder or a device. Name a file")
@@ -85,16 +115,30 @@ def write_atomically(
     """Write beside the file and then swap, so that a failure leaves what was there."""
     path = check_destination(path, inputs=inputs)
     target = _target(path)
-    draft = target.with_name(f".slopewise-{os.urandom(8).hex()}.tmp")
-    with _explained(path), ExitStack() as undo:
-        with draft.open("xb") as file:
-            undo.callback(draft.unlink, missing_ok=True)
-            if target.exists():
-                draft.chmod(stat.S_IMODE(target.stat().st_mode))
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+    with _explained(path):
+        draft, file = scratch.create(target.parent, mode=0o666)
+        try:
+            with file:
+                if target.exists():
+                    draft.chmod(stat.S_IMODE(target.stat().st_mode))
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            scratch.remove(draft)
+
+
+def _is_input(path: Path, inputs: Sequence[Path]) -> bool:
+    """Files are told apart by identity, so no link or other spelling of a path hides one."""
+    status = path.stat()
+    standard_input = 0
+    sources: list[Path | int] = [*inputs, standard_input]
+    for source in sources:
+        with suppress(OSError):
+            if os.path.samestat(status, os.stat(source)):  # noqa: PTH116 (takes a descriptor)
+                return True
+    return any(filecmp.cmp(path, copy, shallow=False) for copy in scratch.piped)
 
 
 def _encoded(
@@ -125,7 +169,7 @@ def _encoded(
         case _:
             from slopewise.render.text import as_text
 
-            return f"{as_text(document)}\n".encode()
+            return f"{as_text(document, encoding='utf-8')}\n".encode()
 
 
 def _target(path: Path) -> Path:
@@ -139,8 +183,8 @@ def _explained(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         cause = (error.strerror or str(error)).lower().rstrip(".")
-        advice = "Close any program that has it open, or choose another place"
-        raise _refusal(path, f"{cause}. {advice}") from error
+        advice = "Make room" if error.errno in NO_ROOM else "Close any program that has it open"
+        raise _refusal(path, f"{cause}. {advice}, or choose another place") from error
 
 
 def _refusal(path: Path, reason: str) -> SlopewiseError:

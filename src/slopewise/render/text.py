@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import is_dataclass, replace
 from itertools import zip_longest
+from typing import Any
 
+from slopewise.document.figures import Figure
 from slopewise.document.nodes import (
     Bullets,
     Cell,
@@ -18,6 +21,7 @@ from slopewise.document.nodes import (
 )
 from slopewise.document.text import plain
 from slopewise.render import layout
+from slopewise.render.console import console_encoding, encodable
 from slopewise.render.layout import Run, display_width
 
 # Control characters in users' text are spelt out, so this one is free to mark unbreakable spaces.
@@ -26,12 +30,29 @@ _GAP = 2
 _NARROWEST_WRAPPED = 14
 
 
-def as_text(document: Document, width: int = 88) -> str:
-    """The document in lines of at most `width` cells where it can be, without its figures."""
+def as_text(document: Document, width: int = 88, encoding: str | None = None) -> str:
+    """The document in lines of at most `width` cells where it can be, without its figures.
+
+    It holds only what `encoding` can write, which by default is that of standard output.
+    """
+    encoding = encoding or console_encoding()
+    if not encoding.lower().startswith("utf"):
+        document = _respelt(document, encoding)
     blocks = [_heading(document.title, "=", width)] if document.title else []
     blocks += [_lines(node, width) for node in layout.in_order(document.nodes)]
     text = "\n\n".join("\n".join(line.rstrip() for line in block) for block in blocks if block)
-    return text.replace(_GLUE, " ")
+    return encodable(text.replace(_GLUE, " "), encoding)
+
+
+def _respelt(part: Any, encoding: str) -> Any:
+    """Stand-ins are longer than their characters, so they go in before columns are measured."""
+    if isinstance(part, str):
+        return encodable(part, encoding)
+    if isinstance(part, list | tuple):
+        return tuple(_respelt(each, encoding) for each in part)
+    if is_dataclass(part) and not isinstance(part, type | Figure):
+        return replace(part, **{name: _respelt(v, encoding) for name, v in vars(part).items()})
+    return part
 
 
 def _lines(node: Node, width: int) -> list[str]:

@@ -48,7 +48,6 @@ _STYLES = {
     "Code": (9, 0, 8),
 }
 _MOST_UNBROKEN_ROWS = 25
-_STRETCH = 1.04
 
 
 def as_word(document: Document) -> bytes:
@@ -114,7 +113,7 @@ def _add(file: WordFile, node: Node, numbering: apa.Numbering) -> None:
             _clear_of_table(file.add_paragraph("\n".join(map(plain, lines)), "Code"))
         case Grid():
             number = numbering.next("Table") if node.title else None
-            for part in paper.parts(node, _STRETCH):
+            for part in paper.parts(node, paper.ANY_FONT):
                 if number:
                     _caption(file, number + " (continued)" * part.continued, node.title)
                 else:
@@ -177,7 +176,7 @@ def _table(file: WordFile, part: paper.Part) -> None:
     margins = OxmlElement("w:tblCellMar")
     table._tbl.tblPr.insert_element_before(margins, "w:tblLook")
     for side in ("left", "right"):
-        _child(margins, side, w=round(10 * paper.GAP * size), type="dxa")
+        _child(margins, side, w=round(10 * paper.ANY_FONT.gap * size), type="dxa")
     # Looking a style up by its name for every cell would take most of the time.
     style_id = file.styles[f"Table Text {size}"].style_id
     head = _head(table, part, style_id)
@@ -192,7 +191,7 @@ def _table(file: WordFile, part: paper.Part) -> None:
             spacing = _fill(cell, column.cells[i], column.align, style_id).paragraph_format
             spacing.keep_with_next = kept
             # A decimal tab would align on commas where Word's language writes them for points.
-            before, after = (paper.ems(text) * size for text in padding[i])
+            before, after = (paper.TIMES.ems(text) * size for text in padding[i])
             if before != after:
                 spacing.left_indent = Pt(max(0, before - after))
                 spacing.right_indent = Pt(max(0, after - before))

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import atexit
 import glob
 import os
 import re
 import shutil
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 from typing import IO
 
-from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core import scratch
+from slopewise.core.errors import SlopewiseError, quoted, visible
 from slopewise.sources.formats import by_name
 from slopewise.sources.parts import InputFile, quoted_path
 
@@ -36,20 +37,41 @@ def input_files(origin: str) -> list[InputFile]:
         if path.exists() and not path.is_dir():
             with path.open("rb") as pipe:
                 return [_spooled(pipe, origin)]
-        found = _in_folder(path) if path.is_dir() else _matching(path)
-        return [InputFile.at(file, str(file)) for file in sorted(found, key=_natural_order)]
+        return [InputFile.at(file, str(file)) for file in sorted(_parts(path), key=_natural_order)]
     except OSError as error:
         raise SlopewiseError(f"{quoted(origin)} cannot be read: {error.strerror}.") from None
+
+
+def files_named(origin: str) -> list[Path]:
+    """The files that `input_files` would open, found without reading any or raising its errors."""
+    path = Path(os.path.expanduser(origin))  # noqa: PTH111
+    try:
+        return [path] if path.is_file() else _parts(path)
+    except (OSError, ValueError):
+        return []
+
+
+def _parts(path: Path) -> list[Path]:
+    return _in_folder(path) if path.is_dir() else _matching(path)
 
 
 def _spooled(stream: IO[bytes], name: str) -> InputFile:
     """A pipe can be read only once and a fit may need several passes, so copy it to disk."""
     import tempfile
 
-    with tempfile.NamedTemporaryFile(prefix="slopewise-", delete=False) as copy:
-        path = Path(copy.name)
-        atexit.register(path.unlink, missing_ok=True)
-        shutil.copyfileobj(stream, copy)
+    try:
+        with ExitStack() as undo:
+            path, copy = scratch.create(Path(tempfile.gettempdir()))
+            undo.callback(scratch.remove, path)
+            with copy:
+                shutil.copyfileobj(stream, copy)
+            undo.pop_all()
+    except OSError as error:
+        raise SlopewiseError(
+            f"A temporary copy of {visible(name)} could not be made: {error.strerror}. Set TMPDIR "
+            "to a folder with room, or name a file instead of piping it."
+        ) from None
+    scratch.piped.append(path)
     return InputFile.at(path, name)
 
 
@@ -88,7 +110,7 @@ def _not_found(path: Path) -> SlopewiseError:
 
     beside = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
     near = get_close_matches(path.name, beside, n=1)
-    hint = f" Did you mean {quoted(near[0])}?" if near else ""
+    hint = f" Did you mean {near[0]!r}?" if near else ""
     return SlopewiseError(f"There is no file {quoted_path(path)}.{hint}")
 
 

@@ -1,5 +1,9 @@
-"""Figures drawn with matplotlib, without pyplot and without touching its global settings."""
+"""Figures drawn with matplotlib, without pyplot and whatever the user's settings."""
 
-from slopewise.render.figures.drawing import draw, encoded
+from slopewise.render.figures.settings import load_matplotlib
+
+load_matplotlib()
+
+from slopewise.render.figures.drawing import draw, encoded  # noqa: E402
 
 __all__ = ["draw", "encoded"]

@@ -12,13 +12,16 @@ from typing import Any
 
 from matplotlib import figure as mpl_figure
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 from slopewise.document.figures import Figure, Panel, Surface
 from slopewise.document.text import plain
+from slopewise.render.console import Printable
 from slopewise.render.figures import lettering, scales
 from slopewise.render.figures.layers import Painter, side_by_side
 from slopewise.render.figures.legend import Legend
+from slopewise.render.figures.settings import own_settings
 from slopewise.render.figures.surface import overhang, paint_surface
 
 # Without a date, the same figure always gives the same PDF or PNG file.
@@ -29,6 +32,15 @@ class _Canvas(mpl_figure.Figure):
     """A figure with the words that go beside it."""
 
     caption = note = alt = ""
+
+    # matplotlib reads settings again as it draws, to make ticks and to embed fonts.
+    def draw(self, renderer: RendererBase) -> None:
+        with own_settings("savefig."):
+            super().draw(renderer)
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with own_settings("savefig."):
+            super().savefig(*arguments, **options)
 
     def _repr_png_(self) -> bytes:
         """Jupyter shows a plain matplotlib figure only once pyplot has been set up."""
@@ -48,13 +60,14 @@ class _Cell:
     above: float = 0
 
 
+@own_settings()
 def draw(figure: Figure) -> mpl_figure.Figure:
     """A matplotlib figure that pyplot knows nothing of. The caption is left to the report."""
     columns = min(figure.columns, len(figure.panels))
     wide = columns > 1 or any(isinstance(p, Panel) and p.y.levels for p in figure.panels)
     canvas = _Canvas(figsize=(6.5 if wide else 5.6, 1), dpi=150, facecolor="white")
-    canvas.caption, canvas.alt = plain(figure.caption), plain(figure.alt)
-    canvas.note = plain(figure.note)
+    words = figure.caption, figure.note, figure.alt
+    canvas.caption, canvas.note, canvas.alt = (Printable(plain(text)) for text in words)
     canvas.set_layout_engine("none")
     FigureCanvasAgg(canvas)
     legend = Legend()
@@ -71,6 +84,7 @@ def encoded(figure: Figure, kind: str, dpi: int = 300) -> bytes:
     return _bytes(draw(figure), kind, dpi)
 
 
+@own_settings()
 def _bytes(canvas: mpl_figure.Figure, kind: str, dpi: int) -> bytes:
     file = BytesIO()
     canvas.savefig(

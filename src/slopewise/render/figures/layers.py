@@ -160,8 +160,8 @@ class Painter:
             ms=6.5,
             mec="white",
             mew=0.6,
-            dashes=look.dashes,
-            lw=1.3 if layer.joined else 0,
+            linestyle=(0, look.dashes) if layer.joined else "none",
+            lw=1.3,
             zorder=_ESTIMATE,
         )
         self.legend.add(layer.series, "estimate", marks)
