@@ -13,7 +13,7 @@ _PYTHON_TEXT = r"""(?:'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")"""
 _SHELL_TEXT = r"""(?:'[^']*'|"[^"]*")(?:'[^']*'|"[^"]*"|\^[%!]|\\')*"""
 
 ADVICE = re.compile(
-    rf"((?<!\S)--[a-z-]+[ =]{_SHELL_TEXT}"
+    rf"((?<!\S)--[a-z-]+[ =](?:{_SHELL_TEXT}|\d+\b)"
     rf"|\b[a-z_]+=(?:{_PYTHON_TEXT}|\[{_PYTHON_TEXT}(?:, {_PYTHON_TEXT})*\])"
     rf"|\b[a-z.]+\({_BACKTICKED}\))"
 )

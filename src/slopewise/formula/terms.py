@@ -78,9 +78,7 @@ class _Algebra:
                 self.intercept = adding == bool(value)
                 return {}
             case Constant(value=str()):
-                raise self._error(
-                    node, f"A column's name goes in backticks, not quotes. {backtick_hint()}"
-                )
+                raise self._error(node, f"Quotes make text, not a column. {backtick_hint()}")
             case Constant():
                 raise self._error(node, "A number is not a term. Arithmetic goes inside I().")
             case Dot():
