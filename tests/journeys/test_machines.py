@@ -43,7 +43,7 @@ def printed(result, encoding):
 
 @pytest.mark.parametrize("encoding", ["cp1252", "ascii", "cp932"])
 def test_results_print_in_any_encoding(encoding):
-    model = sw.lm("score ~ hours * anxiety", STUDY, labels={"hours": "学习 é"})
+    model = sw.lm("score ~ hours * anxiety", STUDY, labels={"hours": "Łódź"})
     odds = sw.glm("passed ~ hours", STUDY)
     results = [model, model.explain(working=True), model.check(), model.anova(), odds.overview()]
     for result in [*results, model.plot().alt, sw.lm_by("score ~ hours", STUDY, "group")]:

@@ -138,7 +138,10 @@ def _is_input(path: Path, inputs: Sequence[Path]) -> bool:
         with suppress(OSError):
             if os.path.samestat(status, os.stat(source)):  # noqa: PTH116 (takes a descriptor)
                 return True
-    return any(filecmp.cmp(path, copy, shallow=False) for copy in scratch.piped)
+    # Of the file behind a pipe, only the contents are known.
+    return status.st_size > 0 and any(
+        filecmp.cmp(path, copy, shallow=False) for copy in scratch.piped
+    )
 
 
 def _encoded(
