@@ -110,3 +110,11 @@ def test_a_broken_catalogue_is_not_blamed_on_the_data(tmp_path):
     assert "catalogue 'formats.sas7bcat' beside the data cannot be read" in " ".join(
         str(sw.read(path).describe()).split()
     )
+
+
+def test_codes_whose_labels_are_in_a_broken_catalogue_are_not_taken_for_amounts(tmp_path):
+    path = shutil.copy(Path(__file__).with_name("reading_fixtures") / "coded.sas7bdat", tmp_path)
+    saved(tmp_path / "coded.sas7bcat", b"")
+    with pytest.raises(sw.SlopewiseError, match="so its numbers may be codes, but the catalogue"):
+        sw.lm("score ~ arm", path)
+    assert sw.lm("score ~ factor(arm)", path).fitted() == pytest.approx([1.5, 2, 4])

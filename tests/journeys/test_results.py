@@ -5,6 +5,7 @@ import pickle
 from datetime import date
 
 import dask.dataframe as dd
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -72,6 +73,13 @@ def test_dates_and_numbers_do_not_stand_in_for_each_other(new, words):
     assert model.predict({"x": 1, "day": None})["estimate"] == [None]
     with pytest.raises(sw.SlopewiseError, match=words):
         model.predict({"x": 1, "day": "2024-01-02"} | new)
+
+
+def test_single_numpy_dates_and_times_keep_their_meaning():
+    days, spans = pd.date_range("2024-01-01", periods=60), pd.to_timedelta(np.arange(60) ** 2, "s")
+    model = sw.lm("y ~ day + span", TABLE | {"day": days, "span": spans})
+    new = {"day": np.datetime64("2024-01-04", "ns"), "span": np.timedelta64(9 * 10**9, "ns")}
+    assert model.predict(new)["estimate"] == pytest.approx([model.fitted()[3]])
 
 
 def test_a_vast_grid_is_refused_before_it_is_made(tmp_path):

@@ -6,6 +6,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from slopewise.analysis import coefficients as analysis
 from slopewise.analysis.predict import predict
 from slopewise.analysis.statistics import fit_statistics
@@ -99,7 +101,7 @@ def new_source(new: object) -> Source:
     if isinstance(new, list | tuple) and new and all(isinstance(row, Mapping) for row in new):
         new = {name: [row.get(name) for row in new] for name in {n: None for r in new for n in r}}
     if isinstance(new, Mapping):
-        new = {n: v.item() if getattr(v, "ndim", 1) == 0 else v for n, v in new.items()}
+        new = {n: np.asarray(v)[()] if getattr(v, "ndim", 1) == 0 else v for n, v in new.items()}
         many = {name for name, v in new.items() if hasattr(v, "__len__") and not isinstance(v, str)}
         size = max((len(new[name]) for name in many), default=1)
         new = {name: v if name in many else [v] * size for name, v in new.items()} or {"": [0]}

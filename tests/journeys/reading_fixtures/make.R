@@ -24,3 +24,8 @@ save(helper, study, file = "study.RData")
 other <- data.frame(x = 1:2)
 save(other, study, file = "two.RData")
 saveRDS(1:3, "vector.rds")
+
+# A column whose value labels would be in a catalogue.
+coded <- data.frame(score = c(1.5, 2, 4), arm = c(1, 2, 3))
+attr(coded$arm, "format.sas") <- "ARMF"
+haven::write_sas(coded, "coded.sas7bdat")
