@@ -51,7 +51,10 @@ _SWITCH = """<div class="sw-units" role="radiogroup" aria-label="Units">
 </div>"""
 _TAGS = {"italic": "i", "code": "code"}
 _LONG_TEXT = 20
-_FONT = replace(paper.ANY_FONT, gap=0.8)
+# A browser may fall back even on a typewriter font, in which no character is narrow.
+_FONT = replace(
+    paper.ANY_FONT, others={c: max(ems, 0.5) for c, ems in paper.ANY_FONT.others.items()}, gap=0.8
+)
 
 
 def page(document: Document, standardized: bool = False) -> str:
