@@ -4,6 +4,7 @@ import gzip
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from journeys.reading_samples import cells, lines, refusal, saved, simulated, stream_small_files
 
@@ -36,6 +37,10 @@ def with_gaps(table):
     return [row + "\n\n,,," * (i % 700 == 9) for i, row in enumerate(lines(table))]
 
 
+def summary(table, statistic):
+    return ",".join(f"{statistic(np.array(table[name], float)):.2f}" for name in ("x", "income"))
+
+
 WAYS = {
     "clean": lines,
     "no final line end": lambda t: "\n".join(lines(t)),
@@ -65,11 +70,19 @@ WAYS = {
     "units row": lambda t: [lines(t)[0], "points,hours,EUR,", *lines(t)[1:]],
     "footnotes": lambda t: [*lines(t), "", "Source: Smith, 2020", "* simulated,,,", "END"],
     "footnote with no gap": lambda t: [*lines(t), "Scores are out of 100"],
-    "totals": lambda t: [*lines(t), "Total,12.5,99999,"],
-    "mean and sd": lambda t: [*lines(t), "M,0.1,99999,", "SD,1.1,5555,"],
+    "totals": lambda t: [*lines(t), f"Total,{summary(t, np.nansum)},"],
+    "mean and sd": lambda t: [
+        *lines(t),
+        f"M,{summary(t, np.nanmean)},",
+        f"SD,{summary(t, np.nanstd)},",
+    ],
     "totals with no label": lambda t: [*lines(t), f",,{sum(t['income']):.0f},"],
-    "means after a gap": lambda t: [*lines(t), ",,,", ",0.1,99999,", ",1.1,5555,"],
-    "foreign totals": lambda t: [*lines(t), "", "Keskiarvo,0.1,99999,"],
+    "means after a gap": lambda t: [
+        *lines(t),
+        ",,,",
+        *(f",{summary(t, f)}," for f in (np.nanmean, np.nanstd)),
+    ],
+    "foreign totals": lambda t: [*lines(t), "", f"Keskiarvo,{summary(t, np.nanmean)},"],
     "blank rows": with_gaps,
     "blank columns": lambda t: [f",{row.replace(',', ',,', 1)},," for row in lines(t)],
     "trailing separator": lambda t: [lines(t)[0], *(f"{row}," for row in lines(t)[1:])],
@@ -102,9 +115,8 @@ def test_every_way_of_saving_gives_the_same_cells(tmp_path, table, way):
 @pytest.mark.parametrize(
     ("row", "words"),
     [
-        ("1,2,3", "has 3 cells and the header has 4"),
         ("1,2,3,a,b", "has 5 cells and the header has 4"),
-        ('1,2,3,"open', "never closed"),
+        ('1,2,"open', "never closed"),
     ],
 )
 def test_a_broken_row_is_named_by_its_line(tmp_path, table, row, words):
@@ -217,7 +229,7 @@ def test_qualtrics_questions_become_labels(tmp_path, table):
         (",PA,NA\nann,NA,NA\nbo,1,2\ncy,3,4\n", {"PA": [None, 1, 3], "NA": [None, 2, 4]}),
         ("x,y\n7,1,2\n9,3,4\n", {"x": [1, 3], "y": [2, 4]}),
         ("state,x\n" + "ND,1\n" * 6 + "SD,2\n", {"state": ["ND"] * 6 + ["SD"], "x": [1] * 6 + [2]}),
-        ("id,x\n" + "a,1\n" * 6 + "Mean,1\nSD,0\n", {"id": ["a"] * 6, "x": [1] * 6}),
+        ("id,x\n" + "a,1\na,2\n" * 3 + "Mean,1.5\nSD,0.55\n", {"id": ["a"] * 6, "x": [1, 2] * 3}),
     ],
 )
 def test_small_tables_are_not_mistaken_for_something_else(tmp_path, content, expected):

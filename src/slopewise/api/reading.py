@@ -10,7 +10,7 @@ from slopewise.core.data import Chunk, Summary, Variable
 from slopewise.core.errors import listed, quoted
 from slopewise.sources.base import BaseSource
 from slopewise.sources.opening import PathLike, open_paths
-from slopewise.sources.options import Options, missing_spellings, named_separator
+from slopewise.sources.options import Options, missing_spellings, named_separator, row_numbers
 
 
 class Dataset(BaseSource):
@@ -30,9 +30,12 @@ class Dataset(BaseSource):
 
         found = profile(self)
         table = Table(column_records(found, self.names), inputs=self.files)
-        return table._showing(
-            partial(description, found, self.names, str(self.origin), self.provenance.notes)
-        )
+        notes = (*self.provenance.notes, *self.omissions)
+        return table._showing(partial(description, found, self.names, str(self.origin), notes))
+
+    @property
+    def omissions(self) -> Sequence[str]:
+        return self._source.omissions
 
     def expect(self, names: Iterable[str]) -> None:
         self._source.expect(names)
@@ -59,6 +62,8 @@ def read(
     separator: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    keep_rows: Iterable[int] | int | None = (),
+    drop_rows: Iterable[int] | int | None = (),
     client: object = None,
 ) -> Dataset:
     """Open a file, a folder, a glob or a list of files. '-' is standard input.
@@ -66,8 +71,10 @@ def read(
     The keywords are for what the file does not settle, and an error says when one is needed.
     `sheet` is a name, or a place from 1, in a workbook or R file. `header_row` counts from 1.
     `na` adds to the usual spellings of missing. `decimal` is '.' or ',', and `date_order` is 'dmy'
-    or 'mdy'. With a Dask `client`, or a scheduler's address, its workers read the files.
+    or 'mdy'. `keep_rows` are data whatever they look like, and `drop_rows` are left out. Both count
+    as `header_row` does. The workers of a Dask `client`, or scheduler's address, read the files.
     """
     spellings, mark = missing_spellings(na), named_separator(separator)
-    options = Options(sheet, header_row, spellings, encoding, mark, decimal, date_order)
+    rows = row_numbers("keep_rows", keep_rows), row_numbers("drop_rows", drop_rows)
+    options = Options(sheet, header_row, spellings, encoding, mark, decimal, date_order, *rows)
     return Dataset(open_paths(path, options, client))

@@ -57,7 +57,7 @@ def description(
     if infinite := [name for name, each in profile.contents.items() if each.infinite]:
         warning = say("Infinite values in {names} are not summarised.", names=series(infinite))
         nodes.append(Paragraph(warning, "caution"))
-    problems = filter(None, (_problem(profile, name) for name in names))
+    problems = filter(None, (_problem(profile, name) for name in dict.fromkeys(names)))
     return [*nodes, *(Paragraph((problem,), "caution") for problem in problems)]
 
 

@@ -35,6 +35,9 @@ class Provenance:
     def noting(self, *notes: str, labels: Mapping[str, str] | None = None) -> Provenance:
         return replace(self, notes=(*self.notes, *notes), labels=labels or self.labels)
 
+    def omitting(self, *omissions: str) -> Provenance:
+        return replace(self, omissions=(*self.omissions, *omissions))
+
 
 NOWHERE = Provenance()
 
@@ -51,7 +54,7 @@ class BaseSource(ABC):
 
     @property
     def names(self) -> Sequence[str]:
-        return [header for header in self._positions if header not in ROW_NAMES]
+        return [header for header in self.headers if header not in ROW_NAMES]
 
     @property
     def origin(self) -> str | None:

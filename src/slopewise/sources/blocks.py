@@ -15,6 +15,11 @@ import numpy as np
 
 _COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ\x00": lzma}
 _LONGEST_RECORD = 2**20
+LONGEST_LINE = 2**26
+
+
+class LongLineError(Exception):
+    """A line is too long to hold."""
 
 
 @contextmanager
@@ -48,20 +53,33 @@ def count(block: bytes, character: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord(character)))
 
 
+def count_lines(block: bytes) -> int:
+    """The line ends of any kind, as the parser counts them."""
+    returns = count(block, b"\r")
+    return count(block, b"\n") + (returns and returns - block.count(b"\r\n"))
+
+
+def read_line(stream: IO[bytes]) -> bytes:
+    line = stream.readline(LONGEST_LINE)
+    if len(line) == LONGEST_LINE:
+        raise LongLineError
+    return line
+
+
 def take(stream: IO[bytes], size: int) -> bytes:
     """Read `size` bytes, and on to the end of a record."""
     if isinstance(stream, io.BufferedReader) and stream.seekable():
         # Looking ahead for the line end saves copying the block to join the rest on.
         start = stream.tell()
         stream.seek(start + size)
-        size += len(stream.readline())
+        size += len(read_line(stream))
         stream.seek(start)
         block = stream.read(size)
     else:
-        block = stream.read(size) + stream.readline()
+        block = stream.read(size) + read_line(stream)
     quotes, rest = count(block, b'"'), bytearray()
     # A quote that stays open for this long is a stray one, which the parser will deal with.
-    while quotes % 2 and len(rest) < _LONGEST_RECORD and (line := stream.readline()):
+    while quotes % 2 and len(rest) < _LONGEST_RECORD and (line := read_line(stream)):
         quotes += line.count(b'"')
         rest += line
     return block + rest if rest else block

@@ -5,17 +5,29 @@ from __future__ import annotations
 import io
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice, pairwise
 from typing import IO, NamedTuple
 
+from slopewise.core.data import Coded
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.threads import map_ahead
+from slopewise.sources.audit import Findings
 from slopewise.sources.base import Provenance
-from slopewise.sources.blocks import Transcoded, blocks, count, inflated, take
+from slopewise.sources.blocks import (
+    LONGEST_LINE,
+    LongLineError,
+    Transcoded,
+    blocks,
+    count,
+    count_lines,
+    inflated,
+    read_line,
+    take,
+)
 from slopewise.sources.cells import tidy
 from slopewise.sources.column import encode
 from slopewise.sources.dialect import (
@@ -25,17 +37,20 @@ from slopewise.sources.dialect import (
     records,
     with_doubled_quotes,
 )
-from slopewise.sources.layout import Layout, Row, find_layout
+from slopewise.sources.layout import TOP_ROWS, Layout, Row, find_layout, with_every_column_named
 from slopewise.sources.memory import MemorySource
 from slopewise.sources.options import SEPARATOR_NAMES, WHITESPACE, Options
-from slopewise.sources.parts import Batch, InputFile
+from slopewise.sources.parts import AuditNeededError, Batch, InputFile
 from slopewise.sources.records import Parser
+from slopewise.sources.text_audit import TextAudit, towers
 from slopewise.sources.unreadable import reading
 
 SMALL_BYTES = 2**18
 """Up to this size, Python parses a file in less time than it takes to import Polars."""
 BLOCK_BYTES = 2**23
 SAMPLE_ROWS = 1000
+
+_MOST_PREAMBLE = 10_000
 
 _BINARY = re.compile(r"(?:[^\0-\b\x0e-\x19]*[\0-\b\x0e-\x19]){8}")
 """Text can hold a stray control character, but not eight so soon."""
@@ -44,8 +59,9 @@ _BINARY = re.compile(r"(?:[^\0-\b\x0e-\x19]*[\0-\b\x0e-\x19]){8}")
 class Block(NamedTuple):
     data: bytes
     weight: int
-    ends_file: bool = False
-    has_footer: bool = False
+    ends_file: bool
+    lines_above: int
+    """Counted only in a file that has lines to leave out, since it would slow every pass."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +78,9 @@ class TextFile:
     row_bytes: int
     small: bool
     notes: tuple[str, ...]
+    audit: TextAudit
+    findings: Findings | None = None
+    """None until the whole file is audited, which a large one is only if it gives cause."""
     span: tuple[int, int] | None = None
 
     @property
@@ -81,23 +100,59 @@ class TextFile:
 
         def parse(numbered: tuple[int, Block]) -> Batch:
             index, block = numbered
-            if not block.has_footer and (
-                parsed := self.parser.quickly(block.data, wanted, as_text)
+            data = self._without_left_out(block)
+            if parsed := self.parser.quickly(data, wanted, as_text):
+                batch, regular = Batch(*parsed, block.weight), True
+            else:
+                rows, regular = self._rows(data, partial(self._lines_above, index))
+                columns = {name: _column(rows, i) for name, i in wanted.items()}
+                batch = Batch(columns, len(rows), block.weight)
+            if self.findings is None and (
+                not regular
+                or any(map(towers, batch.columns.values()))
+                or (block.ends_file and self.audit.end_gives_cause(data[-self._tail :]))
             ):
-                return Batch(*parsed, block.weight)
-            text = decode(block.data)[0]
-            rows, _ = self.parser.rows(text, partial(self._lines_above, index), block.ends_file)
-            columns = {name: encode([row[i] for row in rows]) for name, i in wanted.items()}
-            return Batch(columns, len(rows), block.weight)
+                raise AuditNeededError(self.file)
+            return batch
 
         self.file.check_unchanged()
         yield from map_ahead(parse, enumerate(self._blocks()), threads=2)
         self.file.check_unchanged()
 
+    def audited(self) -> TextFile:
+        """The whole file, knowing which of its lines are not data."""
+        data = (block.data for block in self._blocks())
+        return replace(self, findings=self.audit.run(data, self.lines_before, not self.small))
+
+    @property
+    def omissions(self) -> tuple[str, ...]:
+        return self.layout.omissions + (self.findings.omissions if self.findings else ())
+
+    def _without_left_out(self, block: Block) -> bytes:
+        if not (self.findings and (left_out := self.findings.left_out)):
+            return block.data
+        first = block.lines_above + 1
+        if left_out.isdisjoint(range(first, first + count_lines(block.data) + 1)):
+            return block.data
+        lines = enumerate(block.data.splitlines(keepends=True), first)
+        return b"".join(line for number, line in lines if number not in left_out)
+
+    def _rows(self, data: bytes, above: Callable[[], int]) -> tuple[list[Row], bool]:
+        """The rows of a block, and whether there is nothing to say about them."""
+        found = self.audit.records(data, above)
+        rows = [row for row in found.rows if not self.parser.is_blank(row)]
+        while rows and not "".join(rows[-1]).strip():
+            rows.pop()
+        return rows, not found.stray_quotes and not any(map(self.audit.is_uneven, rows))
+
     def _lines_above(self, index: int) -> int:
         """Counted only for a message, since counting as we go would slow every pass."""
         earlier = islice(self._blocks(), index)
-        return self.lines_before + sum(count(block.data, b"\n") for block in earlier)
+        return self.lines_before + sum(count_lines(block.data) for block in earlier)
+
+    @property
+    def _tail(self) -> int:
+        return max(2**13, 20 * self.row_bytes)
 
     def _blocks(self) -> Iterator[Block]:
         size = min(max(BLOCK_BYTES, 8192 * self.row_bytes), 4 * BLOCK_BYTES)
@@ -109,18 +164,16 @@ class TextFile:
                 stream = io.BytesIO(stream.read(end - start))
             else:
                 self._skip_header(stream)
-            tail = max(2**13, 20 * self.row_bytes)
-            for block, last in blocks(stream, size, tail):
+            lines = self.lines_before
+            for block, last in blocks(stream, size, self._tail):
                 weight, done = file.tell() - done, file.tell()
-                ends_file = last and end == self.file.size
-                if ends_file and self.parser.has_footer(block[-tail:]):
-                    yield from _apart_from_footer(block, tail, weight)
-                else:
-                    yield Block(block, weight, ends_file)
+                yield Block(block, weight, last and end == self.file.size, lines)
+                if self.findings and self.findings.left_out:
+                    lines += count_lines(block)
 
     def _skip_header(self, stream: IO[bytes]) -> None:
         lines = 0
-        while lines < self.lines_before and (line := stream.readline()):
+        while lines < self.lines_before and (line := read_line(stream)):
             lines += len(line.splitlines())
 
     def split(self, size: int) -> list[TextFile]:
@@ -131,7 +184,7 @@ class TextFile:
             self._skip_header(stream)
             cuts = [(stream.tell(), self.lines_before)]
             while stream.tell() < self.file.size - 2 * size:
-                lines = count(take(stream, size), b"\n")
+                lines = count_lines(take(stream, size))
                 cuts.append((stream.tell(), cuts[-1][1] + lines))
         return [
             replace(self, name=f"{self.name} from line {line + 1}", lines_before=line, span=(a, b))
@@ -139,8 +192,9 @@ class TextFile:
         ]
 
     def in_memory(self, provenance: Provenance) -> MemorySource:
-        text = decode(b"".join(block.data for block in self._blocks()))[0]
-        rows, notes = self.parser.rows(text, lambda: self.lines_before, last=True)
+        audited = self.audited()
+        data = b"".join(map(audited._without_left_out, audited._blocks()))
+        rows, _ = self._rows(data, lambda: self.lines_before)
         if not rows:
             raise SlopewiseError(
                 f"The file {self.file} is empty but for one line, so there are no rows of data."
@@ -148,19 +202,14 @@ class TextFile:
         return MemorySource(
             self.headers,
             len(rows),
-            lambda i: encode([row[i] for row in rows]),
-            provenance.noting(*self.layout.notes(notes)),
+            partial(_column, rows),
+            provenance.omitting(*audited.omissions),
             self.parser.conventions,
         )
 
 
-def _apart_from_footer(block: bytes, tail: int, weight: int) -> Iterator[Block]:
-    """Only the end of the last block needs the slow parser, if there is a place to cut it off."""
-    cut = len(take(io.BytesIO(block), len(block) - tail)) if len(block) > tail else len(block)
-    if cut < len(block):
-        yield Block(block[:cut], 0)
-        block = block[cut:]
-    yield Block(block, weight, ends_file=True, has_footer=True)
+def _column(rows: Sequence[Row], i: int) -> Coded:
+    return encode([row[i] if i < len(row) else "" for row in rows])
 
 
 @contextmanager
@@ -168,6 +217,11 @@ def _opened(file: InputFile, codec: str | None) -> Iterator[tuple[IO[bytes], IO[
     with reading(file, "text"), inflated(file.path) as (stream, raw):
         try:
             yield io.BufferedReader(Transcoded(stream, codec), 2**18) if codec else stream, raw
+        except LongLineError:
+            raise SlopewiseError(
+                f"The file {file} has a line of more than {LONGEST_LINE // 2**20} MB, which is "
+                "too long to be a row of a table. Save it with one line for each row."
+            ) from None
         except UnicodeError:
             raise SlopewiseError(
                 f"The file {file} is not all in the encoding {quoted(codec)}, or is truncated. "
@@ -180,8 +234,12 @@ def open_text(file: InputFile, options: Options) -> TextFile:
     codec = options.encoding or _codec(file)
     with _opened(file, codec) as (stream, _):
         top = take(stream, SMALL_BYTES)
-        top += b"".join(islice(stream, max(0, 20 + (options.header_row or 0) - count(top, b"\n"))))
-        small = not stream.read(1)
+        more = max(0, 20 + (options.header_row or 0) - count(top, b"\n"))
+        top += b"".join(islice(iter(partial(read_line, stream), b""), more))
+        small = not (following := read_line(stream))
+        # A long preamble may leave no room for the table.
+        while following and count(top, b"\n") < _MOST_PREAMBLE and not _holds_rows(top):
+            top, following = top + following + take(stream, SMALL_BYTES), read_line(stream)
     text = decode(top)[0]
     if _BINARY.match(text, 0, 512):
         raise SlopewiseError(
@@ -190,38 +248,67 @@ def open_text(file: InputFile, options: Options) -> TextFile:
         )
     hint = re.match(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', text, re.IGNORECASE)
     text = text[hint.end() :] if hint else text
-    separator = options.separator or (hint[1] if hint else find_separator(text))
+    separator = options.separator or (hint[1] if hint else _separator(text, options.header_row))
     text = with_doubled_quotes(text, separator)
-    rows, ends = _sample(text, separator, SAMPLE_ROWS + (options.header_row or 0))
+    rows, ends = _sample(text, separator, options.header_row or 0)
     header_row = options.header_row and sum(end < options.header_row for end in ends)
-    layout = find_layout(rows, header_row, f"the file {file}")
-    data = [row for row in rows[layout.first_row :] if any(row)]
-    layout = _aligned(layout, data, separator)
+    layout = find_layout(enumerate(rows), header_row, f"the file {file}")
+    data = [row for row in rows[layout.first_row :] if any(row)][:SAMPLE_ROWS]
+    layout = with_every_column_named(_aligned(layout, data, separator), data)
     conventions = find_conventions(data, separator, options)
     parser = Parser.for_table(str(file), separator, layout, conventions, data)
     mark = SEPARATOR_NAMES.get(separator, quoted(separator))
     sort = f"{mark}-separated text" if parser.width > 1 else "one column of text"
-    notes = (f"It is {sort} in {(codec or 'utf-8').upper()}.", *conventions.notes)
+    notes = (f"It is {sort} in {(codec or 'utf-8').upper()}.", *conventions.notes, *layout.notes)
     row_bytes = len(top) // max(count(top, b"\n"), 1)
     lines = ends[layout.first_row - 1]
-    return TextFile(file, file.name, codec, layout, parser, lines, row_bytes, small, notes)
+    audit = TextAudit.of(parser, layout, data, options)
+    part = TextFile(file, file.name, codec, layout, parser, lines, row_bytes, small, notes, audit)
+    if not small and (options.drop_rows or audit.start_gives_cause(rows[layout.first_row :])):
+        return part.audited()
+    return part
+
+
+def _holds_rows(top: bytes) -> bool:
+    """Whether the start of a file ends in several cells to a line, or is long enough anyway."""
+    last = top.rsplit(b"\n", 21)[1:-1]
+    return len(top) > 2**22 or all(re.search(rb"[,;\t|].*\w|\d +-?\d", line[:999]) for line in last)
+
+
+def _separator(text: str, header_row: int | None) -> str:
+    """Judge from the table itself, which may lie far below the top."""
+    lines = io.StringIO(text, newline="").readlines()[(header_row or 1) - 1 :]
+    lines = [line for line in lines if line.strip()]
+    marked = (i for i, line in enumerate(lines) if re.search("[,;\t|]", line))
+    start = next(marked, 0)
+    if start > TOP_ROWS // 3 and sum(1 for _ in marked) > min(len(lines) - start, TOP_ROWS) // 2:
+        lines = lines[start:]
+    return find_separator("".join(lines))
 
 
 def _codec(file: InputFile) -> str | None:
     with _opened(file, None) as (stream, _):
         start = bytearray(stream.read(SMALL_BYTES))
-        while not start[-1:].isascii() and (more := stream.read(4)):
+        while not start[-1:].isascii() and len(start) < 2 * SMALL_BYTES:
+            if not (more := stream.read(4)):
+                break
             start += more  # so as not to stop inside a character
     text, encoding = decode(bytes(start))
     bare_returns = re.match(r"[^\n\r]*\r+[^\r\n]", text)
     return encoding if bare_returns or encoding != "utf-8" else None
 
 
-def _sample(text: str, separator: str, most: int) -> tuple[list[Row], list[int]]:
-    """The first records, and the line on which each ends."""
+def _sample(text: str, separator: str, skipped: int) -> tuple[list[Row], list[int]]:
+    """The first records, and the line on which each ends. Titles and blanks do not use them up."""
     reader = records(text, separator)
-    pairs = [(row, reader.line_num) for row in islice(reader, most)]
-    return [row for row, _ in pairs], [end for _, end in pairs]
+    rows: list[Row] = []
+    ends, full = [], 0
+    for row in reader:
+        rows.append(row)
+        ends.append(reader.line_num)
+        if (full := full + (len(row) - row.count("") > 1)) == SAMPLE_ROWS + skipped:
+            break
+    return rows, ends
 
 
 def _aligned(layout: Layout, data: Sequence[Row], separator: str) -> Layout:
@@ -237,7 +324,7 @@ def _aligned(layout: Layout, data: Sequence[Row], separator: str) -> Layout:
         headers += ("",) * (width - len(headers))
     elif width == len(headers) + 1 and _are_row_names([tidy(row[0]) for row in full], separator):
         headers = ("", *headers)
-    if not any(headers[width:]):
+    if not any(headers[width:]) and not any(any(row[width : len(headers)]) for row in data):
         headers = headers[:width]
     return replace(layout, headers=headers)
 

@@ -33,10 +33,21 @@ def decode(raw: bytes) -> tuple[str, str]:
 
 
 def records(text: str, separator: str, strict: bool = False) -> Reader:
-    lines: Iterable[str] = io.StringIO(text, newline="")
+    return records_of(io.StringIO(text, newline=""), separator, strict)
+
+
+def records_of(
+    lines: Iterable[str], separator: str, strict: bool = False, quotes: bool = True
+) -> Reader:
     if separator == WHITESPACE:
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+    return csv.reader(
+        lines,
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=strict,
+        quoting=csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE,
+    )
 
 
 def with_doubled_quotes(text: str, separator: str) -> str:
@@ -73,7 +84,7 @@ def _is_lone_value(line: str) -> bool:
 
 
 def _score(text: str, separator: str) -> tuple[bool, bool, int, int]:
-    rows = [row for row in islice(records(text, separator), TOP_ROWS) if any(row)]
+    rows = list(islice(filter(any, records(text, separator)), TOP_ROWS))
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
         return False, False, 0, 0

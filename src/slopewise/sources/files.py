@@ -13,6 +13,7 @@ from slopewise.sources.options import Conventions, Options
 from slopewise.sources.parts import InputFile, Part
 from slopewise.sources.paths import input_files
 from slopewise.sources.stream import StreamSource
+from slopewise.sources.text_stream import TextStream
 
 SMALL_COLUMNAR_CELLS = 1_000_000
 TASK_BYTES = 2**25
@@ -21,6 +22,8 @@ TASK_BYTES = 2**25
 _APPLY_TO = {
     "sheet": ("workbook", "r"),
     "header_row": ("text", "workbook"),
+    "keep_rows": ("text", "workbook"),
+    "drop_rows": ("text", "workbook"),
     "separator": ("text",),
     "encoding": ("text", "sav", "dta", "sas7bdat", "xport", "r"),
 }
@@ -41,6 +44,11 @@ def open_files(origins: Sequence[str], options: Options, client: object = None) 
             raise SlopewiseError(f"{files[0]} is {kind.title}, to which {option} does not apply.")
     origin = origins[0] if len(origins) == 1 else f"{origins[0]} and {len(origins) - 1:,} more"
     provenance = Provenance(origin, tuple(file.path for file in files), options, (*origins,))
+    if files[1:] and options.drop_rows:
+        raise SlopewiseError(
+            f"drop_rows counts the rows of one file, and there are {len(files):,} files. Delete "
+            "the rows from the file that holds them."
+        )
     if files[1:]:
         provenance = provenance.noting(
             f"They come from {len(files):,} files, starting with {files[0]}."
@@ -87,9 +95,7 @@ def _text_source(
     decimal = marks.pop() if len(marks) == 1 else None
     conventions = replace(first.parser.conventions, decimal=decimal, doubt_points=doubt)
     parts = [replace(part, parser=replace(part.parser, conventions=conventions)) for part in parts]
-    if client is not None:
-        parts = [piece for part in parts for piece in part.split(TASK_BYTES)]
-    return _stream(parts, provenance.noting(*first.layout.notes(0)), conventions, client)
+    return TextStream(parts, provenance, conventions, client, TASK_BYTES)
 
 
 def _columnar_source(

@@ -1,12 +1,11 @@
-"""Find the table in a sheet or text file: below any titles, and above any footnotes."""
+"""Find the table in a sheet or text file: its names, and the first row of its data."""
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
-from itertools import chain, repeat, zip_longest
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, islice, repeat, zip_longest
 from typing import TypeAlias
 
 from slopewise.core.errors import SlopewiseError, quoted
@@ -16,17 +15,7 @@ Row: TypeAlias = Sequence[str]
 
 TOP_ROWS = 60
 """How many rows that are not blank are searched for the header."""
-BOTTOM_ROWS = 200
 
-_TOTAL = re.compile(
-    r"(?i)((grand )?totals?|sum|means?|averages?"
-    r"|summe|gesamt|mittelwert|somme|moyenne|suma|promedio|totale|totaal|gemiddelde):?"
-)
-_STATISTIC = re.compile(
-    r"(?i)(m|sd|sem?|st(d|andard)?\.? ?dev\S*|var\S*|median|min\S*|max\S*|n|count):?"
-)
-"""These can also be names, so they count only under a total, a gap or numbers."""
-_NOTE = re.compile(r"[*†‡©]|```|#(?![A-Z0-9])|(notes?|sources?)\b|[^:0-9]+:( |$)", re.IGNORECASE)
 _QUALTRICS = {("StartDate", "Start Date"), ("ResponseId", "Response ID"), ("V1", "ResponseID")}
 _SURVEY_MONKEY = ("respondent id", "respondent_id", "respondentid")
 
@@ -40,27 +29,25 @@ class Layout:
     numeric: frozenset[int]
     """The columns whose first rows hold mostly numbers or dates."""
     labels: dict[str, str] = field(default_factory=dict)
+    omissions: tuple[str, ...] = ()
 
-    def notes(self, footer_rows: int) -> list[str]:
+    @property
+    def notes(self) -> list[str]:
         notes = [f"The names are in row {self.header_row + 1}."] * (self.header_row > 0)
-        if self.labels:
-            notes.append("It is a Qualtrics export, and the questions serve as labels.")
-        elif self.first_row > self.header_row + 1:
-            notes.append("The row below the names describes the columns, and is left out.")
-        if footer_rows:
-            rows = "1 row" if footer_rows == 1 else f"{footer_rows} rows"
-            notes.append(f"The table is followed by {rows} of notes or totals, left out here.")
-        return notes
+        return notes + ["It is a Qualtrics export, and the questions serve as labels."] * bool(
+            self.labels
+        )
+
+    def omitting(self, sentence: str) -> Layout:
+        return replace(self, omissions=(*self.omissions, sentence))
 
 
-def find_layout(rows: Sequence[Row], header_row: int | None, where: str) -> Layout:
-    """Read the top of a table. `header_row` is the user's choice, counting from 0."""
-    top: dict[int, Row] = {}
-    for index in range(header_row or 0, len(rows)):
-        if any(row := [tidy(cell) for cell in rows[index]]):
-            top[index] = row
-        if len(top) == TOP_ROWS:
-            break
+def find_layout(rows: Iterable[tuple[int, Row]], header_row: int | None, where: str) -> Layout:
+    """Read the top of a table, given each row's place. That and `header_row` count from 0."""
+    filled = {index: row for index, row in rows if "".join(row).strip()}
+    start = _past_preamble(filled) if header_row is None else header_row
+    below = (index for index in filled if index >= start)
+    top: dict[int, Row] = {i: [tidy(cell) for cell in filled[i]] for i in islice(below, TOP_ROWS)}
     if header_row is not None and header_row not in top:
         raise SlopewiseError(f"The row given as header_row is blank, or past the end, in {where}.")
     if not top:
@@ -71,6 +58,24 @@ def find_layout(rows: Sequence[Row], header_row: int | None, where: str) -> Layo
     numeric = _numeric_columns(body[len(body) // 3 or 1 :])
     if header_row is None:
         header_row = _find_header(top, body, numeric, where)
+    layout = _with_names(top, header_row, numeric)
+    if titles := sum(index < layout.header_row for index in filled):
+        count = "1 row" if titles == 1 else f"{titles:,} rows"
+        return layout.omitting(f"Reading skips {count} above the names.")
+    return layout
+
+
+def _past_preamble(rows: dict[int, Row]) -> int:
+    """Where to start looking, if a long run of single cells comes before fuller rows."""
+    places = list(rows)
+    first = next((k for k, row in enumerate(rows.values()) if _filled(row) > 1), 0)
+    following = [_filled(rows[place]) > 1 for place in places[first : first + TOP_ROWS]]
+    is_table = sum(following) > max(2, len(following) // 2)
+    return places[first] if first > TOP_ROWS // 3 and is_table else 0
+
+
+def _with_names(top: dict[int, Row], header_row: int, numeric: frozenset[int]) -> Layout:
+    """The names may take a second row, above or below this one."""
     headers = tuple(top[header_row])
     questions = top.get(header_row + 1, ())
     import_ids = any(cell.startswith('{"ImportId"') for cell in top.get(header_row + 2, ()))
@@ -79,14 +84,65 @@ def find_layout(rows: Sequence[Row], header_row: int | None, where: str) -> Layo
         return Layout(headers, header_row, header_row + 2 + import_ids, numeric, labels)
     below = [row for index, row in top.items() if index > header_row + 1]
     monkey = headers[0].lower() in _SURVEY_MONKEY and questions and not questions[0]
-    if monkey or _describes(questions, below, numeric):
-        return Layout(_with_parts(headers, questions), header_row, header_row + 2, numeric)
-    above = top.get(header_row - 1, ())
-    if _filled(above) > 1 and not any(map(is_value, above)):
-        # A name that is merged over two rows of headings is stored in the upper one.
-        pairs = zip(headers, chain(above, repeat("")), strict=False)
-        headers = tuple(name or upper for name, upper in pairs)
-    return Layout(headers, header_row, header_row + 1, numeric)
+    if monkey or _describes(questions, below, numeric) or _completes(questions, headers, below):
+        layout = Layout(_with_parts(headers, questions), header_row, header_row + 2, numeric)
+        if layout.headers != headers:
+            return layout
+        return layout.omitting("The row below the names describes the columns, and is left out.")
+    names = _under_headings(headers, top.get(header_row - 1, ()))
+    return Layout(names, header_row - (names != headers), header_row + 1, numeric)
+
+
+def _under_headings(headers: Row, above: Row) -> tuple[str, ...]:
+    """Take from the row above the names that are missing, and what tells repeated ones apart."""
+    uppers = list(islice(chain(above, repeat("")), len(headers)))
+    if _filled(uppers) < 2:
+        return tuple(headers)
+    counts, names, heading = Counter(headers), [], ""
+    for name, upper in zip(headers, uppers, strict=True):
+        heading = upper or heading
+        if name:
+            names.append(f"{heading} {name}".strip() if counts[name] > 1 else name)
+        else:
+            # A name that is merged over both rows is stored in the upper one.
+            names.append("" if is_value(upper) else upper)
+    return tuple(names)
+
+
+def _completes(row: Row, headers: Row, below: Sequence[Row]) -> bool:
+    """Whether the row under the names holds only the parts of headings that span columns."""
+    gaps = {i for i, cell in enumerate(row[: len(headers)]) if i and cell and not headers[i]}
+    parts = {i for i, cell in enumerate(row) if cell}
+    recurs = any(a and a == b for other in below for a, b in zip(row, other, strict=False))
+    spanned = bool(gaps) and parts == gaps | {i - 1 for i in gaps} and len(parts) < len(headers)
+    return spanned and not recurs and not any(map(is_value, row))
+
+
+def with_every_column_named(layout: Layout, data: Sequence[Row]) -> Layout:
+    """Name each filled column that has no header, unless it holds the names of the rows."""
+    headers = list(layout.headers)
+    for i in (i for i, header in enumerate(layout.headers) if not header):
+        cells = [text for row in data if i < len(row) and (text := tidy(row[i]))]
+        if not cells or (not any(headers[:i]) and _name_rows(cells)):
+            continue
+        if 2 * len(cells) < len(data):
+            layout = layout.omitting(f"Column {i + 1} has no name and few cells, and is left out.")
+            continue
+        name = f"column_{i + 1}"
+        while name in headers:
+            name += "_"
+        headers[i] = name
+        layout = layout.omitting(f"Column {i + 1} has no name, and is read as {quoted(name)}.")
+    return replace(layout, headers=tuple(headers))
+
+
+def _name_rows(cells: Sequence[str]) -> bool:
+    """R and pandas write distinct names, or row numbers, which start again in a stacked table."""
+    fractions = any(read_cell(cell).form in (Form.POINT, Form.COMMA) for cell in cells)
+    if all(map(str.isdecimal, cells)) and cells[:3] in (["0", "1", "2"], ["1", "2", "3"]):
+        return True
+    # R numbers a repeated row 7 as 7.1.
+    return len(set(cells)) == len(cells) and not (fractions and not cells[0].isdecimal())
 
 
 def _with_parts(headers: Row, parts: Row) -> tuple[str, ...]:
@@ -156,76 +212,3 @@ def _refuse_if_data(row: Row, where: str) -> None:
             f"{quoted(next(filter(is_value, row)))}. Add a row of column names, or say "
             "header_row=1 (--header-row 1) if these are the names."
         )
-
-
-def footer_length(rows: Sequence[Row], numeric: frozenset[int], width: int) -> int:
-    """How many of a table's last rows are blank, notes or totals."""
-    if not rows or any(is_value(tidy(cell)) for cell in rows[-1][:1]):
-        return 0
-    bottom = [[tidy(cell) for cell in row] for row in rows[-BOTTOM_ROWS:]]
-    data = [
-        i for i, row in enumerate(bottom) if 2 * _filled(row) > width or any(map(is_value, row))
-    ]
-
-    def is_note(index: int, detached: bool) -> bool:
-        above = [bottom[i] for i in data if i < index]
-        return not any(bottom[index]) or _is_note(bottom[index], above, numeric, width, detached)
-
-    end = len(bottom)
-    while end and is_note(end - 1, detached=True):
-        end -= 1
-    # Above the first blank row, it takes more to show that a row is not data.
-    gap = next((i for i in range(end, len(bottom)) if not any(bottom[i])), len(bottom))
-    while gap > end and is_note(gap - 1, detached=False):
-        gap -= 1
-    return len(bottom) - gap
-
-
-def _is_note(
-    row: Row, above: Sequence[Row], numeric: frozenset[int], width: int, detached: bool
-) -> bool:
-    def column(i: int) -> list[str]:
-        return [earlier[i] for earlier in above if i < len(earlier)]
-
-    first, lead = next((i, cell) for i, cell in enumerate(row) if cell)
-    leads = column(first)
-    if is_value(lead):
-        return _is_bare_summary(row, above, detached)
-    if read_cell(lead).form is not Form.WORD or lead in leads or not above:
-        return False
-    under_total = any(map(_TOTAL.fullmatch, leads[-6:]))
-    if _TOTAL.fullmatch(lead) or (under_total and _STATISTIC.fullmatch(lead)):
-        return bool(numeric) and (first in numeric or len(above) > 5)
-    if (detached and first in numeric) or (
-        _STATISTIC.fullmatch(lead) and (detached or first in numeric)
-    ):
-        return bool(numeric)
-    has_values = any(map(is_value, row))
-    sparse = len(row) != width or 2 * _filled(row) <= width
-    if _NOTE.match(lead) and 2 * sum(bool(_NOTE.match(cell)) for cell in leads) <= len(leads):
-        return detached or len(row) != width or (not has_values and (sparse or first in numeric))
-    if has_values or any(cell and cell in column(i) for i, cell in enumerate(row)):
-        return False
-    return sparse and (detached or " " in lead)
-
-
-def _is_bare_summary(row: Row, above: Sequence[Row], detached: bool) -> bool:
-    """Whether a row with no label sums up the table, as it may if it alone has no first cell."""
-    columns = list(zip_longest(*above, fillvalue=""))
-    start = next((i for i, column in enumerate(columns) if any(column)), 0)
-    if len(above) < 6 or any(row[: start + 1]) or columns[start].count("") > len(above) // 4:
-        return False
-    if not all(is_value(cell) or cell in MISSING for cell in row):
-        return False
-    return detached or all(
-        _reaches_sum(cell, column) for cell, column in zip(row, columns, strict=False) if cell
-    )
-
-
-def _reaches_sum(cell: str, column: Row) -> bool:
-    """A long table has more rows than are seen here, so its total may be larger than their sum."""
-    for comma in (False, True):
-        values = [read_cell(text).value(comma) for text in column if is_value(text)]
-        if values and read_cell(cell).value(comma) >= 0.99 * sum(values) > 2 * max(values) > 0:
-            return True
-    return False

@@ -6,6 +6,7 @@ import codecs
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -29,8 +30,12 @@ class Options:
     separator: str | None = None
     decimal: str | None = None
     date_order: str | None = None
+    keep_rows: tuple[int, ...] = ()
+    drop_rows: tuple[int, ...] = ()
 
     def __post_init__(self) -> None:
+        if both := set(self.keep_rows) & set(self.drop_rows):
+            raise SlopewiseError(f"Row {min(both)} is in both keep_rows and drop_rows. Choose one.")
         if self.decimal is not None:
             one_of("decimal mark", self.decimal, (".", ","))
         if self.date_order is not None:
@@ -70,6 +75,21 @@ def missing_spellings(na: object) -> tuple[str, ...]:
         return ()
     values = na if isinstance(na, Iterable) and not isinstance(na, str) else [na]
     return tuple(tidy(spelling(value)) for value in values)
+
+
+def row_numbers(name: str, rows: object) -> tuple[int, ...]:
+    """The keyword `keep_rows` or `drop_rows`, which may be one number or several."""
+    if rows is None:
+        return ()
+    values: list[Any] = (
+        list(rows) if isinstance(rows, Iterable) and not isinstance(rows, str) else [rows]
+    )
+    for row in values:
+        if isinstance(row, bool) or not isinstance(row, int | np.integer) or not 0 < row < 2**62:
+            raise SlopewiseError(
+                f"{name} counts the rows of the file from 1, so it cannot hold {quoted(row)}."
+            )
+    return tuple(sorted(set(map(int, values))))
 
 
 def named_separator(separator: str | None) -> str | None:

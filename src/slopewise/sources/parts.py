@@ -24,6 +24,10 @@ class Batch:
     part: str | None = None
 
 
+class AuditNeededError(Exception):
+    """A part has met rows that only a look at its whole file can judge. It gives that file."""
+
+
 class Part(Protocol):
     """Small enough to send to another process, which can then read the rows for itself."""
 

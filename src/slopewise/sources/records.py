@@ -1,10 +1,9 @@
-"""Parse a block of a text file: quickly if it is regular, and with care if it is not."""
+"""Turn a block of a text file into columns, which is quick if the block is regular."""
 
 from __future__ import annotations
 
-import csv
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
@@ -13,8 +12,7 @@ from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.sources.blocks import count
 from slopewise.sources.cells import MISSING, NUMBERS, PLAIN_NUMBER, Form, tidy
 from slopewise.sources.column import Column, Raw
-from slopewise.sources.dialect import records, with_doubled_quotes
-from slopewise.sources.layout import Layout, Row, footer_length
+from slopewise.sources.layout import Layout, Row
 from slopewise.sources.options import SEPARATOR_NAMES, WHITESPACE, Conventions
 
 if TYPE_CHECKING:
@@ -53,56 +51,20 @@ class Parser:
             where, separator, len(headers), named, layout.numeric, conventions, plain, missing
         )
 
-    def rows(self, text: str, above: Callable[[], int], last: bool) -> tuple[list[Row], int]:
-        """The rows of a block that follows `above` lines, and the number of notes at its end."""
-        rows, lines = self._split(with_doubled_quotes(text, self.separator), above)
-        while rows and not "".join(rows[-1]).strip():
-            rows.pop()
-        end = len(rows) - (footer_length(rows, self.numeric, self.width) if last else 0)
-        notes = sum(map(any, rows[end:]))
-        kept: list[Row] = []
-        for row, number in zip(rows[:end], lines, strict=False):
-            # With one column, a blank row is how a missing value looks.
-            if not "".join(row).strip() and self.width > 1:
-                continue
-            if len(row) != self.width:
-                too_few = 0 < len(row) < self.named
-                if too_few or "".join(row[self.width :]).strip():
-                    cut = last and too_few and row is rows[-1] and not text.endswith(("\n", "\r"))
-                    raise self._ragged(row, above() + number, cut)
-                row = [*row, *[""] * self.width][: self.width]
-            kept.append(row)
-        return kept, notes
+    def is_blank(self, row: Row) -> bool:
+        """With one column, a blank row is how a missing value looks."""
+        return self.width > 1 and not "".join(row).strip()
 
-    def has_footer(self, end: bytes) -> bool:
-        """Whether the last bytes of a file, which may start anywhere, end in anything but data."""
-        rows = list(records(end.decode(errors="replace"), self.separator))
-        return footer_length(rows, self.numeric, self.width) > 0
+    def is_short(self, row: Row) -> bool:
+        return 0 < len(row) < self.named
 
-    def _split(self, text: str, above: Callable[[], int]) -> tuple[list[Row], list[int]]:
-        """The records of a block, and the line on which each starts."""
-        for strict in (True, False):
-            reader = records(text, self.separator, strict)
-            rows: list[Row] = []
-            lines = [1]
-            try:
-                for row in reader:
-                    # Loose quoting is harmless, unless it swallows the lines that follow.
-                    if not strict and reader.line_num > lines[-1]:
-                        break
-                    rows.append(row)
-                    lines.append(reader.line_num + 1)
-                else:
-                    return rows, lines
-            except csv.Error as error:
-                if "end of data" in str(error):
-                    break
-        raise SlopewiseError(
-            f"A quotation mark on line {above() + lines[-1]} of {self.where} is never closed, "
-            'so the file may be truncated. Close it, or double it ("") if it is part of a text.'
-        )
+    def is_broken(self, row: Row) -> bool:
+        """Between spaces an empty cell leaves no trace, so a short row may lack any of them."""
+        if len(row) > self.width:
+            return bool("".join(row[self.width :]).strip())
+        return self.separator == WHITESPACE and self.is_short(row)
 
-    def _ragged(self, row: Row, line: int, cut: bool) -> SlopewiseError:
+    def ragged(self, row: Row, line: int, cut: bool) -> SlopewiseError:
         mark = SEPARATOR_NAMES.get(self.separator, quoted(self.separator))
         if cut:
             way_out = "The file seems to be truncated. Save or copy it again, or delete that line."
@@ -121,21 +83,37 @@ class Parser:
         self, block: bytes, wanted: Mapping[str, int], as_text: Collection[str]
     ) -> tuple[dict[str, Raw], int] | None:
         """The wanted columns of a block and its number of rows, or None if it needs care."""
-        if not block or self._is_padded(block) or (b"\\" in block and b'\\"' in block):
-            return None
         numbers = {i for name, i in wanted.items() if name not in as_text}
         # Polars would take the point in 1.234 for a decimal mark, whatever it is told.
         doubt = self.conventions.doubt_points or self.conventions.decimal == ","
         native = set() if doubt and b"." in block else numbers & self.plain
-        frame = self._frame(block, native)
+        frame = self.frame(block, native)
         if frame is None and native:
-            frame = self._frame(block, set())
+            frame = self.frame(block, set())
         if frame is None:
             return None
         columns = {
             name: self._raw(name, frame.to_series(i), i in numbers) for name, i in wanted.items()
         }
         return columns, frame.height
+
+    def frame(self, block: bytes, numbers: Collection[int] = ()) -> pl.DataFrame | None:
+        """All the columns of a block, as text unless they are `numbers`. None if it needs care."""
+        if not block or self._is_padded(block) or (b"\\" in block and b'\\"' in block):
+            return None
+        frame = self._frame(block, numbers)
+        return None if frame is None or self._may_hide_rows(block, frame) else frame
+
+    def _may_hide_rows(self, block: bytes, frame: pl.DataFrame) -> bool:
+        """Whether a quoted cell has both a line break and as many separators as a row."""
+        import polars as pl
+
+        if b'"' not in block or count(block, b"\n") <= frame.height - (block[-1:] != b"\n"):
+            return False
+        text = pl.col(pl.String).str
+        marks = text.count_matches(self.separator, literal=True)
+        suspect = text.contains("\n", literal=True) & (marks >= self.width - 1)
+        return any(series.any() for series in frame.select(suspect))
 
     def _is_padded(self, block: bytes) -> bool:
         """Whether there are spaces that Polars would take for cells, or let hide a quote."""

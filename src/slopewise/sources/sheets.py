@@ -2,81 +2,123 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import fastexcel
+import numpy as np
 import polars as pl
 
+from slopewise.core.arrays import Ints
 from slopewise.core.errors import SlopewiseError, listed, quoted
+from slopewise.core.pasting import keyword, option
+from slopewise.sources.audit import Audit, places
 from slopewise.sources.base import Provenance
 from slopewise.sources.column import Column, Raw
 from slopewise.sources.delimited import SAMPLE_ROWS
 from slopewise.sources.dialect import find_conventions
-from slopewise.sources.layout import BOTTOM_ROWS, Layout, find_layout, footer_length
+from slopewise.sources.layout import Layout, Row, find_layout, with_every_column_named
 from slopewise.sources.memory import MemorySource
 from slopewise.sources.options import Options, choose_sheet
 from slopewise.sources.parts import InputFile
 from slopewise.sources.polars_frames import encode_series, floats
+from slopewise.sources.sheet_markup import Markup, read_markup
+from slopewise.sources.stretches import Roles, Stretch
 from slopewise.sources.unreadable import reading
 
 DAY_OF_BARE_TIMES = "1899-12-31 "
 
 
 @dataclass(frozen=True)
+class Sheet:
+    name: str
+    markup: Markup
+    text: pl.DataFrame
+    """The rows that are not blank."""
+    places: Ints
+    """Where each stands, from 0."""
+
+    def layout(self, header_row: int | None, where: str) -> Layout:
+        # Titles hold a single cell, and there may be any number of them.
+        cells = self.text.select(pl.sum_horizontal(pl.lit(0), pl.all().is_not_null())).to_series()
+        start = self.places.searchsorted(header_row) if header_row else (cells > 1).arg_max()
+        rows = _rows(self.text.head(int(start or 0) + SAMPLE_ROWS))
+        return find_layout(zip(self.places.tolist(), rows, strict=False), header_row, where)
+
+    def plausibility(self) -> int:
+        """0 for an empty sheet, 2 for a table with numbers, and 1 for notes or a codebook."""
+        if self.text.is_empty():
+            return 2 if self.markup.outpost else 0
+        try:
+            layout = self.layout(None, "")
+        except SlopewiseError:
+            return 2  # numbers without a header
+        return 2 if layout.numeric and (self.places >= layout.first_row).sum() > 1 else 1
+
+
+@dataclass(frozen=True)
 class Workbook:
     file: InputFile
+    content: bytes
     reader: fastexcel.ExcelReader
 
     def load(self, name: str, dtype: Literal["string", "float", "boolean"]) -> fastexcel.ExcelSheet:
         """Every cell from the first row on, with null for those that cannot take this type."""
         return self.reader.load_sheet(name, header_row=None, skip_rows=0, dtypes=dtype)
 
-    def choose(self, options: Options) -> tuple[str, pl.DataFrame]:
-        """The sheet that the user means, and its cells as text."""
+    def sheet(self, name: str, if_hidden: bool = True) -> Sheet | None:
+        markup = read_markup(self.content, name)
+        if markup.outpost:
+            return Sheet(name, markup, pl.DataFrame(), np.empty(0, np.intp))
+        loaded = self.load(name, "string")
+        if loaded.visible != "visible" and not if_hidden:
+            return None
+        text = loaded.to_polars()
+        filled = pl.any_horizontal(False, pl.all().str.strip_chars().fill_null("") != "")
+        rows = text.select(filled).to_series().arg_true()
+        return Sheet(name, markup, text[rows], rows.to_numpy().astype(np.intp))
+
+    def choose(self, options: Options) -> Sheet:
+        """The sheet that the user means."""
         names = self.reader.sheet_names
-        if options.sheet is not None or len(names) == 1:
-            name = choose_sheet(options.sheet, names, "sheet", str(self.file))
-            return name, self.load(name, "string").to_polars()
-        sheets = {name: self.load(name, "string") for name in names}
-        texts = {name: s.to_polars() for name, s in sheets.items() if s.visible == "visible"}
-        ranks = {name: _plausibility(text) for name, text in texts.items()}
-        best = [name for name, rank in ranks.items() if rank == max(ranks.values())]
-        if len(best) == 1 or (best and not ranks[best[0]]):
-            return best[0], texts[best[0]]
-        best = best or names
+        if options.sheet is not None:
+            names = [choose_sheet(options.sheet, names, "sheet", str(self.file))]
+        sheets = [sheet for name in names if (sheet := self.sheet(name, len(names) == 1))]
+        if len(sheets) == 1:
+            return sheets[0]
+        ranks = [sheet.plausibility() for sheet in sheets]
+        best = [sheet for sheet, rank in zip(sheets, ranks, strict=True) if rank == max(ranks)]
+        if len(best) == 1 or (best and not max(ranks)):
+            return best[0]
+        names = [sheet.name for sheet in best] or names
         raise SlopewiseError(
-            f"The workbook {self.file} has several sheets with data: {listed(best)}. "
-            f"Choose one with sw.read(..., sheet={quoted(best[0])}) or --sheet {quoted(best[0])}."
+            f"The workbook {self.file} has several sheets with data: {listed(names)}. Choose one "
+            f"with sw.read(..., {keyword('sheet', names[0])}) or {option('--sheet', names[0])}."
         )
 
 
-def _plausibility(text: pl.DataFrame) -> int:
-    """0 for an empty sheet, 2 for a table with numbers in it, and 1 for notes or a codebook."""
-    rows = _rows(text.head(SAMPLE_ROWS))
-    if not any(map(any, rows)):
-        return 0
-    try:
-        layout = find_layout(rows, None, "")
-    except SlopewiseError:
-        return 2  # numbers without a header
-    return 2 if layout.numeric and sum(map(any, rows[layout.first_row :])) > 1 else 1
-
-
-def _rows(text: pl.DataFrame) -> list[tuple[str, ...]]:
-    return text.fill_null("").rows()
+def _rows(text: pl.DataFrame) -> list[Row]:
+    return list(text.fill_null("").rows())
 
 
 def read_workbook(file: InputFile, options: Options, provenance: Provenance) -> MemorySource:
     with reading(file, "a workbook"):
-        book = Workbook(file, fastexcel.read_excel(file.path.read_bytes()))
-        name, text = book.choose(options)
+        content = file.path.read_bytes()
+        book = Workbook(file, content, fastexcel.read_excel(content))
+        sheet = book.choose(options)
+        name, where = sheet.name, f"the sheet {quoted(sheet.name)} of {file}"
+        if sheet.markup.outpost:
+            raise SlopewiseError(
+                f"The cell {sheet.markup.outpost} in {where} lies so far from the others that the "
+                "sheet is too large to read. Delete that cell, or copy the table to a new sheet."
+            )
         numbers = book.load(name, "float").to_polars()
-    top = _rows(text.head(SAMPLE_ROWS + (options.header_row or 0)))
-    header_row = options.header_row and options.header_row - 1
-    layout = find_layout(top, header_row, f"the sheet {quoted(name)} of {file}")
-    keep, notes = _data_rows(text, layout)
-    text, numbers = text[keep], numbers[keep]
+    layout = sheet.layout(options.header_row and options.header_row - 1, where)
+    start = int(sheet.places.searchsorted(layout.first_row))
+    text, keep = sheet.text[start:], sheet.places[start:]
+    numbers, top = numbers[keep], _rows(text.head(SAMPLE_ROWS))
+    layout = with_every_column_named(layout, top)
     only_text = [t.set(n.is_not_null(), "") for t, n in zip(text, numbers, strict=True)]
     conventions = find_conventions(_rows(pl.DataFrame(only_text).head(SAMPLE_ROWS)), None, options)
     if conventions.decimal == ",":
@@ -86,29 +128,44 @@ def read_workbook(file: InputFile, options: Options, provenance: Provenance) -> 
             [n.set(s.is_null(), None) for n, s in zip(numbers, stored, strict=True)]
         )
 
+    roles = Roles.of(layout, top, conventions)
+    stretch = Stretch.of_frame(text, keep + 1, roles)
+    if conventions.decimal == ",":
+        exact = numbers[:, list(roles.measures)].to_numpy().reshape(stretch.numbers.shape)
+        stretch = replace(stretch, numbers=np.where(np.isnan(exact), stretch.numbers, exact))
+    findings = Audit(where, "row", layout, roles, options).run([stretch], layout.first_row + 1)
+    is_data = ~np.isin(keep + 1, list(findings.left_out))
+    text, numbers = text.filter(is_data), numbers.filter(is_data)
+
     def load(i: int) -> Raw:
         return _column(
             layout.headers[i], text.to_series(i), numbers.to_series(i), conventions.decimal
         )
 
     read = f"It is a workbook, and the data are on the sheet {quoted(name)}."
-    provenance = provenance.noting(
-        read, *conventions.notes, *layout.notes(notes), labels=layout.labels
-    )
-    return MemorySource(layout.headers, len(keep), load, provenance, conventions)
+    provenance = provenance.noting(read, *conventions.notes, *layout.notes, labels=layout.labels)
+    unseen = _unseen(sheet.markup, keep[is_data] + 1)
+    provenance = provenance.omitting(*layout.omissions, *findings.omissions, *unseen)
+    return MemorySource(layout.headers, text.height, load, provenance, conventions)
 
 
-def _data_rows(text: pl.DataFrame, layout: Layout) -> tuple[pl.Series, int]:
-    """The places of the rows that hold data, and how many rows of notes follow them."""
-    filled = pl.any_horizontal(pl.all().str.strip_chars().fill_null("") != "")
-    rows = text.select(filled).to_series().arg_true()
-    rows = rows.filter(rows >= layout.first_row)
-    if rows.is_empty():
-        return rows, 0
-    end = rows[-1] + 1
-    bottom = _rows(text[max(layout.first_row, end - BOTTOM_ROWS) : end])
-    kept = rows.filter(rows < end - footer_length(bottom, layout.numeric, text.width))
-    return kept, len(rows) - len(kept)
+def _unseen(markup: Markup, rows: Ints) -> Iterator[str]:
+    """Sentences on where the sheet that is read differs from the one that its user sees."""
+    if hidden := np.intersect1d(markup.hidden, rows).astype(int).tolist():
+        verb = "are hidden, and are" if hidden[1:] else "is hidden, and is"
+        yield f"{places('row', hidden).capitalize()} of the sheet {verb} read like the rest."
+    for cells, state, value in (
+        (markup.unstored, "no stored value", "missing"),
+        (markup.zeros, "a stored value of 0 that may never have been calculated", "0"),
+    ):
+        if cells:
+            subject, verb = f"The formula in {cells[0]} has", "is"
+            if cells[1:]:
+                subject, verb = f"{len(cells):,} formulas, from {cells[0]} on, have", "are"
+            yield (
+                f"{subject} {state}, and {verb} read as {value}. To store the results, open the "
+                "workbook in a spreadsheet program, recalculate it and save it."
+            )
 
 
 def _column(name: str, text: pl.Series, numbers: pl.Series, decimal: str | None) -> Raw:

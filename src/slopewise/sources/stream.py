@@ -66,7 +66,15 @@ class StreamSource(BaseSource):
         headers = {name: self.headers[self.position(name)] for name in names}
         self._settle(headers.values())
         each_batch = partial(_fold_batch, headers, summarise, merge)
-        return self._runner.fold(self._scan(headers.values()), each_batch, merge)
+        return self._pass(self._scan(headers.values()), each_batch, merge)
+
+    def _pass(
+        self,
+        scan: Scan,
+        summarise: Callable[[Batch], Summary],
+        merge: Callable[[Summary, Summary], Summary],
+    ) -> Summary:
+        return self._runner.fold(scan, summarise, merge)
 
     def _scan(self, names: Iterable[str]) -> Scan:
         names = tuple(dict.fromkeys(names))
@@ -91,7 +99,7 @@ class StreamSource(BaseSource):
             scan = self._scan(name for name in together if name not in declared)
             unsettled = [name for name in scan.names if name not in scan.readings]
             summarise = partial(_survey_batch, unsettled, self._conventions)
-            for name, seen in self._runner.fold(scan, summarise, _merge_surveys).items():
+            for name, seen in self._pass(scan, summarise, _merge_surveys).items():
                 self._readings[name] = judge(name, seen, self._conventions)
 
     def _look_up(self, name: str) -> None:

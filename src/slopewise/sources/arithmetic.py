@@ -1,0 +1,154 @@
+"""Whether a row's numbers sum up other rows, and how easily a row of data could do so by chance."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slopewise.core.arrays import Floats
+
+_COMMON = 0.05
+"""A value that this share of the rows hold is no evidence, whatever it equals."""
+_LEAST_FROM_USUAL_CELLS = 5e-3
+"""Columns go together, so many unremarkable matches prove little more than a few."""
+_MOST_DECIMALS = 9
+
+
+def totals(numbers: Floats) -> Floats:
+    """Each cell's part in the count, the count of non-zeros, the sum and the sum of squares."""
+    values = np.nan_to_num(numbers)
+    return np.stack([~np.isnan(numbers), values != 0, values, values**2], axis=-2)
+
+
+def last_place(values: Floats) -> Floats:
+    """The unit of each value's last decimal: 0.01 for 2.25, and 1 for a whole number."""
+    places = 10.0**-_MOST_DECIMALS * np.abs(values)
+    for decimals in reversed(range(_MOST_DECIMALS + 1)):
+        places[np.round(values, decimals) == values] = 10.0**-decimals
+    return places
+
+
+@dataclass(frozen=True)
+class Usual:
+    """What the rows with no sign of being a summary hold, column by column."""
+
+    ordered: list[Floats]
+    low: Floats
+    median: Floats
+    high: Floats
+    sd: Floats
+    place: Floats
+
+    @classmethod
+    def of(cls, numbers: Floats) -> Usual:
+        def facts(column: Floats) -> tuple[float, ...]:
+            if not len(column):
+                return (math.nan,) * 5
+            median = (column[len(column) // 2] + column[(len(column) - 1) // 2]) / 2
+            place = last_place(column[:: len(column) // 200 + 1]).min()
+            return column[0], median, column[-1], column.std(), place
+
+        ordered = [np.sort(column[~np.isnan(column)]) for column in numbers.T]
+        return cls(ordered, *np.array([facts(column) for column in ordered]).reshape(-1, 5).T)
+
+    def after(self, earlier: Usual | None) -> Usual:
+        """With the range widened to that of the rows before."""
+        if earlier is None:
+            return self
+        low, high = np.fmin(self.low, earlier.low), np.fmax(self.high, earlier.high)
+        return replace(self, low=low, high=high)
+
+    def shares(self, rows: Floats) -> Floats:
+        """The share of the usual rows that hold each cell's value."""
+        found = [
+            (column.searchsorted(cells, "right") - column.searchsorted(cells)) / max(len(column), 1)
+            for column, cells in zip(self.ordered, rows.T, strict=True)
+        ]
+        return np.array(found).reshape(rows.T.shape).T
+
+
+@dataclass(frozen=True)
+class Figures:
+    """The numbers of one row, and how much they stand out."""
+
+    values: Floats
+    place: Floats
+    share: Floats
+    low: Floats
+    median: Floats
+    high: Floats
+    sd: Floats
+    usual_place: Floats
+
+    @classmethod
+    def of_each(cls, rows: Floats, usual: Usual) -> list[Figures]:
+        columns = usual.low, usual.median, usual.high, usual.sd, usual.place
+        own = zip(rows, last_place(rows), usual.shares(rows), strict=True)
+        return [cls(values, place, share, *columns) for values, place, share in own]
+
+    @property
+    def filled(self) -> int:
+        return int(np.count_nonzero(~np.isnan(self.values)))
+
+    @property
+    def rounding(self) -> Floats:
+        return self.place * 0.5001 + 1e-9 * np.abs(self.values)
+
+    @np.errstate(all="ignore")
+    def chances(self, spans: Floats, least_rows: int) -> Floats:
+        """For the `totals` of each span of rows, the chance that data would match them so well.
+
+        It is infinite where the row does not hold their sums, means or SDs.
+        """
+        count, nonzero, total, squares = spans.transpose(1, 0, 2)
+        mean = total / count
+        spread = np.maximum(squares - total * mean, 0)
+        statistics = [total, mean, np.sqrt(spread / (count - 1)), np.sqrt(spread / count)]
+        miss = np.abs(np.array(statistics) - self.values)
+        # A sum may have been taken before its terms were rounded.
+        drift = np.fmin(0.6 * self.usual_place * np.sqrt(count), 0.005 * np.abs(total))
+        equal = miss <= self.rounding + np.array([drift, drift / count, 0 * drift, 0 * drift])
+        matched, summed = equal.any(axis=0), equal[0] & (nonzero > 1)
+        telling = summed | (equal[1:].any(axis=0) & (spread > 1e-12 * squares))
+        telling &= (self.share < _COMMON) & (count >= least_rows)
+
+        width = np.fmax(self.place, 2 * np.where(equal, miss, np.inf).min(axis=0))
+        reach = np.fmax(self.sd, np.abs(self.values - self.median))
+        # Neighbouring rows may be much more alike than the table as a whole.
+        reach = np.fmin(reach, np.fmax(statistics[2], np.abs(self.values - mean)))
+        strange = (self.values < self.low) | (self.values > self.high)
+        strange |= self.place < self.usual_place
+        each = np.fmax(1.5 * width / reach * np.where(strange, 0.1, 1), self.share)
+        each = np.where(telling, np.fmin(each, 1), 1)
+        striking = telling & (strange | (each < _LEAST_FROM_USUAL_CELLS))
+        chance = np.where(striking, each, 1).prod(axis=1)
+        chance *= np.maximum(np.where(striking, 1, each).prod(axis=1), _LEAST_FROM_USUAL_CELLS)
+
+        # A total may stand beside a rate or a code, which is no statistic of its column.
+        hits, filled = matched.sum(axis=1), self.filled
+        most = (2 * (summed & striking).sum(axis=1) >= filled) | (2 * striking.sum(axis=1) > filled)
+        ways = np.array([math.comb(filled, hit) for hit in hits.tolist()], float)
+        return np.where((hits > 0) & ((hits == filled) | most), chance * ways, np.inf)
+
+    @np.errstate(all="ignore")
+    def are_lesser_statistics(self, span: Floats) -> bool:
+        """Whether these are figures that go with a mean, but prove nothing by themselves."""
+        count, _, total, squares = span
+        variance = (squares - total**2 / count) / (count - 1)
+        others = count, self.low, self.median, self.high, variance, np.sqrt(variance / count)
+        return any(map(self._equal, others))
+
+    @property
+    def are_medians(self) -> bool:
+        return self.filled > 1 and self._equal(self.median) and not (self.share > 0.2).any()
+
+    def come_near_sums(self, span: Floats) -> bool:
+        """As those of a total do after some of its rows were corrected."""
+        near = np.abs(self.values - span[2]) < 0.25 * np.abs(span[2])
+        large = np.abs(self.values) > 2 * np.fmax(np.abs(self.low), np.abs(self.high))
+        return 2 * int((near & large).sum()) > self.filled
+
+    def _equal(self, statistic: Floats) -> bool:
+        return 0 < int((np.abs(self.values - statistic) <= self.rounding).sum()) == self.filled

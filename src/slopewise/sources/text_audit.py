@@ -1,0 +1,144 @@
+"""Audit the rows of a text file, and tell from a glance whether a large one needs it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+import numpy as np
+
+from slopewise.core.data import Coded
+from slopewise.sources.audit import Audit, Findings, places
+from slopewise.sources.blocks import count_lines
+from slopewise.sources.column import ALL, Column, Raw
+from slopewise.sources.dialect import decode, records, with_doubled_quotes
+from slopewise.sources.layout import Layout, Row
+from slopewise.sources.options import Options
+from slopewise.sources.records import Parser
+from slopewise.sources.splitting import Records, Splitter
+from slopewise.sources.stretches import Roles, Stretch
+from slopewise.sources.summaries import find_summaries
+
+_ENOUGH = 1000
+"""This many uneven rows cannot all be notes, so no more of them are kept."""
+
+
+@dataclass
+class _Flaws:
+    """What the lines of a file showed on the way."""
+
+    short: list[int] = field(default_factory=list)
+    last_short: Row = ()
+    broken: dict[int, Row] = field(default_factory=dict)
+    stray_quotes: list[int] = field(default_factory=list)
+    last_line: int = 0
+
+
+@dataclass(frozen=True)
+class TextAudit:
+    parser: Parser
+    audit: Audit
+
+    @classmethod
+    def of(cls, parser: Parser, layout: Layout, top: Sequence[Row], options: Options) -> TextAudit:
+        roles = Roles.of(layout, top, parser.conventions)
+        return cls(parser, Audit(parser.where, "line", layout, roles, options))
+
+    def records(self, data: bytes, above: Callable[[], int]) -> Records:
+        parser = self.parser
+        text = with_doubled_quotes(decode(data)[0], parser.separator) if data else ""
+        splitter = Splitter(parser.where, parser.separator, parser.width, parser.numeric)
+        return splitter.split(text, above)
+
+    def is_uneven(self, row: Row) -> bool:
+        return self.parser.is_short(row) or self.parser.is_broken(row)
+
+    def run(self, blocks: Iterable[bytes], lines_before: int, large: bool) -> Findings:
+        flaws = _Flaws()
+        stretches = self._stretches(blocks, lines_before, large, flaws)
+        findings = self.audit.run(stretches, lines_before + 1)
+        short = [line for line in flaws.short if line not in findings.left_out]
+        if short == [flaws.last_line]:
+            raise self.parser.ragged(flaws.last_short, flaws.last_line, cut=True)
+        for line, row in flaws.broken.items():
+            if line not in findings.left_out:
+                raise self.parser.ragged(row, line, cut=False)
+        said = list(findings.omissions)
+        if short:
+            verb = "end" if short[1:] else "ends"
+            said.append(
+                f"{places('line', short).capitalize()} of the file {verb} before the last column, "
+                "and the cells that are lacking count as missing."
+            )
+        if quotes := flaws.stray_quotes:
+            said.append(f"A stray quotation mark on {places('line', quotes)} is read as text.")
+        return replace(findings, omissions=tuple(said))
+
+    def _stretches(
+        self, blocks: Iterable[bytes], above: int, large: bool, flaws: _Flaws
+    ) -> Iterator[Stretch]:
+        for block in blocks:
+            ends = count_lines(block)
+            frame = self.parser.frame(block) if large and self.parser.width > 1 else None
+            if frame is not None and frame.height == ends + (not block.endswith(b"\n")):
+                lines = above + 1 + np.arange(frame.height)
+                stretch = Stretch.of_frame(frame, lines, self.audit.roles)
+            else:
+                found = self.records(block, partial(int, above))
+                self._note_flaws(found, above, flaws)
+                stretch = self._stretch(found.rows, above + np.array(found.lines))
+            flaws.last_line = int(stretch.lines.max(initial=flaws.last_line))
+            above += ends
+            yield stretch
+
+    def _note_flaws(self, found: Records, above: int, flaws: _Flaws) -> None:
+        flaws.stray_quotes += [above + line for line in found.stray_quotes]
+        for row, line in zip(found.rows, found.lines, strict=False):
+            if len(row) == self.parser.width or self.parser.is_blank(row):
+                continue
+            if self.parser.is_short(row):
+                flaws.short.append(above + line)
+                flaws.last_short = row
+            if self.parser.is_broken(row) and len(flaws.broken) < _ENOUGH:
+                flaws.broken[above + line] = row
+
+    def _stretch(self, rows: Sequence[Row], lines: Iterable[int]) -> Stretch:
+        """`lines` holds the start of each row, and the line after the last."""
+        filled = np.flatnonzero([bool("".join(row).strip()) for row in rows])
+        starts = np.fromiter(lines, np.intp)
+        kept = [rows[i] for i in filled.tolist()]
+        return Stretch.of_rows(kept, starts[filled], starts[filled + 1], self.audit.roles)
+
+    def start_gives_cause(self, rows: Sequence[Row]) -> bool:
+        """Whether there are subtotals among the first rows."""
+        table, _ = self.audit.gather([self._stretch(rows, range(len(rows) + 1))], 0)
+        return any(find_summaries(table, (), ()))
+
+    def end_gives_cause(self, end: bytes) -> bool:
+        """Whether the last bytes of a file, which may start anywhere, could end in other rows."""
+        rows = list(records(end.decode(errors="replace"), self.parser.separator))[1:]
+        stretch = self._stretch(rows, range(len(rows) + 1))
+        table, notes = self.audit.gather([stretch], 0)
+        at_foot = [row for row in table.found if row.rank >= table.rows - 3]
+        # A sign that is common above the foot says nothing.
+        if notes or any(
+            table.borne[sign] <= 10 for row in at_foot if not row.faint for sign in row.kind
+        ):
+            return True
+        finer = any((row.figures.place < row.figures.usual_place / 2).any() for row in at_foot)
+        towering = any(towers(Column.of_numbers("", column)) for column in stretch.numbers.T)
+        return finer or towering or any(find_summaries(table, (), ()))
+
+
+def towers(column: Raw) -> bool:
+    """Whether one number outweighs all the others together, as the total of many rows does."""
+    values = column if isinstance(column, Coded) else column.rows(ALL)
+    if isinstance(values, Coded) or len(values) < 20:
+        return False
+    with np.errstate(all="ignore"):
+        largest = max(np.fmax.reduce(values), -np.fmin.reduce(values))
+        if largest <= 1:
+            return False
+        # The first rows usually settle it, which saves squaring the rest.
+        return all(2 * largest**2 > np.nansum(values[:end] ** 2) for end in (4096, None))
