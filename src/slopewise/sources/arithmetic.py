@@ -119,6 +119,7 @@ class Figures:
         # Neighbouring rows may be much more alike than the table as a whole.
         reach = np.fmin(reach, np.fmax(statistics[2], np.abs(self.values - mean)))
         strange = (self.values < self.low) | (self.values > self.high)
+        strange = strange & (np.abs(self.values - mean) > statistics[2])
         strange |= self.place < self.usual_place
         each = np.fmax(1.5 * width / reach * np.where(strange, 0.1, 1), self.share)
         each = np.where(telling, np.fmin(each, 1), 1)
@@ -139,6 +140,9 @@ class Figures:
         variance = (squares - total**2 / count) / (count - 1)
         others = count, self.low, self.median, self.high, variance, np.sqrt(variance / count)
         return any(map(self._equal, others))
+
+    def are_counts(self, span: Floats) -> bool:
+        return self.filled > 1 and self._equal(span[0])
 
     @property
     def are_medians(self) -> bool:

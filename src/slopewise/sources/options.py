@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, listed, one_of, quoted, unknown
 from slopewise.sources.cells import NUMBERS, Cell, Form, read_cell, tidy
 from slopewise.sources.column import spelling
@@ -139,11 +138,6 @@ class Conventions:
     def read(self, text: str) -> Cell:
         """Read a tidy cell, which is missing if the user has said so."""
         return Cell(Form.MISSING) if text in self.na else read_cell(text)
-
-    def hide_missing(self, values: Floats) -> Floats:
-        if not self.missing_numbers:
-            return values
-        return np.where(np.isin(values, self.missing_numbers), np.nan, values)
 
 
 IN_MEMORY = Conventions()

@@ -84,6 +84,10 @@ class LocalRunner:
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_kept": None}
 
+    def forget(self) -> None:
+        """The parts now give other rows."""
+        self._kept = self._size = None
+
     def fold(
         self,
         scan: Scan,

@@ -13,6 +13,7 @@ import numpy as np
 from slopewise.core.arrays import Floats, Ints
 from slopewise.sources.cells import DATES, NUMBERS, tidy
 from slopewise.sources.layout import Layout, Row
+from slopewise.sources.missing import hide_missing
 from slopewise.sources.options import Conventions
 
 if TYPE_CHECKING:
@@ -108,6 +109,6 @@ class Stretch:
 
 
 def _matrix(columns: list[Floats], size: int, roles: Roles) -> Floats:
-    values = roles.conventions.hide_missing(np.array(columns).reshape(len(columns), size).T)
+    values = hide_missing(np.array(columns).reshape(len(columns), size).T, roles.conventions)
     # Anything larger could overflow when it is squared.
     return np.where(np.abs(values) < 1e100, values, np.nan)

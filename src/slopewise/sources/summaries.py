@@ -34,7 +34,7 @@ def find_summaries(
     search = _Search(table, skipped, kept)
     chances = search.sweep(set())
     # A group of one row, or of zeros, has a subtotal that only its likeness to others gives away.
-    if trusted := search.proven(chances) & search.mostly(chances):
+    if trusted := search.proven(chances) & search.mostly():
         chances = search.sweep(trusted)
     return search.verdicts(chances)
 
@@ -45,6 +45,8 @@ class _Search:
         self._rows = [row for row in table.found if row.rank not in skipped]
         self._open = [r for r in self._rows if r.signs and r.figures.filled and r.rank not in kept]
         self._kinds = Counter(row.kind for row in self._open)
+        self._matching: set[int] = set()
+        """The rows that match at all, however likely that is."""
 
     def sweep(self, trusted: set[frozenset[str]]) -> dict[int, float]:
         """The chance of each row that matches the rows above it or, failing that, those below."""
@@ -81,6 +83,8 @@ class _Search:
                 each = row.figures.chances(np.array(spans), 3 if row.faint else 2)
                 each[4:] *= len(each)
                 chance = float(each.min()) / (_FAINTNESS if row.faint else 1)
+            if chance < math.inf:
+                self._matching.add(row.rank)
             if chance * (1 + failures[row.kind]) < _POSSIBLE or (
                 row.kind in trusted and chance < math.inf
             ):
@@ -115,9 +119,9 @@ class _Search:
             < math.log(_SURE)
         }
 
-    def mostly(self, chances: dict[int, float]) -> set[frozenset[str]]:
+    def mostly(self) -> set[frozenset[str]]:
         """The kinds of row, with a clear sign, of which most match."""
-        hits = Counter(row.kind for row in self._open if row.rank in chances and not row.faint)
+        hits = Counter(r.kind for r in self._open if r.rank in self._matching and not r.faint)
         return {kind for kind, n in hits.items() if n > 1 and 2 * n > self._kinds[kind]}
 
     def verdicts(self, chances: dict[int, float]) -> tuple[set[int], set[int]]:
@@ -128,7 +132,7 @@ class _Search:
             if row.kind in proven
             and chances.get(row.rank, math.inf) < (_SURE_AT_FOOT if row.faint else math.inf)
         }
-        usual = proven & self.mostly(chances)
+        usual = proven & self.mostly()
         doubts = {row.rank for row in self._open if row.kind in usual}
         foot = self._foot(chances)
         for row in foot:
@@ -139,7 +143,7 @@ class _Search:
             unmatched = sum(other.rank not in chances for other in alike)
             if chance * (1 + unmatched) ** 3 < _SURE_AT_FOOT:
                 sure.add(row.rank)
-            elif (chance < _POSSIBLE and not unmatched) or (
+            elif chance < (_SURE_AT_FOOT if unmatched else _POSSIBLE) or (
                 rivals == 1
                 and not row.faint
                 and _could_be_other_summary(row, self._whole(foot, chances))
@@ -149,7 +153,9 @@ class _Search:
             self._spread(sure, doubts, foot, self._whole(foot, chances))
         # With no sign at all, even the best arithmetic does not settle it.
         bare = {row.rank for row in self._open if NO_LABELS in row.kind}
-        return sure - bare, (doubts - sure if sure & bare else doubts - sure - bare) | (sure & bare)
+        if any(chances.get(rank, 1) < _SURE for rank in sure & bare):
+            return sure - bare, (doubts - sure) | (sure & bare)
+        return sure - bare, doubts - sure - bare
 
     def _whole(self, foot: Sequence[Suspect], chances: dict[int, float]) -> Floats:
         """The totals of the rows that seem to be data."""
@@ -170,8 +176,11 @@ class _Search:
                     continue
                 if other.rank not in sure and other.rank not in doubts:
                     continue
+                own = totals(row.figures.values)
                 few = self._kinds[row.kind] <= _MOST_STATISTICS * hits[row.kind]
                 if row.rank in at_foot and row.figures.are_lesser_statistics(whole):
+                    sure.add(row.rank)
+                elif other.rank in at_foot and row.figures.are_counts(whole - own):
                     sure.add(row.rank)
                 elif row.rank in at_foot if row.faint else few:
                     doubts.add(row.rank)

@@ -79,7 +79,7 @@ class Suspects:
         marked = np.any(list(signs.values()), axis=0)
         usual = Usual.of(numbers[~marked] if (~marked).sum() > 1 else numbers)
         usual = self._earlier = usual.after(self._earlier)
-        last = np.arange(size) >= size - _LAST_ROWS
+        last = np.arange(size) >= size - min(_LAST_ROWS, max(2, (self.rows + size) // 3))
         faint = self._faint_signs(stretch, last)
         if (unusual := marked | np.any(list(faint.values()), axis=0)).sum() < size - 2:
             plain = Usual.of(numbers[~unusual]) if (unusual != marked).any() else usual

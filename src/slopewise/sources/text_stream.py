@@ -70,10 +70,10 @@ class TextStream(StreamSource):
     def _audit(self, cause: InputFile) -> None:
         # Once a second file gives cause, the rest are likely to, and each would restart the pass.
         every = any(text.findings for text in self._texts)
-        self._texts = [
+        self._texts[:] = [
             text.audited() if text.findings is None and (every or text.file == cause) else text
             for text in self._texts
         ]
-        self._pieces[:] = self._split()  # in place, because a cluster holds this list
-        if not self.remote:
-            self._runner = LocalRunner(self._pieces)
+        self._pieces[:] = self._split()  # in place, because the runner holds this list
+        if isinstance(self._runner, LocalRunner):
+            self._runner.forget()
