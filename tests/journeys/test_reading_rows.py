@@ -269,3 +269,10 @@ class TestWorkbook:
         book.active["XFD1048576"] = "x"
         book.save(path)
         assert "The cell XFD1048576 in the sheet 'Sheet'" in refusal(path)
+
+    def test_a_password_is_not_called_damage(self, path):
+        container = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(1016)
+        message = refusal(saved(path, container + "EncryptedPackage".encode("utf-16-le")))
+        assert "is protected by a password" in message
+        assert "damaged" not in message
+        assert "damaged" in refusal(saved(path, container))

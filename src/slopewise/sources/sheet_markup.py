@@ -5,6 +5,7 @@ from __future__ import annotations
 import io
 import posixpath
 import re
+import struct
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -21,6 +22,10 @@ _FORMULA = re.compile(
     rb' r="([A-Z]+\d+)"([^>]*)><(?:\w+:)?f\b(?:[^>]*/>|[^>]*>[^<]*<[^>]*>)(?:<(?:\w+:)?v>([^<]*))?'
 )
 _ANY_FORMULA = re.compile(rb"</(?:\w+:)?f>| t=\"shared\"")
+_FILE_PASS = re.compile(rb"\x09\x08\x10\x00.{16}(?:\x86\x00\x00\x00)?\x2f\x00", re.DOTALL)
+"""In an .xls file, the record that starts a workbook and then the one that locks it."""
+_DIMENSIONS = re.compile(rb"\x94\x01\x10(.{16})", re.DOTALL)
+"""The record BrtWsDim of an .xlsb sheet."""
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 
@@ -38,7 +43,7 @@ class Markup:
 
 
 def read_markup(content: bytes, sheet: str) -> Markup:
-    """Binary workbooks have no markup."""
+    """An .xls file has no markup, and is too small for a cell to lie far out."""
     if not content.startswith(b"PK"):
         return Markup()
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -47,6 +52,44 @@ def read_markup(content: bytes, sheet: str) -> Markup:
         if "content.xml" in archive.namelist():
             return _open_document(archive.read("content.xml"), sheet)
     return Markup()
+
+
+def is_encrypted(content: bytes) -> bool:
+    if content.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            manifest = "META-INF/manifest.xml"
+            return manifest in archive.namelist() and b"encryption-data" in archive.read(manifest)
+    return "EncryptedPackage".encode("utf-16-le") in content or bool(_FILE_PASS.search(content))
+
+
+def outpost_of_book(content: bytes) -> str | None:
+    """A cell that lies too far out, on any sheet of an .ods or .xlsb file."""
+    if not content.startswith(b"PK"):
+        return None
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        for member in archive.infolist():
+            for rows, columns in _extents(archive, member.filename):
+                if rows * columns > _MOST_EMPTY_CELLS + member.file_size:
+                    return f"near row {rows} and column {columns}"
+    return None
+
+
+def _extents(archive: zipfile.ZipFile, member: str) -> Iterator[tuple[int, int]]:
+    if member.startswith("xl/worksheets/") and member.endswith(".bin"):
+        with archive.open(member) as stream:
+            if found := _DIMENSIONS.search(stream.read(512)):
+                _, last_row, _, last_column = struct.unpack("<4I", found[1])
+                yield last_row + 1, last_column + 1
+    elif member == "content.xml":
+        for table in ElementTree.fromstring(archive.read(member)).iter(f"{_TABLE}table"):
+            rows = height = width = 0
+            for row in table.iter(f"{_TABLE}table-row"):
+                rows, columns = rows + int(row.get(f"{_TABLE}number-rows-repeated", 1)), 0
+                for cell in row:
+                    columns += int(cell.get(f"{_TABLE}number-columns-repeated", 1))
+                    if cell.get(f"{_OFFICE}value-type"):
+                        height, width = rows, max(width, columns)
+            yield height, width
 
 
 def _member(archive: zipfile.ZipFile, sheet: str) -> str:

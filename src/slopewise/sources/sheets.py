@@ -23,7 +23,7 @@ from slopewise.sources.memory import MemorySource
 from slopewise.sources.options import Options, choose_sheet
 from slopewise.sources.parts import InputFile
 from slopewise.sources.polars_frames import encode_series, floats
-from slopewise.sources.sheet_markup import Markup, read_markup
+from slopewise.sources.sheet_markup import Markup, is_encrypted, outpost_of_book, read_markup
 from slopewise.sources.stretches import Roles, Stretch
 from slopewise.sources.unreadable import reading
 
@@ -102,17 +102,38 @@ def _rows(text: pl.DataFrame) -> list[Row]:
     return list(text.fill_null("").rows())
 
 
+def _open(file: InputFile) -> Workbook:
+    content = file.path.read_bytes()
+    try:
+        reader = fastexcel.read_excel(content)
+    except fastexcel.FastExcelError:
+        # Whatever the cause, the library says only that it cannot detect the format.
+        if is_encrypted(content):
+            raise SlopewiseError(
+                f"The file {file} is protected by a password. Open it, and save a copy without one."
+            ) from None
+        if place := outpost_of_book(content):
+            raise _too_far(f"A cell {place} of {file}") from None
+        raise
+    if b"xl/workbook.bin" in content and (place := outpost_of_book(content)):
+        raise _too_far(f"A cell {place} of {file}")
+    return Workbook(file, content, reader)
+
+
+def _too_far(cell: str) -> SlopewiseError:
+    return SlopewiseError(
+        f"{cell} lies so far from the others that the sheet is too large to read. Delete that "
+        "cell, or copy the table to a new workbook."
+    )
+
+
 def read_workbook(file: InputFile, options: Options, provenance: Provenance) -> MemorySource:
     with reading(file, "a workbook"):
-        content = file.path.read_bytes()
-        book = Workbook(file, content, fastexcel.read_excel(content))
+        book = _open(file)
         sheet = book.choose(options)
         name, where = sheet.name, f"the sheet {quoted(sheet.name)} of {file}"
         if sheet.markup.outpost:
-            raise SlopewiseError(
-                f"The cell {sheet.markup.outpost} in {where} lies so far from the others that the "
-                "sheet is too large to read. Delete that cell, or copy the table to a new sheet."
-            )
+            raise _too_far(f"The cell {sheet.markup.outpost} in {where}")
         numbers = book.load(name, "float").to_polars()
     layout = sheet.layout(options.header_row and options.header_row - 1, where)
     start = int(sheet.places.searchsorted(layout.first_row))

@@ -178,16 +178,16 @@ class _Search:
                     continue
                 own = totals(row.figures.values)
                 few = self._kinds[row.kind] <= _MOST_STATISTICS * hits[row.kind]
-                if row.rank in at_foot and row.figures.are_lesser_statistics(whole):
-                    sure.add(row.rank)
-                elif other.rank in at_foot and row.figures.are_counts(whole - own):
+                lesser = row.rank in at_foot and row.figures.are_lesser_statistics(whole)
+                if lesser or (other.rank in at_foot and row.figures.are_counts(whole - own)):
                     sure.add(row.rank)
                 elif row.rank in at_foot if row.faint else few:
                     doubts.add(row.rank)
 
     def _foot(self, chances: dict[int, float]) -> list[Suspect]:
         """The suspects below the last row that is plainly data."""
-        rows, foot = {row.rank: row for row in self._open}, []
+        rows = {row.rank: row for row in self._open}
+        foot: list[Suspect] = []
         for rank in reversed(range(self._table.rows)):
             if rank in self._skipped:
                 continue

@@ -113,7 +113,7 @@ class Suspects:
         self.others, self._gap, self._next_line = running[-1], at_gaps[-1], stretch.ends[-1]
 
     def _label_signs(self, stretch: Stretch) -> dict[str, Marks]:
-        signs = {}
+        signs: dict[str, Marks] = {}
         if self._roles.starts_with_numbers:
             first, read = self._roles.measures[0], self._roles.conventions.read
             lacking = np.isnan(stretch.numbers[:, 0])
@@ -152,7 +152,7 @@ def _where(labels: Sequence[str], test: Callable[[str], bool]) -> Marks:
 
 
 def _odd(labels: Sequence[str]) -> Marks:
-    """The labels that are unlike the rest in their spelling, in how often they recur, or in runs."""
+    """The labels that are unlike the rest in spelling, in how often they recur, or in runs."""
     counts = Counter(labels)
     sample = [label for label in labels[:: len(labels) // 200 + 1] if label not in MISSING]
     usual = max(shapes := Counter(map(shape, sample)), key=shapes.__getitem__, default=None)

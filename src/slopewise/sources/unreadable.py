@@ -30,10 +30,6 @@ def reading(file: InputFile, as_what: str) -> Iterator[None]:
         # A panic in a Rust library is not an Exception.
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":
             raise
-        if "password" in str(error).lower().replace(str(file.path).lower(), ""):
-            raise SlopewiseError(
-                f"The file {file} is protected by a password. Open it, and save a copy without one."
-            ) from None
         detail = visible(str(error).strip().partition("\n")[0][:160])
         raise SlopewiseError(
             f"The file {file} cannot be read as {as_what} ({detail}). It may be truncated "
