@@ -134,6 +134,12 @@ def test_a_total_is_found_among_names_at_either_end(path, data):
         assert cells(written(path, [["name", "x", "y"], *table]))["x"] == [r[1] for r in rows]
 
 
+def test_a_blank_row_sets_bare_means_and_sds_apart(path, data):
+    foot = [summary(data, statistic, ()) for statistic in (np.mean, sd)]
+    rows = [HEADER[2:], *(row[2:] for row in data), [], *foot]
+    assert cells(written(path, rows))["y"] == [row[3] for row in data]
+
+
 def test_one_subtotal_in_the_middle_is_found(path, data):
     half = len(data) // 2
     rows = [HEADER, *data[:half], summary(data[:half], np.sum, ("So far", "")), *data[half:]]
@@ -241,6 +247,30 @@ class TestText:
         assert "a line of more than 64 MB" in refusal(
             saved(path, start + "1," * 2**25 + "1" * 2**19)
         )
+
+
+def test_a_cluster_leaves_out_the_same_rows(tmp_path, monkeypatch):
+    from distributed import Client
+
+    stream_small_files(monkeypatch)
+    data = people(np.random.default_rng(0), 3000)
+    rows = [*data[:2000], summary(data[:2000], np.sum), *data[2000:], summary(data, np.mean)]
+    path = written(tmp_path / "large.csv", [HEADER, *rows])
+    with Client(processes=False, n_workers=1, dashboard_address=None) as client:
+        source = sw.read(path, client=client)
+        assert cells(source, ["y"])["y"] == [row[3] for row in data]
+    assert source.omissions == (
+        "Lines 2002 and 3003 of the file are left out as summaries of other rows.",
+    )
+
+
+def test_the_report_says_what_was_left_out_and_repeats_the_choice(tmp_path):
+    data = people(np.random.default_rng(0), 24)
+    path = written(tmp_path / "a.csv", [HEADER, *data, summary(data[1:], np.sum)])
+    report = sw.lm("y ~ x", sw.read(path, drop_rows=2)).report().save(tmp_path / "report.md")
+    text = " ".join(report.read_text(encoding="utf-8").split())
+    assert "Line 26 of the file is left out as a summary of other rows." in text
+    assert "drop_rows=[2]" in text
 
 
 def test_each_file_of_a_folder_accounts_for_its_rows(tmp_path):

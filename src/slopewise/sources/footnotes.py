@@ -52,7 +52,7 @@ def find_notes(
         misplaced = first in numeric and first in strangers
         caption = bool(_CAPTION.match(lead)) and not any(map(_CAPTION.match, seen.get(first, ())))
         if any(is_value(text) and i in numeric for i, text in cells.items()):
-            is_note = caption or (apart and misplaced)
+            is_note = caption or bool(notes) or (apart and misplaced)
         else:
             prose = lead.count(" ") > max((t.count(" ") for t in seen.get(first, ())), default=0)
             is_note = apart or caption or (len(cells) == 1 < len(used) and (prose or misplaced))

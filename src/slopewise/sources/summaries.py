@@ -45,6 +45,9 @@ class _Search:
         self._rows = [row for row in table.found if row.rank not in skipped]
         self._open = [r for r in self._rows if r.signs and r.figures.filled and r.rank not in kept]
         self._kinds = Counter(row.kind for row in self._open)
+        self._borne = table.borne - Counter(
+            sign for row in table.found if row.rank in skipped for sign in row.signs
+        )
         self._matching: set[int] = set()
         """The rows that match at all, however likely that is."""
 
@@ -104,7 +107,7 @@ class _Search:
 
     def _rivals(self, row: Suspect, matches: int) -> int:
         """One more than the rows that look like this one, and are data."""
-        return 1 + max(0, min(self._table.borne[sign] for sign in row.kind) - matches)
+        return 1 + max(0, min(self._borne[sign] for sign in row.kind) - matches)
 
     def proven(self, chances: dict[int, float]) -> set[frozenset[str]]:
         """The kinds of row that match too often, or too well, for chance."""

@@ -19,6 +19,7 @@ from slopewise.sources.stretches import Roles, Stretch
 Marks: TypeAlias = NDArray[np.bool_]
 
 GAP, NAME, NO_LABELS = "a blank row above", "a name like any other", "no labels to go by"
+APART = "among a few rows below the last blank one"
 FAINT = frozenset({NAME, NO_LABELS})
 """Signs that rows of data show all the time."""
 
@@ -45,7 +46,8 @@ class Suspect:
     @property
     def kind(self) -> frozenset[str]:
         """Summaries of one table are labelled alike, whether or not a blank row precedes each."""
-        return self.signs - FAINT - {GAP} or self.signs - FAINT or self.signs
+        clear = self.signs - FAINT
+        return clear - {GAP, APART} or clear - {GAP} or clear or self.signs
 
     @property
     def faint(self) -> bool:
@@ -76,11 +78,12 @@ class Suspects:
         size, numbers = len(stretch.lines), stretch.numbers
         gaps = stretch.lines > np.append(self._next_line, stretch.ends[:-1])
         signs = {GAP: gaps, **self._label_signs(stretch)}
+        last = np.arange(size) >= size - min(_LAST_ROWS, max(2, (self.rows + size) // 3))
+        faint = self._faint_signs(stretch, last)
+        signs[APART] = np.logical_or.accumulate(gaps & last) & np.any(list(faint.values()), axis=0)
         marked = np.any(list(signs.values()), axis=0)
         usual = Usual.of(numbers[~marked] if (~marked).sum() > 1 else numbers)
         usual = self._earlier = usual.after(self._earlier)
-        last = np.arange(size) >= size - min(_LAST_ROWS, max(2, (self.rows + size) // 3))
-        faint = self._faint_signs(stretch, last)
         if (unusual := marked | np.any(list(faint.values()), axis=0)).sum() < size - 2:
             plain = Usual.of(numbers[~unusual]) if (unusual != marked).any() else usual
         else:
