@@ -267,7 +267,8 @@ def test_a_cluster_leaves_out_the_same_rows(tmp_path, monkeypatch):
 def test_the_report_says_what_was_left_out_and_repeats_the_choice(tmp_path):
     data = people(np.random.default_rng(0), 24)
     path = written(tmp_path / "a.csv", [HEADER, *data, summary(data[1:], np.sum)])
-    report = sw.lm("y ~ x", sw.read(path, drop_rows=2)).report().save(tmp_path / "report.md")
+    report = tmp_path / "report.md"
+    sw.lm("y ~ x", sw.read(path, drop_rows=2)).report(report)
     text = " ".join(report.read_text(encoding="utf-8").split())
     assert "Line 26 of the file is left out as a summary of other rows." in text
     assert "drop_rows=[2]" in text

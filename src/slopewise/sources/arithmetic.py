@@ -107,9 +107,9 @@ class Figures:
         spread = np.maximum(squares - total * mean, 0)
         statistics = [total, mean, np.sqrt(spread / (count - 1)), np.sqrt(spread / count)]
         miss = np.abs(np.array(statistics) - self.values)
-        # A sum may have been taken before its terms were rounded.
+        # A statistic may have been taken before the rows were rounded.
         drift = np.fmin(0.6 * self.usual_place * np.sqrt(count), 0.005 * np.abs(total))
-        equal = miss <= self.rounding + np.array([drift, drift / count, 0 * drift, 0 * drift])
+        equal = miss <= self.rounding + np.array([drift, *[drift / count] * 3])
         matched, summed = equal.any(axis=0), equal[0] & (nonzero > 1)
         telling = summed | (equal[1:].any(axis=0) & (spread > 1e-12 * squares))
         telling &= (self.share < _COMMON) & (count >= least_rows)

@@ -45,12 +45,14 @@ def find_notes(
     for index in range(max(end, 1), len(rows)):
         cells = {i: text for i, raw in enumerate(rows[index]) if (text := tidy(raw))}
         strangers = [i for i, text in cells.items() if not belongs(text, i)]
-        if not strangers or any(i not in numeric and i not in strangers for i in cells):
+        if not strangers:
             continue
         first, lead = next(iter(cells.items()))
         apart = bool(notes) or any(gaps[end : index + 1])
         misplaced = first in numeric and first in strangers
         caption = bool(_CAPTION.match(lead)) and not any(map(_CAPTION.match, seen.get(first, ())))
+        if not caption and any(i not in numeric and i not in strangers for i in cells):
+            continue
         if any(is_value(text) and i in numeric for i, text in cells.items()):
             is_note = caption or bool(notes) or (apart and misplaced)
         else:
