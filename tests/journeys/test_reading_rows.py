@@ -105,11 +105,13 @@ def test_a_clean_survey_is_neither_refused_nor_cut(path, seed):
     random = np.random.default_rng(seed)
     size = random.integers(8, 80) * (20 if path.stem == "large" else 1)
     answers = random.integers(seed % 2, 2 + 4 * (seed % 2), (size, random.integers(1, 7)))
+    if seed % 4 == 1:  # many items, which each person answers much alike
+        answers = (answers[:, :1] + random.normal(0, 0.5, (size, 20))).round().astype(int)
     labels = [[i, f"s{i}", random.choice(list("mmmfffx"))][seed % 3] for i in range(size)]
     rows = [[label, *row] for label, row in zip(labels, answers.tolist(), strict=True)]
     rows = [["" if random.random() < 0.08 else cell for cell in row] for row in rows]
     rows = [row for row in rows if set(row) != {""}]
-    source = sw.read(written(path, [["who", *"abcdef"[: answers.shape[1]]], *rows]))
+    source = sw.read(written(path, [["who", *"abcdefghijklmnopqrst"[: answers.shape[1]]], *rows]))
     assert cells(source, ["a"])["a"] == [None if row[1] == "" else row[1] for row in rows]
     assert not source.omissions
 

@@ -13,6 +13,7 @@ _COMMON = 0.05
 """A value that this share of the rows hold is no evidence, whatever it equals."""
 _LEAST_FROM_USUAL_CELLS = 5e-3
 """Columns go together, so many unremarkable matches prove little more than a few."""
+_COARSE = 0.1
 _MOST_DECIMALS = 9
 
 
@@ -93,6 +94,10 @@ class Figures:
         return int(np.count_nonzero(~np.isnan(self.values)))
 
     @property
+    def _largest(self) -> Floats:
+        return np.fmax(np.abs(self.low), np.abs(self.high))
+
+    @property
     def rounding(self) -> Floats:
         return self.place * 0.5001 + 1e-9 * np.abs(self.values)
 
@@ -118,9 +123,9 @@ class Figures:
         reach = np.fmax(self.sd, np.abs(self.values - self.median))
         # Neighbouring rows may be much more alike than the table as a whole.
         reach = np.fmin(reach, np.fmax(statistics[2], np.abs(self.values - mean)))
-        strange = (self.values < self.low) | (self.values > self.high)
-        strange = strange & (np.abs(self.values - mean) > statistics[2])
-        strange |= self.place < self.usual_place
+        strange = (np.abs(self.values) > 2 * self._largest) | (self.place < self.usual_place)
+        # On a coarse scale, anyone who answers all items alike matches in every column.
+        telling &= strange | (width < _COARSE * reach)
         each = np.fmax(1.5 * width / reach * np.where(strange, 0.1, 1), self.share)
         each = np.where(telling, np.fmin(each, 1), 1)
         striking = telling & (strange | (each < _LEAST_FROM_USUAL_CELLS))
@@ -146,12 +151,13 @@ class Figures:
 
     @property
     def are_medians(self) -> bool:
-        return self.filled > 1 and self._equal(self.median) and not (self.share > 0.2).any()
+        fine = int((self.place < _COARSE * self.sd).sum())
+        return fine > 1 and self._equal(self.median)
 
     def come_near_sums(self, span: Floats) -> bool:
         """As those of a total do after some of its rows were corrected."""
         near = np.abs(self.values - span[2]) < 0.25 * np.abs(span[2])
-        large = np.abs(self.values) > 2 * np.fmax(np.abs(self.low), np.abs(self.high))
+        large = np.abs(self.values) > 3 * self._largest
         return 2 * int((near & large).sum()) > self.filled
 
     def _equal(self, statistic: Floats) -> bool:

@@ -10,10 +10,11 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.sources.arithmetic import totals
-from slopewise.sources.suspects import GAP, NO_LABELS, Suspect, Suspects
+from slopewise.sources.suspects import APART, GAP, NO_LABELS, Suspect, Suspects
 
 # How small the chance must be that data would match as well as a row does.
 _POSSIBLE = 0.1
+_DOUBTFUL = 0.03
 _SURE_AT_FOOT = 1e-2
 _SURE = 1e-5
 _FAINTNESS = 1e-2
@@ -146,7 +147,7 @@ class _Search:
             unmatched = sum(other.rank not in chances for other in alike)
             if chance * (1 + unmatched) ** 3 < _SURE_AT_FOOT:
                 sure.add(row.rank)
-            elif chance < (_SURE_AT_FOOT if unmatched else _POSSIBLE) or (
+            elif chance < (_SURE_AT_FOOT if unmatched else _DOUBTFUL) or (
                 rivals == 1
                 and not row.faint
                 and _could_be_other_summary(row, self._whole(foot, chances))
@@ -206,7 +207,9 @@ class _Search:
 
 def _could_be_other_summary(row: Suspect, whole: Floats) -> bool:
     """Medians prove little, a total may be out of date, and some statistics are not tried."""
-    return row.figures.are_medians or row.figures.come_near_sums(whole) or row.captioned
+    relabelled = not row.kind <= {GAP, APART}
+    stale = relabelled and row.figures.filled > 1 and row.figures.come_near_sums(whole)
+    return row.figures.are_medians or stale or row.captioned
 
 
 def _log(chance: float) -> float:
