@@ -134,7 +134,8 @@ def test_overdispersion_is_not_taken_for_other_faults():
     rng = np.random.default_rng(0)
     s = rng.binomial(40, rng.beta(2, 2, len(DATA)))
     data = DATA.with_columns(s=s)
-    assert set(warnings(sw.glm("cbind(s, 40 - s) ~ x", data))) == {"overdispersion"}
+    assert set(warnings(sw.glm("cbind(s, 40 - s) ~ x", data, se="classical"))) == {"overdispersion"}
+    assert not warnings(sw.glm("cbind(s, 40 - s) ~ x", data))
     assert not warnings(sw.glm("cbind(s, 40 - s) ~ x", data, se="HC3"))
 
 
@@ -143,7 +144,10 @@ def test_large_weights_raise_no_false_alarm():
         "event ~ x + z", DATA.with_columns(w=pl.col("site") + 900), weights="w", se="HC1"
     )
     table = DATA.group_by("g", "event", high=pl.col("x") > 0).len()
-    for model in (survey, sw.glm("event ~ g + high", table, weights="len")):
+    for model in (
+        survey,
+        sw.glm("event ~ g + high", table, weights="len", weight_type="frequency"),
+    ):
         assert not warnings(model)
         assert line(model) == ""
 
@@ -300,14 +304,14 @@ def test_firth_and_robust_errors_are_never_advised_together():
     assert "firth" not in few.bootstrap(draws=200).explain()
     rng = np.random.default_rng(0)
     data = DATA.with_columns(s=rng.binomial(40, rng.beta(2, 2, len(DATA))))
-    spread = warnings(sw.glm("cbind(s, 40 - s) ~ x", data, firth=True))["overdispersion"]
+    spread = warnings(sw.glm("cbind(s, 40 - s) ~ x", data, firth=True, se="classical"))[
+        "overdispersion"
+    ]
     assert "bootstrap()" in spread["advice"]
 
 
-def test_weights_that_add_up_to_one_are_sent_to_robust_errors():
-    data = DATA.with_columns(w=1 / 400)
-    assert "survey weights, refit with se='HC1'" in line(sw.glm("event ~ x", data, weights="w"))
-    assert not warnings(sw.glm("event ~ x", data, weights="w", se="HC1"))
+def test_weights_that_add_up_to_one_raise_no_false_alarm():
+    assert not warnings(sw.glm("event ~ x", DATA.with_columns(w=1 / 400), weights="w"))
 
 
 def test_counts_are_judged_by_their_trials():

@@ -184,12 +184,18 @@ def test_many_rows_equal_their_counts(monkeypatch):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_firth_fits_converge_under_small_weights(seed):
+def test_firth_fits_converge_with_few_rows_to_a_level(seed):
     rng = np.random.default_rng(seed)
-    x, k, w = rng.normal(size=40), np.arange(40) % 10, rng.integers(1, 4, 40) / 100
+    x, k, w = rng.normal(size=40), np.arange(40) % 10, rng.integers(1, 4, 40)
     y = (rng.logistic(size=40) < 2 * x).astype(int)
-    model = sw.glm("y ~ x + factor(k)", {"x": x, "k": k, "y": y, "w": w}, weights="w", firth=True)
+    model = sw.glm(
+        "y ~ x + factor(k)",
+        {"x": x, "k": k, "y": y, "w": w},
+        weights="w",
+        weight_type="frequency",
+        firth=True,
+    )
     rows = model.observations()
     p, leverage = np.array(rows["fitted"]), np.array(rows["leverage"])
-    adjusted = w * (y - p) + leverage * (0.5 - p)
+    adjusted = w * (y - p) + w * leverage * (0.5 - p)
     assert np.abs([x @ adjusted, *np.bincount(k, adjusted)]).max() < 1e-6

@@ -59,7 +59,10 @@ class Study:
 
     def fit(self, data=None, outcome="y", **options):
         formula, data = f"{outcome} ~ {' + '.join(self.terms)}", self.data if data is None else data
-        return sw.glm(formula, data, self.family, **self.options | options)
+        options = self.options | options
+        if "weights" in options and self.family != "gaussian":
+            options.setdefault("weight_type", "frequency")
+        return sw.glm(formula, data, self.family, **options)
 
 
 def law(*strategies, options=({}, {"weights": "w"}, {"se": "HC3"}, {"cluster": "school"})):

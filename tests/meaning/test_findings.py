@@ -31,6 +31,7 @@ DATA = simulated()
 INVERSES = {
     "sqrt(p)": lambda value: {"p": value**2},
     "exp(z)": lambda value: {"z": math.log(value) if value else -800},
+    "log(x/share)": lambda value: {"x": math.exp(value) / 2, "share": 0.5},
     "x/share": lambda value: {"x": value / 2, "share": 0.5},
 }
 """Columns that give a value to each expression of which a finding may speak."""

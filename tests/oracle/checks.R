@@ -21,6 +21,8 @@ fit <- function(case, data = head(d, if (is.null(case$rows)) n else case$rows)) 
   arguments <- list(as.formula(case$formula), data = data)
   if (!is.null(case$weights)) arguments$weights <- data[[case$weights]]
   if (is.null(case$family)) return(do.call(lm, arguments))
+  # A logistic model's weights are sampling weights, which have a mean of 1 in the rows fitted.
+  if (!is.null(case$weights)) arguments$weights <- arguments$weights / mean(arguments$weights[!is.na(data$x)])
   # A second fit from the solution leaves no trace of the last step in the working weights.
   first <- do.call(glm, c(arguments, family = "binomial", control = list(tight)))
   start <- list(replace(coef(first), is.na(coef(first)), 0))
@@ -58,7 +60,8 @@ errors <- each(list(
 errors[[3]]$checks$breusch_pagan <- tested(bptest(fit(errors[[3]])))
 
 # Each added column is tested by a refit: F for a linear model, and Rao's score for a logistic one.
-added <- each(c(models, list(linear("y ~ x + I(x^2) + z"))), function(m, case) {
+# Sampling weights bring robust tests, so that model is tested without them.
+added <- each(c(models[-7], list(logistic("event ~ x + offset(o)"), linear("y ~ x + I(x^2) + z"))), function(m, case) {
   data <- d[names(fitted(m)), ]
   m <- fit(case, data)
   data$e <- (if (is.null(case$family)) fitted(m) else m$linear.predictors) - (if (is.null(m$offset)) 0 else m$offset)

@@ -17,9 +17,12 @@ d$above <- as.numeric(d$x > 10)
 write.csv(d, "logistic.csv", row.names = FALSE, quote = FALSE)
 
 tight <- glm.control(epsilon = 1e-14, maxit = 100)
-fit <- function(formula, weights = NULL, family = binomial()) {
+fit <- function(formula, weights = NULL, family = binomial(), expand = FALSE) {
   call <- bquote(glm(.(as.formula(formula)), family, d, control = tight))
   if (!is.null(weights)) call$weights <- as.name(weights)
+  if (expand && !is.null(weights)) {
+    call <- bquote(glm(.(as.formula(formula)), family, d[rep(1:n, d[[.(weights)]]), ], control = tight))
+  }
   # glm() takes its errors from the weights before its last step, so start again at the answer.
   call$start <- unname(coef(eval(call)))
   eval(call)
@@ -70,7 +73,7 @@ fits <- lapply(list(
   list(formula = "cbind(s, f) ~ x + b", weights = "w"), list(formula = "y ~ x + offset(o)"),
   list(formula = "y ~ 0 + z + b"), list(formula = "y ~ x + site")
 ), function(case) {
-  m <- fit(case$formula, case$weights)
+  m <- fit(case$formula, case$weights, expand = TRUE)
   c(case, list(
     wald = unname(t(coef(summary(m)))), profile = profile_ends(m),
     mass = unname(t(suppressMessages(confint(m)))), statistics = measures(m),

@@ -20,9 +20,10 @@ def cases(topic):
 
 def fitted(case):
     data = DATA.head(case.get("rows", len(DATA)))
-    return sw.glm(
-        case["formula"], data, case.get("family", "gaussian"), weights=case.get("weights")
-    )
+    options = {key: case[key] for key in ("weights",) if key in case}
+    if options and "family" in case:
+        options["weight_type"] = "sampling"
+    return sw.glm(case["formula"], data, case.get("family", "gaussian"), **options)
 
 
 def results(model):

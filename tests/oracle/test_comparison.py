@@ -19,7 +19,10 @@ cases = pytest.mark.parametrize(
 
 
 def options(case):
-    return {"family": "gaussian"} | {key: case[key] for key in OPTIONS if key in case}
+    # R's binomial family makes no allowance for overdispersion.
+    return {"family": "gaussian", "se": "classical"} | {
+        key: case[key] for key in OPTIONS if key in case
+    }
 
 
 def agree(found, expected, rtol=1e-7):

@@ -24,6 +24,9 @@ def cases(topic):
 
 
 def fitted(case, **more):
+    if "weights" in case and "family" not in case:
+        # R's binomial family makes no allowance for overdispersion.
+        more |= {"weight_type": "frequency", "se": "classical"}
     return sw.glm(case["formula"], DATA, **{k: case[k] for k in OPTIONS if k in case}, **more)
 
 

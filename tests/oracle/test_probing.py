@@ -66,7 +66,9 @@ CASES = {
     "per_log": lambda: lm("y ~ log(p) * h").slopes("log(p)"),
     "chances": lambda: logistic().standardize("latent").means("g", by="h"),
     "logistic_slopes": lambda: logistic().slopes("x", at={"z": [-1, 1]}),
-    "counted": lambda: sw.glm("cbind(wins, losses) ~ g + x", DATA).means("g", at={"x": 10}),
+    "counted": lambda: sw.glm("cbind(wins, losses) ~ g + x", DATA, se="classical").means(
+        "g", at={"x": 10}
+    ),
     "regions": lambda: lm("y ~ x * z + g").standardize().johnson_neyman("x", "z"),
     "regions_clustered": lambda: lm("y ~ x * z + g", cluster="school").johnson_neyman("x", "z"),
     "regions_log": lambda: lm("y ~ x * log(p)").johnson_neyman("x", "p"),
@@ -75,9 +77,9 @@ CASES = {
     "regions_own": lambda: lm("y ~ x + I(x^2)").johnson_neyman("x", "x"),
     "regions_factor": lambda: lm("y ~ h * z").johnson_neyman("h", "z"),
     "regions_three_way": lambda: lm("y ~ x * z * h").johnson_neyman("x", "z", at={"h": "yes"}),
-    "regions_logistic": lambda: sw.glm("cbind(wins, losses) ~ h * z", DATA).johnson_neyman(
-        "h", "z"
-    ),
+    "regions_logistic": lambda: sw.glm(
+        "cbind(wins, losses) ~ h * z", DATA, se="classical"
+    ).johnson_neyman("h", "z"),
 }
 TUKEY_CASES = {
     "tukey": lambda: factorial().differences("g"),

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from slopewise.analysis.learned_influence import LearnedInfluence
 from slopewise.analysis.standardize import Scaled, base_values
 from slopewise.core.arrays import Floats
 from slopewise.core.distributions import critical_t
@@ -20,7 +21,7 @@ from slopewise.formula.syntax import Expression
 def beta_errors(scaled: Scaled) -> Floats:
     """Standard errors by the model's interval method. The intercept keeps its ordinary one."""
     if "beta_errors" not in scaled.cache:
-        errors, first = row_norms(scaled.coefficients.root), int(scaled.fit.design.intercept)
+        errors, first = scaled.coefficients.errors(), int(scaled.fit.design.intercept)
         if scaled.interval != "classical" and len(errors) > first:
             rows = np.eye(len(errors))[first:]
             errors[first:] = np.sqrt(beta_covariance(scaled, rows, diagonal=True))
@@ -64,12 +65,14 @@ def beta_covariance(scaled: Scaled, rows: Floats, diagonal: bool = False) -> Flo
         from slopewise.analysis.bootstrap import median_mad_covariance
 
         covariance = rows @ median_mad_covariance(scaled) @ rows.T
+        lost = scaled.coefficients.unsupported(rows)
+        covariance[lost] = covariance[:, lost] = np.nan
     elif scaled.interval == "robust":
         return _robust(scaled, rows, diagonal)
     elif scaled.interval == "normal":
         covariance = rows @ _normal_theory(scaled) @ rows.T
     else:
-        root = rows @ scaled.coefficients.root
+        root = scaled.coefficients.spread(rows)
         covariance = root @ root.T
     return covariance.diagonal() if diagonal else covariance
 
@@ -84,6 +87,7 @@ class _Influence:
     bases: Sequence[Expression] | None
     means: Floats
     latent: bool
+    learned: LearnedInfluence | None
 
     def __call__(self, fitted: FittedBlock) -> Floats:
         block, count = fitted.block, len(self.means)
@@ -99,6 +103,8 @@ class _Influence:
         influence += np.dot(self.through_moments, moments)
         if block.weights is not None:
             influence *= block.weights
+        if self.learned:
+            influence += self.learned(block)
         return influence
 
 
@@ -132,8 +138,9 @@ def _robust(scaled: Scaled, rows: Floats, diagonal: bool) -> Floats:
     parts = [squares, -squares @ variances, *([deviations] if deviations.any() else [])]
     whitened = rows @ through_b @ fit.solution.inverse
     bases = None if scaled.method == "columns" else list(fit.design.powers.bases.values())
+    learned = LearnedInfluence.of(scaled, rows)
     influence = _Influence(
-        whitened @ fit.solution.inverse.T, np.column_stack(parts), bases, means, latent
+        whitened @ fit.solution.inverse.T, np.column_stack(parts), bases, means, latent, learned
     )
     found = sandwich(
         fit, influence, fit.specification.se if fit.robust else "HC3", diagonal, pins=True

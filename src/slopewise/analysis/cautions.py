@@ -6,6 +6,7 @@ import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import compress
 from typing import get_args
 
 import numpy as np
@@ -55,6 +56,7 @@ def about_the_estimates(fit: Fit, standard: Scaled | None, estimates: Estimates)
         "constant_outcome",
         "perfect",
         "few_clusters",
+        "one_cluster",
         "understated",
         "idle_power",
         "dependent",
@@ -72,6 +74,7 @@ def _about_the_intervals(standard: Scaled, betas: Estimates) -> Iterator[Caution
         (lost := slopes & np.isnan(betas.conf_low)).any()
         and betas.interval == "robust"
         and fit.df_residual
+        and not fit.clusters
     ):
         yield Caution("full_leverage", names[lost].tolist())
     # The beta of a group's mean is its distance from the overall mean, which nothing else tests.
@@ -106,6 +109,8 @@ def _about_the_fit(fit: Fit) -> Iterator[Caution]:
         yield Caution("two_valued_outcome", [outcome])
     if fit.clusters and fit.clusters < _FEW_CLUSTERS:
         yield Caution("few_clusters", numbers={"clusters": fit.clusters})
+    if (alone := fit.coefficients.unsupported() & fit.solution.kept).any():
+        yield Caution("one_cluster", list(compress(fit.design.names, alone)))
     if fit.understated and not fit.perfect:
         yield Caution("understated", fit.understated)
     if (tally := fit.tally) and tally.incomplete > _MANY_DROPPED * tally.total:

@@ -19,7 +19,7 @@ def wald_coefficients(scaled: Scaled, level: float = 0.95) -> Estimates:
     """As an ordinary fit in these units would print them."""
     fit, coefficients = scaled.fit, scaled.coefficients
     values = np.where(fit.solution.kept, coefficients.values, np.nan)
-    estimates = t_estimates(values, row_norms(coefficients.root), coefficients.df, level)
+    estimates = t_estimates(values, coefficients.errors(), coefficients.df, level)
     return estimates.keyed({"term": fit.design.names})
 
 

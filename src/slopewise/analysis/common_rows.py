@@ -25,7 +25,7 @@ def _event(fit: Fit) -> str | None:
 
 def _errors(fit: Fit) -> str:
     cluster = fit.specification.cluster
-    return f"clustered by {cluster}" if cluster else fit.specification.se
+    return f"clustered by {' and '.join(sorted(cluster))}" if cluster else fit.specification.se
 
 
 _MUST_MATCH: Sequence[tuple[str, Callable[[Fit], object], str]] = [
@@ -37,6 +37,11 @@ _MUST_MATCH: Sequence[tuple[str, Callable[[Fit], object], str]] = [
     ("families", lambda fit: fit.family.name, "Fit them all with lm(), or all with glm()."),
     ("events", _event, "Give each the same event=."),
     ("weights", lambda fit: fit.specification.weights or "none", "Give each the same weights=."),
+    (
+        "kinds of weight",
+        lambda fit: fit.specification.weight_type,
+        "Give each the same weight_type=.",
+    ),
     ("standard errors", _errors, "Give each the same se= or cluster=, which the test then uses."),
     (
         "penalties",

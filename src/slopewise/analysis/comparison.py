@@ -28,6 +28,7 @@ class Change:
     grows: bool
     gain: float
     """The R² that the larger model has over the smaller."""
+    loss: Loss
     test: JointTest
     """As in R, an F test takes its error from the largest model of a nested sequence."""
     step_test: JointTest
@@ -79,7 +80,7 @@ class Comparison:
             "p_value": [c and c.test.p_value for c in changes],
             **(
                 {
-                    "step_statistic": [c and c.step_test.statistic for c in changes],
+                    "step_statistic": [c and reported_statistic(c.step_test) for c in changes],
                     "step_p_value": [c and c.step_test.p_value for c in changes],
                 }
                 if self.pools_error
@@ -100,7 +101,8 @@ def compare(given: Sequence[Scaled], reorder: bool = True) -> Comparison:
     changes = [step(*pair) for pair in pairwise(order)]
     largest = fits[order[-1]]
     growing = [change for change in changes if change and change.grows]
-    if len(growing) == len(changes) and largest.linear and not largest.robust and largest.sigma > 0:
+    estimated = (largest.linear and not largest.robust) or largest.quasi
+    if len(growing) == len(changes) and estimated and largest.scale > 0:
         changes[:-1] = [_against(change, largest) for change in growing[:-1]]
     return Comparison(
         [_in_units_of(given[i], fits[i]) for i in order],
@@ -111,8 +113,7 @@ def compare(given: Sequence[Scaled], reorder: bool = True) -> Comparison:
 
 
 def _against(change: Change, largest: Fit) -> Change:
-    fall = change.nesting.smaller.deviance - change.nesting.larger.deviance
-    return replace(change, test=Loss(int(change.test.df), max(fall, 0)).test(largest))
+    return replace(change, test=change.loss.test(largest))
 
 
 def _in_units_of(scaled: Scaled, fit: Fit) -> Scaled:
@@ -135,4 +136,4 @@ def _change(before: Fit, after: Fit) -> Change | None:
     loss = Submodels(larger).loss(*found.restrictions()) if restricted else Loss(df, max(fall, 0))
     gain = fall / larger.total_deviance if larger.total_deviance > 0 else math.nan
     test = loss.test(larger)
-    return Change(found, larger is after, gain, test, test)
+    return Change(found, larger is after, gain, loss, test, test)

@@ -42,7 +42,7 @@ def describe(fit: Fit) -> Descriptives:
         root = root / np.where([spread.sd > 0 for spread in spreads], row_norms(root.T), np.nan)
         r = np.clip(root.T @ root, -1, 1)
         p_values = t_p_values(r * np.sqrt((fit.n - 2) / (1 - r * r)), fit.n - 2)
-    plain = not (fit.specification.weights or fit.clusters or fit.trials) and fit.n > 2
+    plain = not (fit.weighted or fit.clusters or fit.trials) and fit.n > 2
     return Descriptives(nodes, spreads, r, p_values if plain else None)
 
 

@@ -88,9 +88,9 @@ def _ranking(values: Floats, fitted: FittedBlock) -> Floats:
 def _ordered_pairs(fit: Fit) -> float:
     """The weight of the pairs in which the event has the higher prediction. A tie counts half."""
     values, edges = fit.solution.values, [-math.inf, math.inf]
-    if fit.n > _SORTED_ROWS:
+    if fit.size > _SORTED_ROWS:
         sketch = np.sort(np.concatenate(fit.fold(partial(_sketch, values), list.__add__)))
-        bands = math.ceil(fit.n / _SORTED_ROWS)
+        bands = math.ceil(fit.size / _SORTED_ROWS)
         edges[1:1] = np.unique(sketch[np.arange(1, bands) * len(sketch) // bands]).tolist()
     pairs = below = 0.0
     for low, high in pairwise(edges):

@@ -150,6 +150,7 @@ Topic = Literal[
     "empty_column",
     "two_valued_outcome",
     "few_clusters",
+    "one_cluster",
     "understated",
     "many_dropped",
     "few_rows",

@@ -13,12 +13,13 @@ from slopewise.fit.fit import Fit
 from slopewise.formula.design import Design, Factor
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.functions import CATEGORICAL
+from slopewise.formula.powers import as_line
 from slopewise.formula.syntax import Expression, bare, is_call
 
 Case: TypeAlias = Mapping[str, Any]
 """By text: a number for a numeric expression, and weights over its levels for a factor.
 
-Other inputs stay at their means, and other factors have equal weight on every level.
+Other inputs and ratios stay at their means, and other factors have equal weight on every level.
 """
 
 _TINY = 1e-30
@@ -46,6 +47,8 @@ def design_rows(fit: Fit, cases: Sequence[Case], slope_of: Expression | None = N
         }:
             usual = Scope(design.learned, None, given).numbers(inner[text])
             given[text] = np.array([c.get(text, u) for c, u in zip(cases, usual, strict=True)])
+        for base in design.composites.values():
+            _hold_at_mean(fit, base, cases, slope_of, given)
         if slope_of is not None:
             usual = Scope(design.learned, None, given).numbers(slope_of)
             given[slope_of.text] = usual + 1j * _TINY
@@ -64,6 +67,26 @@ def design_rows(fit: Fit, cases: Sequence[Case], slope_of: Expression | None = N
         rows[-1] = sum(scope.numbers(node) for node in design.offsets)
     found: Floats = rows.T if slope_of is None else rows.T.imag / _TINY
     return found
+
+
+def _hold_at_mean(
+    fit: Fit,
+    base: Expression,
+    cases: Sequence[Case],
+    slope_of: Expression | None,
+    given: dict[str, Any],
+) -> None:
+    """Put a ratio at its own mean, as centring does, in each case that sets no part of it."""
+    learned, parts = fit.design.learned, {node.text for node in base.walk()}
+    line = as_line(base, Scope(learned, None))
+    if slope_of is None or slope_of.text not in {node.text for node in line.node.walk()} - {
+        line.node.text
+    }:
+        free = [parts.isdisjoint(case) for case in cases]
+        usual = Scope(learned, None, given).numbers(line.node)
+        given[line.node.text] = np.where(free, line.solve(fit.spreads[base.text].mean), usual)
+        if base.text in given and base is not line.node:
+            given[base.text] = np.where(free, fit.spreads[base.text].mean, given[base.text])
 
 
 def _mixes(factor: Factor, cases: Sequence[Case], design: Design, scope: Scope) -> Floats:

@@ -114,6 +114,9 @@ class Grouped:
                 statistic = _wald(fits.effects[first:], self._robust[first:, first:], slopes)
             statistic = np.where((rss > 0) & (slopes > 0), statistic / slopes, np.nan)
             log_likelihood = normal_log_likelihood(rss, n, fits.log_weights)
+            if self.specification.weight_type == "sampling":
+                # Each group's weights are rescaled to a mean of 1, and there is no likelihood.
+                variance, log_likelihood = variance * n / fits.weight, log_likelihood * np.nan
             columns = {
                 "n": n.astype(int),
                 "df_residual": df,

@@ -39,9 +39,8 @@ def cumulative(blocks: Sequence[str]) -> list[str]:
 
 def fit_together(wanted: Specification, formulas: Sequence[str], source: Source) -> list[Fit]:
     """Fit each formula, with the options of `wanted`, to the rows that are complete for all."""
-    reserved = [name for name in (wanted.weights, wanted.cluster) if name is not None]
     # A large file types only the columns that it is told of, so the widest formula goes first.
-    plans = [plan(formula, source, reserved) for formula in reversed(formulas)][::-1]
+    plans = [plan(formula, source, wanted.reserved) for formula in reversed(formulas)][::-1]
     _check_options(wanted, plans)
     everything = tuple(dict.fromkeys(name for each in plans for name in each.variables))
     specifications = [_for(wanted, each, everything) for each in plans]
@@ -87,7 +86,12 @@ def _part(whole: Fit, wanted: Specification, planned: Plan) -> Fit | None:
     chosen = [*(places[column] for column in design.columns[design.intercept :]), -1]
     root = triangular(whole.moments.root[:, chosen])
     moments = replace(whole.moments, means=whole.moments.means[chosen], root=root)
-    own = replace(wanted, weights=whole.specification.weights, cluster=whole.specification.cluster)
+    own = replace(
+        whole.specification,
+        formula=wanted.formula,
+        choices=wanted.choices,
+        also_complete=wanted.also_complete,
+    )
     fit = linear_fit(own, design, moments, solve(moments.compressed(design.intercept)))
     sample, outcome = whole.rows("a block"), design.outcome.node
     described = {*design.numbers, *design.powers.bases, *design.inputs}
@@ -96,7 +100,9 @@ def _part(whole: Fit, wanted: Specification, planned: Plan) -> Fit | None:
         fit,
         log_likelihood=whole.log_likelihood - fit.n / 2 * math.log(fit.deviance / whole.deviance),
         spreads={text: spread for text, spread in whole.spreads.items() if text in described},
-        sample=replace(sample, layout=Layout.of(design, own.weights)),
+        sample=replace(
+            sample, layout=Layout.of(design, sample.layout.weights, sample.layout.mean_weight)
+        ),
         tally=whole.tally,
     )
     return with_robust_errors(fit) if fit.robust else fit

@@ -36,7 +36,7 @@ def hypothesis_tests(scaled: Scaled, texts: Sequence[object], level: float = 0.9
     for position in np.flatnonzero(~own.estimable(rows)):
         raise _inestimable(scaled, hypotheses[position])
     count = len(rows)
-    root = rows @ own.root if scaled.interval == "classical" else _beta_root(scaled, rows)
+    root = own.spread(rows) if scaled.interval == "classical" else _beta_root(scaled, rows)
     sides = Coefficients(rows @ own.values + plus, root, own.df, np.empty((count, 0)))
     estimates = sides.wald(np.eye(count), level).keyed({"hypothesis": [h.text for h in hypotheses]})
     with np.errstate(over="ignore"):

@@ -186,9 +186,9 @@ def _unexplained(products: Floats, widths: Sequence[int]) -> Floats:
 
 def _logistic(fit: Fit, terms: Sequence[Term], bits: Sequence[int], sets: Ints) -> Floats:
     """McFadden's R² of each allowed set of terms, by refitting."""
-    if len(sets) * fit.n > MOST_ROWS_REFITTED:
+    if len(sets) * fit.size > MOST_ROWS_REFITTED:
         raise SlopewiseError(
-            f"Importance would refit {len(sets):,} logistic models to {fit.n:,} rows each, and "
+            f"Importance would refit {len(sets):,} logistic models to {fit.size:,} rows each, and "
             f"the limit is {MOST_ROWS_REFITTED:,} rows in all. Use fewer terms or rows, or anova()."
         )
     submodels, identity = Submodels(fit), np.eye(len(fit.design.columns))

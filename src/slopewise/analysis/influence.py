@@ -40,13 +40,6 @@ class Size:
         )
 
 
-def pearson_residuals(fitted: FittedBlock, linear: bool) -> Floats:
-    """Residuals on the scale where the model gives them all one variance."""
-    if linear and fitted.block.weights is None:
-        return fitted.residual
-    return fitted.score / np.sqrt(fitted.working_weights)
-
-
 def _signed_root(squares: Floats, signs: Floats) -> Floats:
     roots: Floats = np.copysign(np.sqrt(squares), signs)
     return roots
@@ -63,7 +56,7 @@ class Deletion:
         self.rest = 1 - self.leverage
         # A row of leverage 1 has no residual, and the model cannot be fitted without it.
         self.rest[self.pinned] = np.nan
-        self.pearson = pearson_residuals(fitted, size.linear)
+        self.pearson = fitted.pearson
 
     @cached_property
     def _deviance_residual(self) -> Floats:
@@ -73,7 +66,9 @@ class Deletion:
         excess = BINOMIAL.loss(block.y, self.fitted.eta)
         if block.trials is not None:
             excess -= special.entr(block.y) + special.entr(1 - block.y)
-        squares = 2 * np.maximum(excess, 0) * (1 if block.weights is None else block.weights)
+        squares = 2 * np.maximum(excess, 0)
+        if block.weights is not None:
+            squares *= block.for_one_case(block.weights)
         return _signed_root(squares, self.pearson)
 
     @cached_property
@@ -121,7 +116,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Largest:
-    """The few rows whose values are largest in size, in falling order."""
+    """The few rows whose values are largest in size, in falling order, once for each case."""
 
     rows: Sequence[Row] = ()
 
@@ -130,13 +125,13 @@ class Largest:
         sizes, rows = np.abs(values), fitted.block.rows
         sizes[np.isnan(sizes)] = -1
         found: list[Row] = []
-        chunk, indices = rows.chunk, in_chunk(rows)
+        chunk, indices, copies = rows.chunk, in_chunk(rows), fitted.block.copies
         while len(found) < MOST_NAMED and sizes[best := sizes.argmax()] > 0:
             index, sizes[best] = int(indices[best]), -1
-            found.append(
-                Row(float(values[best]), chunk.part, chunk.start + index, chunk.place(index))
-            )
-        return cls(found)
+            cases = 1 if copies is None else int(min(copies[best], MOST_NAMED))
+            place = "a case in " * (cases > 1) + chunk.place(index)
+            found += [Row(float(values[best]), chunk.part, chunk.start + index, place)] * cases
+        return cls(found[:MOST_NAMED])
 
     def merge(self, other: Largest) -> Largest:
         rows = sorted([*self.rows, *other.rows], key=lambda row: -abs(row.value))
@@ -188,7 +183,7 @@ class _Measure:
             "covratio": deletion.covratio,
         }
         if self.directions is not None:
-            pull = deletion.shift * np.sqrt(fitted.working_weights)
+            pull = deletion.shift * np.sqrt(fitted.case_weights)
             columns["dfbetas"] = np.dot(self.directions, fitted.whitened) * pull
         return columns
 
@@ -205,5 +200,5 @@ def observations(scaled: Scaled, dfbetas: bool = False) -> dict[str, Any]:
         measure = replace(measure, directions=rows / sizes[:, None])
     columns = fit.collect(measure)
     by_term = zip(fit.design.names, columns.pop("dfbetas", ()), strict=False)
-    places = np.arange(int(fit.n)) if selection.whole else selection.positions()
+    places = np.arange(fit.size) if selection.whole else selection.positions()
     return {"row": places + 1, **columns, **{f"dfbetas_{name}": row for name, row in by_term}}

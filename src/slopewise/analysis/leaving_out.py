@@ -20,6 +20,7 @@ from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import Estimate, Estimates
 from slopewise.core.families import BINOMIAL
 from slopewise.core.moments import weighted_sums
+from slopewise.core.rows import as_floats
 from slopewise.fit.fit import Fit, FittedBlock
 from slopewise.fit.fitting import fit_sample
 
@@ -117,7 +118,9 @@ def _tested(scaled: Scaled) -> Estimates:
 
 def _without(fit: Fit, rows: Sequence[Row]) -> Fit | None:
     sample = fit.rows("a refit")
-    source = _Blanked(sample.selection.source, fit.design.outcome.node.variables[0], rows)
+    counts = sample.selection.screen.frequencies
+    column = counts or fit.design.outcome.node.variables[0]
+    source = _Lessened(sample.selection.source, column, counts is not None, rows)
     selection = replace(sample.selection, source=cast("Source", source), whole=False)
     try:
         refit = fit_sample(fit.specification, replace(sample, selection=selection, blocks=()))
@@ -127,11 +130,12 @@ def _without(fit: Fit, rows: Sequence[Row]) -> Fit | None:
 
 
 @dataclass(frozen=True)
-class _Blanked:
-    """A source's fold, with one column missing in some rows so that a fit leaves them out."""
+class _Lessened:
+    """A source's fold without some cases: their rows have a missing value, or a lower count."""
 
     source: Source
     column: str
+    counted: bool
     rows: Sequence[Row]
 
     @property
@@ -144,20 +148,25 @@ class _Blanked:
         summarise: Callable[[Chunk], Summary],
         merge: Callable[[Summary, Summary], Summary],
     ) -> Summary:
-        return self.source.fold(names, partial(_blanked, self.column, self.rows, summarise), merge)
+        lessened = partial(_lessened, self.column, self.counted, self.rows, summarise)
+        return self.source.fold(names, lessened, merge)
 
 
-def _blanked(
-    name: str, rows: Sequence[Row], summarise: Callable[[Chunk], Summary], chunk: Chunk
+def _lessened(
+    name: str,
+    counted: bool,
+    rows: Sequence[Row],
+    summarise: Callable[[Chunk], Summary],
+    chunk: Chunk,
 ) -> Summary:
-    blank = np.isin(
-        np.arange(chunk.size), [r.index - chunk.start for r in rows if r.part == chunk.part]
-    )
-    if blank.any():
-        values = chunk.columns[name]
-        if isinstance(values, Coded):
-            values = replace(values, codes=np.where(blank, -1, values.codes))
+    places = [row.index - chunk.start for row in rows if row.part == chunk.part]
+    if places := [place for place in places if 0 <= place < chunk.size]:
+        values, fewer = chunk.columns[name], np.bincount(places, minlength=chunk.size)
+        if counted:
+            values = as_floats(values) - fewer
+        elif isinstance(values, Coded):
+            values = replace(values, codes=np.where(fewer, -1, values.codes))
         else:
-            values = np.where(blank, np.nan, values)
+            values = np.where(fewer, np.nan, values)
         chunk = replace(chunk, columns={**chunk.columns, name: values})
     return summarise(chunk)

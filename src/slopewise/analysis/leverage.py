@@ -45,4 +45,4 @@ class WideLeverage:
         ]
         for (first, a), (second, b) in product(entries, repeat=2):
             squares += self.across[first, second] * a * b
-        return squares * fitted.working_weights
+        return squares * fitted.case_weights

@@ -83,12 +83,7 @@ def combined(weights: Floats, rows: Floats) -> Floats:
 def joint_test(fit: Fit, rows: Floats) -> JointTest:
     """Test that all the estimable rows are zero."""
     rows = rows[fit.coefficients.estimable(rows[:, :-1])]
-    test = fit.coefficients.joint(rows[:, :-1], rows[:, -1])
-    if not fit.robust:
-        return test
-    # Too few clusters cannot test so many restrictions at once.
-    df = replace(fit.coefficients, root=fit.solution.inverse).joint(rows[:, :-1]).df
-    return test if test.df == df else JointTest(math.nan, df, test.df_residual)
+    return fit.coefficients.joint(rows[:, :-1], rows[:, -1])
 
 
 def equality_test(fit: Fit, rows: Floats, size: int = 1) -> JointTest | None:

@@ -276,7 +276,15 @@ def left_over(fit: Fit, varied: Iterable[str]) -> dict[str, Condition]:
     """Where the predictors that a table does not vary stand: at their means, or averaged."""
     design, skipped = fit.design, _with_inputs(fit.design, varied)
     rest: dict[str, Condition] = {}
-    for text, node in design.inputs.items():
+    free = {
+        text: base
+        for text, base in design.composites.items()
+        if skipped.isdisjoint(node.text for node in base.walk())
+    }
+    # An input matters only through a base that is not held at its own mean.
+    others = [base for text, base in design.powers.bases.items() if text not in free]
+    needed = {found.text for node in (*others, *design.offsets) for found in design.inputs_of(node)}
+    for text, node in ({t: n for t, n in design.inputs.items() if t in needed} | free).items():
         rest[text] = At(node, fit.spreads[text].mean, fit.spreads[text], "mean")
     for text, factor in design.factors.items():
         if not follows_inputs(factor, design):

@@ -37,6 +37,11 @@ def with_likelihood_intervals(scaled: Scaled, wald: Estimates, interval: str | N
             "interval='profile' rests on the likelihood, so it cannot allow for se= or cluster=. "
             "Use interval='wald', or fit the model without them."
         )
+    if interval == "profile" and fit.quasi:
+        raise SlopewiseError(
+            "interval='profile' rests on the likelihood, and these counts vary more than it "
+            "allows. Use interval='wald', or force the plain errors with se='classical'."
+        )
     if interval == "wald" or (interval is None and not profiled_by_default(fit)):
         return wald
     key = ("profile", wald.level)
@@ -52,7 +57,7 @@ def profiled_by_default(fit: Fit) -> bool:
         rank > MOST_FIRTH_COEFFICIENTS or fit.n * rank > MOST_FIRTH_CELLS
     ):
         return False
-    return not fit.robust and fit.n <= MOST_ROWS and rank <= MOST_COEFFICIENTS
+    return not (fit.robust or fit.quasi) and fit.n <= MOST_ROWS and rank <= MOST_COEFFICIENTS
 
 
 def _profiled(scaled: Scaled, wald: Estimates) -> Estimates:
@@ -88,7 +93,7 @@ class _Profile:
     def of(cls, fit: Fit) -> _Profile:
         purpose = "a profile-likelihood interval"
         sample, solution = fit.rows(purpose), fit.solution
-        hold = fit.n * (len(sample.layout.dense) + 1) <= _HELD_CELLS
+        hold = fit.size * (len(sample.layout.dense) + 1) <= _HELD_CELLS
         blocks = fit.fold(lambda fitted: [fitted.block] if hold else [], list.__add__, purpose)
         sample = replace(sample, blocks=tuple(blocks))
         least = sample.fold(partial(_heights, solution.values[None]), add)[0, 0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -38,7 +38,28 @@ def median_and_mad(fit: Fit, node: Expression) -> tuple[float, float]:
 
 
 def percentiles(fit: Fit, node: Expression, percents: Sequence[float]) -> list[float]:
-    """R's default percentiles. Past two million rows they come from evenly spaced rows."""
-    step = math.ceil(fit.n / _MOST_VALUES) if fit.sample else 1
-    found = fit.collect(lambda b: {"x": b.block.scope.numbers(node)[::step].copy()}, "percentiles")
-    return [float(value) for value in np.percentile(found["x"], percents)]
+    """Past two million rows they come from evenly spaced rows."""
+    step = max(1, math.ceil(fit.size / _MOST_VALUES))
+    return percentiles_of(fit, lambda fitted: fitted.block.scope.numbers(node), percents, step)
+
+
+def percentiles_of(
+    fit: Fit, measure: Callable[[FittedBlock], Floats], percents: Sequence[float], step: int = 1
+) -> list[float]:
+    """R's default percentiles of the cases in every `step`th row."""
+
+    def spaced(fitted: FittedBlock) -> dict[str, Floats]:
+        found = {"values": measure(fitted), "copies": fitted.block.copies}
+        return {name: own[::step].copy() for name, own in found.items() if own is not None}
+
+    found = fit.collect(spaced, "percentiles")
+    if "copies" not in found:
+        return [float(value) for value in np.percentile(found["values"], percents)]
+    order = np.argsort(found["values"])
+    ends = np.cumsum(found["copies"][order])
+    ranks = np.array(percents) / 100 * (ends[-1] - 1)
+    low, high = (
+        found["values"][order[np.searchsorted(ends, whole(ranks), "right")]]
+        for whole in (np.floor, np.ceil)
+    )
+    return [float(value) for value in low + (high - low) * (ranks % 1)]

@@ -155,10 +155,16 @@ class Reading:
                 size = len(factor.levels)
                 conditions[node.text] = Among(factor, np.full(size, 1 / size))
                 continue
-            for found in self.design.inputs_of(node):
+            for found in self._at_own_means(node):
                 spread = self.fit.spreads[found.text]
                 conditions[found.text] = At(found, spread.mean, spread, "mean")
         return list(conditions.values())
+
+    def _at_own_means(self, subject: Expression) -> list[Expression]:
+        """A ratio itself, as in centring, and otherwise the inputs."""
+        composites = self.design.composites.values()
+        ratios = [base for base in composites if self.dials.subject(base).text == subject.text]
+        return ratios or list(self.design.inputs_of(subject))
 
     def joint(self, columns: Sequence[int]) -> JointTest:
         kept = [j for j in columns if self.fit.solution.kept[j]]

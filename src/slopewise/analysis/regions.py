@@ -110,6 +110,11 @@ def johnson_neyman(
     along = [focal.rows(_cases(case, node, _across(fit, node))) for case in places.cases]
     defined(np.array([rows[0] for rows in along]), places)
     gap = gap_in(fit, np.vstack([rows[np.isfinite(rows).all(axis=1)] for rows in along]), what)
+    if any(fit.coefficients.unsupported(rows[:, :-1]).any() for rows in along):
+        raise SlopewiseError(
+            f"There is no clustered error for {what}, because one cluster alone decides it. "
+            "Without one, it has no regions."
+        )
     values = _search_values(fit, node)
     found = []
     for place, rows in zip(places.conditions, along, strict=True):
@@ -265,4 +270,4 @@ def _counts(fit: Fit, node: Expression, boundaries: Floats) -> list[int]:
 
 def _count_block(node: Expression, boundaries: Floats, fitted: FittedBlock) -> Floats:
     regions = np.searchsorted(boundaries, fitted.block.scope.numbers(node))
-    return np.bincount(regions, fitted.block.trials, len(boundaries) + 1).astype(float)
+    return np.bincount(regions, fitted.block.units, len(boundaries) + 1).astype(float)

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
+from slopewise.analysis.quantiles import percentiles_of
 from slopewise.analysis.standardize import Scaled
 from slopewise.core.arrays import Floats
-from slopewise.fit.fit import FittedBlock
 
 
 @dataclass(frozen=True)
@@ -36,12 +34,9 @@ def residual_summary(scaled: Scaled) -> ResidualSummary | None:
     fit = scaled.fit
     if fit.sample is None or not fit.linear:
         return None
-    values = fit.collect(_weighted)["e"] / scaled.outcome.scale
+    scale = scaled.outcome.scale
     if fit.df_residual > 5:
-        return ResidualSummary(np.percentile(values, [0, 25, 50, 75, 100]).tolist())
+        quartiles = percentiles_of(fit, lambda block: block.pearson, [0, 25, 50, 75, 100])
+        return ResidualSummary([value / scale for value in quartiles])
+    values = fit.collect(lambda block: {"e": block.pearson})["e"] / scale
     return ResidualSummary(values.tolist(), (fit.sample.selection.positions() + 1).tolist())
-
-
-def _weighted(fitted: FittedBlock) -> dict[str, Floats]:
-    weights = fitted.block.weights
-    return {"e": fitted.residual if weights is None else fitted.residual * np.sqrt(weights)}

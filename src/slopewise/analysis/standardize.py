@@ -108,7 +108,7 @@ class Scaled:
         # An intercept that is zero by algebra should not show what rounding left of it.
         sizes = np.abs(self.matrix) @ np.abs(own.values) + np.abs(self.shift)
         values[np.abs(values) <= ROUNDING * sizes] = 0
-        return Coefficients(values, self.matrix @ own.root, own.df, self.change @ own.null_space)
+        return own.through(self.matrix, values, self.change @ own.null_space)
 
     @cached_property
     def compressed(self) -> Floats:
@@ -260,7 +260,7 @@ def _interval(fit: Fit, method: str, interval: str | None) -> str:
             "interval='normal' assumes that all the variables are jointly normal, so it needs a "
             "linear model with an intercept, SDs, and no factors or products. Use 'robust'."
         )
-    if interval == "normal" and (fit.robust or fit.specification.weights or design.offsets):
+    if interval == "normal" and (fit.robust or fit.weighted or design.offsets):
         raise SlopewiseError(
             "interval='normal' cannot allow for weights, offsets, robust errors or clusters. "
             "Use 'robust'."

@@ -29,14 +29,9 @@ def overall_test(fit: Fit) -> JointTest:
         gain = fit.penalised_ratio
     if fit.robust and df:
         slopes = np.eye(len(fit.design.columns))[fit.solution.kept][fit.design.intercept :]
-        test = fit.coefficients.joint(slopes)
-        # Too few clusters cannot test all the slopes at once.
-        return test if test.df == df else JointTest(math.nan, df, test.df_residual)
-    if not fit.linear:
-        return JointTest(gain / df if df else math.nan, df, math.inf)
-    return JointTest(
-        gain / df / fit.sigma**2 if df and fit.sigma else math.nan, df, fit.df_residual
-    )
+        return fit.coefficients.joint(slopes)
+    statistic = gain / df / fit.scale if df and fit.scale else math.nan
+    return JointTest(statistic, df, fit.coefficients.df)
 
 
 def information_criteria(fit: Fit, log_likelihood: float) -> dict[str, float]:

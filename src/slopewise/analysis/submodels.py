@@ -33,7 +33,7 @@ class Loss:
 
     def test(self, fit: Fit) -> JointTest:
         """F, the likelihood ratio or, with robust errors, Wald's test."""
-        scale = fit.sigma**2 if fit.linear and not fit.robust else 1.0
+        scale = 1.0 if fit.robust else fit.scale
         total = self.wald if fit.robust else self.deviance
         statistic = total / self.df / scale if self.df and scale else math.nan
         return JointTest(statistic, self.df, fit.coefficients.df)
@@ -95,7 +95,7 @@ class Submodels:
     def _sample(self) -> Sample:
         fit = self.fit
         sample = fit.rows("a likelihood-ratio test")
-        small = fit.n * len(sample.layout.dense) <= _MOST_CELLS_HELD
+        small = fit.size * len(sample.layout.dense) <= _MOST_CELLS_HELD
         # Whether or not it keeps the blocks, this pass refuses data that have changed.
         blocks = fit.fold(lambda fitted: (fitted.block,) if small else (), tuple.__add__)
         return replace(sample, blocks=blocks)
@@ -103,5 +103,4 @@ class Submodels:
 
 def _chi_squared(coefficients: Coefficients, rows: Floats, plus: Floats | float) -> float:
     test = coefficients.joint(rows, plus)
-    # Too few clusters cannot test so many restrictions at once.
     return test.statistic * test.df if test.df == len(rows) else math.nan

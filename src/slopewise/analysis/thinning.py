@@ -8,6 +8,7 @@ from zlib import crc32
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
+from slopewise.core.lots import lots
 from slopewise.core.rows import Rows
 from slopewise.fit.fit import FittedBlock
 
@@ -18,15 +19,6 @@ def in_chunk(rows: Rows) -> Ints:
     return np.arange(index.start, index.stop) if isinstance(index, slice) else index
 
 
-def lots(keys: Ints) -> Floats:
-    """A number from 0 to 1 for each 64-bit key, with no pattern that data could share."""
-    mixed = keys.view(np.uint64) + np.uint64(1)
-    for _ in range(3):
-        mixed ^= mixed >> np.uint64(32)
-        mixed *= np.uint64(0x9E3779B97F4A7C15)
-    return (mixed >> np.uint64(11)).view(np.int64) / 2.0**53
-
-
 def row_lots(rows: Rows) -> Floats:
     part = crc32(PurePath(rows.chunk.part or "").name.encode(errors="replace"))
     return lots(in_chunk(rows).astype(np.int64) + (rows.chunk.start + (part << 30)))
@@ -34,16 +26,33 @@ def row_lots(rows: Rows) -> Floats:
 
 def subset(fitted: FittedBlock, chosen: Ints) -> FittedBlock:
     """Some rows of a block, encoded anew."""
+    rows = fitted.block.rows
+    return fitted if len(chosen) == rows.size else _encoded(fitted, chosen, rows.frequencies)
+
+
+def drawn_cases(fitted: FittedBlock, share: float) -> Ints:
+    """The row of each of about `share` of a block's cases."""
     block = fitted.block
-    if len(chosen) == block.size:
-        return fitted
-    rows = Rows(block.rows.chunk, in_chunk(block.rows)[chosen], len(chosen))
-    return FittedBlock(block.layout.block(rows), fitted.family, fitted.solution)
+    if block.copies is None:
+        return np.flatnonzero(row_lots(block.rows) < share)
+    repeats = np.ceil(block.copies * min(share, 1) - row_lots(block.rows))
+    return np.arange(block.size).repeat(repeats.astype(np.intp))
+
+
+def one_by_one(fitted: FittedBlock, cases: Ints) -> FittedBlock:
+    """A block with a row for each of some cases, given by their rows."""
+    return subset(fitted, cases) if fitted.block.copies is None else _encoded(fitted, cases, None)
 
 
 def thinned(fitted: FittedBlock, share: float) -> FittedBlock | None:
-    """About `share` of a block's rows, or None if that leaves none."""
+    """About `share` of a block's cases, or None if that leaves none."""
     if share >= 1:
         return fitted
-    chosen = np.flatnonzero(row_lots(fitted.block.rows) < share)
-    return subset(fitted, chosen) if len(chosen) else None
+    cases = drawn_cases(fitted, share)
+    return one_by_one(fitted, cases) if len(cases) else None
+
+
+def _encoded(fitted: FittedBlock, chosen: Ints, frequencies: str | None) -> FittedBlock:
+    block = fitted.block
+    rows = Rows(block.rows.chunk, in_chunk(block.rows)[chosen], len(chosen), frequencies)
+    return FittedBlock(block.layout.block(rows), fitted.family, fitted.solution)

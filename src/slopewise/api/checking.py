@@ -83,7 +83,7 @@ def influence_nodes(subject: Subject) -> list[Node]:
     extremes = fit.fold(measure, influence.Extremes.merge, lean=not fit.careful)
     found = sensitivity(subject.scaled, extremes.cooks_d.rows)
     found = replace(found, pinned=extremes.leverage.rows[: extremes.pinned])
-    return sensitivity_nodes(subject.words, found, fit.linear)
+    return sensitivity_nodes(subject.words, found, fit)
 
 
 def leave_one_out(subject: Subject) -> Table:

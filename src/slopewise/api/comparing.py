@@ -12,7 +12,7 @@ from typing import Unpack
 from slopewise.analysis import comparison as analysis
 from slopewise.analysis.hierarchy import cumulative, fit_together
 from slopewise.analysis.side_by_side import side_by_side
-from slopewise.api.fitting import Options, model_of, specification
+from slopewise.api.fitting import Options, model_of, opened
 from slopewise.api.model import Model
 from slopewise.api.results import Explanation, Table
 from slopewise.api.subject import Subject
@@ -20,7 +20,6 @@ from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.document.nodes import Heading, Node, Style
 from slopewise.narrate.comparison import comparison_notes, comparison_sentences
 from slopewise.narrate.side_by_side import side_by_side_grid
-from slopewise.sources.opening import as_source
 
 
 class Comparison(Table):
@@ -175,6 +174,5 @@ def models_on_one_sample(
     firth: bool,
     **options: Unpack[Options],
 ) -> list[Model]:
-    wanted = specification(formulas[0], family, event, firth, options)
-    source = as_source(data, options.get("client"))
+    wanted, source = opened(formulas[0], data, family, event, firth, options)
     return [model_of(fit, options, source) for fit in fit_together(wanted, formulas, source)]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypedDict, Unpack
+from dataclasses import replace
+from typing import Any, Literal, TypedDict, Unpack
 
 from slopewise.analysis.standardize import Scaled
 from slopewise.api.model import Model
@@ -14,6 +15,7 @@ from slopewise.core.families import BINOMIAL, GAUSSIAN
 from slopewise.fit.fit import Fit, Specification
 from slopewise.fit.fitting import fit_model
 from slopewise.fit.sandwich import KINDS
+from slopewise.fit.weights import WEIGHT_TYPES
 from slopewise.formula.build import Choices
 from slopewise.formula.coding import CodingChoice
 from slopewise.formula.design import Design
@@ -24,16 +26,18 @@ from slopewise.sources.opening import as_source
 class Options(TypedDict, total=False):
     """The keywords that every way of fitting takes."""
 
-    weights: str | None
-    """The column of weights. Rows of weight zero are left out."""
+    weights: str | Literal[False] | None
+    """The column of weights, or False to ignore the one that an SPSS file has switched on."""
+    weight_type: Literal["precision", "frequency", "sampling"] | None
+    """Whether the weights are inverse variances, counts of cases, or survey weights."""
     coding: Mapping[str, CodingChoice] | None
     """By factor: 'treatment', 'sum', 'helmert', 'successive', 'polynomial', or own contrasts."""
     reference: Mapping[str, object] | None
     """By factor: the level that comes first."""
     se: str | None
-    """'HC0' to 'HC3' for robust standard errors."""
-    cluster: str | None
-    """The column of groups within which rows may be dependent."""
+    """'HC0' to 'HC3' for robust errors, or 'classical' to make no allowance for overdispersion."""
+    cluster: str | Sequence[str] | None
+    """The column, or two columns, of groups within which rows may be dependent."""
     labels: Mapping[str, str] | None
     """By variable: what to call it in tables and sentences."""
     units: Mapping[str, str] | None
@@ -46,7 +50,8 @@ def lm(formula: str, data: object, **options: Unpack[Options]) -> Model:
     """Fit a linear model by least squares.
 
     `data` is a path, a pandas, Polars or Arrow table, a dict of columns, or `read(...)`. The
-    keywords are `weights`, `coding`, `reference`, `se`, `cluster`, `labels`, `units` and `client`.
+    keywords are `weights`, `weight_type`, `coding`, `reference`, `se`, `cluster`, `labels`, `units`
+    and `client`.
     """
     return glm(formula, data, "gaussian", **options)
 
@@ -65,12 +70,26 @@ def glm(
     The outcome has two values, or is `cbind(successes, failures)`. The `event` is by default 1,
     true or the second level. `firth` penalises the likelihood, which copes with separation.
     """
-    wanted = specification(formula, family, event, firth, options)
-    source = as_source(data, options.get("client"))
+    wanted, source = opened(formula, data, family, event, firth, options)
     return model_of(fit_model(wanted, source), options, source)
 
 
-def specification(
+def opened(
+    formula: str, data: object, family: str, event: object, firth: bool, options: Options
+) -> tuple[Specification, Source]:
+    """What is asked for, and the data, which may bring weights of their own."""
+    wanted = _specification(formula, family, event, firth, options)
+    source = as_source(data, options.get("client"))
+    if options.get("weights") is None:
+        wanted = replace(wanted, weights=source.weight)
+    if wanted.weights is None:
+        if options.get("weight_type") is not None:
+            raise SlopewiseError("weight_type= needs the column of weights: weights= (--weights).")
+        wanted = replace(wanted, weight_type=None)
+    return wanted, source
+
+
+def _specification(
     formula: str, family: str, event: object, firth: bool, options: Options
 ) -> Specification:
     """Check the keywords, before any data are read."""
@@ -82,22 +101,50 @@ def specification(
     linear = one_of("family", family, ("binomial", "gaussian")) == "gaussian"
     if linear and (event is not None or firth):
         raise SlopewiseError("event= and firth= are for logistic models: glm (--family binomial).")
-    weights, cluster, se = options.get("weights"), options.get("cluster"), options.get("se")
-    for name, column in (("weights", weights), ("cluster", cluster)):
-        if not isinstance(column, str | None):
-            raise SlopewiseError(f"{name}= takes the name of one column of the data.")
+    weights, cluster, se = options.get("weights"), _clusters(options), options.get("se")
+    if not (weights is False or isinstance(weights, str | None)):
+        raise SlopewiseError("weights= takes the name of one column of the data.")
     spellings = {kind.casefold(): kind for kind in KINDS}
-    se = "classical" if se is None else spellings.get(str(se).casefold(), se)
-    one_of("kind of standard error", se, KINDS)
-    if cluster is not None and se not in ("classical", "HC1"):
+    kind = "classical" if se is None else spellings.get(str(se).casefold(), se)
+    one_of("kind of standard error", kind, KINDS)
+    if cluster and kind not in ("classical", "HC1"):
         raise SlopewiseError(
-            f"Clustered errors are CR1, so cluster= cannot go with se={quoted(se)}."
+            f"Clustered errors are CR1, so cluster= cannot go with se={quoted(kind)}."
         )
-    choices = Choices(_mapping(options, "coding"), _mapping(options, "reference"), event)
-    errors = se if cluster is None else "CR1"
+    kind = "CR1" if cluster else kind
     return Specification(
-        formula, GAUSSIAN if linear else BINOMIAL, choices, weights, errors, cluster, firth
+        formula,
+        GAUSSIAN if linear else BINOMIAL,
+        Choices(_mapping(options, "coding"), _mapping(options, "reference"), event),
+        None if weights is False else weights,
+        _weight_type(options, linear, robust=kind != "classical"),
+        kind,
+        cluster,
+        may_be_quasi=se is None,
+        firth=firth,
     )
+
+
+def _clusters(options: Options) -> tuple[str, ...]:
+    given = options.get("cluster")
+    names = () if given is None else tuple(given) if isinstance(given, list | tuple) else (given,)
+    if len(names) > 2 or not all(isinstance(name, str) for name in names):
+        raise SlopewiseError("cluster= takes the name of one column of the data, or a list of two.")
+    return tuple(map(str, names))
+
+
+def _weight_type(options: Options, linear: bool, robust: bool) -> str | None:
+    """The kind of weights, unless it depends on whether they are whole numbers."""
+    if (given := options.get("weight_type")) is None:
+        if linear:
+            return "precision" if options.get("weights") else None
+        return "sampling" if robust else None
+    if one_of("kind of weight", given, WEIGHT_TYPES) == "precision" and not linear:
+        raise SlopewiseError(
+            "Precision weights are for linear models. Use weight_type='frequency' for counts of "
+            "cases, or 'sampling' for survey weights (--weight-type)."
+        )
+    return given
 
 
 def _mapping(options: Mapping[str, Any], name: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, Unpack
 
 from slopewise.analysis.grouped import Grouped
-from slopewise.api.fitting import Options, model_of, specification, vocabulary
+from slopewise.api.fitting import Options, model_of, opened, vocabulary
 from slopewise.api.model import Model
 from slopewise.api.results import Table
 from slopewise.core.errors import SlopewiseError, unknown
@@ -18,10 +18,11 @@ from slopewise.document.nodes import Text
 from slopewise.document.text import joined, say
 from slopewise.fit.fitting import fit_sample, prepare
 from slopewise.fit.grouped import fit_groups
+from slopewise.fit.sample import Sample
+from slopewise.fit.weights import settled
 from slopewise.formula.levels import level_label
 from slopewise.narrate.model import errors_and_weights, rows_of
 from slopewise.narrate.phrases import few, plural
-from slopewise.sources.opening import as_source
 
 
 class Groups:
@@ -47,7 +48,10 @@ class Groups:
             raise unknown("group", label, self._keys)
         selection, only = grouped.sample.selection, (GroupKeys(grouped.by.name), self._keys[label])
         selection = replace(selection, screen=replace(selection.screen, only=only))
-        fit = fit_sample(grouped.specification, replace(grouped.sample, selection=selection))
+        layout = replace(
+            grouped.sample.layout, mean_weight=settled(grouped.specification, selection)[1]
+        )
+        fit = fit_sample(grouped.specification, Sample(selection, layout))
         return model_of(fit, self._options, selection.source)
 
     @cached_property
@@ -92,7 +96,7 @@ class Groups:
                         grouped.sample.selection.source.omissions,
                         subject="The set of models",
                     ),
-                    errors_and_weights(grouped.specification),
+                    errors_and_weights(grouped.specification, grouped.sample.selection.source),
                 ]
             )
         ]
@@ -122,14 +126,13 @@ def lm_by(formula: str, data: object, by: str, **options: Unpack[Options]) -> Gr
     The keywords are those of `lm`, except `cluster`. Levels, `scale()` and `poly()` are learned
     from all the groups together, so that a coefficient means the same in each.
     """
-    wanted = specification(formula, "gaussian", None, False, options)
+    wanted, source = opened(formula, data, "gaussian", None, False, options)
     if not isinstance(by, str):
         raise SlopewiseError("by= takes the name of one column of the data.")
-    if wanted.cluster is not None:
+    if wanted.cluster:
         raise SlopewiseError(
             "Clustered errors are not available by group. Use se='HC3' (--se HC3)."
         )
-    source = as_source(data, options.get("client"))
     wrapped = re.fullmatch(r"factor\(`?(.+?)`?\)", by) if by not in source.names else None
     name = wrapped[1] if wrapped else by
     wanted, sample = prepare(wanted, source, name)

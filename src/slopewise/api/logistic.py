@@ -50,7 +50,7 @@ def classification(subject: Subject, threshold: float) -> Table:
     }
     counts = {name: [*pair, sum(pair)] for name, pair in counts.items()}
     styles: dict[str, Style] = {"correct": "percent"}
-    if not fit.specification.weights:
+    if not fit.weighted:
         counts = {name: [round(count) for count in column] for name, column in counts.items()}
     return subject.table(
         {

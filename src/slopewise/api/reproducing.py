@@ -70,15 +70,17 @@ def _fitting(
     fits: Sequence[Fit], group: tuple[str, str] | None, words: Mapping[str, object]
 ) -> list[str]:
     spec, data = fits[-1].specification, _Code("data")
+    source = fits[-1].rows("its call").selection.source
     choices = [fit.specification.choices for fit in fits]
     keywords = {
         "event": spec.choices.event,
         "firth": spec.firth or None,
-        "weights": spec.weights,
+        "weights": spec.weights or (False if source.weight else None),
+        "weight_type": None if spec.weight_type == "precision" else spec.weight_type,
         "coding": {name: kind for own in choices for name, kind in own.coding.items()},
         "reference": {name: level for own in choices for name, level in own.reference.items()},
-        "se": None if spec.cluster or not fits[-1].robust else spec.se,
-        "cluster": spec.cluster,
+        "se": None if spec.cluster or (spec.may_be_quasi and not fits[-1].robust) else spec.se,
+        "cluster": spec.cluster[0] if len(spec.cluster) == 1 else spec.cluster or None,
         **words,
     }
     formulas = [fit.specification.formula for fit in fits]

@@ -20,6 +20,7 @@ _FITTING = (
     "event",
     "firth",
     "weights",
+    "weight_type",
     "coding",
     "reference",
     "se",
@@ -87,14 +88,25 @@ fitting_options = together(
     click.option("--event", metavar="VALUE", help="The outcome's value whose odds are modelled."),
     click.option("--firth", is_flag=True, help="Penalise a logistic fit, to cope with separation."),
     click.option("--weights", metavar="COLUMN", help="Weight the rows."),
+    click.option(
+        "--weight-type",
+        type=click.Choice(["precision", "frequency", "sampling"]),
+        help="Whether the weights are inverse variances, counts of cases or survey weights.",
+    ),
+    click.option("--no-weights", is_flag=True, help="Ignore the weight that an SPSS file has on."),
     pair_option(
         "--coding", metavar="FACTOR=KIND", help="treatment, sum, helmert, successive or polynomial."
     ),
     pair_option(
         "--reference", metavar="FACTOR=LEVEL", help="The level to compare the others with."
     ),
-    click.option("--se", metavar="KIND", help="HC0, HC1, HC2 or HC3 for robust standard errors."),
-    click.option("--cluster", metavar="COLUMN", help="Cluster the standard errors."),
+    click.option("--se", metavar="KIND", help="HC0 to HC3 for robust errors, or classical."),
+    click.option(
+        "--cluster",
+        multiple=True,
+        metavar="COLUMN",
+        help="Cluster the errors. Repeat it for two ways.",
+    ),
     word_options,
     *READING_OPTIONS,
     click.option("--scheduler", metavar="ADDRESS", help="Fit on the Dask cluster at this address."),
@@ -119,7 +131,12 @@ level_option = click.option(
 
 def keywords_from(options: dict[str, Any]) -> dict[str, Any]:
     """The keywords of `glm`, taken out of `options`."""
-    return {name: options.pop(name) for name in _FITTING}
+    keywords = {name: options.pop(name) for name in _FITTING}
+    if options.pop("no_weights"):
+        if keywords["weights"] is not None:
+            raise click.UsageError("Choose one of --weights and --no-weights.")
+        keywords["weights"] = False
+    return keywords
 
 
 def model_from(file: str, formula: str, options: dict[str, Any]) -> Model:

@@ -103,10 +103,30 @@ class Coefficients:
     df: float
     null_space: Floats
     """One column for each direction in which the data say nothing."""
+    information: Floats | None = None
+    """With robust errors, a root of (X'WX)⁻¹. It has the rank that `root` may lack."""
+    pinned: Floats | None = None
+    """Among the columns of `information`, the directions that one cluster alone decides."""
 
-    @property
-    def covariance(self) -> Floats:
-        return self.root @ self.root.T
+    def through(self, matrix: Floats, values: Floats, null_space: Floats) -> Coefficients:
+        """The same inference for other `values`, which move with these by `matrix`."""
+        information = None if self.information is None else matrix @ self.information
+        return Coefficients(
+            values, matrix @ self.root, self.df, null_space, information, self.pinned
+        )
+
+    def unsupported(self, rows: Floats | None = None) -> Flags:
+        """Which combinations, or else coefficients, one cluster decides, leaving no error."""
+        if self.information is None or self.pinned is None:
+            return np.zeros(len(self.values if rows is None else rows), bool)
+        return rests_on(self.pinned, self.information if rows is None else rows @ self.information)
+
+    def spread(self, rows: Floats | None = None) -> Floats:
+        """A root of the covariance of some combinations, or else of the coefficients."""
+        root = self.root if rows is None else rows @ self.root
+        if self.pinned is None:
+            return root
+        return np.where(self.unsupported(rows)[:, None], np.nan, root)
 
     def estimable(self, rows: Floats) -> Flags:
         """Which combinations of the coefficients the data determine."""
@@ -121,22 +141,37 @@ class Coefficients:
             estimate[~self.estimable(rows)] = np.nan
         return estimate
 
-    def errors(self, rows: Floats) -> Floats:
-        return row_norms(rows @ self.root)
+    def errors(self, rows: Floats | None = None) -> Floats:
+        return row_norms(self.spread(rows))
 
     def wald(self, rows: Floats, level: float = 0.95, plus: Floats | float = 0.0) -> Estimates:
         """Estimate `rows · b + plus`."""
         return t_estimates(self.combined(rows) + plus, self.errors(rows), self.df, level)
 
     def joint(self, rows: Floats, plus: Floats | float = 0.0) -> JointTest:
-        """Test that all of `rows · b + plus` are zero. Redundant rows cost no df."""
-        spread, estimate = rows @ self.root, rows @ self.values + plus
-        scale = row_norms(spread)
-        if not np.isfinite(scale).all() or not scale.any():
-            return JointTest(math.nan, len(rows), self.df)
-        used = scale > 0
-        scores = _independent(estimate[used] / scale[used], spread[used] / scale[used, None])
+        """Test that all of `rows · b + plus` are zero. Redundant rows cost no df.
+
+        There is no test if a robust covariance has too low a rank, as with too few clusters.
+        """
+        estimate = rows @ self.values + plus
+        scores = _scores(estimate, self.spread(rows))
+        wanted = scores if self.information is None else _scores(estimate, rows @ self.information)
+        if not len(scores) or len(scores) != len(wanted):
+            return JointTest(math.nan, len(wanted) or len(rows), self.df)
         return JointTest(float(scores @ scores) / len(scores), len(scores), self.df)
+
+
+def rests_on(pinned: Floats, whitened: Floats) -> Flags:
+    """Which rows of `whitened` have some part along the orthonormal columns of `pinned`."""
+    return row_norms(whitened @ pinned) > 1e-6 * row_norms(whitened)
+
+
+def _scores(estimate: Floats, root: Floats) -> Floats:
+    """Uncorrelated z-scores that say as much as some estimates, or none if an error is unknown."""
+    scale = row_norms(root)
+    if not np.isfinite(scale).all() or not (used := scale > 0).any():
+        return np.empty(0)
+    return _independent(estimate[used] / scale[used], root[used] / scale[used, None])
 
 
 def _independent(z: Floats, root: Floats) -> Floats:

@@ -70,8 +70,11 @@ class Moments:
     root: Floats
 
     @classmethod
-    def of(cls, matrix: Floats, weights: Floats | None = None) -> Moments:
-        """Summarise by QR, which never squares the condition number."""
+    def of(cls, matrix: Floats, weights: Floats | None = None, cases: int = 0) -> Moments:
+        """Summarise by QR, which never squares the condition number.
+
+        `cases` is how many cases the rows stand for, if that is not one each.
+        """
         width, count = matrix.shape
         weight = float(count if weights is None else weights.sum())
         shift = weighted_sums(matrix, weights) / weight
@@ -81,7 +84,7 @@ class Moments:
             shifted *= np.sqrt(weights)
         # The column of ones takes up what rounding left of the means.
         root = triangular(shifted.T)
-        return cls(count, weight, shift + root[0, 1:] / root[0, 0], root[1:, 1:])
+        return cls(cases or count, weight, shift + root[0, 1:] / root[0, 0], root[1:, 1:])
 
     def merge(self, other: Moments) -> Moments:
         weight, means, between = _pooled(self, other)

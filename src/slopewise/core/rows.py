@@ -37,9 +37,17 @@ class Rows:
     chunk: Chunk
     index: slice | Ints
     size: int
+    frequencies: str | None = None
+    """The column that says how many identical cases each row stands for."""
 
     @classmethod
-    def of(cls, chunk: Chunk, kept: Flags | None = None, most: int = BLOCK_ROWS) -> list[Rows]:
+    def of(
+        cls,
+        chunk: Chunk,
+        kept: Flags | None = None,
+        most: int = BLOCK_ROWS,
+        frequencies: str | None = None,
+    ) -> list[Rows]:
         """The kept rows of a chunk, in pieces of nearly equal size."""
         index = None if kept is None else np.flatnonzero(kept)
         total = chunk.size if index is None else len(index)
@@ -47,7 +55,19 @@ class Rows:
             return []
         step = -(-total // -(-total // most))
         spans = [slice(start, min(start + step, total)) for start in range(0, total, step)]
-        return [cls(chunk, s if index is None else index[s], s.stop - s.start) for s in spans]
+        return [
+            cls(chunk, span if index is None else index[span], span.stop - span.start, frequencies)
+            for span in spans
+        ]
+
+    @property
+    def copies(self) -> Floats | None:
+        """How many cases each row stands for, or None if each is one."""
+        return as_floats(self.column(self.frequencies)) if self.frequencies else None
+
+    @property
+    def cases(self) -> int:
+        return self.size if (copies := self.copies) is None else int(copies.sum())
 
     def column(self, name: str) -> Values:
         values = self.chunk.columns[name]
@@ -101,6 +121,12 @@ class Screen:
     """Counts the trials of a binomial row, since a row with none has no weight either."""
     only: tuple[GroupKeys, int] | None = None
     """The one group to look at. The others' rows are not even counted."""
+    counted: bool = False
+    """Whether the weights are counts of identical cases."""
+
+    @property
+    def frequencies(self) -> str | None:
+        return self.weights if self.counted else None
 
     def __call__(self, chunk: Chunk) -> tuple[Flags | None, Tally]:
         """Which rows are used, or None if all are."""
@@ -151,10 +177,9 @@ class Selection:
         most: int = BLOCK_ROWS,
     ) -> tuple[Summary, Tally]:
         """Summarise the rows used, at most `most` at a time, and merge earlier with later."""
-        screen = None if self.whole else self.screen
         summaries, tally = self.source.fold(
             self.screen.names,
-            partial(_summarise_chunk, screen, most, summarise, merge),
+            partial(_summarise_chunk, self.screen, self.whole, most, summarise, merge),
             partial(_merge_chunks, merge),
         )
         if not summaries:
@@ -173,14 +198,15 @@ class Selection:
 
 
 def _summarise_chunk(
-    screen: Screen | None,
+    screen: Screen,
+    whole: bool,
     most: int,
     summarise: Callable[[Rows], Summary],
     merge: Callable[[Summary, Summary], Summary],
     chunk: Chunk,
 ) -> tuple[list[Summary], Tally]:
-    kept, tally = screen(chunk) if screen else (None, Tally(chunk.size))
-    pieces = Rows.of(chunk, kept, most)
+    kept, tally = (None, Tally(chunk.size)) if whole else screen(chunk)
+    pieces = Rows.of(chunk, kept, most, screen.frequencies)
     # Values that are not finite are looked for and named, so NumPy need not warn of them.
     with np.errstate(all="ignore"):
         return ([reduce(merge, map(summarise, pieces))] if pieces else []), tally

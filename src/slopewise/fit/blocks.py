@@ -35,9 +35,11 @@ class Layout:
     positions: Ints
     """Where the dense columns stand in the design."""
     sparse: tuple[Term, ...]
+    mean_weight: float = 1.0
+    """What the weights are divided by."""
 
     @classmethod
-    def of(cls, design: Design, weights: str | None) -> Layout:
+    def of(cls, design: Design, weights: str | None, mean_weight: float = 1.0) -> Layout:
         # Group sums cost one sweep for each dense column, so they pay only for wider terms.
         fewest = max(_FEWEST_INDICATORS, len(design.numbers))
         wide = (term for term in design.terms if len(term.columns) >= fewest)
@@ -45,12 +47,15 @@ class Layout:
         skipped = {position for term in sparse for position in term.columns}
         positions = [p for p in range(len(design.columns)) if p not in skipped]
         dense = tuple(design.columns[position] for position in positions)
-        return cls(design, weights, dense, np.array(positions, np.intp), sparse)
+        return cls(design, weights, dense, np.array(positions, np.intp), sparse, mean_weight)
 
     def block(self, rows: Rows) -> Block:
         design, scope = self.design, Scope(self.design.learned, rows)
         y, trials = encode_outcome(design.outcome, scope)
         weights = as_floats(rows.column(self.weights)) if self.weights else None
+        if weights is not None and self.mean_weight != 1:
+            weights = weights / self.mean_weight
+        copies = rows.copies
         return Block(
             self,
             rows,
@@ -58,8 +63,9 @@ class Layout:
             encode(self.dense, scope, rows.size, spare=1),
             [encode_indicators(design, term, scope) for term in self.sparse],
             y,
-            _times(weights, trials),
+            _times(_times(weights, trials), copies),
             trials,
+            copies,
             encode_offset(design.offsets, scope),
         )
 
@@ -74,8 +80,10 @@ class Block:
     sparse: Sequence[Indicators]
     y: Floats
     weights: Floats | None
-    """The user's weights, times the number of trials."""
+    """Of whole rows: the user's weights of any kind, times the number of trials."""
     trials: Floats | None
+    copies: Floats | None
+    """Under frequency weights, how many identical cases each row stands for."""
     offset: Floats | None
 
     @property
@@ -85,6 +93,15 @@ class Block:
     @property
     def size(self) -> int:
         return self.rows.size
+
+    @property
+    def units(self) -> Floats | None:
+        """The cases or trials in each row, or None if there is one."""
+        return _times(self.trials, self.copies)
+
+    def for_one_case(self, values: Floats) -> Floats:
+        """One case's part of something that is in proportion to its row's weight."""
+        return values if self.copies is None else values / self.copies
 
     @property
     def response(self) -> Floats:
@@ -110,7 +127,8 @@ class Block:
 
     def moments(self, tail: Sequence[Floats], weights: Floats | None) -> Moments:
         """As `products`, by QR."""
-        return Moments.of(np.vstack([self.x[self.layout.design.intercept :], *tail]), weights)
+        matrix = np.vstack([self.x[self.layout.design.intercept :], *tail])
+        return Moments.of(matrix, weights, self.rows.cases)
 
     def products(
         self, tail: Sequence[Floats], weights: Floats | None, last_use: bool = False
@@ -131,7 +149,7 @@ class Block:
         roots = None if weights is None else np.sqrt(weights)
         if roots is not None:
             centred *= roots
-        products = Products(self.size, weight, means, np.dot(centred, centred.T))
+        products = Products(self.rows.cases, weight, means, np.dot(centred, centred.T))
         return self._with_indicators(products, centred, roots) if self.sparse else products
 
     def _with_indicators(self, dense: Products, centred: Floats, roots: Floats | None) -> Products:
@@ -157,7 +175,7 @@ class Block:
                 sums = _sums(term, _times(values, column)) - means[_span(term)] * leftover
                 table[place, _span(term)] = table[_span(term), place] = sums
         means[places], table[np.ix_(places, places)] = dense.means, dense.centred
-        return Products(self.size, dense.weight, means[first:], table[first:, first:])
+        return Products(dense.count, dense.weight, means[first:], table[first:, first:])
 
 
 def _times(first: Floats | None, second: Floats | None) -> Floats | None:

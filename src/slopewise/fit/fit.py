@@ -33,12 +33,40 @@ class Specification:
     family: Family = GAUSSIAN
     choices: Choices = field(default_factory=Choices)
     weights: str | None = None
+    weight_type: str | None = None
+    """"precision", "frequency" or "sampling". Until the weights are read, it may be open."""
     se: str = "classical"
     """"classical", "HC0" to "HC3", or "CR1" with `cluster`."""
-    cluster: str | None = None
+    cluster: tuple[str, ...] = ()
+    may_be_quasi: bool = True
+    """Whether classical errors give way to quasi-likelihood ones if counts are overdispersed."""
     firth: bool = False
     also_complete: tuple[str, ...] = ()
     """Further columns that a row must have, so that several models share their rows."""
+
+    @property
+    def reserved(self) -> list[str]:
+        """The columns that are read beside the formula's, and that `.` leaves out."""
+        return [*([] if self.weights is None else [self.weights]), *self.cluster]
+
+
+@dataclass(frozen=True)
+class Dispersion:
+    """Pearson's χ² of rows of counts, with the test of whether they vary too much."""
+
+    statistic: float
+    df: float
+    p_value: float
+    sparse: bool
+    """Whether the counts are too small for χ², so that a score test had to agree with it."""
+
+    @property
+    def ratio(self) -> float:
+        return self.statistic / self.df
+
+    @property
+    def excessive(self) -> bool:
+        return self.p_value < 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +82,7 @@ class Fit:
     spreads: Mapping[str, Spread]
     """By text: the outcome, the design's inputs and bases, and the offsets."""
     n: float
+    """The cases: the rows or, under frequency weights, their total."""
     deviance: float
     """For a linear model, the residual sum of squares."""
     null_deviance: float
@@ -64,7 +93,9 @@ class Fit:
     tally: Tally | None = None
     careful: bool = False
     """Whether the columns are too ill conditioned for cross-products."""
-    clusters: int | None = None
+    cluster_counts: tuple[int, ...] = ()
+    dispersion: Dispersion | None = None
+    """Only for rows of counts."""
     understated: tuple[str, ...] = ()
     """The coefficients whose HC0 or HC1 errors miss the noise of a row of leverage 1."""
     trials: float | None = None
@@ -84,6 +115,39 @@ class Fit:
     @property
     def robust(self) -> bool:
         return self.specification.se != "classical"
+
+    @property
+    def clusters(self) -> int | None:
+        """How many there are or, with two kinds, how many of the rarer kind."""
+        return min(self.cluster_counts, default=None)
+
+    @property
+    def quasi(self) -> bool:
+        """Whether the errors were widened for overdispersion."""
+        allowed = self.specification.may_be_quasi and not self.robust
+        return allowed and self.dispersion is not None and self.dispersion.excessive
+
+    @property
+    def scale(self) -> float:
+        """What a fall in deviance is divided by, for a test."""
+        if self.linear:
+            return self.sigma**2
+        return self.dispersion.ratio if self.dispersion and self.quasi else 1.0
+
+    @property
+    def counted(self) -> bool:
+        """Whether a row stands for as many cases as its weight."""
+        return self.specification.weight_type == "frequency"
+
+    @property
+    def weighted(self) -> bool:
+        """Whether the cases differ in weight."""
+        return self.specification.weights is not None and not self.counted
+
+    @property
+    def size(self) -> int:
+        """The rows that a pass goes over."""
+        return self.tally.used if self.tally else 0
 
     @property
     def df_residual(self) -> float:
@@ -196,6 +260,18 @@ class FittedBlock:
         return variance if self.block.weights is None else variance * self.block.weights
 
     @property
+    def case_weights(self) -> Floats:
+        """The working weight of one case of each row."""
+        return self.block.for_one_case(self.working_weights)
+
+    @property
+    def pearson(self) -> Floats:
+        """Each case's residual, on the scale where the model gives them all one variance."""
+        if self.block.weights is None and self.family.name == GAUSSIAN.name:
+            return self.residual
+        return self.block.for_one_case(self.score) / np.sqrt(self.case_weights)
+
+    @property
     def whitened(self) -> Floats:
         """The columns in a basis where X'WX is the identity."""
         if self._whitened is None:
@@ -204,8 +280,9 @@ class FittedBlock:
 
     @property
     def leverage(self) -> Floats:
+        """Of one case of each row."""
         squares: Floats = np.einsum("ji,ji->i", self.whitened, self.whitened)
-        return squares * self.working_weights
+        return squares * self.case_weights
 
 
 def _visit(
@@ -214,7 +291,7 @@ def _visit(
     fitted = FittedBlock(block, family, solution)
     # The moments foretell this sum, which makes it a checksum that costs the first pass nothing.
     squares = weighted_sums((block.response - fitted.explained) ** 2, block.weights)
-    return summarise(fitted), block.size, float(squares)
+    return summarise(fitted), block.rows.cases, float(squares)
 
 
 def _merge_visits(

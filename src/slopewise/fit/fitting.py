@@ -19,6 +19,7 @@ from slopewise.core.moments import Moments
 from slopewise.core.rows import Rows, Screen, Selection
 from slopewise.core.threads import ONE_BLAS_THREAD
 from slopewise.fit.blocks import Layout
+from slopewise.fit.dispersion import with_dispersion
 from slopewise.fit.fit import Fit, Specification
 from slopewise.fit.least_squares import least_squares
 from slopewise.fit.logistic import logistic_fit
@@ -26,6 +27,7 @@ from slopewise.fit.sample import Sample
 from slopewise.fit.sandwich import with_robust_errors
 from slopewise.fit.solve import Solution
 from slopewise.fit.survey import survey
+from slopewise.fit.weights import settled
 from slopewise.formula.build import Plan, build_design, plan
 from slopewise.formula.design import Design
 from slopewise.formula.evaluate import Learned, Scope
@@ -55,6 +57,10 @@ def fit_sample(specification: Specification, sample: Sample) -> Fit:
     )
     if not linear:
         fit = logistic_fit(fit, start, found.totals)
+        if fit.trials and fit.trials > fit.n:
+            fit = with_dispersion(fit)
+    if specification.weight_type == "sampling":
+        fit = replace(fit, log_likelihood=math.nan)
     return with_robust_errors(fit) if fit.robust else fit
 
 
@@ -62,22 +68,24 @@ def prepare(
     specification: Specification, source: Source, by: str | None = None
 ) -> tuple[Specification, Sample]:
     """Match the specification to the source's columns, and learn the design from its rows."""
-    reserved = [
-        name for name in (specification.weights, specification.cluster, by) if name is not None
-    ]
+    reserved = [*specification.reserved, *([] if by is None else [by])]
     also = specification.also_complete
     planned = plan(specification.formula, source, reserved, also)
     weights = None if specification.weights is None else _weights(specification.weights, source)
-    cluster = None if specification.cluster is None else source.variable(specification.cluster).name
+    cluster = tuple(dict.fromkeys(source.variable(name).name for name in specification.cluster))
     specification = replace(specification, weights=weights, cluster=cluster)
     names = [*planned.variables, *(source.variable(name).name for name in reserved), *also]
-    screen = Screen(tuple(dict.fromkeys(names)), weights)
+    screen = Screen(
+        tuple(dict.fromkeys(names)), weights, counted=specification.weight_type == "frequency"
+    )
     binary = specification.family.name != GAUSSIAN.name
     if binary and is_call(planned.formula.outcome, "cbind"):
         screen = replace(screen, trials=partial(_trials, planned.formula.outcome, planned))
     selection = Selection(source, screen)
+    specification, mean_weight = settled(specification, selection)
     design = build_design(planned, selection, specification.choices, binary)
-    return specification, Sample(selection, Layout.of(design, weights))
+    layout = Layout.of(design, None if screen.counted else weights, mean_weight)
+    return specification, Sample(selection, layout)
 
 
 def _weights(name: str, source: Source) -> str:

@@ -39,6 +39,7 @@ class GroupFits:
     tally: Tally
     n: Floats
     log_weights: Floats
+    weight: Floats
     values: Floats
     """Zero for a dependent column."""
     known: Flags
@@ -79,7 +80,7 @@ def fit_groups(sample: Sample, by: str) -> GroupFits:
     fits, shaky = _solved(keys, sums, shift, design.intercept, tally)
     if design.intercept and shaky.sum() > 10:
         # Sums about zero lose digits to a large mean, so gather them again about each group's own.
-        shift[1:] = sums[3 : len(shift) + 2] / sums[2]
+        shift[1:] = sums[4 : len(shift) + 3] / sums[2]
         shift[:-1][_coded(design)] = 0  # A dummy of all ones must not pass for an absent level.
         found = sample.counted_fold(
             partial(_gather, group_keys, (keys, shift)), _Gathered.merge, rows=most
@@ -138,8 +139,11 @@ def _gather(group_keys: GroupKeys, shifts: tuple[Ints, Floats] | None, block: Bl
     )
     distinct, group = distinct_keys(keys, (room, too_many))
     weights, counts = block.weights, np.bincount(group)
-    logs = 0.0 * counts if weights is None else np.bincount(group, np.log(weights))
-    table = np.vstack([counts, logs, _pair_sums(columns, weights, group, counts)])
+    logs = (
+        0.0 * counts if weights is None else np.bincount(group, np.log(block.for_one_case(weights)))
+    )
+    cases, totals = np.bincount(group, block.copies), np.bincount(group, weights)
+    table = np.vstack([cases, logs, totals, _pair_sums(columns, weights, group, counts)])
     sums = GroupSums(((distinct, table),), (room, too_many))
     return _Gathered(sums, (values.levels,) if isinstance(values, Coded) else ())
 
@@ -156,7 +160,7 @@ def _solved(
 ) -> tuple[GroupFits, Flags]:
     """Sweep every group's table together, and say which groups that is not accurate enough for."""
     width = len(shift) - 1
-    table = _square(sums[2:], width + 1)
+    table = _square(sums[3:], width + 1)
     squares = table[range(width + 1), range(width + 1)]
     present, total = squares[:-1] > 0, squares[-1]
     root, effects = np.zeros_like(table[:-1, :-1]), np.zeros_like(squares[:-1])
@@ -184,7 +188,7 @@ def _solved(
     rank[small] = np.nan
     known = present & ~small
     fits = GroupFits(
-        keys, None, tally, sums[0], sums[1], values, known, root, effects, rank, rss, total
+        keys, None, tally, sums[0], sums[1], sums[2], values, known, root, effects, rank, rss, total
     )
     return fits, shaky & ~small
 
@@ -248,9 +252,9 @@ def _meat(group_keys: GroupKeys, fits: GroupFits, power: float, block: Block) ->
         np.einsum("ji,ji->i", fits.root[:k, k - 1].take(group, axis=1), x[:k])
         for k in range(1, len(x) + 1)
     ]
-    squares = (weights * residual) ** 2
+    squares = block.for_one_case((weights * residual) ** 2)
     if power:
-        leverage = weights * sum(column**2 for column in whitened)
+        leverage = block.for_one_case(weights * np.sum(np.square(whitened), axis=0))
         squares *= np.where(leverage > FULL_LEVERAGE, np.nan, 1 - leverage) ** (-2 * power)
     distinct, within = distinct_keys(keys)
     return GroupSums(((distinct, _pair_sums(whitened, squares, within, np.bincount(within))),))

@@ -99,7 +99,7 @@ def _products(block: Block, weights: Floats) -> Products:
         means = raw[0, 1:] / raw[0, 0]
         centred = raw[1:, 1:] - np.outer(means, raw[0, 1:])
         if (raw.diagonal()[1:] <= 1e3 * centred.diagonal()).all():
-            return Products(block.size, float(raw[0, 0]), means, centred)
+            return Products(block.rows.cases, float(raw[0, 0]), means, centred)
     return block.products([], weights)
 
 

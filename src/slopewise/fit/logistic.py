@@ -32,9 +32,9 @@ def logistic_fit(fit: Fit, linear: LeastSquares, totals: Totals) -> Fit:
             "two, and merge rare levels if that ends the separation."
         )
     sample, kept = fit.rows("a logistic fit"), linear.solution.kept
-    if fit.n * (len(sample.layout.dense) + 1) <= _HELD_CELLS:
+    if fit.size * (len(sample.layout.dense) + 1) <= _HELD_CELLS:
         sample = sample.held()
-    free, start = np.eye(len(kept))[:, kept], starting_values(sample, linear)
+    free, start = np.eye(len(kept))[:, kept], starting_values(sample, linear, fit.size)
     ratio = None
     if fit.specification.firth:
         best = _penalised(fit, sample, linear, start)

@@ -11,9 +11,11 @@ import numpy as np
 
 from slopewise.core.arrays import Flags, Floats
 from slopewise.core.errors import SlopewiseError, quoted
-from slopewise.core.estimates import row_norms
+from slopewise.core.estimates import rests_on
 from slopewise.core.groups import GroupKeys, GroupSums
+from slopewise.core.lots import mixed
 from slopewise.fit.fit import Fit, FittedBlock
+from slopewise.fit.pinning import pinned_by_clusters
 
 KINDS = ("classical", "HC0", "HC1", "HC2", "HC3")
 LEVERAGE_POWERS = {"HC2": 0.5, "HC3": 1.0}
@@ -27,37 +29,71 @@ Influence = Callable[[FittedBlock], Floats]
 class Sandwich:
     covariance: Floats
     """A matrix, or only its diagonal."""
-    clusters: int | None = None
     pinned: Floats | None = None
-    """The whitened x of the rows of leverage 1, one to a column. Their residuals say nothing."""
+    """The whitened directions that one row or cluster decides. No residual shows their noise."""
 
     def rests_on_pinned(self, whitened: Floats) -> Flags:
-        """Which estimates, given by their weights on the whitened columns, use such a row."""
+        """Which estimates, given by their weights on the whitened columns, use such a direction."""
         if self.pinned is None:
             return np.zeros(len(whitened), bool)
-        resting: Flags = np.abs(whitened @ self.pinned).max(axis=1) > 1e-6 * row_norms(whitened)
-        return resting
+        return rests_on(self.pinned, whitened)
 
 
 def with_robust_errors(fit: Fit) -> Fit:
-    specification, solution = fit.specification, fit.solution
     if fit.df_residual <= 0:
         return fit
-    meat = sandwich(fit, lambda block: block.whitened * block.score, specification.se, pins=True)
-    if meat.pinned is not None and specification.se in LEVERAGE_POWERS:
+    fit = replace(fit, coefficients=replace(fit.coefficients, information=fit.solution.inverse))
+    return _with_clusters(fit) if fit.specification.cluster else _with_rows(fit)
+
+
+def whitened_scores(fitted: FittedBlock) -> Floats:
+    return fitted.whitened * fitted.score
+
+
+def _with_rows(fit: Fit) -> Fit:
+    kind, inverse = fit.specification.se, fit.solution.inverse
+    meat = sandwich(fit, whitened_scores, kind, pins=True)
+    if meat.pinned is not None and kind in LEVERAGE_POWERS:
         raise SlopewiseError(
-            f"{specification.se} errors are undefined here, because {meat.pinned.shape[1]:,} "
+            f"{kind} errors are undefined here, because {meat.pinned.shape[1]:,} "
             "of the rows have leverage 1: each alone decides a coefficient, as a level with one "
             "row does. Merge such levels, or use se='HC1' (--se HC1)."
         )
-    variances, axes = np.linalg.eigh(meat.covariance)
-    # With few clusters the meat is singular, and its rounding must not pass for information.
-    variances[variances < 1e-13 * variances.max(initial=0)] = 0
-    root = solution.inverse @ (axes * np.sqrt(variances)) * (not fit.perfect)
-    df = fit.coefficients.df if meat.clusters is None else meat.clusters - 1
-    coefficients = replace(fit.coefficients, root=root, df=df)
-    understated = tuple(compress(fit.design.names, meat.rests_on_pinned(solution.inverse)))
-    return replace(fit, coefficients=coefficients, clusters=meat.clusters, understated=understated)
+    root = inverse @ _positive_root(meat.covariance) * (not fit.perfect)
+    understated = tuple(compress(fit.design.names, meat.rests_on_pinned(inverse)))
+    return replace(fit, coefficients=replace(fit.coefficients, root=root), understated=understated)
+
+
+def _with_clusters(fit: Fit) -> Fit:
+    names, inverse = fit.specification.cluster, fit.solution.inverse
+    counts, meats = _cluster_meats(fit, whitened_scores, diagonal=False)
+    meat = _combined(fit, counts, meats)
+    variances = np.linalg.eigvalsh(meat)
+    if variances.min(initial=0) < -1e-10 * variances.max(initial=0):
+        # Like fixest, mend a two-way covariance in the units of the coefficients.
+        root = _positive_root(inverse @ meat @ inverse.T, floor=0)
+    else:
+        root = inverse @ _positive_root(meat)
+    # Scores add up to zero within a cluster along what it alone decides, so its meat is singular.
+    typical = max(variances.max(initial=0), fit.deviance / fit.n)
+    found = [
+        pinned_by_clusters(fit, name)
+        for name, own in zip(names, meats, strict=False)
+        if np.linalg.eigvalsh(own).min(initial=typical) <= 1e-8 * typical
+    ]
+    pinned = np.hstack(found) if any(each.size for each in found) else None
+    coefficients = replace(
+        fit.coefficients, root=root * (not fit.perfect), df=min(counts) - 1, pinned=pinned
+    )
+    return replace(fit, coefficients=coefficients, cluster_counts=counts)
+
+
+def _positive_root(covariance: Floats, floor: float = 1e-13) -> Floats:
+    variances, axes = np.linalg.eigh(covariance)
+    # With few clusters the matrix is singular, and its rounding must not pass for information.
+    variances[variances < floor * variances.max(initial=0)] = 0
+    root: Floats = axes * np.sqrt(variances)
+    return root
 
 
 def sandwich(
@@ -67,19 +103,36 @@ def sandwich(
 
     With `pins`, rows of leverage 1 are found even where `kind` has no need of leverages.
     """
-    if cluster := fit.specification.cluster:
-        sums = fit.fold(partial(_by_cluster, influence, GroupKeys(cluster)), GroupSums.merge)
-        _, totals = sums.totals()
-        count = totals.shape[1]
-        if count < 2:
-            raise SlopewiseError(f"{quoted(cluster)} has one value, so there is only one cluster.")
-        # Stata's CR1, which has the df factor only for least squares.
-        factor = count / (count - 1) * ((fit.n - 1) / fit.df_residual if fit.linear else 1)
-        return Sandwich(factor * _squares(totals, diagonal), clusters=count)
+    if len(fit.specification.cluster) > 1:
+        root = _positive_root(_combined(fit, *_cluster_meats(fit, influence, False)), floor=0)
+        return Sandwich(_squares(root, diagonal), fit.coefficients.pinned)
+    if fit.specification.cluster:
+        covariance = _combined(fit, *_cluster_meats(fit, influence, diagonal))
+        return Sandwich(covariance, fit.coefficients.pinned)
     power = LEVERAGE_POWERS.get(kind, 0.0)
     squares, pinned = fit.fold(partial(_by_row, influence, power, diagonal, pins), _added)
     factor = fit.n / fit.df_residual if kind == "HC1" else 1
-    return Sandwich(factor * squares, pinned=np.hstack(pinned) if pinned else None)
+    return Sandwich(factor * squares, np.hstack(pinned) if pinned else None)
+
+
+def _cluster_meats(
+    fit: Fit, influence: Influence, diagonal: bool
+) -> tuple[tuple[int, ...], list[Floats]]:
+    """The number of clusters of each kind. Then the squares for each, and for their crossing."""
+    names = fit.specification.cluster
+    visit = partial(_by_cluster, influence, [GroupKeys(name) for name in names])
+    totals = [sums.totals()[1] for sums in fit.fold(visit, _merged)]
+    counts = tuple(each.shape[1] for each in totals[: len(names)])
+    for name, count in zip(names, counts, strict=True):
+        if count < 2:
+            raise SlopewiseError(f"{quoted(name)} has one value, so there is only one cluster.")
+    return counts, [_squares(each, diagonal) for each in totals]
+
+
+def _combined(fit: Fit, counts: tuple[int, ...], meats: list[Floats]) -> Floats:
+    # Stata's CR1, which has the df factor only for least squares.
+    factor = min(counts) / (min(counts) - 1) * ((fit.n - 1) / fit.df_residual if fit.linear else 1)
+    return factor * (meats[0] if len(meats) == 1 else meats[0] + meats[1] - meats[2])
 
 
 def _squares(matrix: Floats, diagonal: bool) -> Floats:
@@ -91,6 +144,8 @@ def _by_row(
     influence: Influence, power: float, diagonal: bool, pins: bool, block: FittedBlock
 ) -> tuple[Floats, list[Floats]]:
     matrix, pinned = influence(block), []
+    if block.block.copies is not None:
+        matrix /= np.sqrt(block.block.copies)
     if power or pins:
         leverage = block.leverage
         if (full := leverage > FULL_LEVERAGE).any():
@@ -107,5 +162,15 @@ def _added(
     return first[0] + second[0], first[1] + second[1]
 
 
-def _by_cluster(influence: Influence, keys: GroupKeys, block: FittedBlock) -> GroupSums:
-    return GroupSums.of(keys.of(block.block.rows.column(keys.name)), influence(block))
+def _by_cluster(
+    influence: Influence, kinds: list[GroupKeys], block: FittedBlock
+) -> list[GroupSums]:
+    keys = [kind.of(block.block.rows.column(kind.name)) for kind in kinds]
+    if len(keys) > 1:
+        keys.append(mixed(keys[0]) ^ keys[1])
+    matrix = influence(block)
+    return [GroupSums.of(own, matrix) for own in keys]
+
+
+def _merged(first: list[GroupSums], second: list[GroupSums]) -> list[GroupSums]:
+    return [a.merge(b) for a, b in zip(first, second, strict=True)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from functools import partial
 from operator import add
 
@@ -20,10 +21,10 @@ _PILOT_ROWS, _PILOT_ROWS_A_COLUMN, _PILOT_COLUMNS = 24_000, 400, 100
 _SHORTEST_STRIDE, _PILOT_STEPS, _CHEAP_STEPS = 5, 12, 2
 
 
-def starting_values(sample: Sample, linear: LeastSquares) -> Floats:
+def starting_values(sample: Sample, linear: LeastSquares, rows: int) -> Floats:
     start, width = _discriminant(sample, linear), len(linear.solution.kept)
     # An odd stride is less likely to fall in step with a pattern in the rows.
-    stride = linear.moments.count // max(_PILOT_ROWS, _PILOT_ROWS_A_COLUMN * width) | 1
+    stride = rows // max(_PILOT_ROWS, _PILOT_ROWS_A_COLUMN * width) | 1
     unsuited = linear.careful or sample.selection.source.remote
     if stride < _SHORTEST_STRIDE or width > _PILOT_COLUMNS or unsuited:
         return start
@@ -85,7 +86,7 @@ def _from_pilot(sample: Sample, linear: LeastSquares, start: Floats, stride: int
 def _pilot_rows(layout: Layout, stride: int, rows: Rows) -> list[Floats]:
     index = rows.index
     index = slice(index.start, index.stop, stride) if isinstance(index, slice) else index[::stride]
-    block = layout.block(Rows(rows.chunk, index, -(-rows.size // stride)))
+    block = layout.block(replace(rows, index=index, size=-(-rows.size // stride)))
     weights = np.ones(block.size) if block.weights is None else block.weights
     offset = np.zeros(block.size) if block.offset is None else block.offset
     return [np.vstack([block.x, block.y, weights, offset])]

@@ -13,7 +13,7 @@ from scipy import special
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.limits import LARGEST_VALUE, SMALLEST_RANGE
-from slopewise.core.moments import Products, Spread
+from slopewise.core.moments import Products, Spread, weighted_sums
 from slopewise.core.rows import Tally
 from slopewise.fit.blocks import Block
 from slopewise.fit.sample import Sample
@@ -104,13 +104,14 @@ def _survey_block(extras: Sequence[Expression], block: Block) -> _Part:
 
 def _totals(block: Block) -> Floats:
     totals, weights, trials = np.zeros(4), block.weights, block.trials
-    if weights is not None and trials is None:
+    if weights is not None and trials is None and block.copies is None:
         totals[0] = np.log(weights).sum()
     elif weights is not None and trials is not None:
         y = block.y
         choices = -np.log1p(trials) - special.betaln(trials * y + 1, trials * (1 - y) + 1)
         saturated = special.entr(y) + special.entr(1 - y)
-        totals[1:] = trials.sum(), (weights / trials) @ choices, weights @ saturated
+        count = weighted_sums(trials, block.copies)
+        totals[1:] = count, (weights / trials) @ choices, weights @ saturated
     return totals
 
 

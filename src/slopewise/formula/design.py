@@ -118,6 +118,12 @@ class Design:
         return {found.text: found for node in nodes for found in self.inputs_of(node)}
 
     @cached_property
+    def composites(self) -> dict[str, Expression]:
+        """The bases, such as `I(a/b)`, whose mean is not their value at their inputs' means."""
+        bases = self.powers.bases.items()
+        return {t: n for t, n in bases if len({found.text for found in self.inputs_of(n)}) > 1}
+
+    @cached_property
     def predictor_variables(self) -> list[str]:
         """The columns of the data that a prediction needs."""
         nodes = [*(node for term in self.terms for node in term.predictors), *self.offsets]

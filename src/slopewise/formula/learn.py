@@ -51,8 +51,7 @@ def learn(
         questions["levels", node.text] = _Question("levels", node, _ask(node, learned, questions))
     for stage in sorted({question.stage for question in questions.values()}):
         due = [question for question in questions.values() if question.stage == stage]
-        answers, tally = rows.fold(partial(_survey, learned, due), _merged)
-        learned.count = tally.used
+        answers, _ = rows.fold(partial(_survey, learned, due), _merged)
         for question, answer in zip(due, answers, strict=True):
             _record(learned, question, answer)
 
@@ -81,16 +80,17 @@ def _survey(learned: Learned, questions: Sequence[_Question], rows: Rows) -> lis
 
 
 def _answer(scope: Scope, question: _Question) -> Census | Moments | _Extent:
-    node = question.node
+    node, rows = question.node, scope.rows
+    assert rows is not None
     if question.topic == "spread":
-        values = np.broadcast_to(scope.numbers(node), scope.rows.size if scope.rows else 0)
+        values = np.broadcast_to(scope.numbers(node), rows.size)
         low, high = float(values.min()), float(values.max())
         if not math.isfinite(low + high):
             require_defined(scope, [node])
-        return _Extent(Moments.of(values[None]), low, high)
+        return _Extent(Moments.of(values[None], rows.copies, rows.cases), low, high)
     if question.topic == "polynomial":
         assert isinstance(node, Call)
-        return Moments.of(np.nan_to_num(scope.chebyshev(node)))
+        return Moments.of(np.nan_to_num(scope.chebyshev(node)), rows.copies, rows.cases)
     if question.topic == "ranks":
         node = node.children[0]
     categories = scope.categories(node)
@@ -110,6 +110,7 @@ def _record(learned: Learned, question: _Question, answer: Any) -> None:
             moments, varies = answer.moments, answer.low < answer.high
             sd = abs(moments.root[0, 0]) / math.sqrt(moments.count - 1) if varies else 0.0
             learned.spreads[node.text] = Spread(moments.means[0], sd, answer.low, answer.high)
+            learned.count = moments.count
         case "polynomial":
             learned.polynomials[node.text] = _polynomial(node, answer)
         case "levels":

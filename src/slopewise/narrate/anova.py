@@ -32,7 +32,7 @@ def statistic_name(fit: Fit) -> str:
     """What kind of test compares nested parts of this model."""
     if not fit.robust:
         penalised = "penalised " if fit.specification.firth else ""
-        return "F" if fit.linear else f"{penalised}likelihood-ratio χ²"
+        return "F" if fit.linear or fit.quasi else f"{penalised}likelihood-ratio χ²"
     return "Wald χ²" if math.isinf(fit.coefficients.df) else "Wald F"
 
 

@@ -9,7 +9,7 @@ from slopewise.analysis.coefficients import wald_coefficients
 from slopewise.document.nodes import Node, Paragraph, Text
 from slopewise.document.text import joined, say, series
 from slopewise.narrate.check_findings import both
-from slopewise.narrate.model import standardising
+from slopewise.narrate.model import case_noun, standardising
 from slopewise.narrate.outcome import event_name
 from slopewise.narrate.phrases import few, plural
 from slopewise.narrate.vocabulary import Vocabulary
@@ -18,7 +18,8 @@ _FEW_DRAWS_IN_A_TAIL, _FEW_UNITS, _MANY_LOST = 20, 30, 0.025
 
 
 def _unit(found: Bootstrap) -> str:
-    return "cluster" if found.scaled.fit.clusters and found.plan.method != "case" else "row"
+    fit = found.scaled.fit
+    return "cluster" if fit.clusters and found.plan.method != "case" else case_noun(fit)
 
 
 def bootstrap_notes(words: Vocabulary, found: Bootstrap) -> list[Text]:
@@ -47,7 +48,7 @@ def bootstrap_notes(words: Vocabulary, found: Bootstrap) -> list[Text]:
             "to the size of the whole."
         )
         notes.append(say(template, units=plural(found.units, _unit(found))))
-    if not scaled.fit.linear and (scaled.fit.trials or scaled.fit.specification.weights):
+    if not scaled.fit.linear and (scaled.fit.trials or scaled.fit.weighted):
         whole = "all its trials" if scaled.fit.trials else "its weight"
         notes.append(say("A row is drawn with {whole}, as one case.", whole=whole))
     if not scaled.fit.linear and plan.of != "r_squared":
@@ -69,7 +70,9 @@ def bootstrap_nodes(found: Bootstrap) -> list[Node]:
     if found.withheld:
         template = "There is no interval for {terms}: {why}"
         why = say("a row of leverage 1 hides its own error. Merge any level that has one row.")
-        if found.share < 1:
+        if fit.coefficients.pinned is not None and plan.method != "case":
+            why = say("one cluster alone decides that, so no resample shows its uncertainty.")
+        elif found.share < 1:
             why = say("too few of the rows resampled bear on that.")
             how = both("se='HC3'", "--se HC3")
             use = say("Errors from {how} use all the rows.", how=how)

@@ -12,6 +12,7 @@ from slopewise.document.nodes import Cell, Column, Grid, Node, Number, Paragraph
 from slopewise.document.text import joined, say, series
 from slopewise.fit.fit import Fit
 from slopewise.narrate.check_findings import TOPICS, advice, both, finding
+from slopewise.narrate.model import case_noun
 from slopewise.narrate.phrases import plural
 
 _MOST_OF_A_KIND = 6
@@ -85,7 +86,7 @@ def check_sentences(fit: Fit, checks: Sequence[Check]) -> list[Node]:
     if weak:
         template = "With only {rows}, a large fault in {topics} could go unseen."
         opening = joined(
-            [opening, say(template, rows=plural(fit.n, "row"), topics=series(weak, "or"))]
+            [opening, say(template, rows=plural(fit.n, case_noun(fit)), topics=series(weak, "or"))]
         )
     nodes: list[Node] = [Paragraph(opening)]
     advised = set()

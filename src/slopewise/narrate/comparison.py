@@ -17,8 +17,8 @@ from slopewise.document.text import joined, say, series
 from slopewise.fit.fit import Fit
 from slopewise.formula.design import Term
 from slopewise.narrate.anova import ALPHA, statistic_name, term_label
-from slopewise.narrate.model import estimation, explained_quantity
-from slopewise.narrate.phrases import few, test_phrase
+from slopewise.narrate.model import case_noun, estimation, explained_quantity, within_rows
+from slopewise.narrate.phrases import few, plural, test_phrase
 from slopewise.narrate.vocabulary import Vocabulary
 
 _TOO_CLOSE = 2.0
@@ -31,10 +31,11 @@ def comparison_notes(found: Comparison) -> list[Text]:
         say("Model {i:count}: {formula}", i=i, formula=" ".join(fit.design.formula.split()))
         for i, fit in enumerate(fits, 1)
     ]
-    parts = [estimation(fits[0])]
+    largest = max(fits, key=lambda fit: fit.solution.rank)
+    parts = [estimation(largest)]
     if any(found.changes):
         template = "The statistic is the {name} for the change from the model above."
-        parts.insert(0, say(template, name=say(statistic_name(fits[0]).replace("F", "*F*"))))
+        parts.insert(0, say(template, name=say(statistic_name(largest).replace("F", "*F*"))))
     if found.pools_error:
         parts.append(
             say(
@@ -83,12 +84,18 @@ def _rows(found: Comparison) -> Text:
         return say(template, all=everyone, n=fit.n)
     if any(size != fit.n for size in sizes):
         return say(
-            "Missing values gave the models different rows ({sizes}), so they were refitted to the "
-            "{n:count} rows that they have in common.",
+            "Missing values gave the models different {noun}s ({sizes}), so they were refitted to "
+            "the {n:count} {noun}s that they have in common.",
+            noun=case_noun(fit),
             sizes=series(say("{n:count}", n=size) for size in sizes),
             n=fit.n,
         )
-    same = say("{all} use the same {n:count} rows", all=everyone, n=fit.n)
+    same = say(
+        "{all} use the same {rows}{within}",
+        all=everyone,
+        rows=plural(fit.size, "row"),
+        within=within_rows(fit) if fit.counted else (),
+    )
     tally = max((f.tally for f in found.fits if f.tally), key=lambda each: len(each.missing))
     if not tally.incomplete:
         return (*same, ".")
@@ -214,6 +221,7 @@ def _criteria(found: Comparison) -> Text:
             if fit.n > math.e**2 and np.argmin(aic) != np.argmin(bic)
             else (),
             say("Neither allows for the clusters.") if fit.clusters else (),
+            say("Neither allows for the overdispersion.") if found.fits[-1].quasi else (),
             say("Both leave out Firth's penalty, so they are only a rough guide.")
             if fit.specification.firth
             else (),

@@ -8,6 +8,7 @@ from slopewise.analysis.discrimination import Classification
 from slopewise.document.nodes import Node, Paragraph, Text
 from slopewise.document.text import joined, say
 from slopewise.fit.fit import Fit
+from slopewise.narrate.model import case_noun
 from slopewise.narrate.outcome import event_name
 from slopewise.narrate.vocabulary import Vocabulary
 
@@ -27,7 +28,7 @@ def classification_notes(words: Vocabulary, fit: Fit, found: Classification) -> 
 
 def classification_nodes(words: Vocabulary, fit: Fit, found: Classification) -> list[Node]:
     event, other = outcome_labels(words)
-    cases = "trials" if fit.trials else "rows"
+    cases = "trials" if fit.trials else f"{case_noun(fit)}s"
     overall = say(
         "The model classifies {accuracy:percent} of the {cases} correctly, against "
         "{baseline:percent} for always predicting “{commoner}”.",

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Mapping
 
 from slopewise.analysis.leaving_out import Change, Sensitivity
 from slopewise.analysis.standardize import Scaled
 from slopewise.document.nodes import Node, Paragraph, Text
 from slopewise.document.text import joined, say, series
+from slopewise.fit.fit import Fit
+from slopewise.narrate.model import case_noun
 from slopewise.narrate.outcome import OutcomeWords, event_name
 from slopewise.narrate.phrases import few
 from slopewise.narrate.vocabulary import Vocabulary
@@ -16,6 +19,8 @@ from slopewise.narrate.vocabulary import Vocabulary
 
 def observation_notes(words: Vocabulary, scaled: Scaled, pinned: bool) -> list[Text]:
     fit, notes = scaled.fit, [say("{row:code} is the place in the data, from 1.", row="row")]
+    if fit.counted:
+        notes.append(("The measures are those of one of a row's cases.",))
     if not fit.linear:
         template = (
             "Fitted values are probabilities of {event}, and the deletion measures are one-step "
@@ -31,8 +36,8 @@ def observation_notes(words: Vocabulary, scaled: Scaled, pinned: bool) -> list[T
     return [joined(notes)]
 
 
-def sensitivity_nodes(words: Vocabulary, found: Sensitivity, linear: bool) -> list[Node]:
-    nodes = [_dropping(words, found, linear)] if found.rows else []
+def sensitivity_nodes(words: Vocabulary, found: Sensitivity, fit: Fit) -> list[Node]:
+    nodes = [_dropping(words, found, fit)] if found.rows else []
     if found.pinned:
         template = (
             "Without a row of leverage 1, such as {places}, some coefficient has no estimate. "
@@ -43,15 +48,21 @@ def sensitivity_nodes(words: Vocabulary, found: Sensitivity, linear: bool) -> li
     return nodes
 
 
-def _dropping(words: Vocabulary, found: Sensitivity, linear: bool) -> Node:
+def _dropping(words: Vocabulary, found: Sensitivity, fit: Fit) -> Node:
     count = len(found.rows)
-    template = "the most influential row ({places}; Cook's distance {largest})"
+    template = "the most influential {noun} ({places}; Cook's distance {largest})"
     if count > 1:
-        template = "the {n} most influential rows ({places}; Cook's distance up to {largest})"
-    places = series([row.place for row in found.rows])
-    rows = say(template, n=str(count), places=places, largest=found.rows[0].value)
+        template = "the {n} most influential {noun}s ({places}; Cook's distance up to {largest})"
+    places = [
+        place if times == 1 else place.replace("a case", f"{times} cases", 1)
+        for place, times in Counter(row.place for row in found.rows).items()
+    ]
+    noun = case_noun(fit)
+    rows = say(
+        template, n=str(count), noun=noun, places=series(places), largest=found.rows[0].value
+    )
     if found.failed:
-        why = "" if linear else ", as when the outcomes are separated"
+        why = "" if fit.linear else ", as when the outcomes are separated"
         template = f"Without {{rows}}, some coefficient could not be estimated at all{why}."
     elif not found.changes:
         template = (
@@ -93,7 +104,7 @@ def leave_one_out_nodes(
         )
         return [Paragraph((text,))]
     template = (
-        "When each row is predicted from the others, McFadden's *R*² goes from "
+        "When each {noun} is predicted from the others, McFadden's *R*² goes from "
         "{mcfadden_r_squared:bounded} to {loo_r_squared:bounded}, and the Brier score (the mean "
         "squared error of the probabilities) from {brier} to {loo_brier}. These are one-step "
         "approximations."
@@ -101,7 +112,7 @@ def leave_one_out_nodes(
     error: Text = ()
     if fit.linear:
         template = (
-            "When each row is predicted from the others, *R*² goes from {r_squared:bounded} to "
+            "When each {noun} is predicted from the others, *R*² goes from {r_squared:bounded} to "
             "{loo_r_squared:bounded}, and the typical (root-mean-square) error is {error}."
         )
         outcome, size = OutcomeWords(words, scaled), found["loo_rmse"]
@@ -110,7 +121,7 @@ def leave_one_out_nodes(
             error = say("{size} {unit}", size=size, unit=outcome.spread)
         elif outcome.log:
             error = say("{size} in {name}", size=size, name=outcome.name)
-    parts = [say(template, **found, error=error)]
+    parts = [say(template, **found, error=error, noun=case_noun(fit))]
     if found["loo_r_squared"] < 0:
         parts.append(("So the model predicts new cases no better than one with no predictors.",))
     if fit.clusters:

@@ -13,7 +13,7 @@ from slopewise.analysis.standardize import Scaled
 from slopewise.core.estimates import Estimate
 from slopewise.document.nodes import Bullets, Node, Paragraph, Text
 from slopewise.document.text import joined, say
-from slopewise.narrate.model import estimation
+from slopewise.narrate.model import case_noun, estimation
 from slopewise.narrate.outcome import OutcomeWords, event_name
 from slopewise.narrate.phrases import few, move_phrase, plural
 from slopewise.narrate.vocabulary import Vocabulary, singular
@@ -45,7 +45,7 @@ def effect_nodes(
     name = outcome.unlogged_name if outcome.relative else outcome.name
     lead = say(
         "Averaged over the {cases}{others}, {what} is:",
-        cases=plural(fit.trials, "trial") if fit.trials else plural(fit.n, "row"),
+        cases=plural(fit.trials, "trial") if fit.trials else plural(fit.n, case_noun(fit)),
         others=", with the other predictors as observed" if len(fit.design.terms) > 1 else None,
         what=what or say("the predicted {name}", name=name),
     )

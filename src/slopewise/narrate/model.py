@@ -7,9 +7,10 @@ from collections.abc import Sequence
 
 from slopewise.analysis.standardize import Scaled
 from slopewise.analysis.statistics import adjusted_r_squared, overall_test, r_squared
+from slopewise.core.data import Source
 from slopewise.core.rows import Tally
 from slopewise.document.nodes import Text
-from slopewise.document.text import joined, say
+from slopewise.document.text import joined, say, series
 from slopewise.fit.fit import Fit, Specification
 from slopewise.narrate.outcome import OutcomeWords, event_name
 from slopewise.narrate.phrases import bracketed, few, plural, test_phrase
@@ -29,6 +30,11 @@ _METHODS = {
     "latent": "Numeric predictors were turned into z-scores, and the log-odds were divided by the "
     "SD of the latent propensity.",
 }
+_WEIGHTS = {
+    "precision": "Rows are weighted by {name}, as precision weights (inverse variances).",
+    "frequency": "Rows are weighted by {name}, as frequency weights (counts of cases).",
+    "sampling": "Rows are weighted by {name}, as sampling (survey) weights.",
+}
 
 
 def title(scaled: Scaled) -> str:
@@ -43,8 +49,13 @@ def rows_used(fit: Fit) -> Text:
     if tally is None:
         size = "no sample size" if math.isnan(fit.n) else say("*n* = {n:count}", n=fit.n)
         return say("The model was made from summary statistics, with {size}.", size=size)
-    trials = bracketed(plural(fit.trials, "trial")) if fit.trials else ()
-    return rows_of(tally, fit.omissions, trials)
+    return rows_of(tally, fit.omissions, within_rows(fit))
+
+
+def within_rows(fit: Fit) -> Text:
+    """The cases and trials that the rows stand for, in brackets."""
+    counts = [fit.counted and plural(fit.n, "case"), fit.trials and plural(fit.trials, "trial")]
+    return bracketed(joined([count for count in counts if count], ", "))
 
 
 def rows_of(
@@ -80,22 +91,66 @@ def _tallied(tally: Tally, whole_file: bool, trials: Text, subject: str) -> Text
     )
 
 
+def case_noun(fit: Fit) -> str:
+    """What `fit.n` counts."""
+    return "case" if fit.counted else "row"
+
+
 def estimation(fit: Fit) -> Text:
     """The weights and standard errors, where they are not the ordinary ones."""
-    return errors_and_weights(fit.specification, fit.clusters)
+    source = fit.sample.selection.source if fit.sample else None
+    return joined(
+        [errors_and_weights(fit.specification, source, fit.cluster_counts), overdispersion(fit)]
+    )
 
 
-def errors_and_weights(spec: Specification, clusters: int | None = None) -> Text:
-    parts = []
-    if spec.weights:
-        parts.append(say("Rows are weighted by {name}.", name=spec.weights))
+def overdispersion(fit: Fit) -> Text:
+    if not (fit.quasi and (found := fit.dispersion)):
+        return ()
+    return say(
+        "The counts are overdispersed: they vary {ratio:ratio} times as much as independent trials "
+        "would (Pearson's χ²({df}) {x:=fixed}, *p* {p:=p}). The errors and tests allow for that "
+        "(quasi-binomial).",
+        ratio=found.ratio,
+        df=f"{found.df:.0f}",
+        x=found.statistic,
+        p=found.p_value,
+    )
+
+
+def weighting(spec: Specification, source: Source | None) -> Text:
+    switched_on = source.weight if source else None
+    if spec.weights is None:
+        return (
+            say("The file's weight, {name}, is ignored.", name=switched_on) if switched_on else ()
+        )
+    name = spec.weights + (
+        ", which the file has switched on" if spec.weights == switched_on else ""
+    )
+    return say(_WEIGHTS[str(spec.weight_type)], name=name)
+
+
+def clustering(spec: Specification, counts: Sequence[int]) -> Text:
+    """As in "clustered by firm and year (CR1, 50 and 10 clusters)"."""
+    sizes = series([say("{n:count}", n=count) for count in counts])
+    return say(
+        "clustered by {names} (CR1{sizes})",
+        names=series(spec.cluster),
+        sizes=sizes and say(", {sizes} clusters", sizes=sizes),
+    )
+
+
+def errors_and_weights(
+    spec: Specification, source: Source | None, clusters: Sequence[int] = ()
+) -> Text:
+    parts = [weighting(spec, source)]
     if spec.firth:
         parts.append(say("The likelihood has Firth's penalty."))
     if spec.cluster:
-        template = "Standard errors are clustered by {name} (CR1, {clusters})."
-        parts.append(say(template, name=spec.cluster, clusters=plural(clusters or 0, "cluster")))
+        parts.append(say("Standard errors are {how}.", how=clustering(spec, clusters)))
     elif spec.se != "classical":
-        parts.append(say("Standard errors are robust to unequal variances ({kind}).", kind=spec.se))
+        what = "" if spec.weight_type == "sampling" else " to unequal variances"
+        parts.append(say("Standard errors are robust{what} ({kind}).", what=what, kind=spec.se))
     return joined(parts)
 
 
@@ -121,7 +176,7 @@ def goodness(words: Vocabulary, scaled: Scaled, subject: str = "It") -> Text:
         )
         if not fit.df_model:
             return modelled
-        kind = "Wald" if fit.robust else "likelihood ratio"
+        kind = "Wald" if fit.robust else "quasi-likelihood" if fit.quasi else "likelihood ratio"
         kind = f"penalised {kind}" if fit.specification.firth else kind
         measures = joined(
             [
@@ -142,7 +197,7 @@ def goodness(words: Vocabulary, scaled: Scaled, subject: str = "It") -> Text:
         )
     outcome = words.design.outcome.node
     miss: Text = ()
-    if fit.sigma > 0 and not fit.specification.weights:
+    if fit.sigma > 0 and not fit.weighted:
         size = (
             say(
                 "{size:fixed} {unit}",

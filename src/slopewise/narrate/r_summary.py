@@ -29,7 +29,7 @@ _STARS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 def r_summary(words: Vocabulary, scaled: Scaled, residuals: ResidualSummary | None) -> str:
     fit = scaled.fit
     arguments = [f"formula = {' '.join(fit.design.formula.split())}"]
-    arguments += [] if fit.linear else ["family = binomial"]
+    arguments += [] if fit.linear else [f"family = {'quasi' * fit.quasi}binomial"]
     arguments += [f"weights = {fit.specification.weights}"] if fit.specification.weights else []
     lines = ["Call:", f"{'lm' if fit.linear else 'glm'}({', '.join(arguments)})", ""]
     if residuals is not None:
@@ -38,7 +38,7 @@ def r_summary(words: Vocabulary, scaled: Scaled, residuals: ResidualSummary | No
     remarks = [
         "" if fit.linear else f"The event is {event_name(words)}.",
         plain(standardising(scaled)) if scaled.standardized else "",
-        plain(estimation(fit)) if fit.robust or fit.specification.firth else "",
+        plain(estimation(fit)) if fit.robust or fit.counted or fit.specification.firth else "",
         "These are Wald tests: coefficients() has the penalised ones."
         if fit.specification.firth
         else "",
@@ -52,7 +52,7 @@ def r_summary(words: Vocabulary, scaled: Scaled, residuals: ResidualSummary | No
 
 
 def _residuals(fit: Fit, residuals: ResidualSummary) -> Iterator[str]:
-    yield "Weighted Residuals:" if fit.specification.weights else "Residuals:"
+    yield "Weighted Residuals:" if fit.weighted else "Residuals:"
     if not fit.df_residual:
         yield f"ALL {fit.solution.rank} residuals are 0: no residual degrees of freedom!"
         return
@@ -127,7 +127,8 @@ def _linear(scaled: Scaled) -> Iterator[str]:
 
 
 def _logistic(fit: Fit) -> Iterator[str]:
-    yield "(Dispersion parameter for binomial family taken to be 1)"
+    scale = r.r_format([fit.scale], 7)[0]
+    yield f"(Dispersion parameter for {'quasi' * fit.quasi}binomial family taken to be {scale})"
     yield ""
     deviances = r.r_format([fit.null_deviance, fit.deviance], _DIGITS + 1)
     dfs = [f"{df:.0f}" for df in (fit.n - fit.design.intercept, fit.df_residual)]
@@ -136,4 +137,4 @@ def _logistic(fit: Fit) -> Iterator[str]:
         yield f"{name} deviance: {deviance}  on {df}  degrees of freedom"
     yield from _deleted(fit)
     aic = information_criteria(fit, fit.log_likelihood)["aic"]
-    yield f"AIC: {r.r_format([aic], _DIGITS + 1)[0]}"
+    yield f"AIC: {'NA' if math.isnan(aic) else r.r_format([aic], _DIGITS + 1)[0]}"

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.analysis.standardize import Scaled, base_values
-from slopewise.analysis.thinning import lots, subset, thinned
+from slopewise.analysis.thinning import drawn_cases, one_by_one
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.groups import GroupKeys
+from slopewise.core.lots import lots
 from slopewise.fit.fit import FittedBlock
 from slopewise.fit.sandwich import FULL_LEVERAGE
 from slopewise.formula.syntax import Expression
@@ -53,7 +54,9 @@ class Cases:
         share = min(1.0, (most_rows or MOST_CELLS / width) / fit.n)
         keys, total = None, fit.n
         if clustered and fit.specification.cluster and fit.clusters:
-            keys, total = GroupKeys(fit.specification.cluster), fit.clusters
+            # Of two kinds of cluster, the rarer limits what is known.
+            name = fit.specification.cluster[fit.cluster_counts.index(fit.clusters)]
+            keys, total = GroupKeys(name), fit.clusters
             share = min(1.0, max(share, _FEWEST_CLUSTERS / total))
             if share * fit.n * width > 4 * MOST_CELLS:
                 raise SlopewiseError(
@@ -106,12 +109,13 @@ def _held(
     whole: FittedBlock,
 ) -> list[dict[str, Any]]:
     if keys is None:
-        fitted = thinned(whole, share)
+        chosen = drawn_cases(whole, share)
     else:
-        chosen = np.flatnonzero(lots(keys.of(whole.block.rows.column(keys.name))) < share)
-        fitted = subset(whole, chosen) if len(chosen) else None
-    if fitted is None:
+        chosen = drawn_cases(whole, 1)
+        chosen = chosen[lots(keys.of(whole.block.rows.column(keys.name)))[chosen] < share]
+    if not len(chosen):
         return []
+    fitted = one_by_one(whole, chosen)
     block, values = fitted.block, np.empty((count, fitted.block.size))
     base_values(bases, block, values)
     own = {"y": block.y, "weights": block.weights, "trials": block.trials, "offset": block.offset}

@@ -92,6 +92,11 @@ def planned(
         raise SlopewiseError(
             "method='cluster' needs the clusters: fit the model with cluster= (--cluster)."
         )
+    if method != "case" and len(fit.specification.cluster) > 1:
+        raise SlopewiseError(
+            "The bootstrap resamples one kind of cluster, and this model has two. Use its own "
+            "errors, which allow for both, or fit it with one."
+        )
     if method == "wild" and not fit.linear:
         raise SlopewiseError(
             "The wild bootstrap flips residuals, which would give a logistic model impossible "
@@ -171,8 +176,12 @@ def _shrinkages(scaled: Scaled, cases: Cases, plan: Plan) -> Floats:
     fit, wild = scaled.fit, plan.method == "wild"
     directions = scaled.matrix @ fit.solution.inverse
     if cases.share < 1:
-        return support.shrinkages(fit, cases, directions, wild)
-    return np.where(wild & support.on_one_row(cases, directions), np.nan, 1.0)
+        found = support.shrinkages(fit, cases, directions, wild)
+    else:
+        found = np.where(wild & support.on_one_row(cases, directions), np.nan, 1.0)
+    if cases.cluster is not None:
+        found[scaled.coefficients.unsupported()] = np.nan
+    return found
 
 
 def recorded(

@@ -14,7 +14,7 @@ from slopewise.analysis.standardize import Scaled
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import row_norms
 from slopewise.core.progress import progress
-from slopewise.fit.sandwich import sandwich
+from slopewise.fit.sandwich import sandwich, whitened_scores
 
 _SEED, _DRAWS, _FEWEST_DRAWS = 0, 2000, 200
 _MOST_ROWS, _MOST_PRODUCTS, _MOST_COUNTS = 5000, 2_000_000, 60_000_000
@@ -28,6 +28,8 @@ def median_mad_covariance(scaled: Scaled) -> Floats:
         counts = len(cases.y) * (len(scaled.units) + 1)
         draws = max(_FEWEST_DRAWS, min(_DRAWS, _MOST_COUNTS // counts))
         small = cases.share == 1 and fit.n * fit.solution.rank**2 <= _MOST_PRODUCTS
+        # No resampling respects two kinds of cluster, so then b's part comes from the sandwich.
+        small &= len(fit.cluster_counts) < 2
         covariance = (_by_refitting if small else _by_parts)(scaled, cases, draws)
         scaled.cache["median_mad_covariance"] = covariance
     known: Floats = scaled.cache["median_mad_covariance"]
@@ -68,7 +70,7 @@ def _by_parts(scaled: Scaled, cases: Cases, draws: int) -> Floats:
         by_b, by_units = np.split(
             _deviations(recorded(parts, drawn(cases, draws, _SEED), advance)), 2
         )
-    meat = sandwich(fit, lambda block: block.whitened * block.score, "HC1").covariance
+    meat = sandwich(fit, whitened_scores, "HC1").covariance
     exact = to_betas @ meat @ to_betas.T
     sizes = row_norms(by_b)
     by_b *= (np.sqrt(np.maximum(exact.diagonal(), 0)) / np.where(sizes > 0, sizes, np.inf))[:, None]

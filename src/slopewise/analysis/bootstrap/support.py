@@ -40,7 +40,7 @@ def shrinkages(fit: Fit, cases: Cases, directions: Floats, wild: bool) -> Floats
         products = sum((x[:, rows] * information[rows]) @ x[:, rows].T for rows in cases.pieces)
         held = directions @ np.linalg.pinv(np.asarray(products), hermitian=True)
     if cases.cluster is None:
-        fit = replace(fit, specification=replace(fit.specification, cluster=None))
+        fit = replace(fit, specification=replace(fit.specification, cluster=()))
     variances = sandwich(fit, partial(_pulls, directions), "HC0", diagonal=True).covariance
     found: Floats = np.full(len(directions), np.nan)
     for j, (direction, own) in enumerate(zip(directions, held, strict=True)):

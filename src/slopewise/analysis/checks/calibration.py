@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
-from slopewise.analysis.checks.verdicts import FEWEST_DF, LOG_ODDS, Check, Verdict, cases, weighed
-from slopewise.analysis.influence import pearson_residuals
+from slopewise.analysis.checks.verdicts import LOG_ODDS, Check, Verdict, cases, weighed
 from slopewise.core.arrays import Floats
 from slopewise.core.distributions import chi_squared_p_value
 from slopewise.core.groups import GroupSums
@@ -26,24 +25,21 @@ class Cells:
     """Sums the rows in narrow cells of the log-odds, which later join into bins of equal size."""
 
     width: float
-    robust: bool
 
     @classmethod
     def of(cls, fit: Fit) -> Cells:
         if fit.n <= _MOST_UNGROUPED:
-            return cls(1e-10, fit.robust)
+            return cls(1e-10)
         assert fit.moments is not None
         varying = fit.compressed[1:, :-1] @ fit.solution.values
         sd = math.hypot(*varying) / math.sqrt(fit.moments.weight)
         sd += sum(fit.spreads[node.text].sd for node in fit.design.offsets)
-        return cls(max(min(sd, 10) * 8 / _MOST_CELLS, 1e-10), fit.robust)
+        return cls(max(min(sd, 10) * 8 / _MOST_CELLS, 1e-10))
 
     def __call__(self, fitted: FittedBlock) -> GroupSums:
         block, ones = fitted.block, np.ones(fitted.block.size)
         weights = ones if block.weights is None else block.weights
-        trials = ones if block.trials is None else block.trials
-        # Robust errors take the weights as sampling weights, and classical ones as counts.
-        each = weights / trials if self.robust else ones
+        trials = ones if (units := block.units) is None else units
         variance = fitted.working_weights
         sums = [
             trials,
@@ -51,10 +47,10 @@ class Cells:
             weights * block.y,
             weights * fitted.fitted,
             variance,
-            variance * each,
+            variance * weights / trials,
         ]
         keys = (np.clip(fitted.eta, -40, 40) / self.width).round().astype(np.int64)
-        return GroupSums.of(keys, [*sums, pearson_residuals(fitted, False) ** 2 * trials / weights])
+        return GroupSums.of(keys, sums)
 
 
 @dataclass(frozen=True)
@@ -73,7 +69,7 @@ class Bins:
     @classmethod
     def of(cls, cells: GroupSums, count: int, dispersion: float) -> Bins:
         """At most `count` bins, cut at quantiles. One that expects few cases joins the next."""
-        sums = cells.totals()[1][:-1]
+        sums = cells.totals()[1]
         before = np.cumsum(sums[0]) - sums[0]
         place = np.maximum(np.ceil(before * count / max(sums[0].sum() - 1, 1) - 1e-9), 1)
         sums = np.add.reduceat(sums, np.flatnonzero(np.diff(place, prepend=0)), axis=1)
@@ -107,12 +103,12 @@ class Bins:
 def residual_bins(fit: Fit, cells: GroupSums) -> Bins:
     """The bins of a binned residual plot: about the root of n of them."""
     count = min(_MOST_BINS, max(_GROUPS, math.isqrt(int(fit.trials or fit.n))))
-    return Bins.of(cells, count, dispersion(fit, cells))
+    return Bins.of(cells, count, dispersion(fit))
 
 
 def calibration(fit: Fit, cells: GroupSums, formula: str | None) -> list[Check]:
     """Hosmer and Lemeshow's test, and the count of binned residuals beyond two standard errors."""
-    tenths, bins = Bins.of(cells, _GROUPS, dispersion(fit, cells)), residual_bins(fit, cells)
+    tenths, bins = Bins.of(cells, _GROUPS, dispersion(fit)), residual_bins(fit, cells)
     distinct, df = len(cells.totals()[0]), cases(fit) - fit.solution.rank
     if len(tenths.trials) < 3 or distinct <= fit.solution.rank:
         return [Check("calibration", "skipped"), Check("binned_residuals", "skipped")]
@@ -159,35 +155,20 @@ def events(fit: Fit) -> Check:
     verdict: Verdict = next((verdict for limit, verdict in _EVENTS if each < limit), "fine")
     if fit.specification.firth and verdict != "fine":
         verdict = "handled"
-    check = Check(
-        "events", verdict, each, size=each, numbers={"rarer": rarer, "slopes": fit.df_model}
-    )
-    # Weights that average under 1 cannot be counts.
-    light = check.warns and cases(fit) < 0.999 * (fit.trials or fit.n)
-    return replace(check, reason="light") if light else check
+    numbers = {"rarer": rarer, "slopes": fit.df_model}
+    return Check("events", verdict, each, size=each, numbers=numbers)
 
 
-def has_counts(fit: Fit) -> bool:
-    return fit.trials is not None and fit.trials > fit.n
+def dispersion(fit: Fit) -> float:
+    """What the other checks multiply variances by: 1, unless the counts are overdispersed."""
+    return fit.dispersion.ratio if fit.dispersion and fit.dispersion.excessive else 1.0
 
 
-def dispersion(fit: Fit, cells: GroupSums) -> float:
-    """What the other checks multiply variances by: 1, unless many rows show overdispersion."""
-    if not has_counts(fit) or fit.df_residual < FEWEST_DF:
-        return 1.0
-    check = overdispersion(fit, cells)
-    return check.size if check.p_value < 0.01 else 1.0
-
-
-def overdispersion(fit: Fit, cells: GroupSums) -> Check:
+def overdispersion(fit: Fit) -> list[Check]:
     """For rows of counts: Pearson's χ², whose size is its ratio to the df."""
-    statistic, df = float(cells.totals()[1][-1].sum()), fit.df_residual
-    p_value, size = chi_squared_p_value(statistic, df), statistic / df
-    verdict = weighed(p_value, size, _DISPERSION, math.inf)
-    return Check(
-        "overdispersion",
-        "handled" if fit.robust and verdict != "fine" else verdict,
-        statistic,
-        p_value,
-        size,
-    )
+    if (found := fit.dispersion) is None:
+        return []
+    verdict = weighed(found.p_value, found.ratio, _DISPERSION, math.inf)
+    if fit.quasi or (fit.robust and verdict != "fine"):
+        verdict = "handled"
+    return [Check("overdispersion", verdict, found.statistic, found.p_value, found.ratio)]

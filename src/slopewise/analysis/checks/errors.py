@@ -10,7 +10,6 @@ from scipy import special
 
 from slopewise.analysis.checks import formulas
 from slopewise.analysis.checks.verdicts import Check, weighed
-from slopewise.analysis.influence import pearson_residuals
 from slopewise.core.arrays import Floats
 from slopewise.core.distributions import chi_squared_p_value
 from slopewise.core.moments import Moments, Products
@@ -26,7 +25,7 @@ _SKEW, _KURTOSIS = 1.0, 2.0
 def squares(sigma: float, careful: bool, fitted: FittedBlock) -> Moments | Products:
     """What it takes to regress the squared residuals on the model's columns."""
     summarise = fitted.block.moments if careful else fitted.block.products
-    return summarise([(pearson_residuals(fitted, True) / sigma) ** 2], None)
+    return summarise([(fitted.pearson / sigma) ** 2], fitted.block.copies)
 
 
 def equal_variance(fit: Fit, summary: Moments | Products) -> Check:
@@ -71,9 +70,11 @@ class Run:
 
     @classmethod
     def of(cls, sigma: float, fitted: FittedBlock) -> Run:
-        e, y = pearson_residuals(fitted, True) / sigma, fitted.block.y
+        e, y, copies = fitted.pearson / sigma, fitted.block.y, fitted.block.copies
         squared, steps = e * e, np.diff(e)
-        powers = [len(e), e.sum(), squared.sum(), np.dot(squared, e), np.dot(squared, squared)]
+        firsts, seconds = (e, squared) if copies is None else (e * copies, squared * copies)
+        powers = [fitted.block.rows.cases, firsts.sum(), seconds.sum()]
+        powers += [np.dot(seconds, e), np.dot(seconds, squared)]
         turns = [np.count_nonzero(y[1:] > y[:-1]), np.count_nonzero(y[1:] < y[:-1])]
         first, last = np.array([e[0], y[0]]), np.array([e[-1], y[-1]])
         return cls(
@@ -142,6 +143,8 @@ def independence(fit: Fit, run: Run, basis: Floats | None) -> Check:
     )
     if check.verdict == "fine":
         return check
+    if fit.n > fit.size:
+        return replace(check, verdict="unclear", reason="counted")
     if fit.clusters:
         return replace(check, verdict="handled")
     return check if run.turns.all() else replace(check, verdict="unclear", reason="sorted")

@@ -14,8 +14,8 @@ from slopewise.analysis.checks.calibration import Bins, Cells
 from slopewise.analysis.checks.collinearity import collinearity
 from slopewise.analysis.checks.linearity import Bends, linearity
 from slopewise.analysis.checks.verdicts import Check
-from slopewise.analysis.influence import Extremes, Size, pearson_residuals
-from slopewise.analysis.thinning import thinned
+from slopewise.analysis.influence import Extremes, Size
+from slopewise.analysis.thinning import drawn_cases, one_by_one, thinned
 from slopewise.core.arrays import Floats
 from slopewise.core.families import Family
 from slopewise.core.groups import GroupSums
@@ -55,7 +55,7 @@ def all_checks(fit: Fit) -> Checks:
     else:
         gatherers["cells"] = Cells.of(fit)
     found = fit.fold(partial(_gather, gatherers, {}, 1.0), _merged, lean=not fit.careful)
-    dispersion = 1.0 if fit.linear else calibration.dispersion(fit, found["cells"])
+    dispersion = calibration.dispersion(fit)
     checks, bins = linearity(fit, bends, found["bends"], fit.robust or dispersion > 1), None
     if fit.linear:
         rows = np.hstack(found["kept"].parts) if "kept" in found else None
@@ -78,8 +78,9 @@ def serious_checks(fit: Fit) -> list[Check]:
     if fit.sample is None or not has_residuals(fit):
         return []
     bends = Bends.of(fit, _QUICK_POWERS)
-    rows = min(_QUICK_ROWS, max(_QUICK_PRODUCTS / len(fit.design.columns) ** 2, fit.n / 4))
-    share = min(1.0, max(rows, 5 * fit.solution.rank) / fit.n)
+    rows = min(_QUICK_ROWS, max(_QUICK_PRODUCTS / len(fit.design.columns) ** 2, fit.size / 4))
+    rows = max(rows, 5 * fit.solution.rank)
+    share = 1.0 if rows >= fit.size else rows / fit.n
     every: dict[str, Any] = {"extremes": unusual.Suspects.of(fit)}
     some: dict[str, Any] = {"bends": bends}
     if fit.linear:
@@ -93,7 +94,7 @@ def serious_checks(fit: Fit) -> list[Check]:
     found = fit.sample.fold(
         partial(_fitted, fit.family, fit.solution, gather), _merged, lean=not fit.careful
     )
-    dispersion = 1.0 if fit.linear else calibration.dispersion(fit, found["cells"])
+    dispersion = calibration.dispersion(fit)
     checks = linearity(fit, bends, found["bends"], robust=False)
     if (fit.robust or dispersion > 1) and any(check.verdict == "serious" for check in checks):
         checks = linearity(fit, bends, found["bends"], robust=True)
@@ -110,8 +111,7 @@ def serious_checks(fit: Fit) -> list[Check]:
 
 def _logistic(fit: Fit, cells: GroupSums, formula: str | None) -> list[Check]:
     checks = [*calibration.calibration(fit, cells, formula), calibration.events(fit)]
-    counted = calibration.has_counts(fit)
-    return [*checks, calibration.overdispersion(fit, cells)] if counted else checks
+    return [*checks, *calibration.overdispersion(fit)]
 
 
 def _with_cures(fit: Fit, checks: list[Check], found: Mapping[str, Any]) -> list[Check]:
@@ -136,8 +136,9 @@ class _Kept:
 
     @classmethod
     def of(cls, fitted: FittedBlock) -> _Kept:
+        fitted = one_by_one(fitted, drawn_cases(fitted, 1))
         basis = fitted.whitened * np.sqrt(fitted.working_weights)
-        return cls((np.vstack([pearson_residuals(fitted, True), basis]),))
+        return cls((np.vstack([fitted.pearson, basis]),))
 
     def merge(self, other: _Kept) -> _Kept:
         return _Kept(self.parts + other.parts)

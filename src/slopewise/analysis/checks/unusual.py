@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from slopewise.analysis.checks.verdicts import Check, Verdict, weighed
-from slopewise.analysis.influence import Extremes, Size, pearson_residuals
+from slopewise.analysis.influence import Extremes, Size
 from slopewise.analysis.thinning import subset
 from slopewise.core.arrays import Floats
 from slopewise.core.distributions import t_p_values
@@ -36,8 +36,8 @@ class Suspects:
 
     def __call__(self, fitted: FittedBlock) -> Extremes | None:
         size, sketched = self.size, fitted.block.times(self.sketch)
-        leverage = np.einsum("ji,ji->i", sketched, sketched) * fitted.working_weights / _DIRECTIONS
-        squares = pearson_residuals(fitted, size.linear) ** 2
+        leverage = np.einsum("ji,ji->i", sketched, sketched) * fitted.case_weights / _DIRECTIONS
+        squares = fitted.pearson**2
         total = size.df if size.linear else size.deviance
         squares *= total / size.deviance
         # This is Cook's distance or ten times the leverage, with room for a sketch that is under
@@ -56,7 +56,7 @@ def unusual_rows(fit: Fit, extremes: Extremes, dispersion: float) -> list[Check]
 
 def _outliers(fit: Fit, extremes: Extremes, dispersion: float) -> Check:
     """The largest studentised residual, with Bonferroni's p. The size is its share of misfit."""
-    if fit.specification.weights and not fit.linear:
+    if fit.weighted and not fit.linear:
         return Check("outliers", "skipped", reason="weighted")
     if not extremes.student.rows:
         return Check("outliers", "skipped")
@@ -73,18 +73,14 @@ def _outliers(fit: Fit, extremes: Extremes, dispersion: float) -> Check:
 def _influence(fit: Fit, extremes: Extremes, dispersion: float) -> list[Check]:
     """The largest Cook's distance, and the largest leverage."""
     checks, counted = [Check("influence", "skipped")], fit.trials is not None
-    if fit.specification.weights and not fit.linear:
-        # No variance is estimated here, so Cook's distance grows with the scale of the weights.
-        assert fit.moments is not None
-        dispersion *= fit.moments.weight / (fit.trials or fit.n)
-        counted |= not fit.robust
     if rows := extremes.cooks_d.rows:
         largest, size = rows[0].value, rows[0].value / dispersion
         verdict: Verdict = next((verdict for limit, verdict in _COOKS if size >= limit), "fine")
         if counted and verdict != "fine":
             # A row of counts is many cases, and a few such rows are each bound to matter.
             verdict = "minor"
-        places = [row.place for row in rows if row.value >= min(largest, _COOKS[1][0] * dispersion)]
+        least = min(largest, _COOKS[1][0] * dispersion)
+        places = list(dict.fromkeys(row.place for row in rows if row.value >= least))
         checks = [Check("influence", verdict, largest, size=size, places=places)]
     if rows := extremes.leverage.rows:
         places = [row.place for row in rows[: extremes.pinned or 1]]

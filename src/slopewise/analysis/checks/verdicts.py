@@ -45,9 +45,8 @@ class Check:
 
 
 def cases(fit: Fit) -> float:
-    """How many cases the tests rest on. A logistic model's classical errors count the weights."""
-    assert fit.moments is not None
-    return (fit.trials or fit.n) if fit.linear or fit.robust else fit.moments.weight
+    """How many cases or trials the tests rest on."""
+    return fit.trials or fit.n
 
 
 def weighed(p_value: float, size: float, limits: tuple[float, float], df: float) -> Verdict:

@@ -9,6 +9,7 @@ from slopewise.document.nodes import Cell, Column, Grid, Number, Text
 from slopewise.document.text import plain, say
 from slopewise.fit.fit import Fit
 from slopewise.formula.syntax import Expression
+from slopewise.narrate.model import case_noun
 from slopewise.narrate.outcome import event_name
 from slopewise.narrate.report.cells import STARS, starred, table
 from slopewise.narrate.vocabulary import Vocabulary
@@ -18,7 +19,7 @@ _MOST_LEVELS, _MOST_WITH_RANGES = 12, 5
 
 def sample_size(fit: Fit) -> Text:
     if fit.trials:
-        return say("*N* = {trials:count} trials in {n:count} rows.", trials=fit.trials, n=fit.n)
+        return say("*N* = {trials:count} trials in {n:count} rows.", trials=fit.trials, n=fit.size)
     return () if math.isnan(fit.n) else say("*N* = {n:count}.", n=fit.n)
 
 
@@ -96,11 +97,11 @@ def levels_table(words: Vocabulary, fit: Fit) -> list[Grid]:
         Column(say("*n*"), counts),
         Column(("Share",), shares),
     ]
-    weighted = fit.specification.weights or fit.trials
+    weighted = fit.weighted or fit.trials
     return [
         table(
             "Levels of the factors",
             columns,
-            "Counts are of rows, unweighted." if weighted else None,
+            f"Counts are of {case_noun(fit)}s, unweighted." if weighted else None,
         )
     ]

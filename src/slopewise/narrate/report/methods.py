@@ -12,9 +12,9 @@ from slopewise.fit.fit import Fit
 from slopewise.formula.design import Factor, Term
 from slopewise.formula.syntax import Name
 from slopewise.narrate.anova import term_label
-from slopewise.narrate.model import standardising
+from slopewise.narrate.model import clustering, overdispersion, standardising, within_rows
 from slopewise.narrate.outcome import event_name
-from slopewise.narrate.phrases import bracketed, few, plural
+from slopewise.narrate.phrases import few, plural
 from slopewise.narrate.vocabulary import Vocabulary
 
 _MOST_LISTED, _MOST_FACTORS = 12, 6
@@ -45,6 +45,7 @@ def methods(
         _codings(last, fit),
         _centring(models[-1]),
         _betas(standard) if standard else None,
+        overdispersion(fit),
         _inference(fit, level),
         intervals,
         say("The analysis was run with slopewise {version}.", version=version),
@@ -71,7 +72,7 @@ def step_phrase(before: Vocabulary, after: Vocabulary) -> Text:
 def _model(words: Vocabulary, fit: Fit, steps: int) -> Text:
     design, spec = fit.design, fit.specification
     if fit.linear:
-        how = "weighted least squares" if spec.weights else "ordinary least squares"
+        how = "weighted least squares" if fit.weighted else "ordinary least squares"
     else:
         how = "Firth's penalised likelihood" if spec.firth else "maximum likelihood"
     on = say(" on {terms}", terms=terms_phrase(words, design.terms)) if design.terms else ()
@@ -80,7 +81,8 @@ def _model(words: Vocabulary, fit: Fit, steps: int) -> Text:
     elif not design.terms:
         on = (" with no predictors",)
     extras = [
-        spec.weights and say("with rows weighted by {name}", name=spec.weights),
+        spec.weights
+        and say("with {name} as {kind} weights", name=spec.weights, kind=spec.weight_type),
         None if design.intercept else "without an intercept",
         design.offsets and say("with {x} as an offset", x=few([*map(words.name, design.offsets)])),
     ]
@@ -115,7 +117,7 @@ def _rows(words: Vocabulary, fit: Fit) -> Text:
         if math.isnan(fit.n):
             return ("The sample size was not given.",)
         return say("The sample size was {n:count}.", n=fit.n)
-    trials = bracketed(plural(fit.trials, "trial")) if fit.trials else ()
+    trials = within_rows(fit)
     if tally.used == tally.total:
         template = "All {rows}{trials} were complete and were analysed."
         return say(template, rows=plural(tally.used, "row"), trials=trials)
@@ -204,12 +206,11 @@ def _inference(fit: Fit, level: float) -> Text:
     if lacking:
         return say("Tests and intervals would need {x}.", x=series(lacking))
     if spec.cluster:
-        clusters = plural(fit.clusters or 0, "cluster")
-        errors = say("clustered by {name} (CR1, {count})", name=spec.cluster, count=clusters)
+        errors = clustering(spec, fit.cluster_counts)
     elif fit.robust:
         errors = say("heteroscedasticity-consistent ({kind})", kind=spec.se)
     else:
-        errors = ("classical" if fit.linear else "model-based",)
+        errors = ("classical" if fit.linear else "quasi-binomial" if fit.quasi else "model-based",)
     return say(
         "Standard errors were {errors}, and tests of coefficients were two-sided, with α = {alpha} "
         "and {level}% confidence intervals (CIs).",
