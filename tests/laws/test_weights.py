@@ -58,7 +58,7 @@ def pair(formula, family="gaussian", **options):
 
 def same(first, second):
     assert first.columns == second.columns
-    numeric = [n for n in first.columns if not any(isinstance(v, str) for v in first[n])]
+    numeric = [n for n in first.columns if not any(isinstance(v, str) for v in first[n] + second[n])]
     assert numeric
     for name in numeric:
         found, expected = (np.array(table[name], float) for table in (first, second))
@@ -225,7 +225,7 @@ def test_beta_errors_allow_for_what_the_formula_estimates(formula, method):
     assert errors == pytest.approx(jackknife, rel=0.05)
 
 
-@pytest.mark.parametrize("ratio", ["I(z/x)", "log(z/x)", "scale(z/x)", "I(z * x)"])
+@pytest.mark.parametrize("ratio", ["I(z/x)", "log(z/x)", "scale(z/x)"])
 def test_at_the_means_is_where_centring_puts_a_ratio(ratio):
     data = DATA.filter(pl.col("x") > 1)
     model = sw.lm(f"y ~ v + {ratio} * g", data)

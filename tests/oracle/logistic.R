@@ -47,7 +47,7 @@ profile_ends <- function(m) {
 measures <- function(m) {
   events <- round(m$y * m$prior.weights)
   counts <- c(events, m$prior.weights - events)
-  y <- rep(rep(1:0, each = n), counts)
+  y <- rep(rep(1:0, each = nobs(m)), counts)
   p <- rep(rep(round(fitted(m), 12), 2), counts)
   deviance <- -2 * sum(dbinom(y, 1, p, log = TRUE))
   gain <- m$null.deviance - m$deviance
