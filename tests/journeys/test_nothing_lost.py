@@ -65,6 +65,21 @@ def test_a_saved_table_is_whole(suffix, route):
     assert "The first 20" not in words_in(path)
 
 
+def test_a_report_holds_every_coefficient():
+    rng = np.random.default_rng(1)
+    groups = [f"g{i:03}" for i in range(260)]
+    data = {"g": groups * 3, "x": rng.normal(size=780), "y": rng.normal(size=780)}
+    text = sw.blocks(["y ~ g", "x"], data).report("r.txt").read_text("utf-8")
+    assert text.count("g [g259]") == text.count("g [g100]") > 0
+
+
+def test_saved_checks_hold_every_predictor():
+    columns = np.random.default_rng(1).normal(size=(10, 200))
+    checks = sw.lm("x0 ~ .", {f"x{i}": each for i, each in enumerate(columns)}).check()
+    assert "Not shown" in str(checks)
+    assert "Not shown" not in checks.save("checks.txt").read_text("utf-8")
+
+
 def test_a_screen_shows_the_start_of_a_table_and_a_redirection_gets_it_all():
     Path("new.csv").write_text("hours\n" + "1000\n" * 300)
     assert "The first 20 of 300 rows." in str(sw.lm(FORMULA, "in.csv").predict("new.csv"))
@@ -185,3 +200,10 @@ def test_a_report_checks_the_keywords_of_its_prediction():
         model.report("r.txt", predict={"new": {"hours": [5]}, "intervals": "prediction"})
     path = model.report("r.txt", predict={"new": {"hours": 5}, "level": 0.8})
     assert "80%" in path.read_text("utf-8")
+
+
+def test_an_unknown_keyword_is_answered_with_the_choices():
+    model, steps = sw.lm(FORMULA, "in.csv"), sw.blocks([FORMULA, "anxiety"], "in.csv")
+    for method in model.report, steps.report, model.plot:
+        with pytest.raises(SlopewiseError, match=r"no keyword 'levels'.*Did you mean 'level'"):
+            method("r.txt", levels=0.9)

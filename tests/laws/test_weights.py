@@ -58,7 +58,9 @@ def pair(formula, family="gaussian", **options):
 
 def same(first, second):
     assert first.columns == second.columns
-    numeric = [n for n in first.columns if not any(isinstance(v, str) for v in first[n] + second[n])]
+    numeric = [
+        n for n in first.columns if not any(isinstance(v, str) for v in first[n] + second[n])
+    ]
     assert numeric
     for name in numeric:
         found, expected = (np.array(table[name], float) for table in (first, second))

@@ -16,7 +16,7 @@ from slopewise.api.fitting import Options, model_of, opened
 from slopewise.api.model import Model
 from slopewise.api.results import Explanation, Table
 from slopewise.api.subject import Subject
-from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.errors import SlopewiseError, known_keywords, quoted
 from slopewise.document.nodes import Heading, Node, Style
 from slopewise.narrate.comparison import comparison_notes, comparison_sentences
 from slopewise.narrate.side_by_side import side_by_side_grid
@@ -110,6 +110,7 @@ class Blocks(Explanation):
         ]
         return self._subjects[-1].explanation(nodes)
 
+    @known_keywords
     def report(
         self,
         path: str | os.PathLike[str],

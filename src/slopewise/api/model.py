@@ -14,6 +14,7 @@ from slopewise.api import estimates
 from slopewise.api.results import Explanation, Summary, Table
 from slopewise.api.subject import Subject
 from slopewise.core.arrays import Floats
+from slopewise.core.errors import known_keywords
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -283,6 +284,7 @@ class Model:
 
     # For a paper
 
+    @known_keywords
     def plot(
         self,
         kind: str | None = None,
@@ -296,6 +298,7 @@ class Model:
 
         return plotting.plot(self._subject, kind, variables, at=at, interval=interval, level=level)
 
+    @known_keywords
     def report(
         self,
         path: str | os.PathLike[str],

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from functools import wraps
+from typing import ParamSpec, TypeVar
 
 Choice = TypeVar("Choice")
+Result = TypeVar("Result")
+Arguments = ParamSpec("Arguments")
 
 
 class SlopewiseError(ValueError):
@@ -48,6 +51,23 @@ def unknown(what: str, name: object, known: Iterable[str], where: str = "") -> S
     if by_folded:
         message += f" The choices are {listed(by_folded.values())}."
     return SlopewiseError(message)
+
+
+def known_keywords(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Answer a keyword that a method lacks with the choices, as `lm` does."""
+
+    @wraps(function)
+    def checked(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        from inspect import signature
+
+        parameters = list(signature(function).parameters.values())[1:]
+        known = [each.name for each in parameters if each.kind != each.VAR_POSITIONAL]
+        for name in keywords:
+            if name not in known:
+                raise unknown("keyword", name, known, f"for {function.__name__}()")
+        return function(*arguments, **keywords)
+
+    return checked
 
 
 def one_of(what: str, value: Choice, choices: Sequence[Choice]) -> Choice:

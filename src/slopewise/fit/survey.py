@@ -62,15 +62,16 @@ def survey(sample: Sample) -> Survey:
         for row, column in enumerate(layout.dense)
         if len(column.numbers) == 1 and not column.contrasts
     }
-    tail = {} if design.offsets else {design.outcome.name: 0}
+    outcome = int(bool(design.offsets))  # Less an offset, the response is not the outcome.
+    tail = {design.outcome.name: outcome}
     tracked = {node.text: node for node in _tracked(design)}
     extras = [node for text, node in tracked.items() if text not in places and text not in tail]
-    tail |= {node.text: i for i, node in enumerate(extras, 1)}
+    tail |= {node.text: i for i, node in enumerate(extras, outcome + 1)}
     places |= {text: (len(layout.dense) + i, width - first + i) for text, i in tail.items()}
     part, tally = sample.counted_fold(partial(_survey_block, extras), _Part.merge, lean=True)
     products, totals = part.products, Totals(*part.totals.tolist())
     # What rounding left of a constant column must not pass for variation.
-    tails = range(width, width + 1 + len(extras))
+    tails = range(width, width + len(tail) + outcome)
     constant = (
         np.array([*layout.positions, *tails])[first:][(part.low == part.high)[first:]] - first
     )
@@ -95,7 +96,8 @@ def _tracked(design: Design) -> list[Expression]:
 
 
 def _survey_block(extras: Sequence[Expression], block: Block) -> _Part:
-    tail = [block.response, *map(block.scope.numbers, extras)]
+    outcome = [] if block.offset is None else [block.y]
+    tail = [block.response, *outcome, *map(block.scope.numbers, extras)]
     low = np.append(block.dense.min(axis=1), [values.min() for values in tail])
     high = np.append(block.dense.max(axis=1), [values.max() for values in tail])
     require_in_range(block, extras, low.min(), high.max())

@@ -35,6 +35,8 @@ _TEMPLATES: Mapping[Topic, str] = {
     "better: {glm:code} ({family:code}).",
     "few_clusters": "There are only {clusters:count} clusters. With fewer than about 30, clustered "
     "standard errors tend to be too small, so read borderline results with care.",
+    "one_cluster": "There is no standard error or test for {names}: one cluster alone decides "
+    "{each}, as it does the dummy of the very unit that is clustered. The other errors are sound.",
     "understated": "Do not trust the robust tests and intervals of {names}. A row of leverage 1, "
     "such as a level's only row, has no residual, so they leave out its noise.",
     "many_dropped": "{share:percent} of the rows were dropped for missing values. The results "

@@ -81,7 +81,8 @@ _SOUND: Mapping[str, str] = {
 _REASONS: Mapping[str, str] = {
     "many_rows": "Shapiro-Wilk is not valid above 5,000 rows, so Jarque-Bera takes its place.",
     "weighted": "A weighted row of a logistic model stands for many cases, so it is not tested.",
-    "light": "The weights are taken as counts, and leave too few cases of the rarer outcome.",
+    "counted": "The cases of a row stand together, which by itself makes neighbouring residuals "
+    "alike, so this test says nothing.",
     "alone": "Collinearity needs at least two terms.",
     "uncentred": "VIFs are undefined without an intercept.",
     "dependent": "{term} follows exactly from the other predictors, so it has no estimate.",
@@ -146,7 +147,8 @@ def finding(fit: Fit, check: Check) -> Text:
     if verdict == "handled":
         if check.p_value >= 0.05:
             return ("The robust errors do not assume this.",)
-        after = _HANDLED.get(kind, "The robust errors allow for that.")
+        errors = "quasi-likelihood" if fit.quasi else "robust"
+        after = _HANDLED.get(kind, f"The {errors} errors allow for that.")
     elif verdict == "minor":
         after = "That is too small to matter much."
         if kind in ("events", "influence", "vif"):
@@ -177,8 +179,6 @@ def advice(fit: Fit, check: Check) -> Text:
         return say(
             "The outcome has two values, so use {how}.", how=both("glm()", "--family binomial")
         )
-    if check.reason == "light":
-        return say("If they are survey weights, refit with {how}.", how=_errors("HC1"))
     if kind in ("outliers", "influence"):
         steps.append(
             say(

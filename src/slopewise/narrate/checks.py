@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 from slopewise.analysis.checks import Check
-from slopewise.document.nodes import Cell, Column, Grid, Node, Number, Paragraph, Style, Text
+from slopewise.document.nodes import Cell, Column, Grid, Node, Number, Paragraph, Style, Text, Whole
 from slopewise.document.text import joined, say, series
 from slopewise.fit.fit import Fit
 from slopewise.narrate.check_findings import TOPICS, advice, both, finding
@@ -27,11 +28,16 @@ def _by_topic(checks: Sequence[Check]) -> list[tuple[str, list[Check]]]:
 
 
 def check_grid(fit: Fit, checks: Sequence[Check]) -> Grid:
-    """A line for each check. Of many predictors, only the worst are shown."""
+    """A line for each check. Of many predictors, a screen shows only the worst."""
+    whole = Whole(len(checks), partial(_grid, checks, len(checks)))
+    return replace(_grid(checks, _MOST_OF_A_KIND), whole=whole)
+
+
+def _grid(checks: Sequence[Check], most_of_a_kind: int) -> Grid:
     shown, hidden = [], 0
     for _, group in groupby(checks, lambda check: check.name):
         alike = [check for check in group if check.reason != "many_rows"]
-        worst = sorted(alike, key=lambda check: check.order)[:_MOST_OF_A_KIND]
+        worst = sorted(alike, key=lambda check: check.order)[:most_of_a_kind]
         shown += alike if len(alike) == len(worst) else worst
         hidden += len(alike) - len(worst)
     topics = [t if not i else None for t, group in _by_topic(shown) for i in range(len(group))]

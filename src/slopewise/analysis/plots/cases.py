@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from slopewise.analysis.influence import Deletion, Row, Size
-from slopewise.analysis.thinning import in_chunk, row_lots, subset
+from slopewise.analysis.thinning import drawn_cases, in_chunk, one_by_one
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.fit.fit import Fit, FittedBlock
 
@@ -92,15 +92,15 @@ def _measured(
     size: Size, share: float, notable: Sequence[Row], fitted: FittedBlock
 ) -> list[dict[str, Any]]:
     rows = fitted.block.rows
-    by_lot, places = row_lots(rows) < share, np.full(rows.size, -1)
+    drawn, places = drawn_cases(fitted, share), np.full(rows.size, -1)
     indices = in_chunk(rows) + rows.chunk.start
     for place, row in enumerate(notable):
         if row.part == rows.chunk.part:
             places[indices == row.index] = place
-    chosen = np.flatnonzero(by_lot | (places >= 0))
+    chosen = np.sort(np.append(drawn, np.setdiff1d(np.flatnonzero(places >= 0), drawn)))
     if not len(chosen):
         return []
-    fitted = subset(fitted, chosen)
+    fitted = one_by_one(fitted, chosen)
     block, design, deletion = fitted.block, fitted.block.layout.design, Deletion(size, fitted)
     values = [
         *(block.scope.numbers(node) for node in design.inputs.values()),
@@ -115,7 +115,7 @@ def _measured(
             "residual": fitted.residual,
             "leverage": deletion.leverage,
             "student": deletion.student,
-            "by_lot": by_lot[chosen],
-            "notable": places[chosen],
+            "by_lot": np.isin(chosen, drawn),
+            "notable": np.where(np.diff(chosen, prepend=-1) > 0, places[chosen], -1),
         }
     ]

@@ -67,7 +67,7 @@ def _residuals(scene: Scene) -> list[f.Panel]:
     fitted = f.Axis(f"Fitted value{unit}")
     size, (normal, ordered) = np.sqrt(np.abs(cases.student)), cases.normal_quantiles()
     # Weights make raw residuals uneven by design.
-    weighted = bool(scene.fit.specification.weights)
+    weighted = scene.fit.weighted
     residual = cases.student if weighted else cases.residual
 
     def around(y: Floats) -> list[f.Layer]:

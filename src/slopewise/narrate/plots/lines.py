@@ -189,7 +189,7 @@ def _marks(scene: Scene, layers: Sequence[f.Layer], adjusted: bool) -> Text:
     kinds, parts = set(map(type, layers)), []
     if f.Band in kinds:
         single = ", and wider ones are for a single new case" * scene.prediction_band
-        if single and scene.fit.specification.weights:
+        if single and scene.fit.weighted:
             single += " of weight 1"
         parts.append(f"Shaded bands are {scene.confidence} intervals{single}.")
     if f.Points in kinds and adjusted:

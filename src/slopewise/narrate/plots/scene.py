@@ -133,7 +133,7 @@ class Scene:
             [
                 say(template, count=count, n=self.fit.n) if count < self.fit.n else None,
                 "Cases are drawn alike, whatever their weights."
-                if self.fit.specification.weights or self.fit.trials
+                if self.fit.weighted or self.fit.trials
                 else None,
             ]
         )

@@ -19,7 +19,6 @@ from slopewise.narrate.phrases import confidence
 from slopewise.narrate.tables import estimate_cells, p_column
 from slopewise.narrate.vocabulary import Vocabulary
 
-MOST_ROWS = 250
 B, BETA, SE, ODDS = say("*b*"), say("β"), say("*SE*"), say("*OR*")
 STARS = joined(
     (stars, *say("*p* < {limit}.", limit=limit))
@@ -75,11 +74,7 @@ def statistic_symbol(test: JointTest) -> Text:
 
 
 def table(title: str, columns: Sequence[Column], *notes: Cell) -> Grid:
-    """A titled table, cut short if nobody could read it."""
-    size = len(columns[0].cells)
-    if size > MOST_ROWS:
-        columns = [replace(column, cells=column.cells[:MOST_ROWS]) for column in columns]
-        notes = (say("The first {k:count} of {n:count} rows.", k=MOST_ROWS, n=size), *notes)
+    """A titled table, with the notes that are not empty."""
     return Grid(columns, title, [text for note in notes if (text := joined([note]))])
 
 

@@ -208,7 +208,7 @@ def steps_table(views: Sequence[View], comparison: Comparison) -> Grid:
     names = {n: name for v in views for n, name in zip(v.words.design.names, v.names, strict=True)}
     if through_zero := all(view.through_zero for view in views):
         del names[last.words.design.names[0]]
-    terms, footer = list(names)[: cells.MOST_ROWS], _footer(views, comparison)
+    terms, footer = list(names), _footer(views, comparison)
     columns = [
         Column(("Predictor",), [*(names[t] for t in terms), *(h for h, _ in footer)], "left")
     ]
@@ -222,9 +222,6 @@ def steps_table(views: Sequence[View], comparison: Comparison) -> Grid:
     shift = say("The parts therefore change their meaning in model {x}.", x=series(crossed))
     notes = [
         sample_size(fit),
-        say("The first {k:count} of {n:count} coefficients.", k=len(terms), n=len(names))
-        if len(names) > len(terms)
-        else None,
         "β = standardised coefficient." if not last.betas and any(v.betas for v in views) else None,
         *_notes(
             last,
