@@ -52,6 +52,7 @@ def predict(scaled: Scaled, new: Source, interval: str, scale: str, level: float
     given_weights = weights if weights in new.names else None
     needed = [*design.predictor_variables, *filter(None, [given_weights])]
     new.expect(needed)
+    new = _spelt_as_fitted(new, design)
     found = {name: _matching(new, name, design) for name in needed}
     predictor = _Predictor(design, fit.coefficients, fit.spreads, found, given_weights)
     parts = new.fold([variable.name for variable in found.values()], predictor, list.__add__)
@@ -72,6 +73,11 @@ def predict(scaled: Scaled, new: Source, interval: str, scale: str, level: float
     return Predictions(
         values[0], values[1], values[2], outside > 0, beyond, lost, weights != given_weights
     )
+
+
+def _spelt_as_fitted(new: Source, design: Design) -> Source:
+    spelt = [name for name in design.predictor_variables if design.learned.variables[name].spelt]
+    return new.with_codes([_matching(new, name, design).name for name in spelt], always=True)
 
 
 def _matching(new: Source, name: str, design: Design) -> Variable:
@@ -121,6 +127,7 @@ class _Predictor:
 
 def new_case(design: Design, new: Source) -> Rows:
     """The one complete row of a source, ready to be encoded."""
+    new = _spelt_as_fitted(new, design)
     found = {name: _matching(new, name, design) for name in design.predictor_variables}
     chunk, *more = new.fold([v.name for v in found.values()], lambda c: [c], list.__add__)
     chunk = _conformed(chunk, found, design)

@@ -40,6 +40,10 @@ class Dataset(BaseSource):
     def expect(self, names: Iterable[str]) -> None:
         self._source.expect(names)
 
+    def with_codes(self, names: Sequence[str], always: bool = False) -> BaseSource:
+        source = self._source.with_codes(names, always)
+        return self if source is self._source else source
+
     def variable_at(self, position: int) -> Variable:
         return self._source.variable_at(position)
 

@@ -105,6 +105,12 @@ class Source(Protocol):
         This is only a hint: without it, the first look-up types every column.
         """
 
+    def with_codes(self, names: Sequence[str], always: bool = False) -> Source:
+        """The same rows, for a model that uses these columns to name groups.
+
+        Numbers that were written as text are then `spelt`: `always`, or if they are `coded`.
+        """
+
     def variable(self, name: str) -> Variable:
         """Find a column, or raise an error that suggests one. Its true name is in the result."""
 

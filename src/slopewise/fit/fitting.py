@@ -28,7 +28,7 @@ from slopewise.fit.sandwich import with_robust_errors
 from slopewise.fit.solve import Solution
 from slopewise.fit.survey import survey
 from slopewise.fit.weights import settled
-from slopewise.formula.build import Plan, build_design, plan
+from slopewise.formula.build import Plan, build_design, plan, source_for
 from slopewise.formula.design import Design
 from slopewise.formula.evaluate import Learned, Scope
 from slopewise.formula.syntax import Expression, is_call
@@ -70,7 +70,9 @@ def prepare(
     """Match the specification to the source's columns, and learn the design from its rows."""
     reserved = [*specification.reserved, *([] if by is None else [by])]
     also = specification.also_complete
-    planned = plan(specification.formula, source, reserved, also)
+    groups = [name for name in reserved if name != specification.weights]
+    source = source_for(specification.formula, source, groups, [*reserved, *also])
+    planned = plan(specification.formula, source, reserved)
     weights = None if specification.weights is None else _weights(specification.weights, source)
     cluster = tuple(dict.fromkeys(source.variable(name).name for name in specification.cluster))
     specification = replace(specification, weights=weights, cluster=cluster)

@@ -16,6 +16,7 @@ from slopewise.core.rows import Selection
 from slopewise.formula.coding import CodingChoice, make_coding
 from slopewise.formula.design import INTERCEPT, Column, Contrast, Design, Factor, Outcome, Term
 from slopewise.formula.evaluate import Learned
+from slopewise.formula.functions import CATEGORICAL
 from slopewise.formula.kinds import is_constant, kind_of
 from slopewise.formula.learn import factor_calls, learn
 from slopewise.formula.levels import Levels
@@ -57,15 +58,20 @@ class Choices:
     event: object = None
 
 
-def plan(text: str, source: Source, reserved: Sequence[str] = (), also: Sequence[str] = ()) -> Plan:
-    """Match a formula to a source, from which the `reserved` and `also` columns will be read too.
+def source_for(text: str, source: Source, groups: Sequence[str], others: Sequence[str]) -> Source:
+    """A source made ready for a formula, for columns that name `groups`, and for some `others`."""
+    formula = _parsed(text)
+    nodes = [*formula.outcome.walk(), *formula.predictors.walk()]
+    if not any(isinstance(node, Dot) for node in nodes):
+        source.expect([*formula.outcome.variables, *formula.predictors.variables, *groups, *others])
+    factors = (bare(node.children[0]) for node in nodes if is_call(node, *CATEGORICAL))
+    return source.with_codes([*groups, *(node.name for node in factors if isinstance(node, Name))])
 
-    A `.` leaves out the outcome and the reserved columns.
-    """
+
+def plan(text: str, source: Source, reserved: Sequence[str] = ()) -> Plan:
+    """Match a formula to a source. A `.` leaves out the outcome and the `reserved` columns."""
     formula = _parsed(text)
     mentioned = [*formula.outcome.variables, *formula.predictors.variables]
-    if not any(isinstance(node, Dot) for node in formula.predictors.walk()):
-        source.expect([*mentioned, *reserved, *also])
     reserved = [source.variable(name).name for name in reserved]
     found = {name: source.variable(name) for name in mentioned}
     if any(name != variable.name for name, variable in found.items()):

@@ -85,6 +85,9 @@ class BaseSource(ABC):
         return replace(variable, label=label) if label and label != variable.name else variable
 
     @abstractmethod
+    def with_codes(self, names: Sequence[str], always: bool = False) -> BaseSource: ...
+
+    @abstractmethod
     def variable_at(self, position: int) -> Variable: ...
 
     @abstractmethod

@@ -13,7 +13,7 @@ from slopewise.sources.cells import DATES, MISSING, NUMBERS, SECONDS, Form, read
 from slopewise.sources.column import ALL, LOGICAL, Column, Raw, recode, seconds_variable, spelling
 from slopewise.sources.missing import hide_missing
 from slopewise.sources.options import Conventions
-from slopewise.sources.survey import MOST_SPELLINGS, Survey, survey, whole_numbers
+from slopewise.sources.survey import MOST_SPELLINGS, Survey, survey
 
 
 @dataclass(frozen=True)
@@ -54,8 +54,6 @@ class Reading:
 
     def _from_text(self, cells: Coded) -> Values:
         kind, conventions, spelt = self.variable.kind, self.conventions, self.variable.spelt
-        if kind == "number" and not spelt and (whole := whole_numbers(cells)) is not None:
-            return hide_missing(whole, conventions)
         texts = [tidy(level) for level in cells.levels]
         if kind == "text":
             missing = MISSING.union(conventions.na)

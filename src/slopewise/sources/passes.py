@@ -26,9 +26,12 @@ class Scan:
     readings: Mapping[str, Reading]
     """For those columns whose type is settled. The others stay raw."""
     several_parts: bool
+    as_text: frozenset[str] = frozenset()
+    """Raw columns whose numbers must be left as they are spelt."""
 
     def batches(self, part: Part) -> Iterator[Batch]:
         as_text = {name for name, reading in self.readings.items() if reading.needs_text}
+        as_text |= self.as_text
         start, name = 0, part.name if self.several_parts else None
         for batch in part.batches(self.names, as_text):
             yield _converted(replace(batch, start=start, part=name), self.readings)
@@ -60,7 +63,11 @@ class Kept:
 
     def serving(self, scan: Scan) -> Kept | None:
         """These batches, converted as `scan` asks, if they hold all that it needs."""
-        if not set(scan.names) <= set(self.scan.names):
+        if scan.as_text or not set(scan.names) <= set(self.scan.names):
+            return None
+        if any(
+            self.scan.readings.get(n, reading) != reading for n, reading in scan.readings.items()
+        ):
             return None
         new = {n: reading for n, reading in scan.readings.items() if n not in self.scan.readings}
         if not new:

@@ -14,15 +14,18 @@ from slopewise.core.arrays import Floats, Ints
 from slopewise.core.data import Coded, Variable
 from slopewise.sources.arrays import categorical_column, logical_column, objects_column, unusable
 from slopewise.sources.base import NOWHERE, Provenance
+from slopewise.sources.cells import MISSING
 from slopewise.sources.column import Column, Raw, seconds_variable
 from slopewise.sources.forks import require_polars
 from slopewise.sources.memory import MemorySource
 from slopewise.sources.options import IN_MEMORY, Conventions
+from slopewise.sources.survey import PLAIN_WHOLE
 
 MICROSECONDS_A_DAY = 86_400e6
 _PLAIN = (pl.Float64, pl.Float32, pl.Int64, pl.Int32, pl.Int16, pl.Int8)
 _LONG = 300_000
 """Rows enough to repay importing PyArrow."""
+_MANY_LEVELS = 500
 _OFFSET = re.compile(r"([-+])(\d\d):?(\d\d)")
 
 # Arrow allows an offset such as +05:30 for a time zone. Without this, its only switch, Polars
@@ -142,6 +145,13 @@ def _seconds(spans: pl.Series) -> Floats:
 def _codes(series: pl.Series) -> Ints:
     codes = series.cast(pl.Int32)
     return (codes.fill_null(-1) if codes.has_nulls() else codes).to_numpy()
+
+
+def many_plain_ids(cells: pl.Series) -> bool:
+    """Whether text would be slow to read level by level, and loses nothing as numbers."""
+    if cells.head(10 * _MANY_LEVELS).n_unique() < _MANY_LEVELS:
+        return False
+    return (cells.str.contains(f"^(?:{PLAIN_WHOLE})$") | cells.is_in(MISSING)).all()
 
 
 def encode_series(series: pl.Series) -> Coded:

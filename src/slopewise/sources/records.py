@@ -154,7 +154,7 @@ class Parser:
     def _raw(self, name: str, series: pl.Series, may_be_numbers: bool) -> Raw:
         import polars as pl
 
-        from slopewise.sources.polars_frames import encode_series, floats
+        from slopewise.sources.polars_frames import encode_series, floats, many_plain_ids
 
         if may_be_numbers and series.dtype == pl.String and self._starts_with_number(series):
             cells = series.str.strip_chars()
@@ -167,9 +167,9 @@ class Parser:
                 cells.filter(others).unique().drop_nulls()
             ):
                 series = numbers
-        if series.dtype == pl.String:
+        if series.dtype == pl.String and not many_plain_ids(series):
             return encode_series(series)
-        return Column.of_numbers(name, floats(series))
+        return Column.of_numbers(name, floats(series.cast(pl.Float64, strict=False)))
 
     def _starts_with_number(self, series: pl.Series) -> bool:
         forms = (self.conventions.read(tidy(cell)).form for cell in series.drop_nulls().head(50))

@@ -192,6 +192,8 @@ def _unseen(markup: Markup, rows: Ints) -> Iterator[str]:
 def _column(name: str, text: pl.Series, numbers: pl.Series, decimal: str | None) -> Raw:
     """As text, numbers are rounded to 9 decimals. As numbers, TRUE is 1 and text is lost."""
     stored = numbers.is_not_null() & text.cast(pl.Float64, strict=False).is_not_null()
+    # Only a cell of text can be spelt as 01 or 1.10, and it may be a code.
+    stored &= ~text.str.contains(r"^-?0\d|\.\d*0$|[+eE]")
     if stored.sum() == text.count():
         return Column.of_numbers(name, floats(numbers))
     exact = (

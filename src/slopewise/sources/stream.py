@@ -17,6 +17,7 @@ from slopewise.sources.judging import Reading, judge
 from slopewise.sources.options import Conventions
 from slopewise.sources.parts import Batch, Part, quoted_path
 from slopewise.sources.passes import LocalRunner, Runner, Scan
+from slopewise.sources.spelt import SpeltStream
 from slopewise.sources.survey import Survey, survey
 
 
@@ -41,6 +42,7 @@ class StreamSource(BaseSource):
         self._lock = Lock()
         self._expected: list[str] = []
         self._readings: dict[str, Reading] = {}
+        self._groupings: set[str] = set()
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_lock": None}
@@ -52,6 +54,22 @@ class StreamSource(BaseSource):
         found = (self.matches(name) for name in names)
         self._expected = [self.headers[places[0]] for places in found if len(places) == 1]
 
+    def with_codes(self, names: Sequence[str], always: bool = False) -> BaseSource:
+        return SpeltStream(self, spelt) if (spelt := self.codes(names, always)) else self
+
+    def codes(self, names: Sequence[str], always: bool) -> frozenset[str]:
+        """The numeric columns among these whose spelling has to be kept."""
+        headers = {self.headers[self.position(name)] for name in names}
+        with self._lock:
+            # Only a survey of the text can tell, which is slower, and so is made only when asked.
+            for name in (headers - self._groupings) & self._readings.keys():
+                if self._readings[name].variable.kind == "number":
+                    del self._readings[name]
+            self._groupings |= headers
+        self._settle(headers)
+        found = (self._readings[name].variable for name in headers)
+        return frozenset(v.name for v in found if v.kind == "number" and (always or v.coded))
+
     def variable_at(self, position: int) -> Variable:
         name = self.headers[position]
         self._settle([name])
@@ -62,11 +80,12 @@ class StreamSource(BaseSource):
         names: Sequence[str],
         summarise: Callable[[Chunk], Summary],
         merge: Callable[[Summary, Summary], Summary],
+        spelt: Collection[str] = (),
     ) -> Summary:
         headers = {name: self.headers[self.position(name)] for name in names}
         self._settle(headers.values())
         each_batch = partial(_fold_batch, headers, summarise, merge)
-        return self._pass(self._scan(headers.values()), each_batch, merge)
+        return self._pass(self._scan(headers.values(), spelt), each_batch, merge)
 
     def _pass(
         self,
@@ -76,10 +95,12 @@ class StreamSource(BaseSource):
     ) -> Summary:
         return self._runner.fold(scan, summarise, merge)
 
-    def _scan(self, names: Iterable[str]) -> Scan:
+    def _scan(self, names: Iterable[str], spelt: Collection[str] = ()) -> Scan:
         names = tuple(dict.fromkeys(names))
         readings = {name: self._readings[name] for name in names if name in self._readings}
-        return Scan(names, readings, len(self._parts) > 1)
+        readings |= {name: readings[name].as_spelt() for name in names if name in spelt}
+        as_text = frozenset(self._groupings.intersection(names) - readings.keys())
+        return Scan(names, readings, len(self._parts) > 1, as_text)
 
     def _settle(self, names: Collection[str]) -> None:
         with self._lock:

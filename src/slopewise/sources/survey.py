@@ -12,18 +12,16 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.data import Chunk, Coded
-from slopewise.sources.cells import MISSING, NUMBERS, Form, tidy
-from slopewise.sources.column import ALL, Column, Raw, spelling
+from slopewise.sources.cells import NUMBERS, Form, tidy
+from slopewise.sources.column import ALL, Raw, spelling
 from slopewise.sources.options import Conventions
 
 MOST_SPELLINGS = 5000
 """How many distinct values a survey remembers, which bounds its size."""
 
 _PLAIN_TEXT = {Form.WORD, Form.MISSING, Form.ABSENT}
-_MANY_LEVELS = 256
-_WHOLE = "0|-?[1-9][0-9]{0,14}"
-_ALL_WHOLE = re.compile(rf"(?:(?:{_WHOLE})\0)*+")
-_SHORTEST = re.compile(rf"(?:{_WHOLE}|-0(?=\.))(?:\.[0-9]*[1-9])?")
+PLAIN_WHOLE = "0|-?[1-9][0-9]{0,14}"
+_SHORTEST = re.compile(rf"(?:{PLAIN_WHOLE}|-0(?=\.))(?:\.[0-9]*[1-9])?")
 """No two spellings of this sort are one number."""
 
 Key = TypeVar("Key")
@@ -84,9 +82,6 @@ def _add(seen: dict[Key, Sighting], key: Key, sighting: Sighting) -> None:
 
 def survey(raw: Raw, conventions: Conventions, start: int = 0, part: str | None = None) -> Survey:
     """Survey consecutive rows, of which the first is row `start` of `part`."""
-    if isinstance(raw, Coded) and not conventions.typed:
-        numbers = whole_numbers(raw)
-        raw = raw if numbers is None else Column.of_numbers("", numbers)
     values = raw if isinstance(raw, Coded) else raw.rows(ALL)
     if isinstance(values, Coded):
         return _survey_text(values, conventions, start, part)
@@ -100,17 +95,6 @@ def survey(raw: Raw, conventions: Conventions, start: int = 0, part: str | None 
     sighting = Sighting(spelling(value), form, start + row, part, len(values))
     units = {"": sighting} if np.isfinite(value) and value else {}
     return Survey({form: sighting}, units, parsed=True)
-
-
-def whole_numbers(cells: Coded) -> Floats | None:
-    """The values of many plain IDs, which would be slow to read one by one."""
-    if len(cells.levels) < _MANY_LEVELS:
-        return None
-    if not _ALL_WHOLE.fullmatch("\0".join([*(n for n in cells.levels if n not in MISSING), ""])):
-        return None
-    return np.array([*(np.nan if n in MISSING else int(n) for n in cells.levels), np.nan])[
-        cells.codes
-    ]
 
 
 def _telling_row(values: Floats) -> tuple[int | None, bool]:
