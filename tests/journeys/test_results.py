@@ -59,6 +59,15 @@ def test_predictions_keep_the_index_of_their_rows(make):
         pd.testing.assert_series_equal(table.to_pandas().estimate, expected, check_names=False)
 
 
+def test_observations_go_back_to_their_own_rows(tmp_path):
+    path = saved(tmp_path / "a.csv", lines(TABLE))
+    for data, rows in ((FRAME, FRAME), (path, pd.read_csv(path))):
+        model = sw.lm("y ~ x", data)
+        intercept, slope = model.coefficients()["estimate"]
+        rows = rows.assign(e=model.observations().to_pandas().residual)
+        pd.testing.assert_series_equal(rows.e, (rows.y - intercept - slope * rows.x).rename("e"))
+
+
 @pytest.mark.parametrize(
     ("new", "words"),
     [

@@ -68,7 +68,7 @@ def observations(subject: Subject, dfbetas: bool) -> Table:
         notes=lambda: observation_notes(subject.words, subject.scaled, 1 in columns["leverage"]),
         sentences=partial(influence_nodes, subject),
         styles={name: "fixed" for name in columns if name.startswith(measures)},
-    )
+    )._indexed(subject.index_at(columns["row"] - 1))
 
 
 def influence_nodes(subject: Subject) -> list[Node]:
