@@ -118,3 +118,13 @@ assert matplotlib.get_backend(auto_select=False) == {kept!r}
 """
     environment = {**os.environ, "MPLBACKEND": backend}
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=environment, check=True)
+
+
+def test_a_summary_and_a_dataset_print_in_ascii(tmp_path):
+    (tmp_path / "a.csv").write_text(STUDY.read_text().replace("hours", "Łódź"), "utf-8")
+    data = sw.read(tmp_path / "a.csv")
+    model = sw.lm("score ~ Łódź", data)
+    for result in data, model.summary():
+        assert r"\u0141\xf3d\u017a" in printed(result, "ascii")
+    with redirect_stdout(io.TextIOWrapper(io.BytesIO(), "ascii")):
+        assert "R²" in model.explain()

@@ -13,6 +13,7 @@ from pathlib import Path
 import docx
 import numpy as np
 import openpyxl
+import polars as pl
 import pytest
 from click.testing import CliRunner
 
@@ -114,6 +115,15 @@ def test_no_part_of_a_folder_or_pattern_is_overwritten(arguments):
     result = CliRunner().invoke(main, [*arguments, "-o", "parts/b.csv"])
     assert "that is the file the data came from" in result.stderr
     assert Path("parts/b.csv").read_bytes() == STUDY.read_bytes()
+
+
+def test_predictions_do_not_overwrite_their_new_cases():
+    pl.DataFrame({"hours": [1.0, 2.0]}).write_excel("new.xlsx")
+    before, model = Path("new.xlsx").read_bytes(), sw.lm(FORMULA, "in.csv")
+    for new in "new.xlsx", sw.read("new.xlsx"):
+        with pytest.raises(SlopewiseError, match="the data came from"):
+            model.predict(new).save("new.xlsx")
+    assert Path("new.xlsx").read_bytes() == before
 
 
 @pytest.mark.parametrize("piped", [False, True])

@@ -161,3 +161,11 @@ def test_scaling_a_hypothesis_changes_no_test(size):
     )
     assert "count against" in model.test(f"{size}*x = 1e100").explain()
     assert model.test("x = 1e-300")["p_value"] == pytest.approx(model.test("x = 0")["p_value"])
+
+
+def test_the_advice_to_name_an_event_can_be_pasted():
+    data = {"the answer": ["a", "b", 'won\'t "say"'] * 2, "x": NUMBERS["x"]}
+    with pytest.raises(SlopewiseError, match="in single quotes") as caught:
+        sw.glm("`the answer` ~ x", data)
+    (formula,) = received("'" + re.search(r"as in (I.*?\))", str(caught.value))[1] + " ~ 1'")
+    assert sw.glm(formula, data).fitted() == pytest.approx(1 / 3)

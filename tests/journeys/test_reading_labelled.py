@@ -118,3 +118,26 @@ def test_codes_whose_labels_are_in_a_broken_catalogue_are_not_taken_for_amounts(
     with pytest.raises(sw.SlopewiseError, match="so its numbers may be codes, but the catalogue"):
         sw.lm("score ~ arm", path)
     assert sw.lm("score ~ factor(arm)", path).fitted() == pytest.approx([1.5, 2, 4])
+
+
+def weighted_file(tmp_path, weights):
+    frame = pl.DataFrame({"w": weights, "x": [1.0, 2, 3, 5, 8], "y": [2.0, 1, 5, 4, 9]})
+    pyreadstat.write_sav(frame, tmp_path / "a.sav")
+    return patched(tmp_path / "a.sav", 76, 1), frame
+
+
+def test_a_fit_uses_the_weight_that_a_file_has_switched_on(tmp_path):
+    path, frame = weighted_file(tmp_path, [0.5, 1.5, 1, 2, 0.7])
+    model, expected = sw.lm("y ~ .", path), sw.lm("y ~ x", frame, weights="w", se="HC1")
+    assert model.coefficients()["std_error"] == pytest.approx(expected.coefficients()["std_error"])
+    assert "by w, which the file has switched on, as sampling" in model.overview()
+    plain = sw.lm("y ~ x", path, weights=False)
+    assert plain.coefficients().to_dicts() == sw.lm("y ~ x", frame).coefficients().to_dicts()
+    assert "The file's weight, w, is ignored" in plain.overview()
+
+
+def test_a_whole_weight_that_is_switched_on_must_be_told_its_kind(tmp_path):
+    path, _ = weighted_file(tmp_path, [1.0, 3, 1, 2, 4])
+    with pytest.raises(sw.SlopewiseError, match=r"'frequency'.*'sampling'.*weights=False"):
+        sw.lm("y ~ x", path)
+    assert sw.lm("y ~ x", path, weight_type="frequency").fit_statistics()["n"] == [11]

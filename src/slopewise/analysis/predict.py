@@ -48,7 +48,9 @@ def predict(scaled: Scaled, new: Source, interval: str, scale: str, level: float
             "A logistic model predicts a probability or, with scale='link', the log-odds, each "
             "with a confidence interval. It has no prediction interval and no z-score."
         )
-    weights = fit.specification.weights if interval == "prediction" else None
+    # Only a precision weight says how much a new case varies.
+    precise = interval == "prediction" and fit.specification.weight_type == "precision"
+    weights = fit.specification.weights if precise else None
     given_weights = weights if weights in new.names else None
     needed = [*design.predictor_variables, *filter(None, [given_weights])]
     new.expect(needed)

@@ -91,6 +91,7 @@ def prediction_table(
         notes=lambda: notes.prediction_notes(
             subject.words, subject.fit, found, interval, scale, level
         ),
+        also_from=source.files,
     )._indexed(index_of(source))
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from slopewise.api.results import Table
 from slopewise.core.data import Chunk, Summary, Variable
 from slopewise.core.errors import listed, quoted
+from slopewise.render.console import Printable
 from slopewise.sources.base import BaseSource
 from slopewise.sources.opening import PathLike, open_paths
 from slopewise.sources.options import Options, missing_spellings, named_separator, row_numbers
@@ -21,7 +22,7 @@ class Dataset(BaseSource):
         self._source, self.remote = source, source.remote
 
     def __repr__(self) -> str:
-        return f"<Dataset {quoted(self.origin)} with columns {listed(self.names)}>"
+        return str(Printable(f"<Dataset {quoted(self.origin)} with columns {listed(self.names)}>"))
 
     def describe(self) -> Table:
         """How the file was read, and each column's type, label, missing count and values."""

@@ -12,6 +12,7 @@ import numpy as np
 
 from slopewise.core.errors import SlopewiseError, unknown
 from slopewise.document.nodes import Document, Node, Style, Text
+from slopewise.render.console import Printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +46,10 @@ class Explanation:
     __repr__ = __str__
 
     def __contains__(self, words: str) -> bool:
-        return " ".join(words.split()) in " ".join(str(self).split())
+        from slopewise.render.text import as_text
+
+        text = as_text(self._document, encoding="utf-8")
+        return " ".join(words.split()) in " ".join(text.split())
 
     def _repr_html_(self) -> str:
         from slopewise.render.html import fragment
@@ -170,7 +174,7 @@ def _table_nodes(
     return [plain_grid(columns, title, notes(), styles), *sentences()]
 
 
-class Summary(str):
+class Summary(Printable):
     """Text that also prints as itself at a prompt."""
 
     def __repr__(self) -> str:

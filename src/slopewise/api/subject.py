@@ -42,8 +42,9 @@ class Subject:
         notes: Callable[[], Sequence[Text]] = tuple,
         sentences: Callable[[], Sequence[Node]] = tuple,
         styles: Mapping[str, Style] | None = None,
+        also_from: Sequence[Path] = (),
     ) -> Table:
-        return Table(columns, title, notes, sentences, styles, self.inputs)
+        return Table(columns, title, notes, sentences, styles, (*self.inputs, *also_from))
 
     def explanation(self, nodes: Sequence[Node]) -> Explanation:
         return Explanation(lambda: nodes, self.inputs)

@@ -9,6 +9,7 @@ from functools import lru_cache
 from itertools import product
 from typing import Any
 
+from slopewise.core import pasting
 from slopewise.core.data import Source, Variable
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
 from slopewise.core.limits import DESIGN_COLUMNS
@@ -154,9 +155,10 @@ def _check_outcome(node: Expression, variables: Mapping[str, Variable], binary: 
 def _event_levels(node: Expression, learned: Learned, event: object) -> Levels:
     levels = learned.levels[node.text]
     if len(levels) != 2:
+        event_is = f"I({pasting.fragment(node.text)} == {pasting.level(levels.labels[-1])})"
         way_out = (
-            f'Name the event, as in I({node.text} == "{levels.labels[-1]}"), or give counts with '
-            "cbind(successes, failures)."
+            f"Name the event, as in {event_is}{pasting.backticks_need_quotes(event_is)}, or give "
+            "counts with cbind(successes, failures)."
         )
         raise SlopewiseError(
             f"Logistic regression needs an outcome with two values, and {quoted(node.text)} has "
@@ -239,9 +241,10 @@ def _by_factor(
         exact = [node for node in factors if name == node.text or [name] == node.variables]
         loose = [node for node in factors if [wanted] == [v.casefold() for v in node.variables]]
         if not loose and not exact and name in plan.variables:
+            call = f"factor({pasting.column(name)})"
             raise SlopewiseError(
                 f"{option}= applies to factors, and {quoted(name)} is not one in this formula. "
-                f"Write factor({Name.of(name).text}) to treat it as categories."
+                f"Write {call}{pasting.backticks_need_quotes(call)} to treat it as categories."
             )
         if not loose and not exact:
             raise unknown("factor", name, [node.text for node in factors], f"for {option}=")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Literal
 
+from slopewise.core import pasting
 from slopewise.core.data import Variable
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.formula.functions import CATEGORICAL, COMPARISONS
@@ -75,9 +76,11 @@ def _require_number(node: Expression, variables: Mapping[str, Variable]) -> Kind
 
 def _require_order(node: Expression, variables: Mapping[str, Variable]) -> None:
     if declared_levels(node, variables) is None:
+        name = pasting.fragment(node.text)
         raise SlopewiseError(
             f"{quoted(node.text)} is text with no declared order, so it has no numbers. Give the "
-            f'order, as in as.numeric(factor({node.text}, levels = c("low", "high"))).'
+            f'order, as in as.numeric(factor({name}, levels = c("low", "high")))'
+            f"{pasting.backticks_need_quotes(name)}."
         )
 
 

@@ -96,7 +96,7 @@ def _answer(scope: Scope, question: _Question) -> Census | Moments | _Extent:
     categories = scope.categories(node)
     if categories.codes.min() < 0:
         require_defined(scope, [node])
-    return Census.of(categories, node.text)
+    return Census.of(categories, node.text, rows.copies)
 
 
 def _merged(first: list[Any], second: list[Any]) -> list[Any]:

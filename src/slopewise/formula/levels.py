@@ -81,8 +81,9 @@ class Census:
     seen: Mapping[str, tuple[int, float | None]]
 
     @classmethod
-    def of(cls, values: Coded, name: str) -> Census:
-        counts = np.bincount(values.codes[values.codes >= 0])
+    def of(cls, values: Coded, name: str, copies: Floats | None = None) -> Census:
+        known = values.codes >= 0
+        counts = np.bincount(values.codes[known], None if copies is None else copies[known])
         present = np.flatnonzero(counts).tolist()
         if len(present) > DESIGN_COLUMNS:
             raise too_many_levels(name)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from slopewise.core import pasting
 from slopewise.document.nodes import Cell, Column, Grid, Node, Number, Paragraph
 from slopewise.document.text import joined, say, series
 from slopewise.formula.levels import english_order
@@ -50,8 +51,9 @@ def description(
     if labelled := [name for name, v in profile.variables.items() if v.kind == "labelled"]:
         advice = say(
             "A labelled factor has a label on every value, and its levels are in code order. To "
-            "use its codes as numbers, write {call:code}.",
-            call=f"as.numeric({labelled[0]})",
+            "use its codes as numbers, write {call:code}{quotes}.",
+            call=f"as.numeric({pasting.column(labelled[0])})",
+            quotes=pasting.backticks_need_quotes(pasting.column(labelled[0])),
         )
         nodes.append(Paragraph(advice, "note"))
     if infinite := [name for name, each in profile.contents.items() if each.infinite]:
