@@ -167,7 +167,9 @@ def test_folders_supply_columns_but_replace_none(tmp_path):
         folder.mkdir(parents=True)
         pl.DataFrame({"n": [7]}).write_parquet(folder / "part.parquet")
     expected = {"n": [7, 7], "site": ["New York", None], "year": [2023, 2024]}
-    assert cells(tmp_path / "n=100" / "data") == expected
+    data = (tmp_path / "n=100").rename(tmp_path / "run=3") / "data"
+    assert cells(data) == cells(data / "site=*/*/*") == cells(sorted(data.iterdir())) == expected
+    assert cells(data.parent.rename(tmp_path / "n=100") / "data") == expected
 
 
 def test_a_polars_categorical_has_no_order(tmp_path):

@@ -6,7 +6,6 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 import polars as pl
 
@@ -126,12 +125,12 @@ def _length(frame: pl.LazyFrame) -> int:
     return int(frame.select(pl.len()).collect().item())
 
 
-def open_columnar(file: InputFile, parquet: bool, in_folder: bool) -> LazyPart:
+def open_columnar(file: InputFile, parquet: bool, folders: Sequence[str]) -> LazyPart:
     require_polars()
     with reading(file, "Parquet" if parquet else "Arrow"):
         if parquet:
             frame = pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
-            frame = with_partitions(frame, Path(file.name).parent.parts if in_folder else ())
+            frame = with_partitions(frame, folders)
         else:
             frame = _arrow_frame(file)
         schema = frame.collect_schema()

@@ -102,9 +102,12 @@ def _columnar_source(
     files: list[InputFile], kind: Format, options: Options, provenance: Provenance, client: object
 ) -> BaseSource:
     from slopewise.sources.columnar import open_columnar
+    from slopewise.sources.partitions import partition_folders
     from slopewise.sources.polars_frames import polars_source
 
-    parts = [open_columnar(f, kind.key == "parquet", f.name not in provenance.paths) for f in files]
+    folders = partition_folders([file.name for file in files], provenance.paths)
+    parquet = kind.key == "parquet"
+    parts = [open_columnar(f, parquet, each) for f, each in zip(files, folders, strict=True)]
     first, conventions = parts[0], Conventions.of_file(options)
     provenance = provenance.noting(f"It is {kind.title}.")
     if (

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Sequence
+from itertools import takewhile
+from pathlib import Path
 from urllib.parse import unquote
 
 import polars as pl
@@ -10,6 +14,23 @@ import polars as pl
 from slopewise.sources.cells import PLAIN_NUMBER
 
 _NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+def partition_folders(names: Sequence[str], origins: Sequence[str]) -> list[Sequence[str]]:
+    """The folders on the way to each file from what the user gave. Those above say nothing."""
+    starts = [_fixed(origin).parts for origin in origins]
+    shared = sum(
+        1 for _ in takewhile(lambda parts: len(set(parts)) == 1, zip(*starts, strict=False))
+    )
+    given = set(origins)
+    return [() if n in given else Path(n).absolute().parent.parts[shared:] for n in names]
+
+
+def _fixed(origin: str) -> Path:
+    """A path, or a glob as far as its first wildcard."""
+    path = Path(os.path.expanduser(origin))  # noqa: PTH111 (this one never raises)
+    plain = takewhile(lambda part: not re.search(r"[*?\[]", part), path.parts)
+    return (path if path.exists() else Path(*plain)).absolute()
 
 
 def with_partitions(frame: pl.LazyFrame, folders: Sequence[str]) -> pl.LazyFrame:
