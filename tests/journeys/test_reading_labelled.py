@@ -102,6 +102,12 @@ def test_text_in_another_character_set_is_no_damage(tmp_path, encoding):
     assert cells(sw.read(path, encoding=encoding)) == {"s": ["cafés"]}
 
 
+def test_a_password_is_no_damage(tmp_path):
+    header = b"\x1c" + bytes(7) + b"ENCRYPTEDSAV\x15" + bytes(15)
+    message = refusal(saved(tmp_path / "a.sav", header + bytes(range(256))))
+    assert message.endswith("is protected by a password. Open it, and save a copy without one.")
+
+
 def test_a_broken_catalogue_is_not_blamed_on_the_data(tmp_path):
     original = Path(__file__).with_name("reading_fixtures") / "study.sas7bdat"
     path = shutil.copy(original, tmp_path)

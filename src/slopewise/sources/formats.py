@@ -51,6 +51,8 @@ _NOT_TABLES = {
     rb"\{\\rtf": "rich text",
     rb"version https://git-lfs": "a Git LFS pointer",
 }
+_ENCRYPTED = rb"\x1c\0{7}ENCRYPTED|PARE[\x00-\xff]{0,3}\0"
+"""How SPSS and Parquet files start if they need a password or a key."""
 _COMPRESSED = (".gz", ".bz2", ".xz")
 
 
@@ -65,6 +67,10 @@ def format_of(file: InputFile) -> Format:
         start, compressed = stream.read(512), stream is not raw
     if not start:
         raise SlopewiseError(f"There are no data in the file {file}: it is empty.")
+    if re.match(_ENCRYPTED, start):
+        raise SlopewiseError(
+            f"The file {file} is protected by a password. Open it, and save a copy without one."
+        )
     for signature, what in _NOT_TABLES.items():
         if re.match(signature, start):
             raise SlopewiseError(
