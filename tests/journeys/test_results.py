@@ -10,7 +10,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from click.testing import CliRunner
-from journeys.reading_samples import lines, saved, simulated
+from journeys.reading_samples import lines, saved, simulated, stream_small_files
 
 import slopewise as sw
 from slopewise.cli import main
@@ -108,10 +108,14 @@ def slope_or_error(data):
 
 @pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork")
-def test_a_forked_worker_fits_or_says_why_not(tmp_path):
+def test_a_forked_worker_fits_or_says_why_not(tmp_path, monkeypatch):
     pl.DataFrame(TABLE).write_parquet(path := tmp_path / "a.parquet")
+    FRAME.to_excel(book := tmp_path / "a.xlsx", index=False)
+    text = saved(tmp_path / "a.csv", lines({name: TABLE[name] * 10 for name in TABLE}))
+    stream_small_files(monkeypatch)
     expected = slope_or_error(path)
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        in_memory, from_file = pool.map_async(slope_or_error, [FRAME, path]).get(60)
-    assert in_memory == pytest.approx(expected)
-    assert "Start the workers with multiprocessing.get_context('spawn')" in from_file
+        found = pool.map_async(slope_or_error, [FRAME, text, path, book]).get(60)
+    assert found[:2] == pytest.approx([expected] * 2)
+    for message in found[2:]:
+        assert "Start the workers with multiprocessing.get_context('spawn')" in message

@@ -12,6 +12,7 @@ from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.sources.blocks import count
 from slopewise.sources.cells import MISSING, NUMBERS, PLAIN_NUMBER, Form, tidy
 from slopewise.sources.column import Column, Raw
+from slopewise.sources.forks import polars_works
 from slopewise.sources.layout import Layout, Row
 from slopewise.sources.options import SEPARATOR_NAMES, WHITESPACE, Conventions
 
@@ -101,7 +102,7 @@ class Parser:
         """All the columns of a block, as text unless they are `numbers`. None if it needs care."""
         if not block or self._is_padded(block) or (b"\\" in block and b'\\"' in block):
             return None
-        frame = self._frame(block, numbers)
+        frame = self._frame(block, numbers) if polars_works() else None
         return None if frame is None or self._may_hide_rows(block, frame) else frame
 
     def _may_hide_rows(self, block: bytes, frame: pl.DataFrame) -> bool:

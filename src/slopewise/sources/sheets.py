@@ -18,6 +18,7 @@ from slopewise.sources.base import Provenance
 from slopewise.sources.column import Column, Raw
 from slopewise.sources.delimited import SAMPLE_ROWS
 from slopewise.sources.dialect import find_conventions
+from slopewise.sources.forks import require_polars
 from slopewise.sources.layout import Layout, Row, find_layout, with_every_column_named
 from slopewise.sources.memory import MemorySource
 from slopewise.sources.options import Options, choose_sheet
@@ -128,6 +129,7 @@ def _too_far(cell: str) -> SlopewiseError:
 
 
 def read_workbook(file: InputFile, options: Options, provenance: Provenance) -> MemorySource:
+    require_polars()
     with reading(file, "a workbook"):
         book = _open(file)
         sheet = book.choose(options)
