@@ -198,7 +198,17 @@ def test_merged_headings_lose_no_column(tmp_path, headings, names):
 
 
 def test_a_table_is_found_among_titles_gaps_and_notes(tmp_path):
-    rows = [[], ["Sleep study"], [], *ROWS[:9], [], *ROWS[9:], ["Mean", 0.1], [], ["Note", "Ours"]]
+    rows = [
+        [],
+        ["Sleep study"],
+        [],
+        *ROWS[:9],
+        [],
+        *ROWS[9:],
+        ["Mean", round(pl.Series(TABLE["x"]).mean(), 3)],
+        [],
+        ["Note", "Ours"],
+    ]
     path = workbook(tmp_path / "a.xlsx", data=[[None, *row] for row in rows])
     assert cells(path) == cells(sw.read(path, header_row=4)) == TABLE
 
@@ -331,7 +341,7 @@ def test_an_r_file_must_point_to_one_data_frame():
 def test_describe_shows_how_the_file_was_read(tmp_path):
     content = "Pilot\n\nx;g;age;d;d\n1,5;b;4o;1;1\n2,5;a;20;1;1\n;b;30;1;1\n5;b;40;1;1\n"
     table = sw.read(saved(tmp_path / "pilot.csv", content)).describe()
-    assert table["type"] == ["number", "factor", "ambiguous", "unusable"]
+    assert table["type"] == ["number", "factor", "ambiguous", "unusable", "unusable"]
     x = table.to_dicts()[0]
     assert [x[key] for key in ("missing", "mean", "min", "max")] == [1, 3, 1.5, 5]
     assert x["sd"] == pytest.approx(3.25**0.5)

@@ -71,8 +71,15 @@ class Account:
         """Standard units are introduced only if a table or a sentence will use them."""
         words, scaled = self.subject.words, self.subject.scaled
         standard = self.standard if tabled or self._spoken_betas() or scaled.standardized else None
-        goodness = model.goodness(words, scaled, "The model" if tabled else "It")
+        goodness = model.goodness(
+            words, scaled, "It" if self._follows_rows(tabled) else "The model"
+        )
         return joined([goodness, model.units(words, scaled, standard)])
+
+    def _follows_rows(self, tabled: bool) -> bool:
+        """Whether the sentence before has the model as its subject."""
+        fit = self.subject.fit
+        return not (tabled or fit.omissions or model.estimation(fit))
 
     def tables(self) -> list[Node]:
         scaled, standard = self.subject.scaled, self.standard
@@ -163,6 +170,10 @@ def brief(subject: Subject) -> list[Node]:
     return [
         Heading(model.title(scaled)),
         *overview_grids(words, scaled, own, None, None),
-        Paragraph(joined([Account(subject, 0.95, None).rows(), model.goodness(words, scaled)])),
+        Paragraph(
+            joined(
+                [Account(subject, 0.95, None).rows(), model.goodness(words, scaled, "The model")]
+            )
+        ),
         *caution_nodes(words, about_the_estimates(subject.fit, None, own)),
     ]
