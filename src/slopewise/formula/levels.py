@@ -107,7 +107,7 @@ class Census:
         if declared:
             labels = [label for label in dict.fromkeys(declared) if label in self.seen]
         elif all(number is not None for _, number in self.seen.values()):
-            labels = sorted(self.seen, key=lambda label: self.seen[label][1] or 0)
+            labels = sorted(self.seen, key=lambda label: (self.seen[label][1] or 0, label))
         else:
             labels = sorted(self.seen, key=english_order)
         return Levels(self.name, {label: self.seen[label] for label in labels})
