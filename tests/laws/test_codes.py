@@ -93,3 +93,14 @@ def test_the_command_predicts_for_the_code_as_typed(tmp_path):
     arguments = ["predict", str(path), "y ~ factor(g)", "--at", "g=1.10", "--format", "csv"]
     code, estimate, *_ = CliRunner().invoke(main, arguments).output.splitlines()[1].split(",")
     assert (code, float(estimate)) == ("1.10", pytest.approx(np.mean(columns["y"][-40:-1])))
+
+
+@pytest.mark.parametrize("codes", ["decimals", "padded"])
+def test_codes_in_the_names_of_folders_stay_apart(tmp_path, codes):
+    frame = pl.DataFrame(table(CODES[codes])).drop_nulls()
+    for (code,), rows in frame.group_by("g"):
+        (tmp_path / f"g={code}").mkdir()
+        rows.drop("g").write_parquet(tmp_path / f"g={code}" / "a.parquet")
+    found, expected = (sw.lm("y ~ x + factor(g)", d).coefficients() for d in (tmp_path, frame))
+    assert found["term"] == expected["term"]
+    assert found["estimate"] == pytest.approx(expected["estimate"])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -19,7 +19,6 @@ from slopewise.sources.dictionaries import (
     whole_arrow,
 )
 from slopewise.sources.forks import require_polars
-from slopewise.sources.partitions import with_partitions
 from slopewise.sources.parts import Batch, InputFile
 from slopewise.sources.polars_frames import polars_column
 from slopewise.sources.unreadable import reading
@@ -125,12 +124,14 @@ def _length(frame: pl.LazyFrame) -> int:
     return int(frame.select(pl.len()).collect().item())
 
 
-def open_columnar(file: InputFile, parquet: bool, folders: Sequence[str]) -> LazyPart:
+def open_columnar(file: InputFile, parquet: bool, folders: Mapping[str, object]) -> LazyPart:
     require_polars()
     with reading(file, "Parquet" if parquet else "Arrow"):
         if parquet:
             frame = pl.scan_parquet(file.path, glob=False, hive_partitioning=False)
-            frame = with_partitions(frame, folders)
+            stored = frame.collect_schema()
+            added = [pl.lit(value).alias(k) for k, value in folders.items() if k not in stored]
+            frame = frame.with_columns(added) if added else frame
         else:
             frame = _arrow_frame(file)
         schema = frame.collect_schema()

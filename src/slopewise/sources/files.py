@@ -102,10 +102,10 @@ def _columnar_source(
     files: list[InputFile], kind: Format, options: Options, provenance: Provenance, client: object
 ) -> BaseSource:
     from slopewise.sources.columnar import open_columnar
-    from slopewise.sources.partitions import partition_folders
+    from slopewise.sources.partitions import folder_columns
     from slopewise.sources.polars_frames import polars_source
 
-    folders = partition_folders([file.name for file in files], provenance.paths)
+    folders = folder_columns([file.name for file in files], provenance.paths)
     parquet = kind.key == "parquet"
     parts = [open_columnar(f, parquet, each) for f, each in zip(files, folders, strict=True)]
     first, conventions = parts[0], Conventions.of_file(options)
