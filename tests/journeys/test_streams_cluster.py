@@ -7,7 +7,7 @@ import dask.dataframe as dd
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
-from journeys.reading_samples import lines, refusal, saved, simulated, stream_small_files
+from journeys.reading_samples import cells, lines, refusal, saved, simulated, stream_small_files
 
 import slopewise as sw
 
@@ -47,6 +47,16 @@ def assert_as_on_one_machine(data, client, table=TABLE):
     assert spread["term"] == alone["term"]
     for column in ("estimate", "std_error"):
         assert spread[column] == pytest.approx(alone[column], rel=1e-9)
+
+
+def test_summaries_are_left_out_and_no_worker_logs_a_failure(tmp_path, monkeypatch, client):
+    stream_small_files(monkeypatch)
+    rows, y = lines({name: TABLE[name] for name in ("g", "y", "income")}), TABLE["y"]
+    total = f",{sum(y[:2000]):.1f},{sum(TABLE['income'][:2000])}"
+    source = sw.read(saved(tmp_path / "a.csv", [*rows[:2001], total, *rows[2001:]]), client=client)
+    assert cells(source, ["y"])["y"] == y
+    assert source.omissions == ("Line 2002 of the file is left out as a summary of other rows.",)
+    assert "Compute Failed" not in str(client.get_worker_logs())
 
 
 def test_one_large_text_file_is_shared_out(tmp_path, monkeypatch, client):

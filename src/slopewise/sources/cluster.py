@@ -18,7 +18,7 @@ from slopewise.core.progress import progress
 from slopewise.sources.base import NOWHERE
 from slopewise.sources.column import Column
 from slopewise.sources.options import IN_MEMORY
-from slopewise.sources.parts import Batch, Part
+from slopewise.sources.parts import AuditNeededError, Batch, Part
 from slopewise.sources.passes import Scan
 from slopewise.sources.stream import StreamSource
 from slopewise.sources.unreadable import needs_extra
@@ -70,7 +70,8 @@ class DaskCluster:
         summarise: Callable[[Batch], Summary],
         merge: Callable[[Summary, Summary], Summary],
     ) -> Summary:
-        return reduce(merge, self._map(partial(_fold_part, scan, summarise, merge), scan.names))
+        results = self._map(partial(_fold_part, scan, summarise, merge), scan.names)
+        return reduce(merge, (_unless_refused(result) for result in results))
 
     def _map(self, task: Callable[[Part], Summary], names: Sequence[str]) -> Iterator[Summary]:
         import dask
@@ -95,8 +96,18 @@ def _fold_part(
     summarise: Callable[[Batch], Summary],
     merge: Callable[[Summary, Summary], Summary],
     part: Part,
-) -> Summary:
-    return reduce(merge, map(summarise, scan.batches(part)))
+) -> Summary | Exception:
+    """Our own errors travel as results, because a worker would log them as its failures."""
+    try:
+        return reduce(merge, map(summarise, scan.batches(part)))
+    except (SlopewiseError, AuditNeededError) as error:
+        return error
+
+
+def _unless_refused(result: Summary | Exception) -> Summary:
+    if isinstance(result, Exception):
+        raise result
+    return result
 
 
 def _result(future: Any) -> Any:
