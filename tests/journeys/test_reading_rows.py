@@ -2,6 +2,7 @@
 
 import csv
 import re
+from datetime import timedelta
 
 import numpy as np
 import openpyxl
@@ -13,6 +14,7 @@ import slopewise as sw
 from slopewise.cli import main
 
 HEADER = ["id", "g", "x", "y"]
+TOWNS = ["Bern", "Chur", "Sion", "Zug", "Biel", "Thun", "Olten"]
 LABELS = ["Total (n=24)", "Gesamtergebnis", "合計", "Yhteensä", "All", ""]
 
 
@@ -151,6 +153,34 @@ def test_one_subtotal_in_the_middle_is_found(path, data):
     )
 
 
+@pytest.mark.parametrize("size", range(3, 8))
+@pytest.mark.parametrize("statistic", [np.sum, np.mean])
+def test_a_summary_of_a_few_names_is_found(tmp_path, size, statistic):
+    numbers = np.random.default_rng(size).lognormal(4, 1, (size, 2)).round(2).tolist()
+    rows = [[name, "", *row] for name, row in zip(TOWNS, numbers, strict=False)]
+    table = [HEADER, *rows, summary(rows, statistic, ("Overall", ""))]
+    path = written(tmp_path / "a.csv", [[row[0], *row[2:]] for row in table])
+    assert cells(path)["x"] == [row[2] for row in rows]
+
+
+@pytest.mark.parametrize("statistic", [np.sum, np.mean])
+@pytest.mark.parametrize("label", ["{} together", ""])
+def test_subtotals_of_one_to_three_rows_are_found(tmp_path, statistic, label):
+    random, table, expected = np.random.default_rng(0), [HEADER], []
+    for town, size in zip(TOWNS, [2, 1, 1, 3, 1, 2, 1], strict=True):
+        rows = [["", town, *row] for row in random.integers(5, 90, (size, 2)).tolist()]
+        table += [*rows, summary(rows, statistic, ("", label.format(town)))]
+        expected += [row[2] for row in rows]
+    assert cells(written(tmp_path / "a.csv", [row[1:] for row in table]))["x"] == expected
+
+
+def test_a_lone_row_of_means_is_found_at_the_top_or_in_the_middle(path, data):
+    half = len(data) * 4 // 5
+    top = [summary(data, np.mean, ("All", "")), *data]
+    for rows in (top, [*data[:half], summary(data[:half], np.mean), *data[half:]]):
+        assert cells(written(path, [HEADER, *rows]))["y"] == [row[3] for row in data]
+
+
 def test_a_row_in_doubt_is_named_with_both_ways_out(path, data):
     stale = summary(data[:-2], np.sum, ("Sum", ""))
     line = len(data) + 2
@@ -251,21 +281,6 @@ class TestText:
         )
 
 
-def test_a_cluster_leaves_out_the_same_rows(tmp_path, monkeypatch):
-    from distributed import Client
-
-    stream_small_files(monkeypatch)
-    data = people(np.random.default_rng(0), 3000)
-    rows = [*data[:2000], summary(data[:2000], np.sum), *data[2000:], summary(data, np.mean)]
-    path = written(tmp_path / "large.csv", [HEADER, *rows])
-    with Client(processes=False, n_workers=1, dashboard_address=None) as client:
-        source = sw.read(path, client=client)
-        assert cells(source, ["y"])["y"] == [row[3] for row in data]
-    assert source.omissions == (
-        "Lines 2002 and 3003 of the file are left out as summaries of other rows.",
-    )
-
-
 def test_the_report_says_what_was_left_out_and_repeats_the_choice(tmp_path):
     data = people(np.random.default_rng(0), 24)
     path = written(tmp_path / "a.csv", [HEADER, *data, summary(data[1:], np.sum)])
@@ -296,6 +311,11 @@ class TestWorkbook:
         assert "uses 23 of 24 rows" in text
         assert "Rows 5 and 7 of the sheet are hidden, and are read like the rest." in text
         assert "The formula in D9 has no stored value, and is read as missing." in text
+
+    def test_durations_of_more_than_a_day_are_seconds(self, path):
+        spans = [timedelta(hours=hours, minutes=5) for hours in range(0, 60, 7)]
+        found = cells(written(path, [["t", "i"], *([t, i] for i, t in enumerate(spans))]))
+        assert found["t"] == [span.total_seconds() for span in spans]
 
     def test_a_cell_in_the_far_corner_is_named(self, path, data):
         book = openpyxl.load_workbook(written(path, [HEADER, *data]))

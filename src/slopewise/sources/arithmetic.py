@@ -61,13 +61,14 @@ class Usual:
         low, high = np.fmin(self.low, earlier.low), np.fmax(self.high, earlier.high)
         return replace(self, low=low, high=high)
 
-    def shares(self, rows: Floats) -> Floats:
-        """The share of the usual rows that hold each cell's value."""
+    def shares(self, rows: Floats, among: Floats) -> Floats:
+        """The share of the other usual rows that hold each cell's value."""
         found = [
-            (column.searchsorted(cells, "right") - column.searchsorted(cells)) / max(len(column), 1)
+            (column.searchsorted(cells, "right") - column.searchsorted(cells) - among)
+            / np.maximum(len(column) - among, 1)
             for column, cells in zip(self.ordered, rows.T, strict=True)
         ]
-        return np.array(found).reshape(rows.T.shape).T
+        return np.array(found).reshape(rows.T.shape).T.clip(0)
 
 
 @dataclass(frozen=True)
@@ -84,9 +85,10 @@ class Figures:
     usual_place: Floats
 
     @classmethod
-    def of_each(cls, rows: Floats, usual: Usual) -> list[Figures]:
+    def of_each(cls, rows: Floats, usual: Usual, among: Floats) -> list[Figures]:
+        """`among` is 1 for a row that had to count as usual, for lack of others."""
         columns = usual.low, usual.median, usual.high, usual.sd, usual.place
-        own = zip(rows, last_place(rows), usual.shares(rows), strict=True)
+        own = zip(rows, last_place(rows), usual.shares(rows, among), strict=True)
         return [cls(values, place, share, *columns) for values, place, share in own]
 
     @property

@@ -96,24 +96,26 @@ class TextFile:
 
     def batches(self, names: Sequence[str], as_text: Collection[str]) -> Iterator[Batch]:
         positions = {header: i for i, header in enumerate(self.headers)}
-        wanted = {name: positions[name] for name in names}
+        wanted = [(name, positions[name]) for name in names]
+        numbers = {i for name, i in wanted if name not in as_text}
 
         def parse(numbered: tuple[int, Block]) -> Batch:
             index, block = numbered
             data = self._without_left_out(block)
-            if parsed := self.parser.quickly(data, wanted, as_text):
-                batch, regular = Batch(*parsed, block.weight), True
+            if (frame := self.parser.quickly(data, numbers)) is not None:
+                size, regular = frame.height, True
+                columns = {n: self.parser.raw(n, frame[:, i], i in numbers) for n, i in wanted}
             else:
                 rows, regular = self._rows(data, partial(self._lines_above, index))
-                columns = {name: _column(rows, i) for name, i in wanted.items()}
-                batch = Batch(columns, len(rows), block.weight)
+                size, columns = len(rows), {name: _column(rows, i) for name, i in wanted}
             if self.findings is None and (
                 not regular
-                or any(map(towers, batch.columns.values()))
+                or any(map(towers, columns.values()))
+                or (frame is not None and self.audit.middle_gives_cause(frame))
                 or (block.ends_file and self.audit.end_gives_cause(data[-self._tail :]))
             ):
                 raise AuditNeededError(self.file)
-            return batch
+            return Batch(columns, size, block.weight)
 
         self.file.check_unchanged()
         yield from map_ahead(parse, enumerate(self._blocks()), threads=2)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
@@ -80,23 +80,13 @@ class Parser:
             + ("" if cut else " If the header or separator is wrong, set header_row or separator.")
         )
 
-    def quickly(
-        self, block: bytes, wanted: Mapping[str, int], as_text: Collection[str]
-    ) -> tuple[dict[str, Raw], int] | None:
-        """The wanted columns of a block and its number of rows, or None if it needs care."""
-        numbers = {i for name, i in wanted.items() if name not in as_text}
+    def quickly(self, block: bytes, numbers: set[int]) -> pl.DataFrame | None:
+        """A `frame` in which as many of these columns as can be trusted are parsed as numbers."""
         # Polars would take the point in 1.234 for a decimal mark, whatever it is told.
         doubt = self.conventions.doubt_points or self.conventions.decimal == ","
         native = set() if doubt and b"." in block else numbers & self.plain
         frame = self.frame(block, native)
-        if frame is None and native:
-            frame = self.frame(block, set())
-        if frame is None:
-            return None
-        columns = {
-            name: self._raw(name, frame.to_series(i), i in numbers) for name, i in wanted.items()
-        }
-        return columns, frame.height
+        return self.frame(block) if frame is None and native else frame
 
     def frame(self, block: bytes, numbers: Collection[int] = ()) -> pl.DataFrame | None:
         """All the columns of a block, as text unless they are `numbers`. None if it needs care."""
@@ -152,7 +142,7 @@ class Parser:
             marks -= sum(int(series.sum()) for series in frame.select(quoted_marks))
         return frame if marks == frame.height * (self.width - 1) else None
 
-    def _raw(self, name: str, series: pl.Series, may_be_numbers: bool) -> Raw:
+    def raw(self, name: str, series: pl.Series, may_be_numbers: bool) -> Raw:
         import polars as pl
 
         from slopewise.sources.polars_frames import encode_series, floats, many_plain_ids

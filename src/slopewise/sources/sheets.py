@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import Literal
 
 import fastexcel
@@ -23,7 +24,7 @@ from slopewise.sources.layout import Layout, Row, find_layout, with_every_column
 from slopewise.sources.memory import MemorySource
 from slopewise.sources.options import Options, choose_sheet
 from slopewise.sources.parts import InputFile
-from slopewise.sources.polars_frames import encode_series, floats
+from slopewise.sources.polars_frames import encode_series, floats, polars_column
 from slopewise.sources.sheet_markup import Markup, is_encrypted, outpost_of_book, read_markup
 from slopewise.sources.stretches import Roles, Stretch
 from slopewise.sources.unreadable import reading
@@ -198,6 +199,10 @@ def _column(name: str, text: pl.Series, numbers: pl.Series, decimal: str | None)
     stored &= ~text.str.contains(r"^-?0\d|\.\d*0$|[+eE]")
     if stored.sum() == text.count():
         return Column.of_numbers(name, floats(numbers))
+    # A duration of more than a day is shown as a moment in the first weeks of Excel's calendar.
+    if text.str.contains(r"^(1899-12-31|1900-0[12]-\d\d) [\d:.]{8,}$").all():
+        moments = text.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="ms", strict=False)
+        return polars_column(name, moments - datetime.fromisoformat(DAY_OF_BARE_TIMES.strip()))
     exact = (
         numbers.cast(pl.String)
         .str.strip_suffix(".0")

@@ -16,6 +16,7 @@ from slopewise.sources.suspects import APART, GAP, NO_LABELS, Suspect, Suspects
 _POSSIBLE = 0.1
 _DOUBTFUL = 0.03
 _SURE_AT_FOOT = 1e-2
+_DOUBTFUL_WITH_NO_SIGN = 1e-4
 _SURE = 1e-5
 _FAINTNESS = 1e-2
 """All of these shrink by this much for a row whose only sign is faint."""
@@ -73,6 +74,7 @@ class _Search:
         chances: dict[int, float] = {}
         failures: Counter[frozenset[str]] = Counter()
         previous = gap = first
+        alike: dict[frozenset[str], Floats] = {}
         for before, row in zip([None, *rows], rows, strict=False):
             if way > 0 and row.gap[0].sum() > gap[0].sum() and GAP not in row.signs:
                 starts.append((gap := row.gap) + data)
@@ -82,7 +84,7 @@ class _Search:
             chance = math.inf
             if row.rank in open_ranks and (way > 0 or NO_LABELS not in row.kind):
                 recent = [*starts][: -2 if row.faint else None : -1]
-                spans = [here - start for start in (first, previous, *recent)]
+                spans = [here - start for start in (first, alike.get(row.kind, previous), *recent)]
                 spans += [end - start for end in ends for start in (first, recent[0])]
                 each = row.figures.chances(np.array(spans), 3 if row.faint else 2)
                 each[4:] *= len(each)
@@ -102,8 +104,8 @@ class _Search:
                 gap = row.gap
             data = data + totals(row.figures.values)
             if not row.faint:
-                failures[row.kind] += 1
-                previous = way * row.above + data
+                failures[row.kind] += chance == math.inf
+                previous = alike[row.kind] = way * row.above + data
         return chances
 
     def _rivals(self, row: Suspect, matches: int) -> int:
@@ -116,12 +118,18 @@ class _Search:
         for row in self._open:
             if row.rank in chances:
                 found[row.kind].append(row)
-        return {
-            kind
-            for kind, rows in found.items()
-            if sum(_log(chances[row.rank] * self._rivals(row, len(rows))) for row in rows)
-            < math.log(_SURE)
-        }
+        hits = Counter(row.kind for row in self._open if row.rank in self._matching)
+
+        def is_proven(rows: list[Suspect]) -> bool:
+            row, matches, needed = rows[0], len(rows), _SURE
+            # The subtotal of one row proves nothing alone, but does if its like all match too.
+            if not row.faint and hits[row.kind] > 1 and self._rivals(row, hits[row.kind]) == 1:
+                matches = hits[row.kind]
+                needed = _POSSIBLE ** max(5 - matches, 1)
+            rivals = self._rivals(row, matches)
+            return sum(_log(chances[each.rank] * rivals) for each in rows) < math.log(needed)
+
+        return {kind for kind, rows in found.items() if is_proven(rows)}
 
     def mostly(self) -> set[frozenset[str]]:
         """The kinds of row, with a clear sign, of which most match."""
@@ -157,7 +165,7 @@ class _Search:
             self._spread(sure, doubts, foot, self._whole(foot, chances))
         # With no sign at all, even the best arithmetic does not settle it.
         bare = {row.rank for row in self._open if NO_LABELS in row.kind}
-        if any(chances.get(rank, 1) < _SURE for rank in sure & bare):
+        if any(chances.get(rank, 1) < _DOUBTFUL_WITH_NO_SIGN for rank in sure & bare):
             return sure - bare, (doubts - sure) | (sure & bare)
         return sure - bare, doubts - sure - bare
 

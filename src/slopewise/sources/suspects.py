@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -81,13 +82,14 @@ class Suspects:
         last = np.arange(size) >= size - min(_LAST_ROWS, max(2, (self.rows + size) // 3))
         faint = self._faint_signs(stretch, last)
         signs[APART] = np.logical_or.accumulate(gaps & last) & np.any(list(faint.values()), axis=0)
-        marked = np.any(list(signs.values()), axis=0)
-        usual = Usual.of(numbers[~marked] if (~marked).sum() > 1 else numbers)
-        usual = self._earlier = usual.after(self._earlier)
-        if (unusual := marked | np.any(list(faint.values()), axis=0)).sum() < size - 2:
-            plain = Usual.of(numbers[~unusual]) if (unusual != marked).any() else usual
-        else:
-            plain = usual
+        marked = np.sum(list(signs.values()), axis=0)
+        # In a small table every row may bear some sign, and those with the fewest have to serve.
+        unmarked = marked <= np.sort(marked)[:2].max()
+        usual = self._earlier = Usual.of(numbers[unmarked]).after(self._earlier)
+        bare = (marked == 0) & ~np.any(list(faint.values()), axis=0)
+        if bare.sum() < 3:
+            bare = unmarked & ~last if (unmarked & ~last).sum() > 1 else unmarked
+        plain = Usual.of(numbers[bare]) if (bare != unmarked).any() else usual
         signs |= faint
         self.borne.update({sign: int(marks.sum()) for sign, marks in signs.items()})
 
@@ -103,7 +105,10 @@ class Suspects:
         running = np.cumsum([self.others, *parts], axis=0)
         at_gaps = np.array([self._gap, *running[:-1][gaps[cuts]]])
         above, gap = running[cuts.searchsorted(places)], at_gaps[gaps.cumsum()[places]]
-        figures = [Figures.of_each(numbers[places], basis) for basis in (usual, plain)]
+        figures = [
+            Figures.of_each(numbers[places], basis, rows[places].astype(float))
+            for basis, rows in ((usual, unmarked), (plain, bare))
+        ]
         for k, i in enumerate(places.tolist()):
             lines = range(stretch.lines[i], stretch.ends[i])
             own = frozenset(sign for sign, marks in signs.items() if marks[i])
@@ -129,6 +134,7 @@ class Suspects:
             empty = _where(labels, MISSING.__contains__)
             signs[f"label {i} {_EMPTY}"] = empty
             signs[f"label {i} {_ODD}"] = _odd(labels) & ~empty
+            signs[f"label {i} adds to the one above"] = _extending(labels)
         return signs
 
     def _faint_signs(self, stretch: Stretch, last: Marks) -> dict[str, Marks]:
@@ -152,6 +158,12 @@ def shape(label: str) -> tuple[bool, bool, bool]:
 
 def _where(labels: Sequence[str], test: Callable[[str], bool]) -> Marks:
     return np.fromiter(map(test, labels), bool, len(labels))
+
+
+def _extending(labels: Sequence[str]) -> Marks:
+    """The labels that are the one above with words added, as `Bern total` is below `Bern`."""
+    found = (len(a) < len(b) and f" {a} " in f" {b} " for a, b in pairwise(labels))
+    return np.array([False, *found])[: len(labels)]
 
 
 def _odd(labels: Sequence[str]) -> Marks:

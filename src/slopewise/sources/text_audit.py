@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from slopewise.core.data import Coded
+from slopewise.sources.arithmetic import Usual
 from slopewise.sources.audit import Audit, Findings, places
 from slopewise.sources.blocks import count_lines
 from slopewise.sources.column import ALL, Column, Raw
@@ -19,7 +21,12 @@ from slopewise.sources.records import Parser
 from slopewise.sources.splitting import Records, Splitter
 from slopewise.sources.stretches import Roles, Stretch
 from slopewise.sources.summaries import find_summaries
+from slopewise.sources.suspects import Suspect, Suspects
 
+if TYPE_CHECKING:
+    import polars as pl
+
+_FEW = 10
 _ENOUGH = 1000
 """This many uneven rows cannot all be notes, so no more of them are kept."""
 
@@ -111,9 +118,26 @@ class TextAudit:
         return Stretch.of_rows(kept, starts[filled], starts[filled + 1], self.audit.roles)
 
     def start_gives_cause(self, rows: Sequence[Row]) -> bool:
-        """Whether there are subtotals among the first rows."""
+        """Whether there are subtotals among the first rows, or the very first is set apart."""
         table, _ = self.audit.gather([self._stretch(rows, range(len(rows) + 1))], 0)
-        return any(find_summaries(table, (), ()))
+        first = [row for row in table.found if row.rank == 0]
+        return _stand_out(first, table) or any(find_summaries(table, (), ()))
+
+    def middle_gives_cause(self, frame: pl.DataFrame) -> bool:
+        """Whether one of a few rows that lack a label lies near the means of those above it."""
+        import polars as pl
+
+        roles = self.audit.roles
+        labels = (frame.to_series(i) for i in roles.labels)
+        lacking = (each.is_null().arg_true() for each in labels if 0 < each.null_count() <= _FEW)
+        for row in {row for rows in lacking for row in rows if row > 1}:
+            near = frame[max(row - 500, 0) : row + 1].cast(pl.String)
+            numbers = Stretch.of_frame(near, np.arange(near.height), roles).numbers
+            own, above = numbers[-1], Usual.of(numbers[:-1])
+            means = np.array([each.sum() / max(len(each), 1) for each in above.ordered])
+            if 2 * (np.abs(own - means) <= above.sd / 4).sum() > np.isfinite(own).sum():
+                return True
+        return False
 
     def end_gives_cause(self, end: bytes) -> bool:
         """Whether the last bytes of a file, which may start anywhere, could end in other rows."""
@@ -121,14 +145,16 @@ class TextAudit:
         stretch = self._stretch(rows, range(len(rows) + 1))
         table, notes = self.audit.gather([stretch], 0)
         at_foot = [row for row in table.found if row.rank >= table.rows - 3]
-        # A sign that is common above the foot says nothing.
-        if notes or any(
-            table.borne[sign] <= 10 for row in at_foot if not row.faint for sign in row.kind
-        ):
+        if notes or _stand_out(at_foot, table):
             return True
-        finer = any((row.figures.place < row.figures.usual_place / 2).any() for row in at_foot)
         towering = any(towers(Column.of_numbers("", column)) for column in stretch.numbers.T)
-        return finer or towering or any(find_summaries(table, (), ()))
+        return towering or any(find_summaries(table, (), ()))
+
+
+def _stand_out(rows: Sequence[Suspect], table: Suspects) -> bool:
+    """Whether any of these has a rare sign, or more decimals than the rest."""
+    rare = (table.borne[sign] <= _FEW for row in rows if not row.faint for sign in row.kind)
+    return any(rare) or any((row.figures.place < row.figures.usual_place / 2).any() for row in rows)
 
 
 def towers(column: Raw) -> bool:
