@@ -5,8 +5,10 @@ import pytest
 
 import slopewise as sw
 from slopewise.core.data import Coded
-from slopewise.sources import columnar, delimited, files, passes
+from slopewise.sources.columnar import lazy
 from slopewise.sources.opening import as_source
+from slopewise.sources.streaming import passes
+from slopewise.sources.text import delimited, stream
 
 
 def simulated(rows, seed=0):
@@ -65,8 +67,8 @@ def refusal(data, **options):
 def stream_small_files(monkeypatch, kept_bytes=0):
     """Make a few thousand rows take the way that many millions do."""
     monkeypatch.setattr(delimited, "SMALL_BYTES", 2048)
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 4096)
-    monkeypatch.setattr(files, "SMALL_COLUMNAR_CELLS", 0)
-    monkeypatch.setattr(files, "TASK_BYTES", 2**14)
-    monkeypatch.setattr(columnar, "BATCH_CELLS", 0)
+    monkeypatch.setattr(delimited, "SLAB_BYTES", 4096)
+    monkeypatch.setattr(lazy, "SMALL_CELLS", 0)
+    monkeypatch.setattr(stream, "TASK_BYTES", 2**14)
+    monkeypatch.setattr(lazy, "BATCH_CELLS", 0)
     monkeypatch.setattr(passes, "KEPT_BYTES", kept_bytes)

@@ -14,7 +14,7 @@ from journeys.reading_samples import cells, lines, refusal, saved, simulated, st
 
 import slopewise as sw
 from slopewise.core import progress
-from slopewise.sources import delimited
+from slopewise.sources.text import delimited
 
 TABLE = simulated(9000)
 TABLE["g"][-40:] = ["a late level"] * 40

@@ -11,7 +11,7 @@ from slopewise.core.errors import listed, quoted
 from slopewise.render.console import Printable
 from slopewise.sources.base import BaseSource
 from slopewise.sources.opening import PathLike, open_paths
-from slopewise.sources.options import Options, missing_spellings, named_separator, row_numbers
+from slopewise.sources.options import ReadOptions, missing_spellings, named_separator, row_numbers
 
 
 class Dataset(BaseSource):
@@ -27,9 +27,9 @@ class Dataset(BaseSource):
     def describe(self) -> Table:
         """How the file was read, and each column's type, label, missing count and values."""
         from slopewise.narrate.dataset import column_records, description
-        from slopewise.sources.profile import profile
+        from slopewise.sources.inventory import inventory
 
-        found = profile(self)
+        found = inventory(self)
         table = Table(column_records(found, self.names), inputs=self.files)
         notes = (*self.provenance.notes, *self.omissions)
         return table._showing(partial(description, found, self.names, str(self.origin), notes))
@@ -81,5 +81,5 @@ def read(
     """
     spellings, mark = missing_spellings(na), named_separator(separator)
     rows = row_numbers("keep_rows", keep_rows), row_numbers("drop_rows", drop_rows)
-    options = Options(sheet, header_row, spellings, encoding, mark, decimal, date_order, *rows)
+    options = ReadOptions(sheet, header_row, spellings, encoding, mark, decimal, date_order, *rows)
     return Dataset(open_paths(path, options, client))

@@ -7,12 +7,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TypeAlias
 
 from slopewise.core.data import Chunk, Summary, Variable
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
-from slopewise.sources.column import Column
-from slopewise.sources.options import Options
+from slopewise.sources.cells.fields import Field
+from slopewise.sources.options import ReadOptions
 
+Merge: TypeAlias = Callable[[Summary, Summary], Summary]
 ROW_NAMES = frozenset({"", "rownames", "row.names", "Unnamed: 0", "__index_level_0__"})
 
 
@@ -22,7 +24,7 @@ class Provenance:
 
     origin: str | None = None
     files: tuple[Path, ...] = ()
-    options: Options = field(default_factory=Options)
+    options: ReadOptions = field(default_factory=ReadOptions)
     paths: tuple[str, ...] = ()
     """The paths as the user gave them."""
     notes: tuple[str, ...] = ()
@@ -50,6 +52,8 @@ class BaseSource(ABC):
     def __init__(self, headers: Sequence[str], provenance: Provenance) -> None:
         self.headers = headers
         self.provenance = provenance
+        self.origin, self.files = provenance.origin, provenance.files
+        self.read_options, self.weight = provenance.options.given, provenance.weight
         self._positions = {header: position for position, header in enumerate(headers)}
 
     @property
@@ -57,24 +61,8 @@ class BaseSource(ABC):
         return [header for header in self.headers if header not in ROW_NAMES]
 
     @property
-    def origin(self) -> str | None:
-        return self.provenance.origin
-
-    @property
-    def files(self) -> tuple[Path, ...]:
-        return self.provenance.files
-
-    @property
-    def read_options(self) -> Mapping[str, object]:
-        return self.provenance.options.given
-
-    @property
     def omissions(self) -> Sequence[str]:
         return self.provenance.omissions
-
-    @property
-    def weight(self) -> str | None:
-        return self.provenance.weight
 
     def expect(self, names: Iterable[str]) -> None:  # noqa: B027
         """Most sources type each column on its own, and need no warning."""
@@ -92,10 +80,7 @@ class BaseSource(ABC):
 
     @abstractmethod
     def fold(
-        self,
-        names: Sequence[str],
-        summarise: Callable[[Chunk], Summary],
-        merge: Callable[[Summary, Summary], Summary],
+        self, names: Sequence[str], summarise: Callable[[Chunk], Summary], merge: Merge[Summary]
     ) -> Summary: ...
 
     def matches(self, name: str) -> list[int]:
@@ -137,7 +122,7 @@ def runs_of(size: int, width: int) -> list[slice]:
 
 
 def chunk_of(
-    columns: Mapping[str, Column], run: slice, start: int = 0, part: str | None = None
+    columns: Mapping[str, Field], run: slice, start: int = 0, part: str | None = None
 ) -> Chunk:
     values = {name: column.rows(run) for name, column in columns.items()}
     return Chunk(values, run.stop - run.start, start + run.start, part)

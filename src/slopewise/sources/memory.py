@@ -10,10 +10,10 @@ from typing import Any
 from slopewise.core.data import Chunk, Summary, Variable
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.threads import fold_in_threads
-from slopewise.sources.base import NOWHERE, BaseSource, Provenance, chunk_of, runs_of
-from slopewise.sources.column import Column, Raw
-from slopewise.sources.judging import judged
-from slopewise.sources.options import IN_MEMORY, Conventions
+from slopewise.sources.base import NOWHERE, BaseSource, Merge, Provenance, chunk_of, runs_of
+from slopewise.sources.cells.conventions import IN_MEMORY, Conventions
+from slopewise.sources.cells.fields import Field, Raw
+from slopewise.sources.cells.judging import judged
 
 SNAPSHOT_CELLS = 1_000_000
 
@@ -36,13 +36,13 @@ class MemorySource(BaseSource):
         self._size = size
         self._load = load
         self._conventions = conventions
-        self._columns: dict[int, Column] = {}
+        self._columns: dict[int, Field] = {}
 
     def __getstate__(self) -> dict[str, object]:
         """A pickled model takes the columns that were used, and nothing else of the user's data."""
         return {**vars(self), "_load": partial(_left_behind, self.headers)}
 
-    def _column(self, position: int) -> Column:
+    def _column(self, position: int) -> Field:
         if position not in self._columns:
             column = judged(self.headers[position], self._load(position), self._conventions)
             if self._size * (len(self._columns) + 1) <= SNAPSHOT_CELLS:
@@ -68,10 +68,7 @@ class MemorySource(BaseSource):
         return view
 
     def fold(
-        self,
-        names: Sequence[str],
-        summarise: Callable[[Chunk], Summary],
-        merge: Callable[[Summary, Summary], Summary],
+        self, names: Sequence[str], summarise: Callable[[Chunk], Summary], merge: Merge[Summary]
     ) -> Summary:
         columns = {name: self._column(self.position(name)) for name in names}
         runs = runs_of(self._size, len(columns))

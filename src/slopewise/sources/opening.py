@@ -10,11 +10,11 @@ from typing import Any, TypeAlias, TypeGuard
 import numpy as np
 
 from slopewise.core.errors import SlopewiseError, quoted
-from slopewise.sources.arrays import array_column, objects_column
-from slopewise.sources.base import NOWHERE, BaseSource
-from slopewise.sources.column import Raw
+from slopewise.sources.base import BaseSource
+from slopewise.sources.cells.fields import Raw
+from slopewise.sources.frames.arrays import array_column, objects_column
 from slopewise.sources.memory import MemorySource
-from slopewise.sources.options import IN_MEMORY, Options
+from slopewise.sources.options import ReadOptions
 
 PathLike: TypeAlias = str | os.PathLike[str]
 
@@ -22,9 +22,9 @@ PathLike: TypeAlias = str | os.PathLike[str]
 def as_source(data: object, client: object = None) -> BaseSource:
     """Wrap a table or open a path. With a Dask `client`, its workers read the files."""
     if isinstance(data, str | os.PathLike) or _are_paths(data):
-        return open_paths(data, Options(), client)
+        return open_paths(data, ReadOptions(), client)
     if _is(data, "dask.dataframe", "DataFrame"):
-        from slopewise.sources.cluster import DaskSource
+        from slopewise.sources.frames.from_dask import DaskSource
 
         return DaskSource(data, client)
     if client is not None:
@@ -39,7 +39,7 @@ def as_source(data: object, client: object = None) -> BaseSource:
     if isinstance(data, Mapping):
         return _columns_source(data)
     if _is(data, "pandas", "DataFrame"):
-        from slopewise.sources.pandas_frames import pandas_source
+        from slopewise.sources.frames.from_pandas import pandas_source
 
         return pandas_source(data)
     return _other_table(data)
@@ -56,21 +56,18 @@ def _other_table(data: Any) -> BaseSource:
         return _columns_source({name: data[name] for name in data.dtype.names})
     import polars as pl
 
-    from slopewise.sources.polars_frames import arrow_source, polars_source
+    from slopewise.sources.frames.from_polars import arrow_source, polars_source
 
     if isinstance(data, pl.DataFrame):
         return polars_source(data)
     if isinstance(data, pl.LazyFrame):
-        from slopewise.sources.columnar import lazy_part
-        from slopewise.sources.stream import StreamSource
+        from slopewise.sources.columnar.lazy import lazy_source
 
-        return StreamSource([lazy_part(data)], NOWHERE, IN_MEMORY)
-    if _is(data, "pyarrow", "Table", "RecordBatch"):
-        return arrow_source(data)
+        return lazy_source(data)
     if hasattr(data, "__arrow_c_stream__") and not hasattr(data, "dtype"):
         import pyarrow as pa
 
-        return arrow_source(pa.table(data))
+        return arrow_source(data if isinstance(data, pa.Table) else pa.table(data))
     raise SlopewiseError(
         f"The data cannot be of type {quoted(type(data).__name__)}. Give a path, a pandas, "
         "Polars or Arrow table, or a dict of columns."
@@ -80,7 +77,7 @@ def _other_table(data: Any) -> BaseSource:
 def _columns_source(data: Mapping[Any, Any]) -> MemorySource:
     index = None
     if any(_is(cells, "pandas", "Series") for cells in data.values()):
-        from slopewise.sources.pandas_frames import aligned
+        from slopewise.sources.frames.from_pandas import aligned
 
         data, index = aligned(data)
     headers, columns = [str(key) for key in data], list(data.values())
@@ -108,26 +105,25 @@ def _any_column(name: str, cells: Any) -> Raw:
         return array_column(name, cells)
     if isinstance(cells, list | tuple):
         return objects_column(name, cells)
-    if _is(cells, "pandas", "Series", "Index") or _is(
-        cells, "pandas.api.extensions", "ExtensionArray"
-    ):
-        from slopewise.sources.pandas_frames import pandas_column
+    extension = _is(cells, "pandas.api.extensions", "ExtensionArray")
+    if extension or _is(cells, "pandas", "Series", "Index"):
+        from slopewise.sources.frames.from_pandas import pandas_column
 
         return pandas_column(name, cells)
     if _is(cells, "polars", "Series"):
-        from slopewise.sources.polars_frames import polars_column
+        from slopewise.sources.frames.from_polars import polars_column
 
         return polars_column(name, cells)
     if _is(cells, "pyarrow", "Array", "ChunkedArray"):
-        from slopewise.sources.polars_frames import arrow_column
+        from slopewise.sources.frames.from_polars import arrow_column
 
         return arrow_column(name, cells)
     return objects_column(name, list(cells))
 
 
-def open_paths(path: object, options: Options, client: object = None) -> BaseSource:
+def open_paths(path: object, options: ReadOptions, client: object = None) -> BaseSource:
     """Open a file, a folder, a glob or a list of them."""
-    from slopewise.sources.files import open_files
+    from slopewise.sources.by_format import open_files
 
     paths = path if isinstance(path, list | tuple) else [path]
     if not _are_paths(paths):

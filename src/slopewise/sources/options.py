@@ -1,25 +1,26 @@
-"""What the user says about a file, and the conventions that its cells are then read by."""
+"""What the user says about a file."""
 
 from __future__ import annotations
 
 import codecs
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from slopewise.core.errors import SlopewiseError, listed, one_of, quoted, unknown
-from slopewise.sources.cells import NUMBERS, Cell, Form, read_cell, tidy
-from slopewise.sources.column import spelling
+from slopewise.core.pasting import keyword, option
+from slopewise.sources.cells.conventions import Conventions
+from slopewise.sources.cells.fields import spelling
+from slopewise.sources.cells.forms import tidy
 
 WHITESPACE = " "
 SEPARATOR_NAMES = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", WHITESPACE: "space"}
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     """The keywords of `sw.read`."""
 
     sheet: str | int | None = None
@@ -60,30 +61,26 @@ class Options:
 
     @property
     def given(self) -> dict[str, object]:
-        values = {option.name: getattr(self, option.name) for option in fields(self)}
-        return {
-            name: list(value) if isinstance(value, tuple) else value
-            for name, value in values.items()
-            if value not in (None, ())
-        }
+        values = {name: value for name, value in vars(self).items() if value not in (None, ())}
+        return {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()}
+
+    @property
+    def conventions(self) -> Conventions:
+        return Conventions(self.na, self.decimal, date_order=self.date_order, from_file=True)
+
+
+def _one_or_several(given: object) -> list[Any]:
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(given)
+    return [] if given is None else [given]
 
 
 def missing_spellings(na: object) -> tuple[str, ...]:
-    """The `na` keyword, which may be one value or several, as text."""
-    if na is None:
-        return ()
-    values = na if isinstance(na, Iterable) and not isinstance(na, str) else [na]
-    return tuple(tidy(spelling(value)) for value in values)
+    return tuple(tidy(spelling(value)) for value in _one_or_several(na))
 
 
 def row_numbers(name: str, rows: object) -> tuple[int, ...]:
-    """The keyword `keep_rows` or `drop_rows`, which may be one number or several."""
-    if rows is None:
-        return ()
-    values: list[Any] = (
-        list(rows) if isinstance(rows, Iterable) and not isinstance(rows, str) else [rows]
-    )
-    for row in values:
+    for row in (values := _one_or_several(rows)):
         if isinstance(row, bool) or not isinstance(row, int | np.integer) or not 0 < row < 2**62:
             raise SlopewiseError(
                 f"{name} counts the rows of the file from 1, so it cannot hold {quoted(row)}."
@@ -96,8 +93,17 @@ def named_separator(separator: str | None) -> str | None:
     return (by_name | {"\\t": "\t", "whitespace": WHITESPACE}).get(str(separator), separator)
 
 
+def which_sheet(names: list[str], what: str, file: str) -> SlopewiseError:
+    return SlopewiseError(
+        f"The file {file} has several {what}s that could be meant: {listed(names)}. Choose one "
+        f"with sw.read(..., {keyword('sheet', names[0])}) or {option('--sheet', names[0])}."
+    )
+
+
 def choose_sheet(sheet: str | int | None, names: list[str], what: str, file: str) -> str:
     """A sheet by its name, in any case, or by its place counting from 1."""
+    if sheet is None and names[1:]:
+        raise which_sheet(names, what, file)
     if sheet is None or sheet in names:
         return names[0] if sheet is None else str(sheet)
     by_place = {str(place): name for place, name in enumerate(names, start=1)}
@@ -105,39 +111,3 @@ def choose_sheet(sheet: str | int | None, names: list[str], what: str, file: str
     if name := (by_place | by_name).get(str(sheet).strip().casefold()):
         return name
     raise unknown(what, sheet, names, f"in {file}" + ", counting from 1" * str(sheet).isdecimal())
-
-
-@dataclass(frozen=True)
-class Conventions:
-    """What the rest of a table says about how to read one of its columns."""
-
-    na: tuple[str, ...] = ()
-    decimal: str | None = None
-    """The decimal mark, if the user or other columns settle it."""
-    doubt_points: bool = False
-    """Whether, with no mark settled, the point in 1.234 may separate thousands."""
-    date_order: str | None = None
-    typed: bool = True
-    """Whether the format tells numbers from text, so that text is text by someone's choice."""
-    from_file: bool = False
-
-    @classmethod
-    def of_file(cls, options: Options) -> Conventions:
-        return cls(options.na, options.decimal, date_order=options.date_order, from_file=True)
-
-    @property
-    def notes(self) -> list[str]:
-        marks = ["Numbers have a decimal comma."] * (self.decimal == ",")
-        return marks + [f"These count as missing too: {listed(self.na)}."] * bool(self.na)
-
-    @cached_property
-    def missing_numbers(self) -> list[float]:
-        cells = map(read_cell, self.na)
-        return [cell.value(self.decimal == ",") for cell in cells if cell.form in NUMBERS]
-
-    def read(self, text: str) -> Cell:
-        """Read a tidy cell, which is missing if the user has said so."""
-        return Cell(Form.MISSING) if text in self.na else read_cell(text)
-
-
-IN_MEMORY = Conventions()

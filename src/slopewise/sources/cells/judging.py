@@ -1,0 +1,151 @@
+"""Decide a column's type from a survey of all its rows, and convert its cells to match."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from slopewise.core.data import Coded, Values, Variable
+from slopewise.sources.cells import problems
+from slopewise.sources.cells.conventions import Conventions
+from slopewise.sources.cells.fields import (
+    ALL,
+    LOGICAL,
+    Field,
+    Raw,
+    recode,
+    seconds_variable,
+    spelling,
+)
+from slopewise.sources.cells.forms import DATES, MISSING, NUMBERS, SECONDS, Form, read_cell, tidy
+from slopewise.sources.cells.survey import MOST_SPELLINGS, Survey, survey
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """How to turn any run of a column's cells into values."""
+
+    variable: Variable
+    conventions: Conventions
+    other: bool = False
+    """Whether doubtful cells take their other value: a decimal comma, or the month first."""
+    numbered: bool = False
+    """Whether the levels are all numerals."""
+
+    @property
+    def needs_text(self) -> bool:
+        """Whether cells that a parser took for plain numbers have to be read again."""
+        plain = self.variable.kind == "number" and not self.variable.spelt
+        return not plain or self.other != (self.conventions.decimal == ",")
+
+    def as_spelt(self) -> Conversion:
+        """The same numbers, with a level for each way in which one is spelt."""
+        return replace(self, variable=replace(self.variable, spelt=True))
+
+    def column(self, raw: Raw) -> Field:
+        return Field.holding(self.variable, self._values(raw))
+
+    def _values(self, raw: Raw) -> Values:
+        if isinstance(raw, Coded):
+            return self._from_text(raw)
+        values = _without_missing(raw, self.conventions).rows(ALL)
+        if raw.variable.kind == self.variable.kind and not self.variable.spelt:
+            return values
+        # The parts of a folder can store one column in different ways.
+        if not isinstance(values, Coded):
+            numbers, codes = np.unique(values, return_inverse=True)
+            values = Coded(codes, tuple("" if n != n else spelling(n) for n in numbers.tolist()))
+        return self._from_text(values)
+
+    def _from_text(self, cells: Coded) -> Values:
+        kind, conventions, spelt = self.variable.kind, self.conventions, self.variable.spelt
+        texts = [tidy(level) for level in cells.levels]
+        if kind == "text":
+            missing = MISSING.union(conventions.na)
+            named = recode(cells, [None if text in missing else text for text in texts])
+            if not self.numbered:
+                return named
+            return replace(named, numbers=np.array([read_cell(n).usual for n in named.levels]))
+        values = np.array([*(conventions.read(text).value(self.other) for text in texts), np.nan])
+        if kind == "logical":
+            codes = np.nan_to_num(values, nan=-1).astype(np.int8)
+            return Coded(codes[cells.codes], LOGICAL, np.array([0.0, 1.0]))
+        if kind == "number":
+            values = conventions.hide_missing(values)
+        if not spelt:
+            return values[cells.codes]
+        numbers = {text: n for text, n in zip(texts, values.tolist(), strict=False) if n == n}
+        named = recode(cells, [text if text in numbers else None for text in texts])
+        return replace(named, numbers=np.array([numbers[level] for level in named.levels]))
+
+
+def judged(name: str, raw: Raw, conventions: Conventions, spelt: bool = False) -> Field:
+    """Type a column that is all in memory. With `spelt`, numbers in text keep their spelling."""
+    if isinstance(raw, Coded):
+        conversion = judge(name, survey(raw, conventions), conventions)
+        return (conversion.as_spelt() if spelt else conversion).column(raw)
+    return _without_missing(raw, conventions)
+
+
+def _without_missing(column: Field, conventions: Conventions) -> Field:
+    """Apply the user's own missing values to a column that needed no judging."""
+    if not conventions.na or column.variable.kind == "date":
+        return column
+
+    def rows(run: slice) -> Values:
+        values = column.rows(run)
+        if not isinstance(values, Coded):
+            return conventions.hide_missing(values, column.single)
+        hidden = [code for code, level in enumerate(values.levels) if level in conventions.na]
+        return replace(values, codes=np.where(np.isin(values.codes, hidden), -1, values.codes))
+
+    return Field(column.variable, rows)
+
+
+def judge(name: str, seen: Survey, conventions: Conventions) -> Conversion:
+    def text(problem: str | None, numbered: bool = False) -> Conversion:
+        return Conversion(Variable(name, "text", problem=problem), conventions, numbered=numbered)
+
+    if seen.first(*NUMBERS):
+        if problem := problems.mixture(name, seen, NUMBERS, conventions):
+            return text(problem)
+        if conventions.typed and set(seen.forms) == {Form.WHOLE} and _are_numerals(seen):
+            few = len(seen.spellings) <= problems.MOST_NUMBERED_GROUPS
+            if few or seen.forms[Form.WHOLE].cells > len(seen.spellings):
+                return text(None if few else problems.numerals(name, seen), numbered=True)
+        if problem := problems.units(name, seen) or problems.marks(name, seen, conventions):
+            return text(problem)
+        comma = Form.COMMA in seen.forms or conventions.decimal == ","
+        other = comma and Form.POINT not in seen.forms
+        return Conversion(
+            Variable(name, "number", coded=_may_merge(seen, other)), conventions, other
+        )
+    if seen.first(*DATES):
+        problem = problems.mixture(name, seen, DATES, conventions)
+        if problem := problem or problems.date_order(name, seen, conventions):
+            return text(problem)
+        month_first = Form.MONTH_FIRST in seen.forms or conventions.date_order == "mdy"
+        return Conversion(Variable(name, "date"), conventions, month_first)
+    forms = set(seen.forms) - {Form.MISSING, Form.ABSENT}
+    if forms == {Form.LOGICAL}:
+        return Conversion(Variable(name, "logical", levels=LOGICAL), conventions)
+    if forms == {Form.TIME} and set(seen.units) == {SECONDS}:
+        return Conversion(replace(seconds_variable(name), coded=True), conventions)
+    if not forms:
+        return Conversion(Variable(name, "number"), conventions, conventions.decimal == ",")
+    return text(problems.not_levels(name, seen, conventions))
+
+
+def _may_merge(seen: Survey, other: bool) -> bool:
+    """Whether two spellings are one number, or could be, where not all were remembered."""
+    if not seen.padded:
+        return False
+    if seen.parsed or len(seen.spellings) >= MOST_SPELLINGS:
+        return True
+    numbers = [read_cell(t).value(other) for t, s in seen.spellings.items() if s.form in NUMBERS]
+    return len(set(numbers)) < len(numbers)
+
+
+def _are_numerals(seen: Survey) -> bool:
+    return all(value.removeprefix("-").isdigit() for value in seen.spellings)

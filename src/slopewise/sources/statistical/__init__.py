@@ -1,0 +1,1 @@
+"""The files of SPSS, Stata, SAS and R."""

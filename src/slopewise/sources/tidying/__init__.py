@@ -1,0 +1,1 @@
+"""Which rows of a sheet or text file are names, data, notes and aggregates."""
