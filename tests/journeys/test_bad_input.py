@@ -11,7 +11,7 @@ import pytest
 
 import slopewise as sw
 from slopewise.core import limits
-from slopewise.sources.options import Conventions
+from slopewise.sources.cells.conventions import Conventions
 
 RANDOM = np.random.default_rng(2)
 DATA = dict(zip(["score", "hours", "sleep"], RANDOM.normal(9, 2, (3, 30)), strict=True))

@@ -103,7 +103,7 @@ class Output:
 
 def files_read(*origins: str | None) -> list[Path]:
     """The files behind a command's arguments, which may be folders or patterns."""
-    from slopewise.sources.paths import files_named
+    from slopewise.sources.files.paths import files_named
 
     return [file for origin in origins if origin for file in files_named(origin)]
 
