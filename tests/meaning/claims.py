@@ -17,6 +17,10 @@ OPPOSITES = [
 ]
 TURNS = ("peak", "low")
 SKEWS = ("right", "left")
+TAILS = ("heavy-tailed", "light-tailed")
+INSIDE = ("inside", "outside")
+FIT = ("improved?s?", "worsen(?:ed|s)?")
+ORDER = ("overlaps?", "masks?")  # A term adds more when it enters first, or when it enters last.
 SIDES = (r"above|\+1 SD", "below|-1 SD")
 AGREEMENT = ("agrees?", "disagrees?")
 # A clause with words of both lists is read as not significant.
@@ -159,6 +163,11 @@ class Clause:
         if has(NOT_SIGNIFICANT, self.claim):
             return False
         return True if has(SIGNIFICANT, self.claim) else None
+
+    def figure(self, symbol):
+        """The number that a symbol is said to equal, as in "t(12) = 2.5", or None."""
+        match = re.search(rf"(?<!\w)(?:{symbol})(?:\([\d, ]+\))? = ({NUMBER})", self.text)
+        return match and Printed(match[1])
 
     @property
     def p_values(self):

@@ -278,3 +278,47 @@ def test_a_forest_plot_gives_each_term_its_own_estimate(family):
     assert len(found) == len(truth) - 1
     form = np.exp if has("ratios?", alt) else float
     assert all(Printed(x).shows(form(truth[term.replace(" ", "")])) for x, term in found), alt
+
+
+def test_a_turning_point_is_inside_the_data_only_if_it_is(family):
+    data, seen = study(family).data, set()
+    z = (data["age"].to_numpy() - 20) / 4
+    for eta in (1 - z**2, 2 * z - 0.1 * z**2):
+        rows = data.with_columns(y=family.draw(eta, np.random.default_rng(1)))
+        model = family.fit(CURVED, rows)
+        b = {row["term"]: row["estimate"] for row in model.coefficients()}
+        inside = rows["age"].min() < -b["age"] / (2 * b["I(age^2)"]) < rows["age"].max()
+        (text,) = (c.text for c in read(model.explain()).clauses if has("turning point", c.text))
+        assert side(claims.INSIDE, text) == (1 if inside else -1), text
+        seen.add(inside)
+    assert seen == {True, False}
+
+
+def test_the_two_values_of_a_number_keep_their_sides(family):
+    data = study(family).data.with_columns(treated=(pl.col("arm") == "drug").cast(int))
+    model = family.fit("treated + dose", data)
+    without, given = model.predict({"treated": [0, 1], "dose": [10, 10]})["estimate"]
+    for result in (model.explain(), model.marginal_effects()):
+        clause = next(c for c in effects(read(result)) if has("treated", c.claim))
+        first = re.search(r"treated\D*([01])\b", clause.claim)[1]
+        truth = np.sign(given - without) * (1 if first == "1" else -1)
+        assert clause.directions[0].sign == truth, clause
+
+
+def test_a_step_that_adds_terms_is_never_said_to_fit_worse(family):
+    ways = [side(claims.FIT, c.text) for c in study(family).said("blocks report").clauses]
+    assert ways.count(1) >= 3
+    assert -1 not in ways
+
+
+def test_an_interval_runs_from_its_smaller_end_to_its_larger(family):
+    judged = 0
+    for narrator in NARRATORS:
+        for match in claims.INTERVAL.finditer(study(family).said(narrator).text):
+            low, first, high, second = match.groups()
+            if first or second:
+                assert (side((UP, DOWN), first), side((UP, DOWN), second)) == (-1, 1), match[0]
+            else:
+                assert Printed(low) <= Printed(high), match[0]
+            judged += 1
+    assert judged >= 100

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 from meaning.claim_cases import ADDITIVE, FAMILIES, LEVELS, NUMERIC, PRODUCT, report, study
-from meaning.claims import NUMBER, has, numbers
+from meaning.claims import NUMBER, Printed, has, numbers
 from scipy import stats
 
 import slopewise as sw
@@ -27,6 +27,13 @@ HEADINGS = {
     "Partial ω²": ["partial_omega_sq"],
 }
 RATIOS = "OR"
+MEASURES = {
+    "adjusted": "adj_r_squared",
+    "McFadden's": "mcfadden_r_squared",
+    "Nagelkerke's": "nagelkerke_r_squared",
+    "AUC": "auc",
+    "R²": "r_squared",
+}
 # Words in a title that tell which table it is. The first to match counts.
 TITLES = {
     "standard units": "betas",
@@ -186,3 +193,33 @@ def test_models_side_by_side_keep_their_own_numbers(family):
 def test_stars_of_coefficients_follow_p():
     blocks = sw.blocks(["y ~ xa", " + ".join(ladder().columns[2:])], ladder())
     assert np.histogram(judge_steps(blocks, report(blocks)), BANDS)[0].all()
+
+
+@families
+@pytest.mark.parametrize("narrator", ["report", "product report", "blocks report"])
+def test_the_figures_of_a_sentence_fit_together(family, narrator):
+    signed = divided = 0
+    for clause in study(family).said(narrator).clauses:
+        b, error, statistic = map(clause.figure, ("b", "SE", "t|z"))
+        if statistic and clause.directions:
+            assert {d.sign for d in clause.directions} <= {0, np.sign(statistic)}, clause
+            signed += 1
+        if b and error and statistic:
+            rounding = b.slack + abs(statistic) * error.slack + error * statistic.slack
+            assert abs(b - statistic * error) <= 1.1 * rounding, clause
+            divided += 1
+    assert signed >= 4
+    assert divided >= 2
+
+
+@families
+@pytest.mark.parametrize("narrator", ["explain", "overview", "report"])
+def test_measures_of_fit_are_those_of_the_library(family, narrator):
+    case = study(family)
+    (truth,) = case.model(ADDITIVE).fit_statistics()
+    found = re.findall(
+        rf"({'|'.join(MEASURES)})(?: R²)?(?: =)? ({NUMBER})", case.said(narrator).text
+    )
+    assert found
+    for words, printed in found:
+        assert Printed(printed).shows(truth[MEASURES[words]]), (words, printed)

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 from meaning import claims
-from meaning.claim_cases import ADDITIVE, FAMILIES, NUMERIC, read, study
+from meaning.claim_cases import ADDITIVE, FAMILIES, NUMERIC, read, report, study
 from meaning.claims import NUMBER, Printed, has, side
 
 import slopewise as sw
@@ -70,6 +70,15 @@ def test_verdicts_turn_at_five_percent(narrator):
     for family in FAMILIES:
         for seed in range(10):
             found += judge(study(family, seed, 0.3).said(narrator), 0.05)
+    assert np.histogram(found, [0, 0.01, 0.05, 0.1, 1.01])[0].all()
+
+
+def test_the_verdict_on_a_whole_model_turns_at_five_percent():
+    found = []
+    for family, seed in product(FAMILIES, range(7)):
+        reading = report(study(family, seed, 0.3).model("dose"))
+        reading.clauses = [clause for clause in reading.clauses if has("R²", clause.text)]
+        found += judge(reading, 0.05)
     assert np.histogram(found, [0, 0.01, 0.05, 0.1, 1.01])[0].all()
 
 
@@ -176,3 +185,32 @@ def test_checks_warn_only_of_what_their_tests_find(family):
                 assert bool(row["advice"]) == warns == has("mislead", row["finding"]), row
                 seen.add(warns)
     assert seen == {True, False}
+
+
+def test_checks_tell_heavy_tails_from_light_ones():
+    random = np.random.default_rng(0)
+    x = np.repeat(random.normal(size=200), 2)
+    for sign, sizes in ((1, random.exponential(size=200) ** 2), (-1, random.uniform(2, 3, 200))):
+        noise = np.outer(sizes, [1, -1]).ravel()
+        checks = sw.lm("y ~ x", {"x": x, "y": x + noise}).check()
+        assert side(claims.TAILS, " ".join(checks["finding"])) == sign
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_overlap_and_masking_follow_what_a_term_adds_first_and_last(sign):
+    x, z, noise = np.random.default_rng(0).normal(size=(3, 300))
+    model = sw.lm("y ~ x + z", {"x": x, "z": x + z, "y": x + sign * (x + z) + noise})
+    (text,) = (c.text for c in read(model.importance()).clauses if side(claims.ORDER, c.text))
+    first, last = claims.numbers(text)
+    assert side(claims.ORDER, text) == sign == np.sign(first - last)
+
+
+@families
+def test_a_count_of_significant_comparisons_is_that_of_the_table(family):
+    data = study(family).data.with_columns(band=pl.col("dose").rank().cast(int) // 43)
+    table = family.fit("factor(band)", data).differences("band", level=0.8)
+    clear = sum(p < 0.2 for p in table["p_value"])
+    counting = (c for c in read(table.explain()).clauses if c.verdict and not c.p_values)
+    (clause,) = (c for c in counting if has(str(len(table)), c.text))
+    assert 0 < clear < len(table)
+    assert sorted(claims.numbers(clause.text)) == sorted([clear, len(table), 20])
