@@ -174,6 +174,14 @@ def test_subtotals_of_one_to_three_rows_are_found(tmp_path, statistic, label):
     assert cells(written(tmp_path / "a.csv", [row[1:] for row in table]))["x"] == expected
 
 
+def test_subtotals_that_only_repeat_single_rows_are_in_doubt(tmp_path):
+    data = people(np.random.default_rng(0), 12)
+    rows = [each for row in data for each in (row, summary([row], np.sum, ("", row[1])))]
+    assert f"drop_rows={[*range(3, 26, 2)]}" in refusal(
+        written(tmp_path / "a.csv", [HEADER, *rows])
+    )
+
+
 def test_a_lone_row_of_means_is_found_at_the_top_or_in_the_middle(path, data):
     half = len(data) * 4 // 5
     top = [summary(data, np.mean, ("All", "")), *data]

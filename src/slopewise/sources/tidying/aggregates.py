@@ -118,18 +118,26 @@ class _Search:
         for row in self._open:
             if row.rank in chances:
                 found[row.kind].append(row)
-        hits = Counter(row.kind for row in self._open if row.rank in self._matching)
+        unanimous = self._unanimous()
 
         def is_proven(rows: list[Suspect]) -> bool:
             row, matches, needed = rows[0], len(rows), _SURE
             # The subtotal of one row proves nothing alone, but does if its like all match too.
-            if not row.faint and hits[row.kind] > 1 and self._rivals(row, hits[row.kind]) == 1:
-                matches = hits[row.kind]
+            if row.kind in unanimous:
+                matches = self._kinds[row.kind]
                 needed = _POSSIBLE ** max(5 - matches, 1)
             rivals = self._rivals(row, matches)
             return sum(_log(chances[each.rank] * rivals) for each in rows) < math.log(needed)
 
         return {kind for kind, rows in found.items() if is_proven(rows)}
+
+    def _unanimous(self) -> set[frozenset[str]]:
+        """The kinds of row, with a clear sign, of which there are several and all match."""
+        rows = [row for row in self._open if row.rank in self._matching and not row.faint]
+        hits = Counter(row.kind for row in rows)
+        # A grand total may bear the same sign, among others.
+        alone = (row.kind for row in rows if self._rivals(row, hits[row.kind]) <= 2)
+        return {kind for kind in alone if 1 < hits[kind] == self._kinds[kind]}
 
     def mostly(self) -> set[frozenset[str]]:
         """The kinds of row, with a clear sign, of which most match."""
@@ -145,6 +153,9 @@ class _Search:
             and chances.get(row.rank, math.inf) < (_SURE_AT_FOOT if row.faint else math.inf)
         }
         usual = proven & self.mostly()
+        # Rows that only repeat the one above may be subtotals of one row, or duplicates.
+        if not proven:
+            usual = self._unanimous() - {r.kind for r in self._open if not r.figures.are_fine}
         doubts = {row.rank for row in self._open if row.kind in usual}
         foot = self._foot(chances)
         for row in foot:

@@ -148,9 +148,13 @@ class Figures:
         return self.filled > 1 and self._equal(span[0])
 
     @property
+    def are_fine(self) -> bool:
+        """Whether several are on scales so fine that rows seldom share a value."""
+        return int((self.place < _COARSE * self.usual.sd).sum()) > 1
+
+    @property
     def are_medians(self) -> bool:
-        fine = int((self.place < _COARSE * self.usual.sd).sum())
-        return fine > 1 and self._equal(self.usual.median)
+        return self.are_fine and self._equal(self.usual.median)
 
     def come_near_sums(self, span: Floats) -> bool:
         """As those of a total do after some of its rows were corrected."""
