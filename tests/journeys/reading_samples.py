@@ -67,7 +67,7 @@ def refusal(data, **options):
 def stream_small_files(monkeypatch, kept_bytes=0):
     """Make a few thousand rows take the way that many millions do."""
     monkeypatch.setattr(delimited, "SMALL_BYTES", 2048)
-    monkeypatch.setattr(delimited, "SLAB_BYTES", 4096)
+    monkeypatch.setattr(delimited, "PORTION_BYTES", 4096)
     monkeypatch.setattr(lazy, "SMALL_CELLS", 0)
     monkeypatch.setattr(stream, "TASK_BYTES", 2**14)
     monkeypatch.setattr(lazy, "BATCH_CELLS", 0)

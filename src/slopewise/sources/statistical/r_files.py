@@ -21,7 +21,7 @@ from slopewise.sources.files.input_file import InputFile, needs_extra
 from slopewise.sources.frames.arrays import array_column, categorical_column, unmasked, unusable
 from slopewise.sources.frames.forks import require_polars
 from slopewise.sources.memory import MemorySource
-from slopewise.sources.options import ReadOptions, choose_sheet
+from slopewise.sources.options import choose_sheet
 from slopewise.sources.statistical.labelled import labelled_numbers, labelled_text
 
 
@@ -64,7 +64,7 @@ def read_r(file: InputFile, provenance: Provenance) -> MemorySource:
         encoding = options.encoding or parsed.extra.encoding or "utf-8"
         root = RObject(parsed.object, rdata.conversion.SimpleConverter(default_encoding=encoding))
         objects = dict(root.pairs()) or {file.path.stem: root}
-        name, frame = _choose(objects, file, options)
+        name, frame = _choose(objects, file, options.sheet)
         headers = frame.attribute("names")
         columns = [replace(frame, parsed=column) for column in frame.parsed.value]
         labels = {
@@ -84,15 +84,13 @@ def read_r(file: InputFile, provenance: Provenance) -> MemorySource:
     return MemorySource(headers, size, load, provenance, conventions)
 
 
-def _choose(
-    objects: dict[str, RObject], file: InputFile, options: ReadOptions
-) -> tuple[str, RObject]:
+def _choose(objects: dict[str, RObject], file: InputFile, sheet: Any) -> tuple[str, RObject]:
     frames = [name for name, node in objects.items() if "data.frame" in node.attribute("class")]
     if not frames:
         raise SlopewiseError(
             f"The R file {file} holds no data frame. Save one with saveRDS(as.data.frame(x), ...)."
         )
-    name = choose_sheet(options.sheet, frames, "data frame", str(file))
+    name = choose_sheet(sheet, frames, "data frame", str(file))
     return name, objects[name]
 
 
@@ -107,9 +105,8 @@ def _column(name: str, node: RObject, size: int, conventions: Conventions) -> Ra
         levels = ["NA" if level is None else level for level in node.attribute("levels")]
         return categorical_column(name, np.ma.filled(values, 0) - 1, levels)
     codes, absent = node.attributes.get("labels"), node.attribute("na_values")
-    labels = (
-        dict(zip(codes.values.tolist(), codes.attribute("names"), strict=True)) if codes else {}
-    )
+    pairs = zip(codes.values.tolist(), codes.attribute("names"), strict=True) if codes else ()
+    labels = dict(pairs)
     if values.dtype.kind not in "fi":
         cells = array_column(name, values)
         if not isinstance(cells, Coded):

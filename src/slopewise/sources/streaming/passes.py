@@ -39,45 +39,19 @@ class Scan:
 
 
 def _converted(batch: Batch, conversions: Mapping[str, Conversion]) -> Batch:
-    converted = {
-        name: conversion.column(batch.columns[name]) for name, conversion in conversions.items()
-    }
+    converted = {name: each.column(batch.columns[name]) for name, each in conversions.items()}
     return replace(batch, columns={**batch.columns, **converted})
 
 
-@dataclass(frozen=True)
-class Kept:
-    """All the batches of one pass. Columns of different passes are never mixed, because a query
-    may give its rows in another order each time.
-    """
-
-    scan: Scan
-    batches: Sequence[Batch]
-
-    def serving(self, scan: Scan) -> Kept | None:
-        """These batches, converted as `scan` asks, if they hold all that it needs."""
-        if scan.as_text or not set(scan.names) <= set(self.scan.names):
-            return None
-        settled = self.scan.conversions
-        if any(settled.get(name, wanted) != wanted for name, wanted in scan.conversions.items()):
-            return None
-        new = {name: wanted for name, wanted in scan.conversions.items() if name not in settled}
-        if not new:
-            return self
-        for name, conversion in new.items():
-            parsed = (isinstance(batch.columns[name], Field) for batch in self.batches)
-            if conversion.needs_text and any(parsed):
-                return None
-        batches = [_converted(batch, new) for batch in self.batches]
-        return Kept(replace(self.scan, conversions={**settled, **new}), batches)
-
-
 class LocalRunner:
-    """Reads the parts in order, and keeps the last pass if it is small enough."""
+    """Reads the parts in order, and keeps the last pass if it is small enough.
+
+    Columns of different passes are never mixed, because a query may reorder its rows each time.
+    """
 
     def __init__(self, parts: Sequence[StreamPart]) -> None:
         self._parts = parts
-        self._kept: Kept | None = None
+        self._kept: tuple[Scan, list[Batch]] | None = None
         self._size: int | None = None
 
     def __getstate__(self) -> dict[str, object]:
@@ -89,8 +63,8 @@ class LocalRunner:
 
     def fold(self, scan: Scan, each: OfBatch[Summary], merge: Merge[Summary]) -> Summary:
         kept = self._kept
-        self._kept = kept = kept and kept.serving(scan)
-        return fold_in_threads(kept.batches if kept else self._read(scan), each, merge)
+        self._kept = kept = kept and _serving(*kept, scan)
+        return fold_in_threads(kept[1] if kept else self._read(scan), each, merge)
 
     def _read(self, scan: Scan) -> Iterator[Batch]:
         total = sum(part.weight for part in self._parts)
@@ -115,7 +89,20 @@ class LocalRunner:
                 f"rows and now there are {size:,}. Fit the model again."
             )
         self._size = size
-        self._kept = Kept(scan, kept) if kept else None
+        self._kept = (scan, kept) if kept else None
+
+
+def _serving(kept: Scan, batches: list[Batch], scan: Scan) -> tuple[Scan, list[Batch]] | None:
+    """The batches of an earlier pass, converted as `scan` asks, if they hold all that it needs."""
+    if scan.as_text or not set(scan.names) <= set(kept.names):
+        return None
+    new = {n: wanted for n, wanted in scan.conversions.items() if kept.conversions.get(n) != wanted}
+    for name, conversion in new.items():
+        parsed = (isinstance(batch.columns[name], Field) for batch in batches)
+        if name in kept.conversions or (conversion.needs_text and any(parsed)):
+            return None
+    settled = replace(kept, conversions={**kept.conversions, **new})
+    return settled, [_converted(batch, new) for batch in batches]
 
 
 def _bytes(batch: Batch) -> int:

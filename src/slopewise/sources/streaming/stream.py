@@ -114,10 +114,8 @@ class StreamSource(BaseSource):
                     self._look_up(name)
                     together.append(name)
             # Settled columns of a text file come along, since they can then be kept with the rest.
-            declared = {
-                n for n in together if n in self._conversions and self._parts[0].declared(n)
-            }
-            scan = self._scan(name for name in together if name not in declared)
+            first, settled = self._parts[0], self._conversions
+            scan = self._scan(n for n in together if not (n in settled and first.declared(n)))
             unsettled = [name for name in scan.names if name not in scan.conversions]
             summarise = partial(_survey_batch, unsettled, self._conventions)
             for name, seen in self._pass(scan, summarise, _merge_surveys).items():

@@ -13,7 +13,7 @@ from slopewise.core.data import Coded
 from slopewise.sources.cells.fields import ALL, Field, Raw
 from slopewise.sources.text.dialect import records
 from slopewise.sources.text.parsing import Parser
-from slopewise.sources.text.slabs import count_lines
+from slopewise.sources.text.portions import count_lines
 from slopewise.sources.text.splitting import Records
 from slopewise.sources.tidying.aggregates import find_aggregates
 from slopewise.sources.tidying.arithmetic import Usual
@@ -45,9 +45,9 @@ class _Flaws:
 class TextAudit(Audit):
     parser: Parser
 
-    def of_text(self, slabs: Iterable[bytes], lines_before: int, large: bool) -> Findings:
+    def of_text(self, portions: Iterable[bytes], lines_before: int, large: bool) -> Findings:
         flaws = _Flaws()
-        stretches = self._stretches(slabs, lines_before, large, flaws)
+        stretches = self._stretches(portions, lines_before, large, flaws)
         findings = self.run(stretches, lines_before + 1)
         short = [line for line in flaws.short if line not in findings.left_out]
         if short == [flaws.last_line]:
@@ -67,16 +67,16 @@ class TextAudit(Audit):
         return replace(findings, omissions=tuple(said))
 
     def _stretches(
-        self, slabs: Iterable[bytes], above: int, large: bool, flaws: _Flaws
+        self, portions: Iterable[bytes], above: int, large: bool, flaws: _Flaws
     ) -> Iterator[Stretch]:
-        for slab in slabs:
-            ends = count_lines(slab)
-            frame = self.parser.frame(slab) if large and self.parser.width > 1 else None
-            if frame is not None and frame.height == ends + (not slab.endswith(b"\n")):
+        for portion in portions:
+            ends = count_lines(portion)
+            frame = self.parser.frame(portion) if large and self.parser.width > 1 else None
+            if frame is not None and frame.height == ends + (not portion.endswith(b"\n")):
                 lines = above + 1 + np.arange(frame.height)
                 stretch = Stretch.of_frame(frame, lines, self.roles)
             else:
-                found = self.parser.split(slab, partial(int, above))
+                found = self.parser.split(portion, partial(int, above))
                 self._note_flaws(found, above, flaws)
                 stretch = self._stretch(found.rows, above + np.array(found.lines))
             flaws.last_line = int(stretch.lines.max(initial=flaws.last_line))
@@ -119,7 +119,7 @@ class TextAudit(Audit):
             numbers = Stretch.of_frame(near, np.arange(near.height), roles).numbers
             own, above = numbers[-1], Usual.of(numbers[:-1])
             means = np.array([each.sum() / max(len(each), 1) for each in above.ordered])
-            if 2 * (np.abs(own - means) <= above.sd / 4).sum() > np.isfinite(own).sum():
+            if (np.abs(own - means) <= above.sd / 5).sum() > 0.7 * np.isfinite(own).sum():
                 return True
         return False
 

@@ -24,20 +24,14 @@ from slopewise.sources.streaming.parts import AuditNeededError, Batch
 from slopewise.sources.text.auditing import TextAudit, towers
 from slopewise.sources.text.dialect import decode, find_separator, records, with_doubled_quotes
 from slopewise.sources.text.parsing import Parser
-from slopewise.sources.text.slabs import count, count_lines, opened, read_line, slabs, take
+from slopewise.sources.text.portions import count, count_lines, opened, portions, read_line, take
 from slopewise.sources.tidying.audit import Findings
-from slopewise.sources.tidying.head import (
-    SAMPLE_ROWS,
-    Row,
-    TableHead,
-    find_head,
-    with_every_column_named,
-)
+from slopewise.sources.tidying.head import SAMPLE_ROWS, Row, TableHead, find_head, fully_named
 from slopewise.sources.tidying.stretches import Roles
 
 SMALL_BYTES = 2**18
 """Up to this size, Python parses a file in less time than it takes to import Polars."""
-SLAB_BYTES = 2**23
+PORTION_BYTES = 2**23
 
 _MOST_PREAMBLE = 10_000
 
@@ -45,7 +39,7 @@ _BINARY = re.compile(r"(?:[^\0-\b\x0e-\x19]*[\0-\b\x0e-\x19]){8}")
 """Text can hold a stray control character, but not eight so soon."""
 
 
-class Slab(NamedTuple):
+class Portion(NamedTuple):
     data: bytes
     weight: int
     ends_file: bool
@@ -88,9 +82,9 @@ class TextFile:
         wanted = [(name, positions[name]) for name in names]
         numbers = {i for name, i in wanted if name not in as_text}
 
-        def parse(numbered: tuple[int, Slab]) -> Batch:
-            index, slab = numbered
-            data = self._without_left_out(slab)
+        def parse(numbered: tuple[int, Portion]) -> Batch:
+            index, portion = numbered
+            data = self._without_left_out(portion)
             if (frame := self.parser.quickly(data, numbers)) is not None:
                 size, regular = frame.height, True
                 columns = {n: self.parser.raw(n, frame[:, i], i in numbers) for n, i in wanted}
@@ -101,35 +95,35 @@ class TextFile:
                 not regular
                 or any(map(towers, columns.values()))
                 or (frame is not None and self.audit.middle_gives_cause(frame))
-                or (slab.ends_file and self.audit.end_gives_cause(data[-self._tail :]))
+                or (portion.ends_file and self.audit.end_gives_cause(data[-self._tail :]))
             ):
                 raise AuditNeededError(self.file)
-            return Batch(columns, size, slab.weight)
+            return Batch(columns, size, portion.weight)
 
         self.file.check_unchanged()
-        yield from map_ahead(parse, enumerate(self._slabs()), threads=2)
+        yield from map_ahead(parse, enumerate(self._portions()), threads=2)
         self.file.check_unchanged()
 
     def audited(self) -> TextFile:
         """The whole file, knowing which of its lines are not data."""
-        data = (slab.data for slab in self._slabs())
+        data = (portion.data for portion in self._portions())
         return replace(self, findings=self.audit.of_text(data, self.lines_before, not self.small))
 
     @property
     def omissions(self) -> tuple[str, ...]:
         return self.head.omissions + (self.findings.omissions if self.findings else ())
 
-    def _without_left_out(self, slab: Slab) -> bytes:
+    def _without_left_out(self, portion: Portion) -> bytes:
         if not (self.findings and (left_out := self.findings.left_out)):
-            return slab.data
-        first = slab.lines_above + 1
-        if left_out.isdisjoint(range(first, first + count_lines(slab.data) + 1)):
-            return slab.data
-        lines = enumerate(slab.data.splitlines(keepends=True), first)
+            return portion.data
+        first = portion.lines_above + 1
+        if left_out.isdisjoint(range(first, first + count_lines(portion.data) + 1)):
+            return portion.data
+        lines = enumerate(portion.data.splitlines(keepends=True), first)
         return b"".join(line for number, line in lines if number not in left_out)
 
     def _rows(self, data: bytes, above: Callable[[], int]) -> tuple[list[Row], bool]:
-        """The rows of a slab, and whether there is nothing to say about them."""
+        """The rows of a portion, and whether there is nothing to say about them."""
         found = self.parser.split(data, above)
         rows = [row for row in found.rows if not self.parser.is_blank(row)]
         while rows and not "".join(rows[-1]).strip():
@@ -139,15 +133,15 @@ class TextFile:
 
     def _lines_above(self, index: int) -> int:
         """Counted only for a message, since counting as we go would slow every pass."""
-        earlier = islice(self._slabs(), index)
-        return self.lines_before + sum(count_lines(slab.data) for slab in earlier)
+        earlier = islice(self._portions(), index)
+        return self.lines_before + sum(count_lines(portion.data) for portion in earlier)
 
     @property
     def _tail(self) -> int:
         return max(2**13, 20 * self.row_bytes)
 
-    def _slabs(self) -> Iterator[Slab]:
-        size = min(max(SLAB_BYTES, 8192 * self.row_bytes), 4 * SLAB_BYTES)
+    def _portions(self) -> Iterator[Portion]:
+        size = min(max(PORTION_BYTES, 8192 * self.row_bytes), 4 * PORTION_BYTES)
         with opened(self.file, self.codec) as (stream, file):
             done, end = 0, self.file.size
             if self.span:
@@ -157,11 +151,11 @@ class TextFile:
             else:
                 self._skip_header(stream)
             lines = self.lines_before
-            for slab, last in slabs(stream, size, self._tail):
+            for portion, last in portions(stream, size, self._tail):
                 weight, done = file.tell() - done, file.tell()
-                yield Slab(slab, weight, last and end == self.file.size, lines)
+                yield Portion(portion, weight, last and end == self.file.size, lines)
                 if self.findings and self.findings.left_out:
-                    lines += count_lines(slab)
+                    lines += count_lines(portion)
 
     def _skip_header(self, stream: IO[bytes]) -> None:
         lines = 0
@@ -185,7 +179,7 @@ class TextFile:
 
     def in_memory(self, provenance: Provenance) -> MemorySource:
         audited = self.audited()
-        data = b"".join(map(audited._without_left_out, audited._slabs()))
+        data = b"".join(map(audited._without_left_out, audited._portions()))
         rows, _ = self._rows(data, lambda: self.lines_before)
         if not rows:
             raise SlopewiseError(
@@ -224,7 +218,7 @@ def open_text(file: InputFile, options: ReadOptions) -> TextFile:
     header_row = options.header_row and sum(end < options.header_row for end in ends)
     head = find_head(enumerate(rows), header_row, f"the file {file}")
     data = [row for row in rows[head.first_row :] if any(row)][:SAMPLE_ROWS]
-    head = with_every_column_named(_aligned(head, data, separator), data)
+    head = fully_named(_aligned(head, data, separator), data)
     conventions = options.conventions.settled_by(data, separator)
     parser = Parser.for_table(str(file), separator, head, conventions, data)
     mark = SEPARATOR_NAMES.get(separator, quoted(separator))

@@ -1,4 +1,4 @@
-"""Turn a slab of a text file into columns, which is quick if the slab is regular."""
+"""Turn a portion of a text file into columns, which is quick if the portion is regular."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from slopewise.sources.cells.fields import Field, Raw
 from slopewise.sources.cells.forms import MISSING, NUMBERS, PLAIN_NUMBER, Form, tidy
 from slopewise.sources.frames.forks import polars_works
 from slopewise.sources.options import SEPARATOR_NAMES, WHITESPACE
-from slopewise.sources.text.slabs import count
+from slopewise.sources.text.portions import count
 from slopewise.sources.text.splitting import Splitter
 from slopewise.sources.tidying.head import Row, TableHead
 
@@ -76,46 +76,46 @@ class Parser(Splitter):
             + ("" if cut else " If the header or separator is wrong, set header_row or separator.")
         )
 
-    def quickly(self, slab: bytes, numbers: set[int]) -> pl.DataFrame | None:
+    def quickly(self, portion: bytes, numbers: set[int]) -> pl.DataFrame | None:
         """A `frame` in which as many of these columns as can be trusted are parsed as numbers."""
         # Polars would take the point in 1.234 for a decimal mark, whatever it is told.
         doubt = self.conventions.doubt_points or self.conventions.decimal == ","
-        native = set() if doubt and b"." in slab else numbers & self.plain
-        frame = self.frame(slab, native)
-        return self.frame(slab) if frame is None and native else frame
+        native = set() if doubt and b"." in portion else numbers & self.plain
+        frame = self.frame(portion, native)
+        return self.frame(portion) if frame is None and native else frame
 
-    def frame(self, slab: bytes, numbers: Collection[int] = ()) -> pl.DataFrame | None:
-        """All the columns of a slab, as text unless they are `numbers`. None if it needs care."""
-        if not slab or self._is_padded(slab) or (b"\\" in slab and b'\\"' in slab):
+    def frame(self, portion: bytes, numbers: Collection[int] = ()) -> pl.DataFrame | None:
+        """The columns of a portion, as text unless they are `numbers`. None if it needs care."""
+        if not portion or self._is_padded(portion) or (b"\\" in portion and b'\\"' in portion):
             return None
-        frame = self._frame(slab, numbers) if polars_works() else None
-        return None if frame is None or self._may_hide_rows(slab, frame) else frame
+        frame = self._frame(portion, numbers) if polars_works() else None
+        return None if frame is None or self._may_hide_rows(portion, frame) else frame
 
-    def _may_hide_rows(self, slab: bytes, frame: pl.DataFrame) -> bool:
+    def _may_hide_rows(self, portion: bytes, frame: pl.DataFrame) -> bool:
         """Whether a quoted cell has both a line break and as many separators as a row."""
         import polars as pl
 
-        if b'"' not in slab or count(slab, b"\n") <= frame.height - (slab[-1:] != b"\n"):
+        if b'"' not in portion or count(portion, b"\n") <= frame.height - (portion[-1:] != b"\n"):
             return False
         text = pl.col(pl.String).str
         marks = text.count_matches(self.separator, literal=True)
         suspect = text.contains("\n", literal=True) & (marks >= self.width - 1)
         return any(series.any() for series in frame.select(suspect))
 
-    def _is_padded(self, slab: bytes) -> bool:
+    def _is_padded(self, portion: bytes) -> bool:
         """Whether there are spaces that Polars would take for cells, or let hide a quote."""
         if self.separator == WHITESPACE:
-            return any(gap in slab for gap in (b"  ", b"\t", b"\n ", b" \n", b" \r"))
+            return any(gap in portion for gap in (b"  ", b"\t", b"\n ", b" \n", b" \r"))
         before_quote = rb"(?:^|[\n" + re.escape(self.separator.encode()) + rb']) +"'
-        return b'"' in slab and b' "' in slab and bool(re.search(before_quote, slab))
+        return b'"' in portion and b' "' in portion and bool(re.search(before_quote, portion))
 
-    def _frame(self, slab: bytes, numbers: Collection[int]) -> pl.DataFrame | None:
+    def _frame(self, portion: bytes, numbers: Collection[int]) -> pl.DataFrame | None:
         import polars as pl
 
         schema = {str(i): pl.Float64 if i in numbers else pl.String for i in range(self.width)}
         try:
             frame = pl.read_csv(
-                slab,
+                portion,
                 has_header=False,
                 separator=self.separator,
                 schema=schema,
@@ -130,10 +130,10 @@ class Parser(Splitter):
         mark = self.separator.encode()
         if frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
             blank = rb"\n[ \r" + re.escape(mark) + rb"]*(?=\n)"
-            if len(tight := re.sub(blank, b"", b"\n" + slab)[1:]) < len(slab):
+            if len(tight := re.sub(blank, b"", b"\n" + portion)[1:]) < len(portion):
                 return self._frame(tight, numbers) if tight else None
-        marks = count(slab, mark)
-        if b'"' in slab:
+        marks = count(portion, mark)
+        if b'"' in portion:
             quoted_marks = pl.col(pl.String).str.count_matches(self.separator, literal=True).sum()
             marks -= sum(int(series.sum()) for series in frame.select(quoted_marks))
         return frame if marks == frame.height * (self.width - 1) else None

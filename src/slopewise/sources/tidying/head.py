@@ -118,7 +118,7 @@ def _completes(row: Row, headers: Row, below: Sequence[Row]) -> bool:
     return spanned and not _recurs(row, below) and not any(map(is_value, row))
 
 
-def with_every_column_named(head: TableHead, data: Sequence[Row]) -> TableHead:
+def fully_named(head: TableHead, data: Sequence[Row]) -> TableHead:
     """Name each filled column that has no header, unless it holds the names of the rows."""
     headers = list(head.headers)
     for i in (i for i, header in enumerate(head.headers) if not header):

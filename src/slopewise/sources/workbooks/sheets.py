@@ -26,7 +26,7 @@ from slopewise.sources.tidying.head import (
     Row,
     TableHead,
     find_head,
-    with_every_column_named,
+    fully_named,
 )
 from slopewise.sources.tidying.stretches import Roles, Stretch
 from slopewise.sources.workbooks.markup import Markup, is_encrypted, outpost_of_book, read_markup
@@ -139,7 +139,7 @@ def read_workbook(file: InputFile, provenance: Provenance) -> MemorySource:
     start = int(sheet.places.searchsorted(head.first_row))
     text, keep = sheet.text[start:], sheet.places[start:]
     numbers, top = numbers[keep], _rows(text.head(SAMPLE_ROWS))
-    head = with_every_column_named(head, top)
+    head = fully_named(head, top)
     only_text = [t.set(n.is_not_null(), "") for t, n in zip(text, numbers, strict=True)]
     conventions = options.conventions.settled_by(_rows(pl.DataFrame(only_text)[:SAMPLE_ROWS]), None)
     if conventions.decimal == ",":

@@ -1,4 +1,4 @@
-"""Cut a text file into slabs of whole records, without ever holding more than a few."""
+"""Cut a text file into portions of whole records, without ever holding more than a few."""
 
 from __future__ import annotations
 
@@ -35,17 +35,17 @@ class Transcoded(io.RawIOBase):
         return len(data)
 
 
-def count(slab: bytes, character: bytes) -> int:
+def count(portion: bytes, character: bytes) -> int:
     """Several times as fast as `bytes.count`."""
-    if character not in slab:
+    if character not in portion:
         return 0
-    return int(np.count_nonzero(np.frombuffer(slab, np.uint8) == ord(character)))
+    return int(np.count_nonzero(np.frombuffer(portion, np.uint8) == ord(character)))
 
 
-def count_lines(slab: bytes) -> int:
+def count_lines(portion: bytes) -> int:
     """The line ends of any kind, as the parser counts them."""
-    returns = count(slab, b"\r")
-    return count(slab, b"\n") + (returns and returns - slab.count(b"\r\n"))
+    returns = count(portion, b"\r")
+    return count(portion, b"\n") + (returns and returns - portion.count(b"\r\n"))
 
 
 def read_line(stream: IO[bytes]) -> bytes:
@@ -58,32 +58,32 @@ def read_line(stream: IO[bytes]) -> bytes:
 def take(stream: IO[bytes], size: int) -> bytes:
     """Read `size` bytes, and on to the end of a record."""
     if isinstance(stream, io.BufferedReader) and stream.seekable():
-        # Looking ahead for the line end saves copying the slab to join the rest on.
+        # Looking ahead for the line end saves copying the portion to join the rest on.
         start = stream.tell()
         stream.seek(start + size)
         size += len(read_line(stream))
         stream.seek(start)
-        slab = stream.read(size)
+        portion = stream.read(size)
     else:
-        slab = stream.read(size) + read_line(stream)
-    quotes, rest = count(slab, b'"'), bytearray()
+        portion = stream.read(size) + read_line(stream)
+    quotes, rest = count(portion, b'"'), bytearray()
     # A quote that stays open for this long is a stray one, which the parser will deal with.
     while quotes % 2 and len(rest) < _LONGEST_RECORD and (line := read_line(stream)):
         quotes += line.count(b'"')
         rest += line
-    return slab + rest if rest else slab
+    return portion + rest if rest else portion
 
 
-def slabs(stream: IO[bytes], size: int, tail: int) -> Iterator[tuple[bytes, bool]]:
-    """Each slab, and whether it is the last. That one holds at least the last `tail` bytes."""
-    slab = take(stream, size)
+def portions(stream: IO[bytes], size: int, tail: int) -> Iterator[tuple[bytes, bool]]:
+    """Each portion, and whether it is the last. That one holds at least the last `tail` bytes."""
+    portion = take(stream, size)
     while following := take(stream, size):
         if len(following) < tail:
-            slab += following
+            portion += following
         else:
-            yield slab, False
-            slab = following
-    yield slab, True
+            yield portion, False
+            portion = following
+    yield portion, True
 
 
 @contextmanager
