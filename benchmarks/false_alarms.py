@@ -10,7 +10,7 @@ import sys
 import numpy as np
 
 import slopewise as sw
-from slopewise.api.checking import warning_nodes
+from slopewise.analyses.checks.tables import warning_nodes
 
 SIZES = (50, 500, 50_000)
 FORMULA = "y ~ a + b + g"

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from slopewise.api.model import Model
     from slopewise.api.odds import log_odds, odds, probability
     from slopewise.api.reading import read
-    from slopewise.api.results import Explanation, Table
     from slopewise.core.errors import SlopewiseError
+    from slopewise.results.table import Explanation, Table
 
 __version__ = "0.1.0"
 __all__ = [
@@ -47,7 +47,7 @@ _HOMES = {
     "api.fitting": ("from_summary", "glm", "lm"),
     "api.model": ("Model",),
     "api.reading": ("read",),
-    "api.results": ("Explanation", "Table"),
+    "results.table": ("Explanation", "Table"),
     "core.errors": ("SlopewiseError",),
 }
 

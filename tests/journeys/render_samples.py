@@ -6,9 +6,9 @@ from slopewise.document import figures as f
 from slopewise.document.nodes import (
     Bullets,
     Code,
-    Column,
     Document,
     Grid,
+    GridColumn,
     Heading,
     Italic,
     Number,
@@ -156,7 +156,7 @@ def figures(n=200, name="Study time (hours a week)"):
 
 def regression(name, scale=1.0, blocks=3):
     terms = ["(Intercept)", name, "Motivation", "Study time × motivation"]
-    columns = [Column(("Predictor",), [*terms, say("*R*²"), say("Δ*R*²")], "left")]
+    columns = [GridColumn(("Predictor",), [*terms, say("*R*²"), say("Δ*R*²")], "left")]
     for block in range(blocks):
         slopes = [scale * b for b in (41.23456789, 1.38, -0.0042, -12.5)[: block + 2]]
         blank = [None] * (4 - len(slopes))
@@ -165,7 +165,7 @@ def regression(name, scale=1.0, blocks=3):
         fit = [Number(0.21 + block / 10, "bounded"), Number(0.1, "bounded") if block else None]
         p_values = [Number(p, "p") for p in (1e-9, 0.004, 0.0497, float("nan"))[: len(slopes)]]
         columns += [
-            Column(header, [*cells, *blank, *foot], group=f"Step {block + 1}")
+            GridColumn(header, [*cells, *blank, *foot], group=f"Step {block + 1}")
             for header, cells, foot in [
                 (say("*b*"), starred, fit),
                 (("95% CI",), intervals, [None, None]),
@@ -180,13 +180,13 @@ def correlations(name, size=5):
     r = np.corrcoef(np.random.default_rng(1).normal(size=(size, 30)))
     names = [f"{i + 1}. {name if i == 1 else 'Motivation'}" for i in range(size)]
     columns = [
-        Column(("Variable",), names, "left"),
-        Column((Italic("M"),), [Number(3.1 ** (i % 8)) for i in range(size)]),
-        Column(("Share of cases missing",), [Number(i / 40, "percent") for i in range(size)]),
+        GridColumn(("Variable",), names, "left"),
+        GridColumn((Italic("M"),), [Number(3.1 ** (i % 8)) for i in range(size)]),
+        GridColumn(("Share of cases missing",), [Number(i / 40, "percent") for i in range(size)]),
     ]
     for j in range(size - 1):
         cells = [Number(r[i, j], "bounded") if i > j else None for i in range(size)]
-        columns.append(Column((str(j + 1),), cells))
+        columns.append(GridColumn((str(j + 1),), cells))
     return Grid(columns, "Descriptive Statistics and Correlations")
 
 

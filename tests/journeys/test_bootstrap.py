@@ -9,7 +9,8 @@ from click.testing import CliRunner
 from numpy.testing import assert_allclose
 
 import slopewise as sw
-from slopewise.analysis.bootstrap import cases, measures, median_mad, median_mad_covariance
+from slopewise.analyses.bootstrap import cases, measures, median_mad
+from slopewise.analyses.bootstrap.median_mad import median_mad_covariance
 from slopewise.cli import main
 
 
@@ -56,7 +57,7 @@ def in_units(model, method):
 
 
 def estimates(model):
-    kept = model._subject.fit.solution.kept
+    kept = model._subject.fit.basis.kept
     return model._subject.scaled.coefficients.values[kept]
 
 
@@ -71,13 +72,13 @@ def test_a_resample_equals_a_fit_to_its_rows(formula, family, options, method):
     method = {"gaussian": "y", "binomial": "latent"}[family] if method == "last" else method
     model = in_units(sw.glm(formula, DATA, family, **options), method)
     batch, fit = resamples(model), model._subject.fit
-    found = measures.coefficients(model._subject.scaled, batch)[fit.solution.kept]
-    shares = measures.r_squared(fit, batch)[0]
+    found = measures.estimates(model._subject.scaled, batch)[fit.basis.kept]
+    shares = measures.shares(fit, batch)[0]
     for counts, values, share in zip(batch.by_row(slice(None)), found.T, shares, strict=True):
         rows = DATA[np.repeat(np.arange(len(DATA)), counts.astype(int))]
         refit = in_units(sw.glm(formula, rows, family, **options), method)
         assert_allclose(values, estimates(refit), atol=1e-5)
-        own = refit.fit_statistics()["r_squared" if fit.linear else "mcfadden_r_squared"]
+        own = refit.fit_statistics()["r_squared" if fit.squares else "mcfadden_r_squared"]
         assert [share] == pytest.approx(own, abs=1e-5)
 
 
@@ -87,7 +88,7 @@ def test_a_wild_resample_equals_a_fit_to_flipped_residuals(formula, options, met
     plain = sw.lm(formula, DATA, **options)
     model = in_units(plain, method)
     batch = resamples(model, wild=True)
-    found = measures.coefficients(model._subject.scaled, batch)[model._subject.fit.solution.kept]
+    found = measures.estimates(model._subject.scaled, batch)[model._subject.fit.basis.kept]
     for signs, values in zip(batch.by_row(slice(None)), found.T, strict=True):
         rows = DATA.with_columns(y=plain.fitted() + signs * plain.residuals())
         assert_allclose(

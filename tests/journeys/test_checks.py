@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from numpy.testing import assert_allclose
 
 import slopewise as sw
-from slopewise.api.checking import warning_nodes
+from slopewise.analyses.checks.tables import warning_nodes
 from slopewise.cli import main
 
 
@@ -258,7 +258,7 @@ def test_the_command(tmp_path):
 
 def test_the_line_under_a_fit_does_not_load_scipy_stats():
     code = (
-        "import sys, slopewise as sw; from slopewise.api.checking import warning_nodes;"
+        "import sys, slopewise as sw; from slopewise.analyses.checks.tables import warning_nodes;"
         "model = sw.lm('y ~ x', {'x': list(range(40)), 'y': [x * x for x in range(40)]});"
         "assert warning_nodes(model._subject) and 'scipy.stats' not in sys.modules"
     )
@@ -279,8 +279,8 @@ def test_leverage_with_wide_factors_is_the_diagonal_of_the_hat_matrix(formula):
     data = changed(DATA.with_columns(wide=pl.int_range(400) % 12, w=1 + DATA["skewed"]), 1, site=99)
     model = sw.glm(formula, data, "binomial" if "event" in formula else "gaussian", weights="w")
     fit = model._subject.fit
-    rows = fit.collect(lambda f: {"x": f.block.x * np.sqrt(f.working_weights)})["x"]
-    expected = np.sum(np.linalg.qr(rows[fit.solution.kept].T)[0] ** 2, axis=1)
+    rows = fit.collect(lambda f: {"x": f.slab.x * np.sqrt(f.working_weights)})["x"]
+    expected = np.sum(np.linalg.qr(rows[fit.basis.kept].T)[0] ** 2, axis=1)
     assert_allclose(model.observations()["leverage"], expected, rtol=1e-6)
     assert ("leverage" in warnings(model)) == ("site" in formula)
 
@@ -325,7 +325,7 @@ def test_counts_are_judged_by_their_trials():
 
 
 def test_the_error_of_a_logged_outcome_names_its_scale():
-    assert "in log(skewed)." in sw.lm("log(skewed) ~ x", DATA).leave_one_out().explain()
+    assert "on the log scale." in sw.lm("log(skewed) ~ x", DATA).leave_one_out().explain()
 
 
 def test_a_logistic_model_is_refitted_without_its_influential_rows():

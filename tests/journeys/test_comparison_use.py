@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 import pytest
 from click.testing import CliRunner
@@ -125,10 +126,14 @@ def test_a_column_that_only_resembles_another_is_not_nested():
     assert sw.compare(lm("y ~ a", data), lm("y ~ b + c", data))["df"] == [None, None]
 
 
-def test_models_that_are_not_nested_cost_no_pass(monkeypatch):
-    models = lm("score ~ motivation"), lm("score ~ hours + anxiety + group")
-    monkeypatch.setattr(MemorySource, "fold", None)
-    assert "not nested" in str(sw.compare(models))
+def test_a_stored_combination_is_nested_only_if_it_holds_in_every_row():
+    random = np.random.default_rng(0)
+    a, b, y = random.normal(size=(3, 9000))
+    data = {"a": a, "b": b, "y": y, "mix": 0.3 * a - 1.7 * b, "slip": 0.3 * a - 1.7 * b}
+    data["slip"][4001] += 1
+    whole = sw.lm("y ~ a + b", data)
+    assert sw.compare(sw.lm("y ~ mix", data), whole)["df"] == [None, 1]
+    assert "not nested" in str(sw.compare(sw.lm("y ~ slip", data), whole))
 
 
 def test_what_a_step_may_still_add_does_not_depend_on_later_steps():

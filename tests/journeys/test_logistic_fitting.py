@@ -7,8 +7,8 @@ from scipy import special
 from scipy.optimize import linprog
 
 import slopewise as sw
-from slopewise.analysis import discrimination
-from slopewise.fit import irls
+from slopewise.models.binomial import discrimination
+from slopewise.models.likelihood import irls
 
 ENDS = ("estimate", "conf_low", "conf_high")
 
@@ -52,7 +52,7 @@ def numbers(table, names=ENDS):
             "Quasi.*'t'",
         ),
         ("y ~ x + once", {"x": np.where(FIRST_EVENT, 900, X), "once": FIRST_EVENT * 1}, "'once'"),
-        ("cbind(y, misses) ~ x", {"y": 0 * Y, "misses": Y + 1}, "every trial"),
+        ("cbind(y, misses) ~ x", {"y": 0 * Y, "misses": Y + 1}, "same result every time"),
     ],
 )
 def test_separation_is_named_and_firth_fits_it(formula, changes, said):

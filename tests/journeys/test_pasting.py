@@ -13,11 +13,11 @@ from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
 import slopewise as sw
+from slopewise.analyses.checks.finding_words import _typed
 from slopewise.cli import main
 from slopewise.core import pasting
 from slopewise.core.errors import SlopewiseError
 from slopewise.formula.parser import parse
-from slopewise.narrate.check_findings import _typed
 
 AWKWARD = [
     "don't know",

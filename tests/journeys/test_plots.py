@@ -11,10 +11,10 @@ from click.testing import CliRunner
 from numpy.testing import assert_allclose
 
 import slopewise as sw
-from slopewise.api.plotting import figure
 from slopewise.cli import main
 from slopewise.document import figures as f
-from slopewise.narrate.plots.kinds import KINDS
+from slopewise.report.figure_kinds import KINDS
+from slopewise.report.plotting import figure
 
 STUDY = Path(__file__).parents[2] / "examples" / "study.csv"
 
@@ -171,7 +171,7 @@ def test_dates_are_labelled_as_dates():
 @pytest.mark.parametrize(
     ("formula", "request_", "words"),
     [
-        ("y ~ x", ["probability"], "for logistic models"),
+        ("y ~ x", ["probability"], "need a logistic model"),
         ("y ~ x", ["plane"], "two numeric predictors"),
         ("y ~ x + z", ["slopes"], "interacts with another"),
         ("y ~ x * g", ["johnson_neyman"], "numeric moderator"),

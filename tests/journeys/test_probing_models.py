@@ -5,7 +5,7 @@ import pytest
 from scipy import special
 
 import slopewise as sw
-from slopewise.api.probing import region_nodes
+from slopewise.analyses.slopes.tables import region_nodes
 
 
 def simulated(n=240):

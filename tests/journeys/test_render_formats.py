@@ -13,7 +13,7 @@ from bs4 import BeautifulSoup
 from journeys import render_samples as samples
 from markdown_it import MarkdownIt
 
-from slopewise.document.nodes import Column, Document, Grid, Number, Paragraph
+from slopewise.document.nodes import Document, Grid, GridColumn, Number, Paragraph
 from slopewise.document.text import say
 from slopewise.render import html, layout, paper
 from slopewise.render.saving import save
@@ -89,7 +89,7 @@ def test_a_page_has_a_switch_only_if_there_is_something_to_switch():
 
 
 def test_notes_that_are_no_sentences_do_not_run_together():
-    grid = Grid([Column(("a",), ["b"])], notes=[("Model 1: y ~ x",), ("It fits.",)])
+    grid = Grid([GridColumn(("a",), ["b"])], notes=[("Model 1: y ~ x",), ("It fits.",)])
     assert "Model 1: y ~ x. It fits.</p>" in html.fragment(Document([grid]))
 
 
@@ -150,7 +150,9 @@ def test_latex_compiles_and_fits_the_page_whatever_the_labels(tmp_path, picture)
     ]
     alphabets = [Paragraph((" ".join(map(chr, range(*block))),)) for block in blocks]
     labels = [*AWKWARD, samples.LONG, "a_very_long_name" * 6, "ŷ x̄ β̂ ά"] * 5
-    long = Grid([Column(("[x]",), labels, "left"), Column(("b",), [Number(-1.5)] * 65)], "*Long")
+    long = Grid(
+        [GridColumn(("[x]",), labels, "left"), GridColumn(("b",), [Number(-1.5)] * 65)], "*Long"
+    )
     extra = [*alphabets, long, samples.correlations("x", 20), samples.regression("x", blocks=5)]
     path = saved(samples.report(AWKWARD[3], [picture], extra), tmp_path, ".tex")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape"]

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from journeys import render_samples as samples
 
-from slopewise.document.nodes import Code, Column, Document, Grid, Number, Paragraph
+from slopewise.document.nodes import Code, Document, Grid, GridColumn, Number, Paragraph
 from slopewise.document.text import say
 from slopewise.render.records import as_csv, as_json
 from slopewise.render.text import as_text
@@ -29,8 +29,8 @@ def test_statistics_and_code_never_break(width):
 
 
 def test_points_line_up_beside_wide_and_combining_characters():
-    names = Column(("Term",), ["学习", "e\u0301", "\x1b[2J", "none"], "left")
-    slopes = Column(
+    names = GridColumn(("Term",), ["学习", "e\u0301", "\x1b[2J", "none"], "left")
+    slopes = GridColumn(
         ("b",), [Number(-12.5), (Number(0.0042), "**"), Number(1500), None], group="One"
     )
     assert lines(Grid([names, slopes], notes=[("A note.",)])) == [

@@ -112,7 +112,7 @@ def test_a_logistic_report_gives_odds_ratios_and_marginal_effects():
     assert near(
         table(soup, "marginal effects")["hours"][0], model.marginal_effects()["estimate"][0]
     )
-    assert "The event modelled was passed = yes" in " ".join(soup.text.split())
+    assert "The event is passed = yes" in " ".join(soup.text.split())
 
 
 def test_blocks_stand_side_by_side_with_their_changes():

@@ -15,8 +15,8 @@ from hypothesis import strategies as st
 
 import slopewise as sw
 from slopewise.core.moments import Moments, Products
-from slopewise.fit import sample
 from slopewise.formula.coding import CODINGS
+from slopewise.models.passes import sample
 
 ROWS = 240
 TERMS = ["x", "z", "log(p)", "g", "h", "x*z", "x*g", "z*h*x", "g*h", "x + I(x^2)", "h/z", "site"]
@@ -155,11 +155,11 @@ def test_term_order_does_not_matter(study):
 
 
 @law(st.sampled_from([7, 80, ROWS - 1]))
-def test_block_boundaries_do_not_matter(study, size):
-    # Sorted rows leave most levels out of most blocks.
+def test_slab_boundaries_do_not_matter(study, size):
+    # Sorted rows leave most levels out of most slabs.
     data, whole = study.data.sort("site", "g"), study.fit()
     expected = wald(whole), whole.betas()
-    with patch.object(sample, "BLOCK_ROWS", size):
+    with patch.object(sample, "SLAB_ROWS", size):
         model = study.fit(data)
         same(wald(model), expected[0], ESTIMATES)
         same(model.betas(), expected[1], BETAS)

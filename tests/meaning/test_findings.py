@@ -9,9 +9,10 @@ import pytest
 from scipy.special import expit
 
 import slopewise as sw
-from slopewise.analysis.explain import explain
-from slopewise.analysis.findings import At, Curve, Effect, Probe, Step, TermTest
+from slopewise.analyses.explain.findings import Curve, Effect, WholeTerm
+from slopewise.analyses.explain.lesson import explain
 from slopewise.formula.coding import CODINGS
+from slopewise.inference.conditions import At, Step
 
 
 def simulated(n=300):
@@ -131,7 +132,7 @@ class Judge:
         return self.predicted([*mixtures, *rest], DATA.row(0, named=True) | means)
 
     def in_units(self, value, effect, standard):
-        if not (standard and self.scaled.fit.linear):
+        if not (standard and self.scaled.fit.squares):
             return value
         y = DATA["y"].to_numpy()
         mean, sd = self.mean_and_sd(np.log(y) if self.design.outcome.name == "log(y)" else y)
@@ -151,10 +152,10 @@ class Judge:
             self.effect(effect.typical, standard)
         if effect.standard:
             self.effect(effect.standard, standard=True)
-        if effect.chances:
+        if effect.responses:
             ends = sorted(moved(effect.moves[0], 1), key=lambda end: end[0])
             links = [self.at_average([[(1, at)], *conditions]) for _, at in ends]
-            assert effect.chances == close(expit(links))
+            assert effect.responses == close(expit(links))
 
     def description(self, part):
         """What is called an SD, a mean or outside the data really is so."""
@@ -203,13 +204,10 @@ class Judge:
         standard = self.scaled.standardized
         betas = None if standard else self.model.standardize(interval="classical")._subject.scaled
         findings = explain(self.scaled, betas, 0.95)
-        assert not all(isinstance(finding, TermTest) for finding in findings)
+        assert not all(isinstance(finding, WholeTerm) for finding in findings)
         for finding in findings:
             if isinstance(finding, Effect):
                 self.effect(finding, standard)
-            elif isinstance(finding, Probe):
-                for effect in finding.effects:
-                    self.effect(effect, standard, finding.averaged)
             elif isinstance(finding, Curve):
                 self.curve(finding, standard)
 

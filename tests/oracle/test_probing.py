@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import slopewise as sw
-from slopewise.core.distributions import t_p_values
-from slopewise.core.studentized_range import critical_range, range_tail
+from slopewise.core.tails import t_p_values
+from slopewise.inference.studentized_range import critical_range, range_tail
 
 DATA = Path(__file__).with_name("probing.csv")
 R = json.loads(DATA.with_suffix(".json").read_text(encoding="utf-8"))

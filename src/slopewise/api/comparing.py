@@ -9,17 +9,17 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Unpack
 
-from slopewise.analysis import comparison as analysis
-from slopewise.analysis.hierarchy import cumulative, fit_together
-from slopewise.analysis.side_by_side import side_by_side
+from slopewise.analyses.compare import sequence as analysis
+from slopewise.analyses.compare.hierarchy import cumulative, fit_together
+from slopewise.analyses.compare.side_by_side import side_by_side
+from slopewise.analyses.compare.side_by_side_words import side_by_side_grid
+from slopewise.analyses.compare.words import comparison_notes, comparison_sentences
 from slopewise.api.fitting import Options, model_of, opened
 from slopewise.api.model import Model
-from slopewise.api.results import Explanation, Table
-from slopewise.api.subject import Subject
 from slopewise.core.errors import SlopewiseError, known_keywords, quoted
 from slopewise.document.nodes import Heading, Node, Style
-from slopewise.narrate.comparison import comparison_notes, comparison_sentences
-from slopewise.narrate.side_by_side import side_by_side_grid
+from slopewise.results.subject import Subject
+from slopewise.results.table import Explanation, Table
 
 
 class Comparison(Table):
@@ -121,7 +121,7 @@ class Blocks(Explanation):
         working: bool = False,
     ) -> Path:
         """Write a report as .html, .docx, .tex, .md or .xlsx. See `Model.report`."""
-        from slopewise.api.reporting import Report
+        from slopewise.report.composing import Report
 
         return Report(self._subjects, title, level, figures, working).write(path)
 

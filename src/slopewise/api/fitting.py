@@ -4,23 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, Literal, TypedDict, Unpack, get_args
 
-from slopewise.analysis.standardize import Scaled
 from slopewise.api.model import Model
-from slopewise.api.subject import Subject
+from slopewise.core.choices import WeightType
 from slopewise.core.data import Source
 from slopewise.core.errors import SlopewiseError, one_of, quoted, unknown
-from slopewise.core.families import BINOMIAL, GAUSSIAN
-from slopewise.fit.fit import Fit, Specification
-from slopewise.fit.fitting import fit_model
-from slopewise.fit.sandwich import KINDS
-from slopewise.fit.weights import WEIGHT_TYPES
 from slopewise.formula.build import Choices
 from slopewise.formula.coding import CodingChoice
 from slopewise.formula.design import Design
-from slopewise.narrate.vocabulary import Vocabulary
+from slopewise.inference.units import Scaled
+from slopewise.models.fit import Fit
+from slopewise.models.fitting import fit_model
+from slopewise.models.kinds import kind_of_model
+from slopewise.models.robust.sandwich import KINDS
+from slopewise.models.specification import Specification
+from slopewise.results.subject import Subject
 from slopewise.sources.opening import as_source
+from slopewise.wording.vocabulary import Vocabulary
 
 
 class Options(TypedDict, total=False):
@@ -28,7 +29,7 @@ class Options(TypedDict, total=False):
 
     weights: str | Literal[False] | None
     """The column of weights, or False to ignore the one that an SPSS file has switched on."""
-    weight_type: Literal["precision", "frequency", "sampling"] | None
+    weight_type: WeightType | None
     """Whether the weights are inverse variances, counts of cases, or survey weights."""
     coding: Mapping[str, CodingChoice] | None
     """By factor: 'treatment', 'sum', 'helmert', 'successive', 'polynomial', or own contrasts."""
@@ -98,9 +99,9 @@ def _specification(
     if not isinstance(formula, str):
         kind = type(formula).__name__
         raise SlopewiseError(f"The formula comes first, as text like 'y ~ x', and not a {kind}.")
-    linear = one_of("family", family, ("binomial", "gaussian")) == "gaussian"
-    if linear and (event is not None or firth):
-        raise SlopewiseError("event= and firth= are for logistic models: glm (--family binomial).")
+    model = kind_of_model(family)
+    if event is not None or firth:
+        model.require("events")
     weights, cluster, se = options.get("weights"), _clusters(options), options.get("se")
     if not (weights is False or isinstance(weights, str | None)):
         raise SlopewiseError("weights= takes the name of one column of the data.")
@@ -114,10 +115,10 @@ def _specification(
     kind = "CR1" if cluster else kind
     return Specification(
         formula,
-        GAUSSIAN if linear else BINOMIAL,
+        family,
         Choices(_mapping(options, "coding"), _mapping(options, "reference"), event),
         None if weights is False else weights,
-        _weight_type(options, linear, robust=kind != "classical"),
+        _weight_type(options, model, robust=kind != "classical"),
         kind,
         cluster,
         may_be_quasi=se is None,
@@ -133,17 +134,14 @@ def _clusters(options: Options) -> tuple[str, ...]:
     return tuple(map(str, names))
 
 
-def _weight_type(options: Options, linear: bool, robust: bool) -> str | None:
+def _weight_type(options: Options, model: type[Fit], robust: bool) -> str | None:
     """The kind of weights, unless it depends on whether they are whole numbers."""
     if (given := options.get("weight_type")) is None:
-        if linear:
+        if "precision" in model.offers:
             return "precision" if options.get("weights") else None
         return "sampling" if robust else None
-    if one_of("kind of weight", given, WEIGHT_TYPES) == "precision" and not linear:
-        raise SlopewiseError(
-            "Precision weights are for linear models. Use weight_type='frequency' for counts of "
-            "cases, or 'sampling' for survey weights (--weight-type)."
-        )
+    if one_of("kind of weight", given, get_args(WeightType)) == "precision":
+        model.require("precision")
     return given
 
 
@@ -200,7 +198,7 @@ def from_summary(
     Give one of `slopes`, `betas` and `correlations`. The last is a matrix, or its lower triangle,
     in the order of `means`, and with `n` it gives full inference.
     """
-    from slopewise.fit.summaries import fit_summaries
+    from slopewise.models.linear.summaries import fit_summaries
 
     fit = fit_summaries(outcome, means, sds, slopes, betas, correlations, n)
     return model_of(fit, {"labels": labels, "units": units}, None)

@@ -8,21 +8,20 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Unpack
 
-from slopewise.analysis.grouped import Grouped
 from slopewise.api.fitting import Options, model_of, opened, vocabulary
 from slopewise.api.model import Model
-from slopewise.api.results import Table
 from slopewise.core.errors import SlopewiseError, unknown
 from slopewise.core.groups import GroupKeys
 from slopewise.document.nodes import Text
 from slopewise.document.text import joined, say
-from slopewise.fit.fitting import fit_sample, prepare
-from slopewise.fit.grouped import fit_groups
-from slopewise.fit.sample import Sample
-from slopewise.fit.weights import settled
 from slopewise.formula.levels import level_label
-from slopewise.narrate.model import errors_and_weights, rows_of
-from slopewise.narrate.phrases import few, plural
+from slopewise.models.fitting import fit_sample, prepare
+from slopewise.models.linear.group_tables import Grouped
+from slopewise.models.linear.grouped import fit_groups
+from slopewise.models.weights import settled
+from slopewise.results.table import Table
+from slopewise.wording.model import errors_and_weights, rows_of
+from slopewise.wording.phrases import few, plural
 
 
 class Groups:
@@ -51,7 +50,9 @@ class Groups:
         layout = replace(
             grouped.sample.layout, mean_weight=settled(grouped.specification, selection)[1]
         )
-        fit = fit_sample(grouped.specification, Sample(selection, layout))
+        fit = fit_sample(
+            grouped.specification, replace(grouped.sample, selection=selection, layout=layout)
+        )
         return model_of(fit, self._options, selection.source)
 
     @cached_property

@@ -8,13 +8,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from slopewise.analysis import residuals
-from slopewise.analysis.standardize import Scaled, mean_centred, standardize
-from slopewise.api import estimates
-from slopewise.api.results import Explanation, Summary, Table
-from slopewise.api.subject import Subject
+from slopewise.analyses.coefficients import tables as estimates
+from slopewise.analyses.predict import residuals
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import known_keywords
+from slopewise.inference.units import Scaled, mean_centred, standardize
+from slopewise.results.subject import Subject
+from slopewise.results.table import Explanation, Summary, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,7 +42,7 @@ class Model:
         return self._brief()._repr_html_()
 
     def _brief(self) -> Explanation:
-        from slopewise.api.explaining import brief
+        from slopewise.analyses.explain.tables import brief
 
         return self._subject.explanation(brief(self._subject))
 
@@ -63,7 +63,7 @@ class Model:
 
     def _with_betas(self, level: float) -> Table:
         """The table of `overview`, for other programs."""
-        from slopewise.api.explaining import overview_table
+        from slopewise.analyses.explain.tables import overview_table
 
         return overview_table(self._subject, level)
 
@@ -73,10 +73,11 @@ class Model:
 
     def summary(self) -> Summary:
         """The model in the layout and digits of R's `summary()`."""
-        from slopewise.narrate.r_summary import r_summary
+        from slopewise.analyses.coefficients.residuals import residual_summary
+        from slopewise.analyses.coefficients.summary_words import r_summary
 
         scaled = self._subject.scaled
-        return Summary(r_summary(self._subject.words, scaled, residuals.residual_summary(scaled)))
+        return Summary(r_summary(self._subject.words, scaled, residual_summary(scaled)))
 
     def fitted(self) -> Floats:
         """The fitted value of each row used, in the model's units. Logistic: the probability."""
@@ -99,7 +100,9 @@ class Model:
         `interval` is 'confidence' or 'prediction'. Values go in and come out in original units,
         unless `scale` is 'standardized' for the fitted z-score or 'link' for the log-odds.
         """
-        return estimates.prediction_table(self._subject, new, interval, scale, level)
+        from slopewise.analyses.predict.tables import prediction_table
+
+        return prediction_table(self._subject, new, interval, scale, level)
 
     # The same fit in other units
 
@@ -136,7 +139,7 @@ class Model:
         `working` adds the arithmetic. It rebuilds `row`, which is a row's number, from 1, or a
         dict of predictor values. The default is the first row used.
         """
-        from slopewise.api.explaining import explanation
+        from slopewise.analyses.explain.tables import explanation
 
         return self._subject.explanation(explanation(self._subject, level, working, row))
 
@@ -148,7 +151,7 @@ class Model:
         level: float = 0.95,
     ) -> Explanation:
         """What `slopewise fit` prints: the table of coefficients and betas, then `explain()`."""
-        from slopewise.api.explaining import overview
+        from slopewise.analyses.explain.tables import overview
 
         return self._subject.explanation(overview(self._subject, level, working, row))
 
@@ -156,29 +159,29 @@ class Model:
 
     def anova(self, type: int | str = 2) -> Table:
         """A test of each term, by sums of squares of type 1, 2 or 3, with effect sizes."""
-        from slopewise.api import terms
+        from slopewise.analyses.terms.tables import anova_table
 
-        return terms.anova(self._subject, type)
+        return anova_table(self._subject, type)
 
     def importance(self) -> Table:
         """Each term's share of R², averaged over the orders in which terms could enter (LMG)."""
-        from slopewise.api import terms
+        from slopewise.analyses.terms.tables import importance_table
 
-        return terms.importance(self._subject)
+        return importance_table(self._subject)
 
     def test(self, *hypotheses: str | Sequence[str], level: float = 0.95) -> Table:
         """Test linear hypotheses such as 'a = b'. On a standardised model they are about betas."""
-        from slopewise.api import terms
+        from slopewise.analyses.terms.tables import test_table
 
-        return terms.test(self._subject, hypotheses, level)
+        return test_table(self._subject, hypotheses, level)
 
     def means(
         self, variable: Names, *, by: Names = None, at: Values = None, level: float = 0.95
     ) -> Table:
         """Marginal means, with other factors weighted equally and covariates at their means."""
-        from slopewise.api import probing
+        from slopewise.analyses.margins.tables import means_table
 
-        return probing.means(self._subject, variable, by, at, level)
+        return means_table(self._subject, variable, by, at, level)
 
     def differences(
         self,
@@ -190,9 +193,9 @@ class Model:
         level: float = 0.95,
     ) -> Table:
         """Pairwise differences of marginal means, corrected by Tukey or, with `by`, by Holm."""
-        from slopewise.api import probing
+        from slopewise.analyses.margins.tables import differences_table
 
-        return probing.differences(self._subject, variable, by, at, adjust, level)
+        return differences_table(self._subject, variable, by, at, adjust, level)
 
     def contrasts(
         self,
@@ -205,9 +208,9 @@ class Model:
         level: float = 0.95,
     ) -> Table:
         """Your own weighted sums of marginal means, each as a list or as a dict by level."""
-        from slopewise.api import probing
+        from slopewise.analyses.margins.tables import contrasts_table
 
-        return probing.contrasts(self._subject, variable, weights, by, at, adjust, level)
+        return contrasts_table(self._subject, variable, weights, by, at, adjust, level)
 
     def slopes(
         self,
@@ -219,49 +222,49 @@ class Model:
         level: float = 0.95,
     ) -> Table:
         """Simple slopes of a variable, at levels or values of its moderators."""
-        from slopewise.api import probing
+        from slopewise.analyses.slopes.tables import slopes_table
 
-        return probing.slopes(self._subject, variable, by, at, adjust, level)
+        return slopes_table(self._subject, variable, by, at, adjust, level)
 
     def johnson_neyman(
         self, variable: str, moderator: str, *, at: Values = None, level: float = 0.95
     ) -> Table:
         """The values of a moderator at which a variable's slope turns significant."""
-        from slopewise.api import probing
+        from slopewise.analyses.slopes.tables import johnson_neyman_table
 
-        return probing.johnson_neyman(self._subject, variable, moderator, at, level)
+        return johnson_neyman_table(self._subject, variable, moderator, at, level)
 
     def marginal_effects(self, *, level: float = 0.95) -> Table:
         """Each variable's effect on the prediction, averaged over the rows."""
-        from slopewise.api import logistic
+        from slopewise.analyses.effects.tables import marginal_effects_table
 
-        return logistic.marginal_effects(self._subject, level)
+        return marginal_effects_table(self._subject, level)
 
     def classification(self, *, threshold: float = 0.5) -> Table:
         """For a logistic model, the observed outcomes against those predicted at a threshold."""
-        from slopewise.api import logistic
+        from slopewise.analyses.predict.tables import classification_table
 
-        return logistic.classification(self._subject, threshold)
+        return classification_table(self._subject, threshold)
 
     # Whether to trust it
 
     def check(self) -> Table:
         """Each assumption, with a verdict in words and a next step."""
-        from slopewise.api import checking
+        from slopewise.analyses.checks.tables import check_table
 
-        return checking.check(self._subject)
+        return check_table(self._subject)
 
     def observations(self, *, dfbetas: bool = False) -> Table:
         """Each row used, by its place in the data: fit, residual, leverage and influence."""
-        from slopewise.api import checking
+        from slopewise.analyses.checks.tables import observations_table
 
-        return checking.observations(self._subject, dfbetas)
+        return observations_table(self._subject, dfbetas)
 
     def leave_one_out(self) -> Table:
         """How well the model predicts each row when that row is left out of the fit."""
-        from slopewise.api import checking
+        from slopewise.analyses.checks.tables import leave_one_out_table
 
-        return checking.leave_one_out(self._subject)
+        return leave_one_out_table(self._subject)
 
     def bootstrap(
         self,
@@ -278,9 +281,9 @@ class Model:
         `method` is 'case', 'cluster' (the default with clusters) or 'wild'. `interval` is
         'percentile' or 'bca'. `of` is 'coefficients', 'betas' or 'r_squared'.
         """
-        from slopewise.api import checking
+        from slopewise.analyses.bootstrap.tables import bootstrap_table
 
-        return checking.bootstrap(self._subject, draws, seed, method, interval, of, level)
+        return bootstrap_table(self._subject, draws, seed, method, interval, of, level)
 
     # For a paper
 
@@ -294,9 +297,9 @@ class Model:
         level: float = 0.95,
     ) -> Figure:
         """A matplotlib figure, by default the one that suits the model best."""
-        from slopewise.api import plotting
+        from slopewise.report.plotting import plot
 
-        return plotting.plot(self._subject, kind, variables, at=at, interval=interval, level=level)
+        return plot(self._subject, kind, variables, at=at, interval=interval, level=level)
 
     @known_keywords
     def report(
@@ -315,6 +318,6 @@ class Model:
         `figures` may name the kinds wanted. `working` and `row` are as in `explain`, and `predict`
         holds the keywords of a prediction to include.
         """
-        from slopewise.api.reporting import Report
+        from slopewise.report.composing import Report
 
         return Report([self._subject], title, level, figures, working, row, predict).write(path)

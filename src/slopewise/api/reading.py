@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from slopewise.api.results import Table
 from slopewise.core.data import Chunk, Summary, Variable
 from slopewise.core.errors import listed, quoted
 from slopewise.render.console import Printable
+from slopewise.results.table import Table
 from slopewise.sources.base import BaseSource
 from slopewise.sources.opening import PathLike, open_paths
 from slopewise.sources.options import ReadOptions, missing_spellings, named_separator, row_numbers

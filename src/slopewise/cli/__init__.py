@@ -25,7 +25,7 @@ _COMMANDS = {
     "test": "terms",
     "means": "probing",
     "slopes": "probing",
-    "effects": "logistic",
+    "effects": "effects",
     "check": "checking",
     "bootstrap": "checking",
     "plot": "plot",

@@ -16,7 +16,7 @@ from slopewise.cli.options import together
 
 if TYPE_CHECKING:
     from slopewise.api.model import Model
-    from slopewise.api.results import Explanation, Table
+    from slopewise.results.table import Explanation, Table
 
 _RECORDS = (".csv", ".json")
 _REPORTS = (".html", ".docx", ".tex", ".md", ".xlsx")
@@ -129,9 +129,9 @@ def write_report(
 
 def write_figure(model: Model, path: Path, **options: Any) -> None:
     """Save a figure, and print the caption and note that the picture leaves out."""
-    from slopewise.api.plotting import figure
     from slopewise.document.text import plain
     from slopewise.render.saving import save_figure
+    from slopewise.report.plotting import figure
 
     specified = figure(model._subject, **options)
     Output.wrote(save_figure(specified, path, inputs=model._subject.inputs))

@@ -50,8 +50,8 @@ def plot(file: str, formula: str, output: str, **options: Any) -> None:
     slopewise plot study.csv "score ~ hours * anxiety" -o slopes.png
     slopewise plot study.csv "score ~ hours + group" --kind means -o means.svg
     """
-    from slopewise.narrate.plots.kinds import kind_named
     from slopewise.render.saving import FIGURE_SUFFIXES, check_destination
+    from slopewise.report.figure_kinds import kind_named
 
     path = check_destination(output, FIGURE_SUFFIXES, files_read(file))
     asked = {name: options.pop(name) for name in ("kind", "variables", "at", "interval", "level")}

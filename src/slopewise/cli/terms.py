@@ -64,7 +64,7 @@ def test(
     \b
     slopewise test study.csv "score ~ hours + motivation" "hours = motivation" --standardize
     """
-    from slopewise.api.terms import Hypotheses
+    from slopewise.analyses.terms.tables import Hypotheses
 
     output = Output(options, file)
     table = Hypotheses(model_from(file, formula, options)._subject, hypotheses, level)

@@ -38,7 +38,7 @@ class GroupKeys:
 
     def hashed(self, levels: tuple[str, ...]) -> Ints:
         last, keys = self._last
-        # Blocks of one column usually share their tuple of levels.
+        # Slabs of one column usually share their tuple of levels.
         if last is not levels:
             spelt = (level.encode(errors="surrogatepass") for level in levels)
             keys = np.frombuffer(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 
 import numpy as np
@@ -15,7 +15,7 @@ from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.groups import GroupKeys
 from slopewise.core.limits import LARGEST_WEIGHT
 
-BLOCK_ROWS = 16_384
+SLAB_ROWS = 16_384
 
 
 def is_missing(values: Values) -> Flags:
@@ -45,7 +45,7 @@ class Rows:
         cls,
         chunk: Chunk,
         kept: Flags | None = None,
-        most: int = BLOCK_ROWS,
+        most: int = SLAB_ROWS,
         frequencies: str | None = None,
     ) -> list[Rows]:
         """The kept rows of a chunk, in pieces of nearly equal size."""
@@ -69,6 +69,16 @@ class Rows:
     def cases(self) -> int:
         return self.size if (copies := self.copies) is None else int(copies.sum())
 
+    @property
+    def positions(self) -> Ints:
+        """Where each row stands in its chunk."""
+        index = self.index
+        return np.arange(index.start, index.stop) if isinstance(index, slice) else index
+
+    def every(self, step: int) -> Rows:
+        index = self.positions[::step]
+        return replace(self, index=index, size=len(index))
+
     def column(self, name: str) -> Values:
         values = self.chunk.columns[name]
         if isinstance(values, Coded):
@@ -85,7 +95,7 @@ class Rows:
             values.take(self.index, out=out, mode="wrap")
 
     def place(self, row: int) -> str:
-        return self.chunk.place(int(np.arange(self.chunk.size)[self.index][row]))
+        return self.chunk.place(int(self.positions[row]))
 
 
 @dataclass(frozen=True)
@@ -174,7 +184,7 @@ class Selection:
         self,
         summarise: Callable[[Rows], Summary],
         merge: Callable[[Summary, Summary], Summary],
-        most: int = BLOCK_ROWS,
+        most: int = SLAB_ROWS,
     ) -> tuple[Summary, Tally]:
         """Summarise the rows used, at most `most` at a time, and merge earlier with later."""
         summaries, tally = self.source.fold(

@@ -68,7 +68,7 @@ class Verbatim:
 
 
 @dataclass(frozen=True)
-class Column:
+class GridColumn:
     header: Text
     cells: Sequence[Cell]
     align: Literal["left", "right"] = "right"
@@ -88,7 +88,7 @@ class Whole:
 class Grid:
     """A table as it is shown."""
 
-    columns: Sequence[Column]
+    columns: Sequence[GridColumn]
     title: str | None = None
     notes: Sequence[Text] = ()
     rules: Sequence[int] = ()

@@ -34,7 +34,7 @@ def _special(value: float) -> str:
     return "NaN" if math.isnan(value) else "Inf" if value > 0 else "-Inf"
 
 
-def significant(value: float, digits: int = 4) -> str:
+def with_digits(value: float, digits: int = 4) -> str:
     """As C's %g, which R's `formatC` uses."""
     return f"{value:.{digits}g}" if math.isfinite(value) else _special(value)
 

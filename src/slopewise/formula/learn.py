@@ -51,7 +51,7 @@ def learn(
         questions["levels", node.text] = _Question("levels", node, _ask(node, learned, questions))
     for stage in sorted({question.stage for question in questions.values()}):
         due = [question for question in questions.values() if question.stage == stage]
-        answers, _ = rows.fold(partial(_survey, learned, due), _merged)
+        answers, _ = rows.fold(partial(_answers, learned, due), _merged)
         for question, answer in zip(due, answers, strict=True):
             _record(learned, question, answer)
 
@@ -74,7 +74,7 @@ def _ask(node: Expression, learned: Learned, questions: dict[tuple[str, str], _Q
     return stage
 
 
-def _survey(learned: Learned, questions: Sequence[_Question], rows: Rows) -> list[Any]:
+def _answers(learned: Learned, questions: Sequence[_Question], rows: Rows) -> list[Any]:
     scope = Scope(learned, rows)
     return [_answer(scope, question) for question in questions]
 

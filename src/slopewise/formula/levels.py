@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
-from slopewise.core.data import Coded
+from slopewise.core.data import Coded, Variable
 from slopewise.core.errors import SlopewiseError, quoted, unknown
 from slopewise.core.groups import require_exact
 from slopewise.core.limits import DESIGN_COLUMNS
@@ -147,7 +147,7 @@ class Levels:
     def codes(self, values: Coded) -> Ints:
         """Each row's position among these levels, or -1 where it is missing."""
         labels, lookup = self._last
-        # Blocks of one column usually share their tuple of levels.
+        # Slabs of one column usually share their tuple of levels.
         if labels is not values.levels:
             lookup = np.array(
                 [self._positions.get(label, _UNSEEN) for label in values.levels] + [-1]
@@ -158,3 +158,24 @@ class Levels:
             label = values.levels[values.codes[codes.argmin()]]
             raise unknown("level", label, self.labels, f"of {quoted(self.name)} in the rows fitted")
         return codes
+
+
+def as_number(text: str, variable: Variable) -> float:
+    labelled = {label: code for code, label in variable.value_labels.items()}
+    # NumPy would take a bare number for a year.
+    if variable.kind == "date" and text.lstrip("+-").isdecimal():
+        raise other_kind(variable, text)
+    try:
+        if variable.kind == "date":
+            return float(np.datetime64(text, "s").astype(float) / 86_400)
+        return labelled[text] if text in labelled else float(text)
+    except ValueError:
+        raise other_kind(variable, text) from None
+
+
+def other_kind(variable: Variable, text: str) -> SlopewiseError:
+    wanted = "dates, such as 2024-01-31" if variable.kind == "date" else "numbers"
+    return SlopewiseError(
+        f"{quoted(variable.name)} was fitted as a {variable.kind}, but the new data hold "
+        f"{quoted(text)}. Give {wanted}."
+    )

@@ -17,7 +17,7 @@ _HIGHEST_POWER = 20
 
 
 @dataclass(frozen=True)
-class Line:
+class Affine:
     """The value `slope * node + shift`."""
 
     node: Expression
@@ -34,10 +34,10 @@ class Line:
 @dataclass(frozen=True)
 class Powers:
     bases: Mapping[str, Expression]
-    lines: Mapping[str, tuple[Line, ...]]
+    lines: Mapping[str, tuple[Affine, ...]]
     """Each numeric expression as a product of lines in the bases. A square lists its line twice."""
 
-    def of(self, nodes: Iterable[Expression]) -> list[Line]:
+    def of(self, nodes: Iterable[Expression]) -> list[Affine]:
         return [line for node in nodes for line in self.lines[node.text]]
 
     def degree(self, nodes: Iterable[Expression]) -> int:
@@ -46,7 +46,7 @@ class Powers:
 
 def find_powers(nodes: Sequence[Expression], learned: Learned) -> Powers:
     if all(isinstance(node, Name) for node in nodes):
-        return Powers({n.text: n for n in nodes}, {n.text: (Line(n),) for n in nodes})
+        return Powers({n.text: n for n in nodes}, {n.text: (Affine(n),) for n in nodes})
     scope = Scope(learned, None)
     products = {node.text: _product(node, scope) for node in nodes}
     roots = {
@@ -59,17 +59,17 @@ def find_powers(nodes: Sequence[Expression], learned: Learned) -> Powers:
         if len(products[node.text][1]) < 2 or all(uses[root] == 1 for root in roots[node.text]):
             products[node.text] = 1.0, [node]
     # The first spelling of a root, such as `scale(x)`, is its base. Plain terms have first say.
-    firsts: dict[str, tuple[Expression, Line]] = {}
+    firsts: dict[str, tuple[Expression, Affine]] = {}
     for _, leaves in sorted(products.values(), key=lambda product: len(product[1])):
         for leaf in leaves:
             line = as_line(leaf, scope)
             firsts.setdefault(line.node.text, (leaf, line))
 
-    def in_base(leaf: Expression, times: float) -> Line:
+    def in_base(leaf: Expression, times: float) -> Affine:
         line = as_line(leaf, scope)
         base, first = firsts[line.node.text]
         slope = line.slope / first.slope
-        return Line(base, times * slope, times * (line.shift - slope * first.shift))
+        return Affine(base, times * slope, times * (line.shift - slope * first.shift))
 
     lines = {
         text: tuple(in_base(leaf, 1.0 if i else multiple) for i, leaf in enumerate(leaves))
@@ -78,7 +78,7 @@ def find_powers(nodes: Sequence[Expression], learned: Learned) -> Powers:
     return Powers({base.text: base for base, _ in firsts.values()}, lines)
 
 
-def as_line(node: Expression, scope: Scope) -> Line:
+def as_line(node: Expression, scope: Scope) -> Affine:
     """Peel off every shift and change of scale: `I(x / 10 - 2)` is a line in `x`."""
     node = bare(node)
     match node:
@@ -100,12 +100,12 @@ def as_line(node: Expression, scope: Scope) -> Line:
             multiple, parts = _multiplied(node, scope)
             if len(parts) == 1 and parts[0] is not node:
                 return _nested(parts[0], multiple, 0, scope)
-    return Line(node)
+    return Affine(node)
 
 
-def _nested(node: Expression, slope: float, shift: float, scope: Scope) -> Line:
+def _nested(node: Expression, slope: float, shift: float, scope: Scope) -> Affine:
     inner = as_line(node, scope)
-    return Line(inner.node, slope * inner.slope, slope * inner.shift + shift)
+    return Affine(inner.node, slope * inner.slope, slope * inner.shift + shift)
 
 
 def _multiplied(node: Chain, scope: Scope) -> tuple[float, list[Expression]]:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from slopewise.document.nodes import Column, Italic, Text
+from slopewise.document.nodes import GridColumn, Italic, Text
 from slopewise.document.text import joined, plain
 from slopewise.render import layout
 
@@ -40,7 +40,7 @@ def notes(texts: Sequence[Text]) -> list[Text]:
     return [text for text in (general and (Italic("Note."), " ", *general), stars) if text]
 
 
-def padding(column: Column) -> list[tuple[str, str]]:
+def padding(column: GridColumn) -> list[tuple[str, str]]:
     """What to leave room for before and after each cell, so that centred numbers line up.
 
     Each number is padded with the characters that it lacks and others in the column have. That

@@ -14,9 +14,9 @@ from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.document.nodes import (
     Bullets,
     Cell,
-    Column,
     Document,
     Grid,
+    GridColumn,
     Heading,
     Node,
     Number,
@@ -184,7 +184,7 @@ class _Book:
         return self._formats[key]
 
 
-def _spread(column: Column) -> list[list[Cell | _Value]]:
+def _spread(column: GridColumn) -> list[list[Cell | _Value]]:
     """A column as columns of the sheet: an interval takes two, so that both limits are numbers."""
     rows: list[list[Cell | _Value]] = [[*_values(cell)] or [cell] for cell in column.cells]
     count = max(map(len, rows), default=1)

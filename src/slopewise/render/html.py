@@ -14,9 +14,9 @@ from slopewise.document.figures import Figure
 from slopewise.document.nodes import (
     Bullets,
     Cell,
-    Column,
     Document,
     Grid,
+    GridColumn,
     Heading,
     Node,
     Paragraph,
@@ -186,7 +186,7 @@ def _head(grid: Grid) -> str:
     return "<thead>\n" + "".join(f"<tr>{''.join(row)}</tr>\n" for row in rows) + "</thead>\n"
 
 
-def _cells(column: Column, first: bool) -> list[str]:
+def _cells(column: GridColumn, first: bool) -> list[str]:
     if column.align == "left":
         tag, scope = ("th", ' scope="row"') if first else ("td", "")
         return [

@@ -9,9 +9,9 @@ from slopewise.document.figures import Figure
 from slopewise.document.nodes import (
     Bullets,
     Cell,
-    Column,
     Document,
     Grid,
+    GridColumn,
     Heading,
     Node,
     Paragraph,
@@ -176,7 +176,7 @@ def _row(cells: Sequence[str]) -> str:
     return "{}" * cells[0].startswith("*") + " & ".join(cells) + r" \\"
 
 
-def _cells(column: Column) -> list[str]:
+def _cells(column: GridColumn) -> list[str]:
     return [
         _phantom(before) + _inline(cell) + _phantom(after)
         for cell, (before, after) in zip(column.cells, apa.padding(column), strict=True)

@@ -10,9 +10,9 @@ from slopewise.document.figures import Figure
 from slopewise.document.nodes import (
     Bullets,
     Cell,
-    Column,
     Document,
     Grid,
+    GridColumn,
     Heading,
     Node,
     Paragraph,
@@ -103,12 +103,12 @@ def _fence(code: str, least: int) -> str:
     return "`" * max([least, *(len(ticks) + 1 for ticks in re.findall("`+", code))])
 
 
-def _table(columns: Sequence[Column]) -> str:
+def _table(columns: Sequence[GridColumn]) -> str:
     rows = zip(*map(_column, columns), strict=True)
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def _column(column: Column) -> list[str]:
+def _column(column: GridColumn) -> list[str]:
     """Markdown has no spanners, so each header carries the name of its group."""
     header = (f"{column.group}: ", *column.header) if column.group else column.header
     cells = [_inline(cell, in_table=True) for cell in (header, *column.cells)]

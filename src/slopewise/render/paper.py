@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
 
-from slopewise.document.nodes import Column, Grid
+from slopewise.document.nodes import Grid, GridColumn
 from slopewise.render import apa, layout
 
 TEXT_WIDTH = 451.0
@@ -92,7 +92,7 @@ def parts(grid: Grid, font: Font) -> list[Part]:
     ]
 
 
-def _extent(column: Column, font: Font) -> tuple[float, float]:
+def _extent(column: GridColumn, font: Font) -> tuple[float, float]:
     """The narrowest and the widest that a column need be."""
     header = layout.flat(layout.runs(column.header))
     cells = {

@@ -11,9 +11,9 @@ from slopewise.document.figures import Figure
 from slopewise.document.nodes import (
     Bullets,
     Cell,
-    Column,
     Document,
     Grid,
+    GridColumn,
     Heading,
     Node,
     Paragraph,
@@ -120,7 +120,7 @@ def _table(grid: Grid, width: int) -> list[str]:
     return lines + [line for note in grid.notes for line in _wrapped(note, width)]
 
 
-def _cells(column: Column) -> list[str]:
+def _cells(column: GridColumn) -> list[str]:
     """A column's cells, with numbers padded so that their points line up when set flush right."""
     cells = [_runs(cell) for cell in column.cells]
     if column.align == "left":

@@ -1,0 +1,1 @@
+"""One folder for each question, with its numbers, words, tables and figures."""

@@ -1,0 +1,165 @@
+"""Fit a whole batch of resamples at once: their counts times the rows' pair products, solved.
+
+The work is done in whitened columns, where the full sample's X'WX is the identity. Each resample
+is then well conditioned unless it has lost something, and its solution is a step from the model's.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from slopewise.analyses.bootstrap.cases import Resamples
+from slopewise.core.arrays import Flags, Floats, Ints
+from slopewise.core.estimates import row_norms
+from slopewise.models.distribution import Distribution
+
+_WIDEST_PAIRS = 48
+_NO_INFORMATION = 1e-9
+"""An eigenvalue, as a share of the full sample's."""
+_MOST_STEPS, _SMALLEST_STEP = 200, 1e-5
+
+
+@dataclass(frozen=True)
+class Refits:
+    steps: Floats
+    """One row for each resample. NaN marks a fit that did not converge."""
+    loss: Floats
+    """The residual sum of squares, or minus the log-likelihood."""
+    blind: dict[int, Floats]
+    """For each degenerate resample, the directions in which it has no information."""
+
+    def undetermined(self, rows: Floats) -> Flags:
+        """Which combinations of the steps each resample leaves open, one resample to a column."""
+        lost, floor = np.zeros((len(rows), len(self.steps)), bool), 1e-5 * row_norms(rows)
+        for draw, directions in self.blind.items():
+            lost[:, draw] = row_norms(rows @ directions) > floor
+        return lost
+
+
+@cache
+def _pairs(width: int) -> tuple[Ints, Ints, Ints]:
+    """The two columns of each pair, and the pair behind each cell of a symmetric matrix."""
+    first, second = np.triu_indices(width)
+    cells = np.empty((width, width), np.intp)
+    cells[first, second] = cells[second, first] = np.arange(len(first))
+    return first, second, cells
+
+
+def _products(columns: Floats, weights: Floats) -> Floats:
+    """The cross-products of the columns under each row of weights."""
+    if len(columns) > min(_WIDEST_PAIRS, len(weights)):
+        scaled = (columns * np.sqrt(row) for row in weights)
+        return np.array([np.dot(each, each.T) for each in scaled])
+    first, second, cells = _pairs(len(columns))
+    products: Floats = np.dot(weights, (columns[first] * columns[second]).T).take(cells, axis=1)
+    return products
+
+
+def _pseudo_inverses(matrices: Floats) -> tuple[Floats, list[Floats], Floats]:
+    """With the null space of each, and the logarithm of the product of its other eigenvalues."""
+    values, vectors = np.linalg.eigh(matrices)
+    null = values < _NO_INFORMATION
+    values[null] = 1
+    inverses = (vectors * (~null / values)[:, None]) @ vectors.mT
+    return inverses, [v[:, n] for v, n in zip(vectors, null, strict=True)], np.log(values).sum(1)
+
+
+def _solved(matrices: Floats, right: Floats) -> tuple[Floats, dict[int, Floats]]:
+    width = right.shape[1]
+    # A singular matrix blows up an arbitrary second right-hand side, which finds it for free.
+    probe = np.broadcast_to(np.cos(np.arange(width) ** 1.5), right.shape)
+    both = np.linalg.solve(matrices + 1e-13 * np.eye(width), np.stack([right, probe], axis=2))
+    steps, suspects = both[..., 0], np.flatnonzero(~(row_norms(both[..., 1]) < 1e4))
+    if not len(suspects):
+        return steps, {}
+    inverses, nulls, _ = _pseudo_inverses(matrices[suspects])
+    steps[suspects] = np.vecdot(inverses, right[suspects, None])
+    return steps, {int(i): null for i, null in zip(suspects, nulls, strict=True) if null.size}
+
+
+def least_squares(batch: Resamples) -> Refits:
+    cases = batch.cases
+    if batch.wild:
+        # The columns never change, so their cross-products stay a multiple of the identity.
+        def part(rows: slice, weights: Floats) -> Floats:
+            residual = batch.residual(rows)
+            scores = weights * residual
+            return np.column_stack(
+                [scores @ cases.whitened[:, rows].T, np.vecdot(scores, residual)]
+            )
+
+        sums = batch.total(part)
+        steps = sums[:, :-1] / cases.share
+        return Refits(steps, sums[:, -1] - np.vecdot(steps, sums[:, :-1]), {})
+    sums = batch.total(
+        lambda rows, w: _products(np.vstack([cases.whitened[:, rows], cases.residual[rows]]), w)
+    )
+    steps, blind = _solved(sums[:, :-1, :-1], sums[:, :-1, -1])
+    return Refits(steps, sums[:, -1, -1] - np.vecdot(steps, sums[:, :-1, -1]), blind)
+
+
+def reweighted(
+    own: Distribution, batch: Resamples, columns: Floats, eta: Floats, firth: bool = False
+) -> Refits:
+    """Newton's method from `eta`. Separation drains the information from some direction."""
+    steps, moves = np.zeros((2, len(batch), len(columns)))
+    losses, best = np.full((2, len(batch)), np.inf)
+    blind: dict[int, Floats] = {}
+    active = np.arange(len(batch))
+    for _ in range(_MOST_STEPS):
+        state = _State(own, batch.among(active), columns, eta, steps[active])
+        move, nulls, penalty = (
+            state.penalised() if firth else (*_solved(state.information, state.score), 0.0)
+        )
+        objective = state.loss + penalty
+        better = objective <= best[active] + 1e-10 * np.abs(objective)
+        back, on = active[~better], active[better]
+        moves[back] /= 2
+        steps[back] -= moves[back]
+        moves[on], best[on], losses[on] = move[better], objective[better], state.loss[better]
+        steps[on] += moves[on]
+        done = better & (row_norms(move) < _SMALLEST_STEP)
+        blind |= {int(active[i]): null for i, null in nulls.items() if done[i]}
+        if not len(active := active[~done]):
+            break
+    steps[active] = losses[active] = np.nan
+    return Refits(steps, losses, blind)
+
+
+class _State:
+    """The loss of each resample at its own step, with its first two derivatives."""
+
+    def __init__(
+        self, own: Distribution, batch: Resamples, columns: Floats, eta: Floats, steps: Floats
+    ) -> None:
+        self.own = own
+        self.batch, self.columns, self.eta, self.steps = batch, columns, eta, steps
+        self.loss, self.score = np.zeros(len(steps)), np.zeros_like(steps)
+        self.information = np.zeros((*steps.shape, len(columns)))
+        for rows in batch.cases.pieces:
+            weights, y, eta = batch.weights(rows), batch.cases.y[rows], self._eta(rows)
+            loss, residual, variance = own.parts(y, eta)
+            self.loss += np.vecdot(weights, loss)
+            self.score += (weights * residual) @ columns[:, rows].T
+            self.information += _products(columns[:, rows], weights * variance)
+
+    def _eta(self, rows: slice) -> Floats:
+        return self.eta[rows] + self.steps @ self.columns[:, rows]
+
+    def penalised(self) -> tuple[Floats, dict[int, Floats], Floats]:
+        """The next move under Firth's penalty, the blind directions, and the penalty."""
+        inverses, nulls, log_determinants = _pseudo_inverses(self.information)
+
+        def pull(rows: slice, weights: Floats) -> Floats:
+            columns, mean = self.columns[:, rows], self.own.link.mean(self._eta(rows))
+            reach = np.array([np.einsum("ji,ji->i", each @ columns, columns) for each in inverses])
+            pulls: Floats = (
+                weights * self.own.variance(mean) * reach * self.own.skew(mean) / 2
+            ) @ columns.T
+            return pulls
+
+        move = np.vecdot(inverses, (self.score + self.batch.total(pull))[:, None])
+        return move, {i: null for i, null in enumerate(nulls) if null.size}, -log_determinants / 2

@@ -1,0 +1,1 @@
+"""Checks of a model's assumptions, and the influence of its rows."""

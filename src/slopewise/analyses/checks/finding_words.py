@@ -1,0 +1,233 @@
+"""Checks in words: what each found, and what to do next."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+
+from slopewise.core import pasting
+from slopewise.document.nodes import Cell, Node, Number, Paragraph, Text
+from slopewise.document.text import joined, say
+from slopewise.models.fit import Fit
+from slopewise.models.verdicts import Check
+from slopewise.wording.outcome import FOR_TWO_VALUES, CheckWords, lexicon
+from slopewise.wording.phrases import both, few, plural
+
+_SHARED: Mapping[str, CheckWords] = {
+    "reset": CheckWords(
+        "Linearity",
+        "RESET",
+        "the residuals bend with the prediction, {missed}",
+        "The residuals show no clear bend.",
+        "The slopes and predictions may mislead.",
+    ),
+    "curvature": CheckWords(
+        "Linearity",
+        "Curvature",
+        "the relation with {term} bends more than the model allows, {missed}",
+        "The relation with {term} shows no clear bend.",
+        "Its slope and the predictions may mislead.",
+    ),
+    "vif": CheckWords(
+        "Collinearity",
+        "VIF",
+        "{term} overlaps with the other predictors, which makes its standard error "
+        "{wider:ratio} times as large",
+        "{term} overlaps little with the other predictors.",
+        "Predictions are not harmed.",
+    ),
+    "outliers": CheckWords(
+        "Outliers",
+        "Largest studentised residual",
+        "the model misses {places} badly (studentised residual {statistic:fixed})",
+        "No residual is clearly larger than chance allows.",
+    ),
+    "influence": CheckWords(
+        "Influence",
+        "Largest Cook's distance",
+        "the estimates lean on {places} (Cook's distance {upto}{statistic:fixed})",
+        "No single row moves the estimates much.",
+    ),
+    "leverage": CheckWords(
+        "Influence",
+        "Largest leverage",
+        "{pinned} leverage 1 ({places}), so some coefficient rests on one row alone",
+        "No coefficient rests on one row alone. The average leverage is {mean:bounded}.",
+    ),
+}
+_REASONS: Mapping[str, str] = {
+    "many_rows": "Shapiro-Wilk is not valid above 5,000 rows, so Jarque-Bera takes its place.",
+    "weighted": "A residual grows with its row's sampling weight, so none is tested.",
+    "counted": "The cases of a row stand together, which by itself makes neighbouring residuals "
+    "alike, so this test says nothing.",
+    "alone": "Collinearity needs at least two terms.",
+    "uncentred": "VIFs are undefined without an intercept.",
+    "dependent": "{term} follows exactly from the other predictors, so it has no estimate.",
+    "sorted": "The rows are in order of the outcome, which by itself makes neighbouring residuals "
+    "alike, so this test says nothing.",
+}
+_HANDLED = {
+    "events": "Firth's penalty allows for that.",
+    "durbin_watson": "The clustered errors allow for that, if it lies within clusters.",
+}
+
+
+def words_of(fit: Fit, check: Check) -> CheckWords:
+    return _SHARED.get(check.name) or lexicon(fit).checks[check.name]
+
+
+def _kind(check: Check) -> str:
+    return "normality" if "skew" in check.numbers else check.name
+
+
+def _filled(template: str, fit: Fit, check: Check) -> Text:
+    numbers, own = check.numbers, lexicon(fit)
+    missed = "and a curve would explain {size:percent} of the residual variance"
+    missed = f"and the {own.link_scale} are typically off by {{size}}" if own.link_scale else missed
+    skew, kurtosis = numbers.get("skew", 0), numbers.get("kurtosis", 0)
+    shape = "heavy-tailed" if kurtosis > 0 else "light-tailed"
+    if abs(skew) > min(1, abs(kurtosis) / 2):
+        shape = f"skewed to the {'right' if skew > 0 else 'left'}"
+    pinned = numbers.get("pinned", 0)
+    fields: dict[str, Cell | float] = {
+        **numbers,
+        **{
+            n: Number(numbers[n], own.response_style)
+            for n in ("predicted", "observed")
+            if n in numbers
+        },
+        "response": own.response,
+        "responses": own.responses,
+        "independent": own.independent,
+        "term": check.term,
+        "size": check.size,
+        "statistic": check.statistic,
+        "places": few(check.places) + ((" and others",) if pinned > len(check.places) else ()),
+        "missed": say(missed, size=check.size),
+        "shape": shape,
+        "wider": math.sqrt(abs(check.size)),
+        "upto": "up to " if len(check.places) > 1 else "",
+        "rarer": plural(numbers.get("rarer", 0), "time"),
+        "slopes": plural(numbers.get("slopes", 0), "slope"),
+        "pinned": plural(pinned, "row has", "rows have"),
+    }
+    return say(template, **fields)
+
+
+def _opening(template: str) -> str:
+    return template[0].upper() + template[1:]
+
+
+def finding(fit: Fit, check: Check) -> Text:
+    """What the check saw, and what that does to the results."""
+    kind, verdict = _kind(check), check.verdict
+    if check.reason in _REASONS:
+        return say(_REASONS[check.reason], term=check.term)
+    if verdict == "skipped":
+        return ("This model has too few rows or distinct predictions for the test.",)
+    if verdict == "fine":
+        return _filled(words_of(fit, check).sound, fit, check)
+    fault = words_of(fit, check).fault
+    if verdict == "unclear" and not check.p_value < 0.05:
+        return ("The test found nothing, but with so few rows it could miss a large fault.",)
+    if verdict == "unclear":
+        return _filled(f"It may be chance, but {fault}.", fit, check)
+    after = words_of(fit, check).harm
+    if verdict == "handled":
+        if check.p_value >= 0.05:
+            return ("The robust errors do not assume this.",)
+        errors = "quasi-likelihood" if fit.quasi else "robust"
+        after = _HANDLED.get(kind, f"The {errors} errors allow for that.")
+    elif verdict == "minor":
+        after = "That is too small to matter much."
+        if kind in ("events", "influence", "vif"):
+            after = "That is no cause for alarm."
+    elif kind == "normality":
+        after = "Prediction intervals rely on normality."
+        after += (
+            " With this many rows, the tests of slopes hardly do."
+            if fit.df_residual >= 100
+            else " In a sample this small, the tests do too."
+        )
+    return _filled(f"{_opening(fault)}. {after}".rstrip(), fit, check)
+
+
+def advice(fit: Fit, check: Check) -> Text:
+    """The next step, for a check that warns."""
+    if not check.warns:
+        return ()
+    kind, steps = _kind(check), []
+    resample = say(
+        "take intervals from {how}", how=both("model.bootstrap()", "slopewise bootstrap")
+    )
+    if (
+        fit.squares
+        and fit.spreads[fit.design.outcome.name].two_valued
+        and kind in ("normality", "breusch_pagan", "reset", "curvature")
+    ):
+        return say("The outcome has two values, so use {how}.", how=FOR_TWO_VALUES)
+    if kind in ("outliers", "influence"):
+        steps.append(
+            say(
+                "see {how} and check the data for a mistake",
+                how=both("model.observations()", "slopewise check --observations"),
+            )
+        )
+    if kind == "leverage":
+        steps.append(say("merge any level that has one row with another, or fit fewer terms"))
+    if check.formula:
+        steps.append(say("try {formula}", formula=_typed(check.formula)))
+    if kind in ("breusch_pagan", "overdispersion"):
+        # HC3 is undefined where a row has leverage 1.
+        how = _errors("HC1" if check.numbers.get("pinned") else "HC3")
+        # Firth's penalty does not go with robust errors.
+        steps.append(resample if fit.specification.firth else say("refit with {how}", how=how))
+    elif kind == "normality":
+        steps.append(resample)
+    elif kind == "durbin_watson":
+        template = "name the column of groups in {how}, or add the trend over time to the formula"
+        steps.append(say(template, how=both("cluster=", "--cluster")))
+    elif kind == "events":
+        steps.append(say("fit fewer terms"))
+        if not fit.robust:
+            steps.append(say("refit with {how}", how=both("firth=True", "--firth")))
+    elif kind == "vif":
+        steps.append(say("combine the overlapping predictors into one"))
+    if not steps:
+        steps.append(say("look for a missing predictor, curve or interaction"))
+    first, *rest = joined(steps, ", or ")
+    return (_opening(str(first)), *rest, ".")
+
+
+def _typed(formula: str) -> Text:
+    if either := pasting.formula(formula):
+        return say("{formula:code}", formula=either)
+    template = "{python:code} in Python or {shell:code} in a shell"
+    return say(template, python=repr(formula), shell=pasting.argument(formula))
+
+
+def _errors(name: str) -> Text:
+    return both(f"se='{name}'", f"--se {name}")
+
+
+def warning_line(fit: Fit, checks: Sequence[Check]) -> list[Node]:
+    """One line on the gravest fault. A stray row or a wrong shape often causes the others."""
+    if not (serious := [check for check in checks if check.verdict == "serious"]):
+        return []
+    first: tuple[str, ...] = (
+        "events",
+        "influence",
+        "curvature",
+        "reset",
+        "breusch_pagan",
+        "outliers",
+    )
+    if any(check.reason == "skewed" for check in serious):
+        first = ("events", "breusch_pagan", "reset", "influence", "outliers")
+    worst = min(serious, key=lambda c: ((*first, c.name).index(c.name), c.order))
+    template = _REASONS.get(worst.reason) or _opening(words_of(fit, worst).fault) + "."
+    if worst.name == "durbin_watson":
+        template += " That matters if the rows are in order of time or of group."
+    more = say("For all the checks, run {how}.", how=both("model.check()", "slopewise check"))
+    step = () if worst.places and not worst.formula else advice(fit, worst)
+    return [Paragraph(joined([_filled(template, fit, worst), step, more]), "caution")]

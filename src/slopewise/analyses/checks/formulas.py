@@ -1,0 +1,64 @@
+"""Formulas to try next, made from the user's own."""
+
+from __future__ import annotations
+
+import re
+
+from slopewise.formula.design import Design, Term
+from slopewise.formula.syntax import Call, Expression, Name
+from slopewise.models.fit import Fit
+
+_SIDES = re.compile(r"""((?:`(?:\\.|[^`])*`|"[^"]*"|'[^']*'|[^~∼˜])*)[~∼˜](.*)""", re.DOTALL)
+_MOST_CROSSED = 5
+
+
+def _right(design: Design) -> str:
+    sides = _SIDES.fullmatch(design.formula)
+    assert sides is not None
+    return re.sub(r"\s*\n\s*", " ", sides[2].strip())
+
+
+def adding(design: Design, term: str) -> str:
+    return f"{design.outcome.name} ~ {_right(design)} + {term}"
+
+
+def with_power(design: Design, node: Expression, degree: int, polynomial: Call | None) -> str:
+    if polynomial is not None and polynomial.text in (right := _right(design)):
+        higher = right.replace(polynomial.text, f"poly({node.text}, {degree})")
+        return f"{design.outcome.name} ~ {higher}"
+    base = node.text if isinstance(node, Name | Call) else f"({node.text})"
+    return adding(design, f"I({base}^{degree})")
+
+
+def with_products(design: Design) -> str | None:
+    """For a small additive model, the same with every two-way interaction."""
+    terms = design.terms
+    if not 2 <= len(terms) <= _MOST_CROSSED or any(len(term.predictors) > 1 for term in terms):
+        return None
+    if any(len(term.predictors[0].variables) != 1 for term in terms):
+        return None
+    by_variable = {term.predictors[0].variables[0]: term.name for term in reversed(terms)}
+    names = list(by_variable.values())[::-1]
+    if len(names) < 2:
+        return None
+    return adding(design, ":".join(names) if len(names) == 2 else f"({' + '.join(names)})^2")
+
+
+def with_logged_outcome(fit: Fit) -> str | None:
+    design, outcome = fit.design, fit.design.outcome.node
+    if not (fit.link.straight and isinstance(outcome, Name)) or design.offsets:
+        return None
+    spread = fit.spreads[outcome.text]
+    # Over a narrow range a logarithm is nearly a straight line, and cures nothing.
+    if spread.two_valued or spread.low < 0 or spread.high < 3 * spread.low:
+        return None
+    return f"{'log' if spread.low else 'log1p'}({outcome.text}) ~ {_right(design)}"
+
+
+def without(design: Design, term: Term) -> str | None:
+    """The formula less a term, unless other terms are built on its variables."""
+    used = {name for node in term.predictors for name in node.variables}
+    others = (node for other in design.terms if other is not term for node in other.predictors)
+    if any(used.intersection(node.variables) for node in others):
+        return None
+    return f"{design.outcome.name} ~ {_right(design)} - {term.name}"

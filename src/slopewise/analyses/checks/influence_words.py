@@ -1,0 +1,122 @@
+"""Sentences about single rows: which matter most, and how well each is predicted when left out."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+
+from slopewise.analyses.checks.leaving_out import MovedSlope, Sensitivity
+from slopewise.document.nodes import Node, Paragraph, Text
+from slopewise.document.text import joined, say, series
+from slopewise.inference.units import Scaled
+from slopewise.models.fit import Fit
+from slopewise.wording.model import case_noun
+from slopewise.wording.outcome import outcome_words
+from slopewise.wording.phrases import few
+from slopewise.wording.vocabulary import Vocabulary
+
+
+def observation_notes(words: Vocabulary, scaled: Scaled, pinned: bool) -> list[Text]:
+    fit, notes = scaled.fit, [say("{row:code} is the place in the data, from 1.", row="row")]
+    if fit.counted:
+        notes.append(("The measures are those of one of a row's cases.",))
+    if (outcome := outcome_words(words, scaled)).link_scale:
+        template = (
+            "Fitted values are {responses} of {name}, and the deletion measures are one-step "
+            "approximations."
+        )
+        notes.append(say(template, responses=outcome.responses, name=outcome.modelled))
+    elif spread := outcome.spread:
+        notes.append(say("Fitted values and residuals are in {spread}s.", spread=spread))
+    if fit.perfect:
+        notes.append(("The fit is perfect, so no residual can be studentised.",))
+    elif pinned:
+        notes.append(("A row of leverage 1 has no deletion measures: the model needs it.",))
+    return [joined(notes)]
+
+
+def sensitivity_nodes(words: Vocabulary, found: Sensitivity, fit: Fit) -> list[Node]:
+    nodes = [_dropping(words, found, fit)] if found.rows else []
+    if found.pinned:
+        template = (
+            "Without a row of leverage 1, such as {places}, some coefficient has no estimate. "
+            "Such rows have no Cook's distance, and are not counted among the influential."
+        )
+        places = series([row.place for row in found.pinned], "or")
+        nodes.insert(0, Paragraph(say(template, places=places), "caution"))
+    return nodes
+
+
+def _dropping(words: Vocabulary, found: Sensitivity, fit: Fit) -> Node:
+    count = len(found.rows)
+    template = "the most influential {noun} ({places}; Cook's distance {largest})"
+    if count > 1:
+        template = "the {n} most influential {noun}s ({places}; Cook's distance up to {largest})"
+    places = [
+        place if times == 1 else place.replace("a case", f"{times} cases", 1)
+        for place, times in Counter(row.place for row in found.rows).items()
+    ]
+    noun = case_noun(fit)
+    rows = say(
+        template, n=str(count), noun=noun, places=series(places), largest=found.rows[0].value
+    )
+    if found.failed:
+        why = "" if fit.squares else ", as when the outcomes are separated"
+        template = f"Without {{rows}}, some coefficient could not be estimated at all{why}."
+    elif not found.changes:
+        template = (
+            "Dropping {rows} would change no conclusion: no slope would cross *p* = .05 or leave "
+            "its confidence interval."
+        )
+        return Paragraph(say(template, rows=rows))
+    else:
+        template = (
+            "Dropping {rows} would change a conclusion: {changes}. If the data are sound, report "
+            "the results both ways."
+        )
+    changes = few([_change(words, change) for change in found.changes], 3)
+    return Paragraph(say(template, rows=rows, changes=changes), "caution")
+
+
+def _change(words: Vocabulary, change: MovedSlope) -> Text:
+    column = words.design.columns[change.column]
+    left = not change.before.low <= change.after.value <= change.before.high
+    return say(
+        "the coefficient of {term} would go from {old} (*p* {old_p:=p}) to {new} (*p* {new_p:=p})"
+        + " and so leave its confidence interval" * left,
+        term=words.term(column) if words.has_labels() else column.name,
+        old=change.before.value,
+        old_p=change.before.p_value,
+        new=change.after.value,
+        new_p=change.after.p_value,
+    )
+
+
+def leave_one_out_nodes(
+    words: Vocabulary, scaled: Scaled, found: Mapping[str, float]
+) -> list[Node]:
+    fit = scaled.fit
+    if math.isnan(list(found.values())[-1]):
+        text = (
+            "Some row has leverage 1, as the only row of a level does, so the others cannot "
+            "predict it."
+        )
+        return [Paragraph((text,))]
+    outcome = outcome_words(words, scaled)
+    parts = [
+        say(
+            "When each {noun} is predicted from the others, {whose}*R*² goes from {own:bounded} to "
+            "{left_out:bounded}, and {errors}",
+            noun=case_noun(fit),
+            whose=outcome.whose,
+            own=found[fit.share_name],
+            left_out=found["loo_r_squared"],
+            errors=outcome.left_out(found),
+        )
+    ]
+    if found["loo_r_squared"] < 0:
+        parts.append(("So the model predicts new cases no better than one with no predictors.",))
+    if fit.clusters:
+        parts.append(("The rest of a row's cluster stays in, so a new cluster may fare worse.",))
+    return [Paragraph(joined(parts))]

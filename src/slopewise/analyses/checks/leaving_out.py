@@ -1,0 +1,156 @@
+"""The model without some of its rows: how it predicts each, and what hangs on the weightiest."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import cast
+
+import numpy as np
+
+from slopewise.analyses.coefficients.estimates import coefficients
+from slopewise.core.arrays import Floats
+from slopewise.core.data import Chunk, Coded, Source, Summary
+from slopewise.core.errors import SlopewiseError
+from slopewise.core.estimates import Estimate, Estimates, significant
+from slopewise.core.moments import weighted_sums
+from slopewise.core.rows import as_floats
+from slopewise.inference.units import Scaled, wald_coefficients
+from slopewise.models.fit import Fit
+from slopewise.models.fitting import fit_sample
+from slopewise.models.goodness import r_squared
+from slopewise.models.influence import Deletion, Row, Size
+from slopewise.models.passes.fitted import FittedSlab
+
+_ROWS_FOR_EACH_DROPPED = 10
+
+
+def left_out(scaled: Scaled) -> dict[str, float]:
+    """Measures of fit, each beside its value when every row is predicted from the others.
+
+    The latter are NaN if some row has leverage 1, since the others cannot predict it.
+    """
+    fit = scaled.fit
+    sums = fit.fold(partial(_errors, Size.of(fit)), lambda a, b: a + b, "leaving rows out")
+    assert fit.moments is not None
+    own, left_out = sums / fit.moments.weight
+    share, unit = r_squared(fit), scaled.response.scale
+    found = {
+        fit.share_name: share,
+        "loo_r_squared": 1 - 2 * sums[1, 2] / (fit.total_deviance or math.nan),
+    }
+    inside, outside = fit.prediction_errors(unit, own), fit.prediction_errors(unit, left_out)
+    for name, value in outside.items():
+        found |= {name: value} if name == "press" else {name: inside[name], f"loo_{name}": value}
+    return found
+
+
+def _errors(size: Size, fitted: FittedSlab) -> Floats:
+    """Squared errors, absolute errors and losses, with each row in and then left out."""
+    slab, own, deletion = fitted.slab, fitted.distribution, Deletion(size, fitted)
+    pull = deletion.leverage / deletion.rest * fitted.score / fitted.working_weights
+    eta = np.array([fitted.eta, fitted.eta - pull])
+    errors, loss = slab.y - own.link.mean(eta), own.loss(slab.y, eta) - own.unexplainable(slab.y)
+    within = 0 if slab.trials is None else own.variance(slab.y)  # Among the trials of a row.
+    return weighted_sums(np.stack([errors**2 + within, np.abs(errors), loss], 1), slab.weights)
+
+
+@dataclass(frozen=True)
+class MovedSlope:
+    column: int
+    before: Estimate
+    after: Estimate
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    rows: Sequence[Row]
+    """The fewest rows that change a conclusion or, if none do, all those that were tried."""
+    changes: Sequence[MovedSlope] = ()
+    failed: bool = False
+    """Whether the same coefficients cannot be estimated without these rows."""
+    pinned: Sequence[Row] = ()
+    """Some rows of leverage 1, which have no Cook's distance and so were not tried."""
+
+
+def sensitivity(scaled: Scaled, influential: Sequence[Row]) -> Sensitivity:
+    """Refit without the first row, the first two and so on, until some slope's test changes.
+
+    A slope that leaves its own confidence interval has changed too.
+    """
+    fit, before = scaled.fit, _tested(scaled)
+    rows = influential[: max(1, int(fit.df_residual) // _ROWS_FOR_EACH_DROPPED)]
+    for count in range(1, len(rows) + 1):
+        refit = _without(fit, rows[:count])
+        if refit is None:
+            return Sensitivity(rows[:count], failed=True)
+        after = _tested(replace(scaled, fit=refit))
+        old, new = (np.sign(each.estimate) * significant(each.p_value) for each in (before, after))
+        moved = (after.estimate < before.conf_low) | (after.estimate > before.conf_high)
+        changed = fit.basis.kept & ((old != new) | moved)
+        if columns := [int(j) for j in np.flatnonzero(changed) if j >= fit.design.intercept]:
+            return Sensitivity(rows[:count], [MovedSlope(j, before[j], after[j]) for j in columns])
+    return Sensitivity(rows)
+
+
+def _tested(scaled: Scaled) -> Estimates:
+    """With the p-values that the model prints, which under Firth's penalty are not Wald's."""
+    return coefficients(scaled) if scaled.fit.specification.firth else wald_coefficients(scaled)
+
+
+def _without(fit: Fit, rows: Sequence[Row]) -> Fit | None:
+    sample = fit.rows("a refit")
+    counts = sample.selection.screen.frequencies
+    column = counts or fit.design.outcome.node.variables[0]
+    source = _Lessened(sample.selection.source, column, counts is not None, rows)
+    selection = replace(sample.selection, source=cast("Source", source), whole=False)
+    try:
+        refit = fit_sample(fit.specification, replace(sample, selection=selection, slabs=()))
+    except SlopewiseError:
+        return None
+    return refit if refit.basis.rank == fit.basis.rank else None
+
+
+@dataclass(frozen=True)
+class _Lessened:
+    """A source's fold without some cases: their rows have a missing value, or a lower count."""
+
+    source: Source
+    column: str
+    counted: bool
+    rows: Sequence[Row]
+
+    @property
+    def remote(self) -> bool:
+        return self.source.remote
+
+    def fold(
+        self,
+        names: Sequence[str],
+        summarise: Callable[[Chunk], Summary],
+        merge: Callable[[Summary, Summary], Summary],
+    ) -> Summary:
+        lessened = partial(_lessened, self.column, self.counted, self.rows, summarise)
+        return self.source.fold(names, lessened, merge)
+
+
+def _lessened(
+    name: str,
+    counted: bool,
+    rows: Sequence[Row],
+    summarise: Callable[[Chunk], Summary],
+    chunk: Chunk,
+) -> Summary:
+    places = [row.index - chunk.start for row in rows if row.part == chunk.part]
+    if places := [place for place in places if 0 <= place < chunk.size]:
+        values, fewer = chunk.columns[name], np.bincount(places, minlength=chunk.size)
+        if counted:
+            values = as_floats(values) - fewer
+        elif isinstance(values, Coded):
+            values = replace(values, codes=np.where(fewer, -1, values.codes))
+        else:
+            values = np.where(fewer, np.nan, values)
+        chunk = replace(chunk, columns={**chunk.columns, name: values})
+    return summarise(chunk)

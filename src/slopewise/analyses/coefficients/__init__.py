@@ -1,0 +1,1 @@
+"""The coefficients and betas, the fit as a whole, and cautions on them."""

@@ -1,0 +1,196 @@
+"""What a reader should know before trusting a model's numbers. A clean model has nothing here."""
+
+from __future__ import annotations
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import compress
+from typing import get_args
+
+import numpy as np
+
+from slopewise.analyses.coefficients.estimates import coefficients
+from slopewise.analyses.coefficients.topics import Caution, Topic
+from slopewise.analyses.coefficients.values import MISSING_LABEL, about_the_values
+from slopewise.core.arrays import Floats
+from slopewise.core.estimates import Estimates, row_norms, significant
+from slopewise.formula.syntax import Name
+from slopewise.inference.dials import Dials
+from slopewise.inference.units import Scaled
+from slopewise.models.fit import Fit
+from slopewise.models.solving.solve import solve
+
+_FEW_CLUSTERS, _MANY_DROPPED, _FEW_ROWS, _HIGH_VIF = 30, 0.3, 5, 10
+
+
+def cautions(
+    scaled: Scaled, standard: Scaled | None, level: float, spoken: Collection[str] | None = None
+) -> list[Caution]:
+    """`spoken` names the betas that the reader sees, unless a table shows them all."""
+    fit = scaled.fit
+    found = [*_about_the_fit(fit), *_about_the_design(fit)]
+    if fit.sample is not None:
+        found += about_the_values(fit, standard is not None)
+    if (own := coefficients(scaled, level)).interval == "profile":
+        found += [Caution("profile_disagrees", names)] if (names := _torn(own)) else []
+    if standard is not None and fit.df_residual != 0 and not fit.perfect:
+        found += _about_the_betas(standard, level, scaled.standardized)
+        if spoken is not None and not scaled.standardized:
+            found = [shown for caution in found if (shown := _only_spoken(caution, spoken))]
+    return sorted(found, key=lambda caution: get_args(Topic).index(caution.topic))
+
+
+def _only_spoken(caution: Caution, spoken: Collection[str]) -> Caution | None:
+    if caution.topic not in ("interval_disagrees", "beta_beyond_one", "full_leverage"):
+        return caution if spoken or caution.topic not in ("skewed", "uncentred") else None
+    names = [name for name in caution.names if name in spoken]
+    return replace(caution, names=names) if names else None
+
+
+def about_the_estimates(fit: Fit, standard: Scaled | None, estimates: Estimates) -> list[Caution]:
+    """The cautions without which a table of coefficients would puzzle, at no cost in passes."""
+    topics = (
+        "no_df",
+        "constant_outcome",
+        "perfect",
+        "few_clusters",
+        "one_cluster",
+        "understated",
+        "idle_power",
+        "dependent",
+        "empty_column",
+        "labelled_factor",
+    )
+    found = [c for c in (*_about_the_fit(fit), *_about_the_design(fit)) if c.topic in topics]
+    return [*found, *(_about_the_intervals(standard, estimates) if standard else ())]
+
+
+def _about_the_intervals(standard: Scaled, betas: Estimates) -> Iterator[Caution]:
+    fit, names = standard.fit, np.array(standard.fit.design.names, object)
+    slopes = fit.basis.kept & (np.arange(len(names)) >= fit.design.intercept)
+    if (
+        (lost := slopes & np.isnan(betas.conf_low)).any()
+        and betas.interval == "robust"
+        and fit.df_residual
+        and not fit.clusters
+    ):
+        yield Caution("full_leverage", names[lost].tolist())
+    # The beta of a group's mean is its distance from the overall mean, which nothing else tests.
+    means = {
+        c.name for c in fit.design.columns if not c.numbers and all(k.dummy for k in c.contrasts)
+    }
+    torn = [name for name in _torn(betas) if name not in means]
+    if torn and betas.interval in ("robust", "normal"):
+        yield Caution("interval_disagrees", torn)
+    if not standard.centred:
+        yield Caution("uncentred")
+
+
+def _torn(estimates: Estimates) -> list[str]:
+    """The terms whose interval and p-value disagree about zero."""
+    rows = ((name, estimates[j]) for j, name in enumerate(estimates.keys["term"]))
+    known = ((name, e) for name, e in rows if not math.isnan(e.low + e.p_value))
+    return [name for name, e in known if e.spans_zero == significant(e.p_value, e.level)]
+
+
+def _about_the_fit(fit: Fit) -> Iterator[Caution]:
+    outcome = fit.design.outcome.name
+    if fit.df_residual == 0 and fit.squares:
+        yield Caution("no_df", numbers={"n": fit.n})
+    elif fit.squares and fit.spreads[outcome].sd == 0:
+        yield Caution("constant_outcome", [outcome])
+    elif fit.perfect:
+        yield Caution("perfect", [outcome])
+    elif fit.squares and fit.df_model > 1 and fit.n < _FEW_ROWS * fit.df_model:
+        yield Caution("few_rows", numbers={"n": fit.n, "slopes": fit.df_model})
+    if fit.squares and fit.spreads[outcome].two_valued and fit.n > 2:
+        yield Caution("two_valued_outcome", [outcome])
+    if fit.clusters and fit.clusters < _FEW_CLUSTERS:
+        yield Caution("few_clusters", numbers={"clusters": fit.clusters})
+    if (alone := fit.basis.unsupported() & fit.basis.kept).any():
+        yield Caution("one_cluster", list(compress(fit.design.names, alone)))
+    if fit.understated and not fit.perfect:
+        yield Caution("understated", fit.understated)
+    if (tally := fit.tally) and tally.incomplete > _MANY_DROPPED * tally.total:
+        yield Caution("many_dropped", numbers={"share": tally.incomplete / tally.total})
+
+
+def _about_the_design(fit: Fit) -> Iterator[Caution]:
+    design, basis = fit.design, fit.basis
+    empty = []
+    for j, direction in zip(np.flatnonzero(~basis.kept), basis.null_space.T, strict=True):
+        others = [
+            design.names[i] for i in np.flatnonzero(direction) if i != j and i >= design.intercept
+        ]
+        if others:
+            yield Caution("dependent", [design.names[j]], others=others)
+        else:
+            empty.append(design.names[j])
+    if empty:
+        yield Caution("empty_column", empty)
+    if design.idle_powers:
+        yield Caution("idle_power", design.idle_powers)
+    if not design.intercept and fit.squares:
+        yield Caution("no_intercept")
+    dials = Dials(fit)
+    users: dict[str, dict[str, None]] = defaultdict(dict)
+    subjects = [
+        *map(dials.subject, design.powers.bases.values()),
+        *(f.node for f in design.factors.values()),
+    ]
+    for node in subjects:
+        for name in node.variables:
+            users[name][node.text] = None
+    for name, texts in users.items():
+        if len(texts) > 1 and basis.kept.all():
+            yield Caution("shared_variable", list(texts), others=[name])
+    labelled = []
+    for factor in design.factors.values():
+        if (
+            isinstance(factor.node, Name)
+            and design.learned.variables[factor.node.name].kind == "labelled"
+        ):
+            labelled.append(factor.name)
+            if suspects := list(filter(MISSING_LABEL.search, factor.levels.labels)):
+                yield Caution("missing_level", [factor.name], others=suspects)
+    if labelled:
+        yield Caution("labelled_factor", labelled)
+
+
+def _about_the_betas(standard: Scaled, level: float, in_focus: bool) -> Iterator[Caution]:
+    fit, design = standard.fit, standard.fit.design
+    betas, names = coefficients(standard, level), np.array(design.names, object)
+    slopes = fit.basis.kept & (np.arange(len(names)) >= design.intercept)
+    plain = slopes & [
+        len(design.powers.of(c.numbers)) == 1 and not c.contrasts for c in design.columns
+    ]
+    in_sds = fit.link.straight and standard.method in ("variables", "columns")
+    if fit.moments is not None:
+        vif = np.where(plain, _main_effect_inflation(fit), 0)
+        if (high := vif > _HIGH_VIF).any():
+            yield Caution("collinear", names[high].tolist(), {"vif": float(np.nanmax(vif))})
+    if in_sds and (beyond := plain & (np.abs(betas.estimate) > 1 + 1e-9)).any():
+        yield Caution("beta_beyond_one", names[beyond].tolist(), {"products": design.has_products})
+    yield from _about_the_intervals(standard, betas)
+    binary = [text for text in design.powers.bases if fit.spreads[text].two_valued]
+    continuous = len(binary) < len(design.powers.bases)
+    if (
+        in_focus
+        and continuous
+        and standard.method not in ("two_sd", "y")
+        and (binary or design.factors)
+    ):
+        yield Caution("unlike_betas", [*design.factors, *binary])
+
+
+def _main_effect_inflation(fit: Fit) -> Floats:
+    """VIFs among the main effects alone, since products and powers overlap by construction."""
+    design, vif = fit.design, np.zeros(len(fit.design.columns))
+    degrees = [design.powers.degree(c.numbers) + len(c.contrasts) for c in design.columns]
+    main = np.flatnonzero(fit.basis.kept & (np.array(degrees) <= 1))
+    if design.intercept:
+        rows = fit.compressed[:, [*main, -1]]
+        vif[main] = (row_norms(rows[1:, :-1].T) * row_norms(solve(rows).inverse)) ** 2
+    return vif

@@ -1,0 +1,68 @@
+"""The forest figure, which sets a model's coefficients beside each other."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from slopewise.analyses.coefficients.estimates import coefficients
+from slopewise.analyses.drawing.scene import Scene, require_at_most
+from slopewise.core.errors import SlopewiseError
+from slopewise.document import figures as f
+from slopewise.document.nodes import Number
+from slopewise.document.text import joined, plain, say
+from slopewise.inference.agenda import is_crossed
+from slopewise.inference.units import exponentiated
+from slopewise.wording.model import beta_interval_note, standardising
+from slopewise.wording.outcome import outcome_words
+from slopewise.wording.phrases import few
+
+_MOST_ROWS = 40
+_INTERVALS = {"profile": ", from the profile likelihood", "wald": ", by Wald's method"}
+
+
+def forest(scene: Scene, names: Sequence[str]) -> f.Figure:
+    """Betas or, under a curved link, ratios in the model's own units."""
+    require_at_most(0, names, "forest")
+    fit, words, design = scene.fit, scene.words, scene.fit.design
+    scaled = scene.standard if fit.link.straight else scene.scaled
+    rows = np.flatnonzero(fit.basis.kept)
+    rows = rows[rows >= design.intercept]
+    if scaled is None or not len(rows):
+        raise SlopewiseError(
+            "The forest figure needs a predictor and an outcome that both vary. Try 'checks'."
+        )
+    found, ratios = coefficients(scaled, scene.level), outcome_words(words, scaled).ratios
+    count, ratio = len(rows), scene.outcome.ratio_name.capitalize()
+    rows = np.sort(rows[np.argsort(-np.abs(found.statistic[rows]), kind="stable")[:_MOST_ROWS]])
+    shown = exponentiated(found) if ratios else found
+    terms = [words.term(design.columns[j]) for j in rows.tolist()]
+    values = shown.estimate[rows], shown.conf_low[rows], shown.conf_high[rows]
+    layers: list[f.Layer] = [f.Rule("x", float(ratios)), f.Intervals(range(len(rows)), *values)]
+    x = f.Axis(f"{ratio} (log scale)" if ratios else "Standardised coefficient (β)", log=ratios)
+    caption = (
+        f"{ratio}s for {scene.outcome.modelled}"
+        if ratios
+        else f"Standardised coefficients for {words.name(design.outcome.node)}"
+    )
+    per_unit = "Each is for one unit of its term, so their sizes depend on the units."
+    template = (
+        "Of {n:count} coefficients, these are the {k:count} with the largest test statistics."
+    )
+    how = _INTERVALS.get(found.interval, "") if "profile" in fit.offers else ""
+    note = [
+        f"Bars are {scene.confidence} intervals{how}." if np.isfinite(values[1]).any() else None,
+        standardising(scaled) if scaled.standardized else per_unit,
+        beta_interval_note(scaled) if scaled.standardized and not how else None,
+        "A term that is part of a product applies where the other parts are 0 in these units."
+        if is_crossed(design)
+        else None,
+        say(template, n=count, k=len(rows)) if count > len(rows) else None,
+    ]
+    spoken = [
+        say("{value} for {term}", value=Number(value, "ratio" if ratios else "fixed"), term=term)
+        for value, term in zip(values[0].tolist(), terms, strict=True)
+    ]
+    alt = f"Forest plot. {caption}: {plain(few(spoken, 12))}."
+    return f.Figure([f.Panel(x, f.Axis(levels=terms), layers)], caption, alt, note=joined(note))

@@ -1,0 +1,114 @@
+"""Cautions that need a look at the values: likely codes for missing, and skew."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from slopewise.analyses.coefficients.topics import Caution
+from slopewise.core.arrays import Floats
+from slopewise.formula.levels import level_label
+from slopewise.formula.syntax import Component, Expression, Name
+from slopewise.models.fit import Fit
+from slopewise.models.passes.fitted import FittedSlab
+
+MISSING_LABEL = re.compile(
+    r"missing|refus|declin|don.?t know|no (answer|response)|not (applicable|answered|asked)|^n/?a$",
+    re.I,
+)
+_CODES = (-9999, -999, -99, -98, -88, -77, -9, -8, 77, 88, 97, 98, 99, 888, 998, 999, 9999, 99999)
+_HIGH_SKEW = 2
+
+
+@dataclass(frozen=True)
+class _Seen:
+    cubes: Floats
+    counts: Sequence[Floats]
+    """For each suspect variable, how often each of its possible codes occurs."""
+    low: Floats
+    high: Floats
+    """With `low`, the range of each suspect variable's other values."""
+
+    def merge(self, other: _Seen) -> _Seen:
+        counts = [a + b for a, b in zip(self.counts, other.counts, strict=True)]
+        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        return _Seen(self.cubes + other.cubes, counts, low, high)
+
+
+def about_the_values(fit: Fit, with_betas: bool) -> Iterator[Caution]:
+    design, spreads = fit.design, fit.spreads
+    outcome = [design.outcome.node] if fit.link.straight else []
+    inputs = design.inputs | {n.text: n for node in outcome for n in design.inputs_of(node)}
+    names = [node for node in inputs.values() if isinstance(node, Name)]
+    suspects = [(node, codes) for node in names if (codes := _possible_codes(fit, node))]
+    shaped = [
+        node
+        for node in ([*design.powers.bases.values(), *outcome] if with_betas else [])
+        if spreads[node.text].sd > 0
+        and not (spreads[node.text].two_valued or isinstance(node, Component))
+    ]
+    if not suspects and not shaped:
+        return
+    centred = [(node, spreads[node.text].mean) for node in shaped]
+    seen = fit.fold(partial(_look, centred, suspects), _Seen.merge, lean=True)
+    flagged = set()
+    for i, (node, codes) in enumerate(suspects):
+        counts = dict(zip(codes, seen.counts[i].tolist(), strict=True))
+        if caution := _missing_codes(fit, node, counts, seen.low[i], seen.high[i]):
+            flagged.add(node.text)
+            yield caution
+    assert fit.moments is not None
+    skews = seen.cubes / fit.moments.weight / np.array([spreads[n.text].sd for n in shaped]) ** 3
+    skewed = [n.text for n, skew in zip(shaped, skews, strict=True) if abs(skew) > _HIGH_SKEW]
+    if skewed := [text for text in skewed if text not in flagged]:
+        yield Caution("skewed", skewed)
+
+
+def _possible_codes(fit: Fit, node: Name) -> list[float]:
+    """Values labelled as missing and, if the range ends in a usual code, all of those."""
+    spread, variable = fit.spreads[node.text], fit.design.learned.variables[node.name]
+    labelled = [c for c, label in variable.value_labels.items() if MISSING_LABEL.search(label)]
+    usual = _CODES if spread.low in _CODES or spread.high in _CODES else ()
+    return sorted(code for code in {*usual, *labelled} if not spread.excludes(code))
+
+
+def _missing_codes(
+    fit: Fit, node: Name, counts: dict[float, float], low: float, high: float
+) -> Caution | None:
+    labels = fit.design.learned.variables[node.name].value_labels
+    spellings = {}
+    for code in (code for code, count in counts.items() if count):
+        # A negative value among positive ones need not be so far off to be suspect.
+        gap = max(low - code, code - high) * (4 if code < 0 <= low else 1)
+        if MISSING_LABEL.search(label := labels.get(code, "")):
+            spellings[code] = label
+        elif gap > high - low > 0:
+            spellings[code] = level_label(float(code))
+    if not spellings or low > high:
+        return None
+    numbers = {"count": sum(counts[code] for code in spellings), "low": low, "high": high}
+    return Caution("missing_code", [node.text], numbers, list(spellings.values()))
+
+
+def _look(
+    centred: Sequence[tuple[Expression, float]],
+    suspects: Sequence[tuple[Name, list[float]]],
+    fitted: FittedSlab,
+) -> _Seen:
+    slab = fitted.slab
+    cubes, counts, ends = np.zeros(len(centred)), [], np.zeros((2, len(suspects)))
+    for i, (node, mean) in enumerate(centred):
+        deviations = slab.scope.numbers(node) - mean
+        weighted = deviations if slab.weights is None else deviations * slab.weights
+        cubes[i] = np.dot(deviations * deviations, weighted)
+    for i, (node, codes) in enumerate(suspects):
+        values = slab.scope.numbers(node)
+        matches = values == np.array(codes)[:, None]
+        rest = values[~matches.any(axis=0)]
+        counts.append(matches.sum(axis=1, dtype=float))
+        ends[:, i] = rest.min(initial=np.inf), rest.max(initial=-np.inf)
+    return _Seen(cubes, counts, ends[0], ends[1])

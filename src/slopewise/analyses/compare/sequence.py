@@ -1,0 +1,138 @@
+"""Models of one outcome side by side, with a test of each step between nested ones."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+from slopewise.analyses.compare.common_rows import on_common_rows
+from slopewise.analyses.compare.derived_nesting import derived_nesting
+from slopewise.analyses.compare.nesting import Nesting, nesting
+from slopewise.core.estimates import JointTest
+from slopewise.inference.submodels import Loss, Submodels
+from slopewise.inference.units import Scaled, mean_centred, standardize
+from slopewise.models.fit import Fit
+from slopewise.models.goodness import adjusted_r_squared, information_criteria, r_squared
+
+
+@dataclass(frozen=True)
+class Increment:
+    """The step to a model from the one before it, where one is nested in the other."""
+
+    nesting: Nesting
+    grows: bool
+    gain: float
+    """The R² that the larger model has over the smaller."""
+    loss: Loss
+    test: JointTest
+    """As in R, an F test takes its error from the largest model of a nested sequence."""
+    step_test: JointTest
+    """With the error of this step's larger model, as in SPSS."""
+
+
+@dataclass(frozen=True)
+class Compared:
+    models: Sequence[Scaled]
+    """On their common rows, and from small to large if each is then nested in the next."""
+    order: Sequence[int]
+    """Where each model stood among those given."""
+    former_sizes: Sequence[float]
+    """How many rows each had before any refit."""
+    changes: Sequence[Increment | None]
+    """For each model but the first."""
+
+    @property
+    def fits(self) -> list[Fit]:
+        return [scaled.fit for scaled in self.models]
+
+    @property
+    def pools_error(self) -> bool:
+        """Whether some step is tested against a later model's residual variance."""
+        return any(c.test is not c.step_test for c in self.changes if c)
+
+    def criteria(self, name: str) -> list[float]:
+        """Each model's "aic" or "bic", in the outcome's own units unless all share others."""
+        scales = [scaled.outcome.scale for scaled in self.models]
+        shared = self.fits[0].link.straight and math.isclose(min(scales), max(scales))
+        shift = self.fits[0].n * math.log(scales[0]) if shared else 0.0
+        return [information_criteria(fit, fit.log_likelihood + shift)[name] for fit in self.fits]
+
+    def columns(self) -> dict[str, list[Any]]:
+        fits, changes = self.fits, [None, *self.changes]
+        second = (
+            {"adj_r_squared": [adjusted_r_squared(fit) for fit in fits]}
+            if fits[0].squares
+            else {"deviance": [fit.deviance for fit in fits]}
+        )
+        return {
+            "model": list(range(1, len(fits) + 1)),
+            "n": [None if math.isnan(fit.n) else int(fit.n) for fit in fits],
+            "r_squared": [r_squared(fit) for fit in fits],
+            **second,
+            "delta_r_squared": [c and (c.gain if c.grows else -c.gain) for c in changes],
+            "df": [c and int(c.test.df) for c in changes],
+            "statistic": [c and c.test.reported for c in changes],
+            "p_value": [c and c.test.p_value for c in changes],
+            **(
+                {
+                    "step_statistic": [c and c.step_test.reported for c in changes],
+                    "step_p_value": [c and c.step_test.p_value for c in changes],
+                }
+                if self.pools_error
+                else {}
+            ),
+            "aic": self.criteria("aic"),
+            "bic": self.criteria("bic"),
+        }
+
+
+def compare(given: Sequence[Scaled], reorder: bool = True) -> Compared:
+    fits = on_common_rows([scaled.fit for scaled in given])
+    order = list(range(len(fits)))
+    by_size = sorted(order, key=lambda i: fits[i].basis.rank)
+    step = cache(lambda a, b: _change(fits[a], fits[b]))
+    if reorder and all(step(*pair) for pair in pairwise(by_size)):
+        order = by_size
+    changes = [step(*pair) for pair in pairwise(order)]
+    largest = fits[order[-1]]
+    growing = [change for change in changes if change and change.grows]
+    estimated = (largest.squares and not largest.robust) or largest.quasi
+    if len(growing) == len(changes) and estimated and largest.scale > 0:
+        changes[:-1] = [_against(change, largest) for change in growing[:-1]]
+    return Compared(
+        [_in_units_of(given[i], fits[i]) for i in order],
+        order,
+        [given[i].fit.n for i in order],
+        changes,
+    )
+
+
+def _against(change: Increment, largest: Fit) -> Increment:
+    return replace(change, test=change.loss.test(largest))
+
+
+def _in_units_of(scaled: Scaled, fit: Fit) -> Scaled:
+    if fit is scaled.fit:
+        return scaled
+    if scaled.standardized:
+        return standardize(fit, scaled.method, scaled.interval)
+    return mean_centred(fit) if scaled.method == "centered" else Scaled(fit)
+
+
+def _change(before: Fit, after: Fit) -> Increment | None:
+    found = nesting(before, after) or nesting(after, before)
+    found = found or derived_nesting(before, after) or derived_nesting(after, before)
+    if found is None:
+        return None
+    smaller, larger = found.smaller, found.larger
+    df = larger.basis.rank - smaller.basis.rank
+    fall = smaller.deviance - larger.deviance if df else 0.0
+    restricted = larger.robust or larger.specification.firth
+    loss = Submodels(larger).loss(*found.restrictions()) if restricted else Loss(df, max(fall, 0))
+    gain = fall / larger.total_deviance if larger.total_deviance > 0 else math.nan
+    test = loss.test(larger)
+    return Increment(found, larger is after, gain, loss, test, test)

@@ -1,0 +1,1 @@
+"""A model's variables in the rows fitted."""

@@ -1,0 +1,1 @@
+"""Average marginal effects."""

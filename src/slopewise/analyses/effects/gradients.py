@@ -1,0 +1,216 @@
+"""How each row's prediction responds to a variable, summed over the rows in one pass.
+
+A vector of sums here is an effect's gradient in the coefficients, and then the effect itself.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from slopewise.core.arrays import Floats, Ints
+from slopewise.formula.design import Column, Design, Factor
+from slopewise.formula.encode import encode
+from slopewise.formula.evaluate import Scope
+from slopewise.formula.syntax import Expression
+from slopewise.inference.grid import complex_step
+from slopewise.models.fit import Fit
+from slopewise.models.passes.fitted import FittedSlab
+from slopewise.models.passes.slabs import Slab
+
+
+def average_gradients(fit: Fit, predictors: Sequence[Factor | Expression]) -> Floats:
+    """A row for each numeric variable, and for each level of a factor but the first."""
+    design = fit.design
+    places = _places(design)
+    effects: list[_Levels | _Switch | _Slope] = []
+    for found in predictors:
+        if isinstance(found, Factor):
+            effects.append(_Levels.of(design, found))
+        elif (spread := fit.spreads[found.text]).two_valued:
+            own = sorted({*places[found.text], *_decided_by(design, found)})
+            effects.append(_Switch(found, own, spread.low, spread.high))
+        else:
+            effects.append(_Slope(found, places[found.text]))
+    visit = partial(_sums, effects)
+    sums: Floats = fit.fold(visit, add, "average marginal effects")
+    assert fit.moments is not None
+    return sums / fit.moments.weight
+
+
+def _places(design: Design) -> dict[str, list[int]]:
+    """For each numeric variable, the columns that are computed from it."""
+    places = defaultdict(list)
+    for place, column in enumerate(design.columns):
+        for text in {found.text for node in column.numbers for found in design.inputs_of(node)}:
+            places[text].append(place)
+    return places
+
+
+def _decided_by(design: Design, node: Expression) -> list[int]:
+    """The columns of factors, such as `I(x > 0)`, that are computed from a variable."""
+    return [
+        place
+        for place, column in enumerate(design.columns)
+        if any(_holds(contrast.factor.node, node) for contrast in column.contrasts)
+    ]
+
+
+def _holds(outer: Expression, inner: Expression) -> bool:
+    return any(node.text == inner.text for node in outer.walk())
+
+
+class _Rows:
+    """A slab's predictions, with the sums that several effects share."""
+
+    def __init__(self, fitted: FittedSlab) -> None:
+        self.slab, self.eta, self.values = fitted.slab, fitted.eta, fitted.basis.values
+        self.design, self.link = self.slab.layout.design, fitted.distribution.link
+        self.weights = self.slab.weighted(np.ones(self.slab.size))
+        self.slopes = self.weights * self.link.slope(self.eta)
+        self.bends = self.weights * self.link.bend(self.eta)
+        self.bent_columns = self.slab.column_sums(self.bends)
+
+    def encoded(self, columns: Sequence[Column], scope: Scope | None = None) -> Floats:
+        return encode(columns, scope or self.slab.scope, self.slab.size)
+
+    def scope(self, given: Mapping[str, Any]) -> Scope:
+        return Scope(self.design.learned, self.slab.rows, given)
+
+
+def _sums(effects: Sequence[_Levels | _Switch | _Slope], fitted: FittedSlab) -> Floats:
+    rows = _Rows(fitted)
+    return np.vstack(
+        [np.empty((0, len(rows.values) + 1)), *(effect.sums(rows) for effect in effects)]
+    )
+
+
+@dataclass(frozen=True)
+class _Slope:
+    """The derivative of the prediction with respect to a variable."""
+
+    node: Expression
+    places: list[int]
+
+    def sums(self, rows: _Rows) -> Floats:
+        columns = [rows.design.columns[place] for place in self.places]
+        offsets = [node for node in rows.design.offsets if _holds(node, self.node)]
+        own, first = rows.values[self.places], columns[0]
+        plain = [node.text for node in first.numbers] == [self.node.text] and not first.contrasts
+        if plain and len(columns) == 1 and not offsets:
+            total = rows.slopes.sum()
+            sums: Floats = own[0] * np.append(rows.bent_columns, total)
+            sums[self.places] += total
+            return sums
+        inner = {n.text: n for c in columns for n in c.numbers if _holds(n, self.node)}
+        slopes = {text: self._derivative(rows, node) for text, node in inner.items()}
+        derivatives = np.array([_product_rule(rows, column, slopes) for column in columns])
+        change = np.dot(own, derivatives) + sum(self._derivative(rows, node) for node in offsets)
+        sums = np.append(rows.slab.column_sums(rows.bends * change), np.dot(rows.slopes, change))
+        sums[self.places] += np.dot(derivatives, rows.slopes)
+        return sums
+
+    def _derivative(self, rows: _Rows, node: Expression) -> Floats | float:
+        if node.text == self.node.text:
+            return 1.0
+        x = rows.slab.scope.numbers(self.node)
+        first, second = (
+            complex_step(lambda x: rows.scope({self.node.text: x}).numbers(node), x, step)
+            for step in (1e-30, 4e-30)
+        )
+        # Only an infinite slope, as of a square root at zero, depends on so small a step.
+        return np.where(np.isclose(first, second, rtol=1e-6, atol=1e-12), first, np.nan)
+
+
+def _product_rule(rows: _Rows, column: Column, slopes: Mapping[str, Floats | float]) -> Floats:
+    total = np.zeros(rows.slab.size)
+    for i, node in enumerate(column.numbers):
+        if node.text in slopes:
+            rest = Column("", column.numbers[:i] + column.numbers[i + 1 :], column.contrasts)
+            total += slopes[node.text] * rows.encoded([rest])[0]
+    return total
+
+
+@dataclass(frozen=True)
+class _Switch:
+    """The change in the prediction from one value of a variable to the other."""
+
+    node: Expression
+    places: list[int]
+    low: float
+    high: float
+
+    def sums(self, rows: _Rows) -> Floats:
+        return self._at(rows, self.high) - self._at(rows, self.low)
+
+    def _at(self, rows: _Rows, value: float) -> Floats:
+        slab, columns = rows.slab, [rows.design.columns[place] for place in self.places]
+        scope = rows.scope({self.node.text: np.full(slab.size, value)})
+        changed = rows.encoded(columns, scope)
+        eta = rows.eta + np.dot(rows.values[self.places], changed - rows.encoded(columns))
+        for node in rows.design.offsets:
+            eta += scope.numbers(node) - slab.scope.numbers(node)
+        slopes = rows.weights * rows.link.slope(eta)
+        sums = np.append(slab.column_sums(slopes), np.dot(rows.link.mean(eta), rows.weights))
+        sums[self.places] = np.dot(changed, slopes)
+        return sums
+
+
+@dataclass(frozen=True)
+class _Levels:
+    """The change in the prediction from a factor's first level to each other.
+
+    Each of the factor's columns is a contrast times a partner, which is 1 for a main effect.
+    """
+
+    node: Expression
+    places: list[int]
+    contrasts: Floats
+    """With a row for each level, and a column for each place."""
+    partners: list[Column]
+    partner_of: list[int]
+
+    @classmethod
+    def of(cls, design: Design, factor: Factor) -> _Levels:
+        places, contrasts, partner_of = [], [], []
+        partners: dict[object, tuple[int, Column]] = {}
+        for place, column in enumerate(design.columns):
+            for own in (c for c in column.contrasts if c.factor is factor):
+                rest = tuple(c for c in column.contrasts if c is not own)
+                key = (*(node.text for node in column.numbers), *rest)
+                found = partners.setdefault(key, (len(partners), Column("", column.numbers, rest)))
+                places.append(place)
+                contrasts.append(own.weights)
+                partner_of.append(found[0])
+        columns = [column for _, column in partners.values()]
+        return cls(factor.node, places, np.column_stack(contrasts), columns, partner_of)
+
+    def sums(self, rows: _Rows) -> Floats:
+        slab, partners = rows.slab, rows.encoded(self.partners)
+        sums: Floats = np.zeros((len(self.contrasts), len(rows.values) + 1))
+        if rows.link.straight:
+            sums[:, self.places] = self.contrasts * np.dot(partners, rows.weights)[self.partner_of]
+            sums[:, -1] = np.dot(sums[:, :-1], rows.values)
+            return sums[1:] - sums[:1]
+        membership = np.eye(len(partners))[self.partner_of]
+        by_level = np.dot(self.contrasts * rows.values[self.places], membership)
+        eta = np.dot(by_level, partners)
+        eta += rows.eta - eta[slab.scope.codes(self.node), np.arange(slab.size)]
+        slopes = rows.weights * rows.link.slope(eta)
+        others = np.setdiff1d(np.arange(len(rows.values)), self.places)
+        sums[:, others] = np.dot(slopes, _written(slab, others).T)
+        sums[:, self.places] = self.contrasts * np.dot(slopes, partners.T)[:, self.partner_of]
+        sums[:, -1] = np.dot(rows.link.mean(eta), rows.weights)
+        return sums[1:] - sums[:1]
+
+
+def _written(slab: Slab, places: Ints) -> Floats:
+    if not slab.sparse:
+        return slab.dense[places]
+    return encode([slab.layout.design.columns[place] for place in places], slab.scope, slab.size)

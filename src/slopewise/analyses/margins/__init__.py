@@ -1,0 +1,1 @@
+"""Marginal means, differences and contrasts."""

@@ -1,0 +1,18 @@
+"""Fitted values and residuals, in the units of the model's outcome."""
+
+from __future__ import annotations
+
+from slopewise.core.arrays import Floats
+from slopewise.inference.units import Scaled
+
+
+def fitted_values(scaled: Scaled) -> Floats:
+    fit, unit = scaled.fit, scaled.response
+    values: Floats = fit.collect(lambda slab: {"y": slab.fitted}, "fitted values")["y"]
+    return (values - unit.centre) / unit.scale
+
+
+def residuals(scaled: Scaled) -> Floats:
+    fit = scaled.fit
+    values: Floats = fit.collect(lambda slab: {"e": slab.residual}, "residuals")["e"]
+    return values / scaled.response.scale

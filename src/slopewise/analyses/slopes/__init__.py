@@ -1,0 +1,1 @@
+"""Simple slopes and Johnson-Neyman regions."""

@@ -1,0 +1,83 @@
+"""Tests of linear hypotheses about the coefficients, one by one and together."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from slopewise.analyses.coefficients.beta_intervals import beta_covariance
+from slopewise.analyses.terms.hypothesis_syntax import Hypothesis, parse_hypotheses
+from slopewise.core.arrays import Floats
+from slopewise.core.errors import SlopewiseError, listed, quoted
+from slopewise.core.estimates import Estimates, JointTest, row_norms
+from slopewise.inference.units import Scaled
+from slopewise.models.basis import Basis
+
+
+@dataclass(frozen=True)
+class Tested:
+    scaled: Scaled
+    hypotheses: Sequence[Hypothesis]
+    estimates: Estimates
+    """Of each left side less its right side."""
+    joint: JointTest
+    contradictory: bool
+    """Whether no coefficients could make all the hypotheses true."""
+
+
+def hypothesis_tests(scaled: Scaled, texts: Sequence[object], level: float = 0.95) -> Tested:
+    hypotheses = [found for text in texts for found in parse_hypotheses(text, scaled.fit.design)]
+    if not hypotheses:
+        raise SlopewiseError("Give at least one hypothesis, such as 'a = b'.")
+    weights = np.array([hypothesis.weights for hypothesis in hypotheses])
+    rows, plus, own = weights[:, :-1], weights[:, -1], scaled.basis
+    for position in np.flatnonzero(~own.estimable(rows)):
+        raise _inestimable(scaled, hypotheses[position])
+    count = len(rows)
+    root = own.spread(rows) if scaled.interval == "classical" else _beta_root(scaled, rows)
+    sides = Basis(
+        rows @ own.values + plus,
+        np.ones(count, bool),
+        np.empty((count, 0)),
+        root,
+        1.0,
+        own.df_residual,
+    )
+    estimates = sides.wald(np.eye(count), level).keyed({"hypothesis": [h.text for h in hypotheses]})
+    with np.errstate(over="ignore"):
+        joint, df = sides.joint(np.eye(count)), _rank(rows)
+    contradictory = _rank(weights) > df
+    if contradictory or joint.df != df:
+        joint = JointTest(math.nan, df, own.df_residual)
+    return Tested(scaled, hypotheses, estimates, joint, contradictory)
+
+
+def _beta_root(scaled: Scaled, rows: Floats) -> Floats:
+    """A root of the covariance of combinations of betas, with NaN in any row that has none."""
+    covariance = beta_covariance(scaled, rows)
+    errors = np.sqrt(covariance.diagonal())
+    sizes = np.where(errors > 0, errors, 1)
+    variances, axes = np.linalg.eigh(np.nan_to_num(covariance) / np.outer(sizes, sizes))
+    # A redundant hypothesis leaves only rounding, which must not pass for information.
+    root: Floats = errors[:, None] * axes * np.sqrt(np.where(variances > 1e-12, variances, 0))
+    return root
+
+
+def _rank(rows: Floats) -> int:
+    used = rows[:, rows.any(axis=0)]
+    used = used / np.abs(used).max(axis=0)
+    return int(np.linalg.matrix_rank(used / row_norms(used)[:, None], tol=1e-10))
+
+
+def _inestimable(scaled: Scaled, hypothesis: Hypothesis) -> SlopewiseError:
+    null_space, names = scaled.fit.basis.null_space, scaled.fit.design.names
+    leaking = hypothesis.weights[:-1] @ scaled.basis.null_space != 0
+    involved = [names[j] for j in np.flatnonzero(null_space[:, leaking].any(axis=1))]
+    cause = "cannot be told apart" if len(involved) > 1 else "has no rows to be estimated from"
+    return SlopewiseError(
+        f"{quoted(hypothesis.text)} cannot be tested, because {listed(involved)} {cause}. Leave "
+        "out the redundant term, or merge the levels of an empty cell."
+    )

@@ -1,1 +1,0 @@
-"""Free functions of a fit. They return numbers and findings, never sentences."""

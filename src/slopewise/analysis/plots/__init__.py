@@ -1,1 +1,0 @@
-"""The numbers behind figures: a bounded sample of the rows, and predictions along a variable."""

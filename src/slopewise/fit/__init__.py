@@ -1,1 +1,0 @@
-"""Least squares, reweighted least squares and their covariances."""

@@ -1,0 +1,1 @@
+"""Units, imagined cases and restrictions: what every analysis asks of a fit."""

@@ -1,0 +1,71 @@
+"""What a fit loses when it is restricted, which is the one quantity behind every nested test."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from slopewise.core.arrays import Floats
+from slopewise.core.estimates import JointTest, row_norms
+from slopewise.models.fit import Fit, Restricted
+
+
+@dataclass(frozen=True)
+class Loss:
+    """The cost of some restrictions. One loss less another tests the further restrictions."""
+
+    df: int = 0
+    deviance: float = 0.0
+    wald: float = 0.0
+    """The Wald chi-squared, where the errors are robust."""
+
+    def __sub__(self, other: Loss) -> Loss:
+        rises = np.maximum([self.deviance - other.deviance, self.wald - other.wald], 0)
+        return Loss(self.df - other.df, *rises.tolist())
+
+    def test(self, fit: Fit) -> JointTest:
+        """F, the likelihood ratio or, with robust errors, Wald's test."""
+        scale = 1.0 if fit.robust else fit.scale
+        total = self.wald if fit.robust else self.deviance
+        statistic = total / self.df / scale if self.df and scale else math.nan
+        return JointTest(statistic, self.df, fit.basis.df_residual)
+
+
+def testable(null_space: Floats, rows: Floats) -> Floats:
+    """The combinations of independent restrictions that the data can speak to."""
+    leaks = rows @ null_space
+    leaks[np.abs(leaks) <= 1e-7 * (np.abs(rows) @ np.abs(null_space))] = 0
+    leaking = leaks.any(axis=1)
+    if not leaking.any():
+        return rows
+    leaks = leaks[leaking][:, leaks.any(axis=0)]
+    # Rescale both ways, so that the rank owes nothing to the variables' units.
+    leaks /= row_norms(leaks.T)
+    sizes = row_norms(leaks)[:, None]
+    left, singular, _ = np.linalg.svd(leaks / sizes)
+    sound = left[:, int((singular > 1e-7).sum()) :].T
+    return np.vstack([rows[~leaking], sound @ (rows[leaking] / sizes)])
+
+
+class Submodels:
+    """The models inside a fit. Each is named by independent restrictions, `rows · b + plus = 0`."""
+
+    def __init__(self, fit: Fit) -> None:
+        self.fit = fit
+
+    def loss(self, rows: Floats, plus: Floats | float = 0.0) -> Loss:
+        fit, count = self.fit, len(rows)
+        if not count:
+            return Loss()
+        if not fit.robust:
+            return Loss(count, self.deviance_lost(rows, plus))
+        # A refit that no test would use is worth making only if it is free.
+        deviance = self.deviance_lost(rows, plus) if fit.squares else math.nan
+        return Loss(count, deviance, fit.basis.joint(rows, plus).statistic * count)
+
+    @cached_property
+    def deviance_lost(self) -> Restricted:
+        return self.fit.restricted()

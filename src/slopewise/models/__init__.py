@@ -1,0 +1,1 @@
+"""Kinds of model, and the contracts through which every analysis sees them."""

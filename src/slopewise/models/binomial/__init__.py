@@ -1,0 +1,5 @@
+"""The logistic model."""
+
+from slopewise.models.binomial.kind import LogisticFit
+
+KIND = LogisticFit

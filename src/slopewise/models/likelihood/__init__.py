@@ -1,0 +1,1 @@
+"""What all the models that are fitted by reweighting share."""

@@ -1,0 +1,70 @@
+"""Whether rows of counts vary more than their distribution allows, and the errors if they do."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from operator import add
+from typing import TypeVar
+
+import numpy as np
+
+from slopewise.core.arrays import Floats
+from slopewise.core.moments import weighted_sums
+from slopewise.core.tails import chi_squared_p_value
+from slopewise.models.fit import Dispersion, Fit
+from slopewise.models.passes.fitted import FittedSlab
+
+_SPARSE = 0.2
+"""The share by which the variance of Pearson's statistic may exceed that of a χ². At this much,
+the 5% test fires on about 7% of correct models."""
+
+
+Counted = TypeVar("Counted", bound=Fit)
+
+
+def with_dispersion(fit: Counted) -> Counted:
+    """Measure the dispersion and, where the rule calls for it, make the errors quasi ones."""
+    if fit.df_residual <= 0:
+        return fit
+    fit = replace(fit, dispersion=_dispersion(fit))
+    if not fit.quasi:
+        return fit
+    basis = replace(fit.basis, meat=math.sqrt(fit.scale), df_residual=fit.df_residual)
+    return replace(fit, basis=basis)
+
+
+def _dispersion(fit: Fit) -> Dispersion:
+    sums, df = fit.fold(_sums, add, lean=True), fit.df_residual
+    (statistic, skews, *score), absorbed = sums[:5].tolist(), sums[5:] @ fit.basis.whitening
+    p_value = chi_squared_p_value(statistic, df)
+    # Small counts add to the statistic's variance, less what fitting takes up (Osius and Rojek).
+    sparse = bool(skews - absorbed @ absorbed > _SPARSE * 2 * df)
+    if sparse:
+        p_value = max(p_value, _score_p_value(*score))
+    return Dispersion(statistic, df, p_value, sparse)
+
+
+def _sums(fitted: FittedSlab) -> Floats:
+    slab, variance = fitted.slab, np.maximum(fitted.case_weights, 1e-200)
+    residual, skew = slab.for_one_case(fitted.score), fitted.distribution.skew(fitted.fitted)
+    pairs = 1.0 if slab.trials is None else 1 - 1 / slab.trials
+    parts = [
+        residual**2 / variance,
+        skew**2 / variance,
+        # Each of these has mean zero however small the count, and one event alone adds nothing.
+        residual**2 - skew * residual - variance,
+        2 * variance**2 * pairs,
+        4 * variance**2 * (skew**2 + 2 * variance) * pairs,
+    ]
+    copies = 1 if slab.copies is None else slab.copies
+    return np.append(weighted_sums(np.array(parts), slab.copies), slab.column_sums(skew * copies))
+
+
+def _score_p_value(total: float, variance: float, third: float) -> float:
+    """The score test of extra variation, against the χ² that has its first three cumulants."""
+    if not third > 0:
+        return 1.0
+    scale = third / (4 * variance)
+    df = variance / (2 * scale**2)
+    return chi_squared_p_value(df + total / scale, df)

@@ -1,0 +1,131 @@
+"""The likelihood at one point: its height, slope and curvature, from one pass."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from slopewise.core.arrays import Floats
+from slopewise.core.errors import SlopewiseError
+from slopewise.core.moments import Products, weighted_sums
+from slopewise.models.distribution import CERTAIN, Distribution
+from slopewise.models.passes.sample import Sample
+from slopewise.models.passes.slabs import Slab
+from slopewise.models.solving.solve import Solution, solve
+
+MOST_STEPS = 200
+
+
+@dataclass(frozen=True)
+class Maximum:
+    values: Floats
+    inverse: Floats
+    """A root of the inverse information."""
+    loss: float
+    """Minus the log-likelihood, without its constant, and with Firth's penalty if there is one."""
+    score: Floats
+    """The slope of the log-likelihood, which is zero but for the directions held fixed."""
+
+
+class NoMaximumError(SlopewiseError):
+    """The likelihood has no maximum, or it was not found."""
+
+
+def not_converged() -> NoMaximumError:
+    return NoMaximumError(
+        "The fit did not converge. Look for wild values among the predictors and "
+        "offsets, merge levels that have few rows, or simplify the model."
+    )
+
+
+@dataclass(frozen=True)
+class Point:
+    loss: float
+    score: Floats
+    curvature: Any
+    """The `Products` or `Moments` of the columns under the working weights."""
+    moved: float
+    """The most that the step to this point changed the eta of a row that is not certain."""
+    reach: float
+    """The same, over all the rows."""
+
+    def merge(self, other: Point) -> Point:
+        curvature = self.curvature.merge(other.curvature)
+        moved, reach = max(self.moved, other.moved), max(self.reach, other.reach)
+        return Point(self.loss + other.loss, self.score + other.score, curvature, moved, reach)
+
+    def compressed(self, intercept: bool) -> Floats:
+        """A few rows whose cross-products are the information."""
+        found = self.curvature
+        rows: Floats = (found.moments() if isinstance(found, Products) else found).compressed(
+            intercept
+        )
+        return rows
+
+
+def evaluate(
+    sample: Sample, values: Floats, step: Floats, careful: bool, floor: float = 0.0
+) -> Point:
+    """The likelihood at `values`, reached by `step`. No row's variance counts as below `floor`."""
+    visit = partial(_point, sample.distribution, values, step, careful, floor)
+    return sample.fold(visit, Point.merge, lean=not careful)
+
+
+def _point(
+    distribution: Distribution,
+    values: Floats,
+    step: Floats,
+    careful: bool,
+    floor: float,
+    slab: Slab,
+) -> Point:
+    eta = slab.eta(values)
+    loss, residual, variance = distribution.parts(slab.y, eta)
+    if floor:
+        np.maximum(variance, floor, out=variance)
+    if slab.weights is not None:
+        residual *= slab.weights
+        variance *= slab.weights
+    return Point(
+        float(weighted_sums(loss, slab.weights)),
+        slab.column_sums(residual),
+        slab.moments([], variance) if careful else _products(slab, variance),
+        *(_moves(eta, slab.times(step)) if step.any() else (0.0, 0.0)),
+    )
+
+
+def _products(slab: Slab, weights: Floats) -> Products:
+    """As `Slab.products`, without the sweeps that centre the columns where they are not needed."""
+    if not slab.sparse and slab.layout.design.intercept:
+        scaled = slab.dense * np.sqrt(weights)
+        raw = np.dot(scaled, scaled.T)
+        means = raw[0, 1:] / raw[0, 0]
+        centred = raw[1:, 1:] - np.outer(means, raw[0, 1:])
+        if (raw.diagonal()[1:] <= 1e3 * centred.diagonal()).all():
+            return Products(slab.rows.cases, float(raw[0, 0]), means, centred)
+    return slab.products([], weights)
+
+
+def _moves(eta: Floats, change: Floats) -> tuple[float, float]:
+    size = np.abs(change)
+    if not (reach := float(size.max())) < math.inf:
+        return math.inf, math.inf
+    if max(eta.max(), -eta.min()) <= CERTAIN:
+        return reach, reach
+    return float(size.max(initial=0, where=np.abs(eta) - size <= CERTAIN)), reach
+
+
+def factorised(rows: Floats) -> Solution:
+    """The rank and inverse of compressed rows that have no response."""
+    padded = np.zeros((len(rows) + 1, rows.shape[1] + 1))
+    padded[:-1, :-1] = rows
+    return solve(padded)
+
+
+def shrinkage(moved: float) -> float:
+    """By how much to shorten a step that went too far. A wild one needs more than halving."""
+    return min(0.5, max(moved, 1.0) ** -0.5 * 2)

@@ -1,0 +1,121 @@
+"""Refuse a likelihood that has no maximum, and name the terms and levels that are the cause."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from slopewise.core.arrays import Floats, Ints
+from slopewise.core.errors import listed, quoted
+from slopewise.core.groups import GroupSums
+from slopewise.formula.design import Design, Factor, Term
+from slopewise.models.likelihood.direction_search import Search
+from slopewise.models.likelihood.point import NoMaximumError
+from slopewise.models.passes.sample import Sample
+from slopewise.models.passes.slabs import Slab
+
+_MOST_PRUNED, _MOST_CAUSES, _MOST_CELLS, _MOST_NAMES = 16, 3, 6, 8
+
+
+def refuse_separation(sample: Sample, free: Floats, careful: bool) -> None:
+    """Raise an error if some combination of the columns of `free` separates the outcomes."""
+    search, design = Search(sample, careful), sample.layout.design
+    terms, causes = list(design.terms), list[str]()
+    while len(causes) < _MOST_CAUSES:
+        direction = search.direction(_within(design, free, terms))
+        if direction is None:
+            break
+        culprits = _fewest(search, free, terms, direction)
+        complete = search.direction(_within(design, free, culprits), complete=True) is not None
+        causes.append(_cause(sample, culprits, complete))
+        terms = [term for term in terms if term not in culprits]
+        if not culprits:
+            break
+    if causes:
+        raise NoMaximumError(" ".join([*causes, sample.distribution.runaway]))
+
+
+def _within(design: Design, free: Floats, terms: Sequence[Term]) -> Floats:
+    """The columns of `free` that belong to the intercept or to some terms."""
+    columns = [*range(design.intercept), *(column for term in terms for column in term.columns)]
+    return free[:, np.isin(np.abs(free).argmax(axis=0), columns)]
+
+
+def _fewest(search: Search, free: Floats, terms: Sequence[Term], direction: Floats) -> list[Term]:
+    """Terms that are enough to separate, with none to spare unless there are very many."""
+    design = search.sample.layout.design
+
+    def enough(some: Sequence[Term]) -> bool:
+        return search.direction(_within(design, free, some)) is not None
+
+    def part(term: Term) -> float:
+        return float(np.std(search.typical[:, term.columns] @ direction[term.columns]))
+
+    ranked = sorted((t for t in terms if direction[t.columns].any()), key=part, reverse=True)
+    count = 1
+    while count < len(ranked) and not enough(ranked[:count]):
+        count *= 2
+    needed = ranked[:count]
+    for term in needed[::-1] if len(needed) <= _MOST_PRUNED else ():
+        if enough(rest := [other for other in needed if other is not term]):
+            needed = rest
+    return [term for term in terms if term in needed]
+
+
+def _cause(sample: Sample, terms: Sequence[Term], complete: bool) -> str:
+    outcome = quoted(sample.layout.design.outcome.name)
+    if not terms:
+        return f"Complete separation: {outcome} has the same result every time."
+    *others, last = (term.name for term in terms)
+    subject = f"{quoted(last)} predicts"
+    if others:
+        names = listed([*others, last], _MOST_NAMES)
+        if len(others) < _MOST_NAMES:
+            names = f"{listed(others)} and {quoted(last)}"
+        subject = f"{names} together predict"
+    kind, rows = ("Complete", "every row") if complete else ("Quasi-complete", "some rows")
+    return f"{kind} separation: {subject} {outcome} perfectly in {rows}{_cells(sample, terms)}."
+
+
+def _cells(sample: Sample, terms: Sequence[Term]) -> str:
+    """Name the levels, or the combinations of levels, that have only one outcome."""
+    design = sample.layout.design
+    texts = list(dict.fromkeys(node.text for term in terms for node in term.predictors))
+    factors = [design.factors[text] for text in texts if text in design.factors]
+    if len(factors) < len(texts) or math.prod(len(factor.levels) for factor in factors) > 1e15:
+        return ""
+    cells, (events, others) = sample.fold(
+        partial(_outcomes, sample.distribution.ceiling, factors), GroupSums.merge
+    ).totals()
+    levels = design.outcome.levels
+    clauses = []
+    for absent, index in ((events, 0), (others, 1)):
+        value = quoted(levels.labels[index]) if levels else sample.distribution.extremes[index]
+        if (pure := cells[absent == 0]).size:
+            clauses.append(f"always {value} where {_places(factors, pure)}")
+    return f" (it is {'; and '.join(clauses)})" if clauses else ""
+
+
+def _places(factors: Sequence[Factor], cells: Ints) -> str:
+    """As in "'g' is 'a' or 'b'", or "'g' is 'a' and 'h' is 'u', or 'g' is 'b' and 'h' is 'v'"."""
+    codes = np.unravel_index(cells[:_MOST_CELLS], [len(factor.levels) for factor in factors])
+    places = [
+        " and ".join(
+            f"{quoted(factor.name)} is " * (len(factors) > 1 or not row)
+            + quoted(factor.levels.labels[own[row]])
+            for factor, own in zip(factors, codes, strict=True)
+        )
+        for row in range(len(codes[0]))
+    ]
+    if len(cells) > _MOST_CELLS:
+        places.append(f"any of {len(cells) - _MOST_CELLS:,} more")
+    return (", or " if len(factors) > 1 else " or ").join(places)
+
+
+def _outcomes(ceiling: float, factors: Sequence[Factor], slab: Slab) -> GroupSums:
+    codes = [slab.scope.codes(factor.node) for factor in factors]
+    cells = np.ravel_multi_index(codes, [len(factor.levels) for factor in factors])
+    return GroupSums.of(cells, np.array([slab.y > 0, slab.y < ceiling], float))

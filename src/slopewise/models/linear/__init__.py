@@ -1,0 +1,5 @@
+"""The linear model."""
+
+from slopewise.models.linear.kind import LinearFit
+
+KIND = LinearFit

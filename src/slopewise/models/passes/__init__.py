@@ -1,0 +1,1 @@
+"""Passes over the rows, a slab at a time."""

@@ -1,0 +1,60 @@
+"""A slab with what a fit says of its rows."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from slopewise.core.arrays import Floats
+from slopewise.models.basis import Basis
+from slopewise.models.distribution import Distribution
+from slopewise.models.passes.slabs import Slab
+
+
+class FittedSlab:
+    def __init__(self, slab: Slab, distribution: Distribution, basis: Basis) -> None:
+        self.slab, self.distribution, self.basis = slab, distribution, basis
+        self.explained = slab.times(basis.values)
+        self.eta = self.explained if slab.offset is None else self.explained + slab.offset
+        self._whitened: Floats | None = None
+
+    @property
+    def fitted(self) -> Floats:
+        return self.distribution.link.mean(self.eta)
+
+    @property
+    def residual(self) -> Floats:
+        return self.slab.y - self.fitted
+
+    @property
+    def score(self) -> Floats:
+        """Times x, this is a row's part of the estimating equation."""
+        return self.slab.weighted(self.distribution.score(self.slab.y, self.eta))
+
+    @property
+    def working_weights(self) -> Floats:
+        return self.slab.weighted(self.distribution.information(self.eta))
+
+    @property
+    def case_weights(self) -> Floats:
+        """The working weight of one case of each row."""
+        return self.slab.for_one_case(self.working_weights)
+
+    @property
+    def pearson(self) -> Floats:
+        """Each case's residual, on the scale where the model gives them all one variance."""
+        if self.slab.weights is None and self.distribution.link.straight:
+            return self.residual
+        return self.slab.for_one_case(self.score) / np.sqrt(self.case_weights)
+
+    @property
+    def whitened(self) -> Floats:
+        """The columns in a basis where X'WX is the identity."""
+        if self._whitened is None:
+            self._whitened = self.slab.times(self.basis.whitening.T)
+        return self._whitened
+
+    @property
+    def leverage(self) -> Floats:
+        """Of one case of each row."""
+        squares: Floats = np.einsum("ji,ji->i", self.whitened, self.whitened)
+        return squares * self.case_weights

@@ -1,0 +1,74 @@
+"""The rows of a model, as a fold over encoded slabs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+
+import numpy as np
+
+from slopewise.core.data import Summary
+from slopewise.core.rows import SLAB_ROWS, Rows, Selection, Tally
+from slopewise.formula.design import Design
+from slopewise.models.distribution import Distribution
+from slopewise.models.passes.slabs import Layout, Slab
+
+_SLAB_CELLS = 1_700_000
+"""Shorter slabs would suit the cache, but threads would then queue for the GIL between columns."""
+_FEWEST_ROWS = 1_024
+
+
+@dataclass(frozen=True)
+class Sample:
+    selection: Selection
+    layout: Layout
+    distribution: Distribution
+    slabs: tuple[Slab, ...] = ()
+    """The slabs themselves, where `held` has kept them."""
+
+    def fold(
+        self,
+        summarise: Callable[[Slab], Summary],
+        merge: Callable[[Summary, Summary], Summary],
+        *,
+        lean: bool = False,
+    ) -> Summary:
+        """Summarise each slab and merge earlier with later. Neither may hold the source.
+
+        A `lean` pass promises to make no array of all the columns, so its slabs can be longer.
+        """
+        if self.slabs:
+            with np.errstate(all="ignore"):
+                return reduce(merge, map(summarise, self.slabs))
+        return self.counted_fold(summarise, merge, lean=lean)[0]
+
+    def counted_fold(
+        self,
+        summarise: Callable[[Slab], Summary],
+        merge: Callable[[Summary, Summary], Summary],
+        *,
+        lean: bool = False,
+        rows: int = 0,
+    ) -> tuple[Summary, Tally]:
+        width = len(self.layout.design.columns)
+        written = len(self.layout.dense) if lean else width
+        most = min(SLAB_ROWS, max(_FEWEST_ROWS, _SLAB_CELLS // (written + 1)))
+        if lean:
+            # Merging costs width², so a slab must have enough rows to be worth it.
+            most = max(most, 4 * width**2 // (written + 1), 16 * width)
+        return self.selection.fold(partial(_encoded, self.layout, summarise), merge, rows or most)
+
+    def with_design(self, design: Design) -> Sample:
+        layout = Layout.of(design, self.layout.weights, self.layout.mean_weight)
+        return replace(self, layout=layout, slabs=())
+
+    def held(self) -> Sample:
+        """The same rows with their slabs kept in memory, for many passes over a small sample."""
+        if self.selection.source.remote:
+            return self
+        return replace(self, slabs=self.fold(lambda slab: (slab,), tuple.__add__))
+
+
+def _encoded(layout: Layout, summarise: Callable[[Slab], Summary], rows: Rows) -> Summary:
+    return summarise(layout.slab(rows))

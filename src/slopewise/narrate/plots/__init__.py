@@ -1,1 +1,0 @@
-"""Each kind of figure, as a specification with its caption, note and alt text."""

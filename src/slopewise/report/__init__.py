@@ -1,0 +1,1 @@
+"""A paper, composed of the analyses' own sentences, tables and figures."""

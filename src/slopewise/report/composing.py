@@ -1,0 +1,278 @@
+"""A report: a results section with its method, tables, figures, checks and call."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from slopewise import __version__
+from slopewise.analyses.checks.finding_words import warning_line
+from slopewise.analyses.checks.gathering import checks_of
+from slopewise.analyses.checks.tables import influence_nodes
+from slopewise.analyses.checks.words import check_grid, check_sentences
+from slopewise.analyses.compare.sequence import Compared, compare
+from slopewise.analyses.describe import paper as descriptives
+from slopewise.analyses.describe.variables import describe
+from slopewise.analyses.explain.tables import Account, Row
+from slopewise.analyses.explain.words import Narrator
+from slopewise.analyses.predict.tables import prediction_table
+from slopewise.core.errors import SlopewiseError, one_of
+from slopewise.core.tails import checked_level
+from slopewise.document.figures import Figure
+from slopewise.document.nodes import Document, Grid, Heading, Node, Paragraph, UnitSwitch, Verbatim
+from slopewise.document.text import joined, say
+from slopewise.inference.units import Scaled
+from slopewise.render.layout import in_order
+from slopewise.render.saving import DOCUMENT_SUFFIXES, check_destination, save
+from slopewise.report import figure_kinds as kinds
+from slopewise.report import regression, reproducing, results
+from slopewise.report.callouts import callouts
+from slopewise.report.follow_ups import Probing, or_say_why
+from slopewise.report.methods import methods
+from slopewise.report.plotting import scene_of, with_checks
+from slopewise.report.regression import View
+from slopewise.results.subject import Subject
+from slopewise.wording.apa import term_name
+from slopewise.wording.model import units
+
+Figures = bool | str | Sequence[str | Sequence[str]]
+"""Whether to draw those that suit the model, or else kinds, each perhaps with its variables."""
+
+_WITHOUT_FIGURES = (".xlsx", ".txt")
+_CALLED_OUT = ("Descriptive statistics", "Coefficients", "Follow-up analyses")
+_MOST_ROWS_REFITTED = 50_000
+_KNOWN = "Those for simple slopes, means and differences treat the standard units as known."
+
+
+@dataclass(frozen=True)
+class Report:
+    subjects: Sequence[Subject]
+    """One for each step. All but the table of steps is about the last."""
+    title: str | None
+    level: float
+    figures: Figures
+    working: bool
+    row: Row = None
+    predict: Mapping[str, Any] | None = None
+
+    def write(self, path: str | os.PathLike[str]) -> Path:
+        inputs = [file for subject in self.subjects for file in subject.inputs]
+        if not isinstance(path, str | os.PathLike):
+            raise SlopewiseError("report() takes the path to write, as in report('results.docx').")
+        path = check_destination(path, DOCUMENT_SUFFIXES, inputs)
+        checked_level(self.level)
+        if not isinstance(self.title, str | None):
+            raise SlopewiseError("title= takes text.")
+        if self.predict is not None and not (
+            isinstance(self.predict, Mapping) and isinstance(self.predict.get("new"), Mapping)
+        ):
+            raise SlopewiseError(
+                "predict= takes the keywords of predict(), as in {'new': {'hours': [5, 10]}}."
+            )
+        for keyword in self.predict or ():
+            one_of("keyword of predict=", keyword, ("new", "interval", "scale", "level"))
+        chosen = _choices(self.figures)
+        drawn = [] if path.suffix.lower() in _WITHOUT_FIGURES else chosen
+        document = self._document(path.name, drawn)
+        return save(
+            document, path, inputs=inputs, standardized=self.subjects[-1].scaled.standardized
+        )
+
+    @cached_property
+    def _accounts(self) -> list[Account]:
+        return [Account.of(subject, self.level) for subject in self.subjects]
+
+    @cached_property
+    def _original(self) -> list[View]:
+        """In the data's own units, centred if the model is."""
+        views = []
+        for account in self._accounts:
+            words, scaled = account.subject.words, account.subject.scaled
+            own = Scaled(scaled.fit) if scaled.standardized else scaled
+            views.append(View(words, own, self.level, account.standard))
+        return views
+
+    @cached_property
+    def _standard(self) -> list[View]:
+        """Empty if the last step has no standard units. A step with no slopes keeps its own."""
+        if self._accounts[-1].standard is None:
+            return []
+        return [View(v.words, v.standard or v.scaled, self.level) for v in self._original]
+
+    @cached_property
+    def _comparison(self) -> Compared | None:
+        steps = [Scaled(subject.fit) for subject in self.subjects]
+        return compare(steps, reorder=False) if len(steps) > 1 else None
+
+    def _document(self, name: str, chosen: list[kinds.Choice] | None) -> Document:
+        subject, account, level = self.subjects[-1], self._accounts[-1], self.level
+        words, fit = subject.words, subject.fit
+        group, probing = reproducing.group_of(fit), Probing.of(subject, level)
+        figures, checks = self._figures(chosen)
+        steps = [each.words for each in self.subjects], [each.scaled for each in self.subjects]
+        views = [*self._original[-1:], *self._standard[-1:]]
+        known = probing.found and subject.scaled.interval != "classical"
+        intervals = joined([*dict.fromkeys(v.intervals for v in views), _KNOWN if known else None])
+        sections: dict[str, Sequence[Node]] = {
+            "Method": methods(*steps, account.standard, level, intervals, __version__, group),
+            "Results": [
+                *self._results(probing),
+                *probing.regions,
+                *account.cautions(tabled=True),
+                *self._warning(),
+            ],
+            "Descriptive statistics": [
+                *descriptives.variables_table(words, fit, describe(fit)),
+                *descriptives.levels_table(words, fit),
+            ],
+            "Coefficients": self._switch(self._tables),
+            "Follow-up analyses": probing.nodes,
+            "Figures": figures,
+            "Predictions": self._predictions(),
+            "What the numbers mean": self._switch(self._meaning),
+            "Checks": [*self._checks(), *checks],
+        }
+        if not name.lower().endswith(".txt"):  # Plain text numbers nothing.
+            tables = {topic.lower(): _count(Grid, sections[topic]) for topic in _CALLED_OUT}
+            sections["Results"] = [*sections["Results"], callouts(tables, _count(Figure, figures))]
+        nodes = [n for title, own in sections.items() if own for n in (Heading(title), *own)]
+        nodes += account.working(self.working, self.row)
+        topic = "hierarchical " * (len(self.subjects) > 1) + self._original[-1].topic
+        title = self.title or topic[0].upper() + topic[1:]
+        return Document([*nodes, *self._call(name, group)], title)
+
+    def _switch(self, part: Callable[[Sequence[View]], list[Node]]) -> list[Node]:
+        if not self._standard:
+            return part(self._original)
+        return [UnitSwitch(part(self._original), part(self._standard))]
+
+    def _results(self, probing: Probing) -> Sequence[Node]:
+        views = self._standard if self.subjects[-1].scaled.standardized else self._original
+        if self._comparison is None:
+            lead = results.model_paragraph(views[-1])
+            return results.term_paragraphs(views[-1], probing.anova, probing.found, lead)
+        lead = say("The remaining results are those of the final model.")
+        return [
+            Paragraph(results.steps_paragraph(views, self._comparison)),
+            *results.term_paragraphs(views[-1], probing.anova, probing.found, lead),
+        ]
+
+    def _warning(self) -> list[Node]:
+        """Whoever pastes the results should not have to scroll to learn of a serious fault."""
+        subject = self.subjects[-1]
+        checks = checks_of(subject.scaled).checks if subject.fit.sample else []
+        return warning_line(subject.fit, checks)
+
+    def _tables(self, views: Sequence[View]) -> list[Node]:
+        if self._comparison is None:
+            return [regression.coefficient_table(views[-1])]
+        steps = regression.steps_table(views, self._comparison)
+        if views is self._standard and not self.subjects[-1].scaled.standardized:
+            return [steps]
+        return [steps, regression.coefficient_table(views[-1], len(views))]
+
+    def _meaning(self, views: Sequence[View]) -> list[Node]:
+        words, scaled = views[-1].words, views[-1].scaled
+        standard = scaled if scaled.standardized else None
+        account = Account(replace(self.subjects[-1], scaled=scaled), self.level, standard)
+        opening = (
+            units(words, scaled, standard) if standard else joined([account.rows(), account.fit()])
+        )
+        return [
+            *([Heading(f"In {views[-1].units}", 2)] if self._standard else []),
+            *([Paragraph(opening)] if opening else []),
+            *Narrator(words, scaled, standard, self.level).nodes(account.findings),
+            *account.interactions(),
+        ]
+
+    def _figures(self, chosen: list[kinds.Choice] | None) -> tuple[list[Node], list[Node]]:
+        """The figures of the results, and those of the checks. They share one sample of cases."""
+        scene = scene_of(self._accounts[-1])
+        wanted = list(kinds.suitable(scene)) if chosen is None else chosen
+        if any(kind == "checks" for kind, _ in wanted):
+            scene = with_checks(scene, self.subjects[-1])
+        figures: list[Node] = []
+        checks: list[Node] = []
+        for kind, names in wanted:
+            nodes = checks if kind == "checks" else figures
+            # A figure that was asked for by name must be drawn or refused.
+            with or_say_why(nodes, f"the {kind} figure") if chosen is None else nullcontext():
+                nodes.append(kinds.KINDS[kind](scene, names))
+        return figures, checks
+
+    def _predictions(self) -> Sequence[Node]:
+        if self.predict is None:
+            return []
+        keywords = {
+            "interval": "confidence",
+            "scale": "original",
+            "level": self.level,
+            **self.predict,
+        }
+        table = prediction_table(self.subjects[-1], **keywords)
+        size = len(table)
+        given = {
+            n: [v] * size if np.ndim(v) == 0 else list(v) for n, v in self.predict["new"].items()
+        }
+        return table._after(given)._nodes()
+
+    def _checks(self) -> list[Node]:
+        subject = self.subjects[-1]
+        fit = subject.fit
+        if fit.sample is None:
+            return [Paragraph(("Assumptions cannot be checked from summary statistics.",))]
+        checks = checks_of(subject.scaled).checks
+        words = subject.words
+        names = {text: words.label(node) for text, node in fit.design.inputs.items()}
+        names |= {term.name: term_name(words, term) for term in fit.design.terms}
+        labelled = [
+            replace(check, term=names.get(check.term or "", check.term)) for check in checks
+        ]
+        nodes = check_sentences(fit, labelled)
+        if fit.n <= _MOST_ROWS_REFITTED:
+            with or_say_why(nodes, "the refit without the most influential rows"):
+                nodes += influence_nodes(subject)
+        table = replace(check_grid(fit, labelled), title="Checks of assumptions")
+        return [*nodes, table] if checks else nodes
+
+    def _call(self, name: str, group: tuple[str, str] | None) -> list[Node]:
+        lines = reproducing.script(
+            self.subjects,
+            group,
+            name,
+            title=self.title,
+            level=None if self.level == 0.95 else self.level,
+            figures=None if self.figures is True else self.figures,
+            working=self.working or None,
+            row=self.row,
+            predict=self.predict,
+        )
+        return [
+            Heading("Reproducing this report"),
+            Paragraph(say("Run this in Python, with slopewise {version}.", version=__version__)),
+            Verbatim([(line,) for line in lines]),
+        ]
+
+
+def _count(kind: type, nodes: Sequence[Node]) -> int:
+    return sum(isinstance(node, kind) for node in in_order(nodes))
+
+
+def _choices(figures: Figures) -> list[kinds.Choice] | None:
+    """The figures asked for, or None for those that suit the model."""
+    if isinstance(figures, bool):
+        return None if figures else []
+    given = [figures] if isinstance(figures, str) else figures
+    if not isinstance(given, list | tuple):
+        raise SlopewiseError(
+            "figures= takes True, False or a list such as ['forest', ('data', 'hours')]."
+        )
+    parts = [each if isinstance(each, list | tuple) and each else [each] for each in given]
+    return [(kinds.kind_named(kind), names) for kind, *names in parts]

@@ -1,0 +1,224 @@
+"""The note on what was done."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from slopewise.document.nodes import Node, Paragraph, Text
+from slopewise.document.text import joined, plain, say, series
+from slopewise.formula.design import Factor, Term
+from slopewise.formula.syntax import Name
+from slopewise.inference.units import Scaled
+from slopewise.models.fit import Fit
+from slopewise.wording.model import clustering, overdispersion, standardising, within_rows
+from slopewise.wording.outcome import lexicon, outcome_words
+from slopewise.wording.phrases import few, plural, term_label
+from slopewise.wording.vocabulary import Vocabulary
+
+_MOST_LISTED, _MOST_FACTORS = 12, 6
+_CODINGS = {
+    "treatment": "dummy coded, with {first} as the reference level",
+    "sum": "effect (sum) coded, so that each level but {last} is compared with the unweighted "
+    "mean of all levels",
+    "helmert": "Helmert coded, so that each level is set against those before it ({order})",
+    "successive": "coded by successive differences ({order})",
+    "polynomial": "coded by orthogonal polynomial trends over equally spaced levels ({order})",
+}
+
+
+def methods(
+    words: Sequence[Vocabulary],
+    models: Sequence[Scaled],
+    standard: Scaled | None,
+    level: float,
+    intervals: Text,
+    version: str,
+    group: tuple[str, str] | None,
+) -> list[Node]:
+    """`words` and `models` have an entry for each step. A `group` is a column and its value."""
+    last, fit = words[-1], models[-1].fit
+    only = group and say("Only rows where {c} is {v} were considered.", c=group[0], v=group[1])
+    design = [_model(last, fit, len(models)), _steps(words), only, *fit.omissions, _rows(last, fit)]
+    done = [
+        _codings(last, fit),
+        _centring(models[-1]),
+        _betas(standard) if standard else None,
+        overdispersion(fit),
+        _inference(fit, level),
+        intervals,
+        say("The analysis was run with slopewise {version}.", version=version),
+    ]
+    return [Paragraph(joined(design)), Paragraph(joined(done))]
+
+
+def terms_phrase(words: Vocabulary, terms: Sequence[Term]) -> Text:
+    return few([term_label(words, term) for term in terms], _MOST_LISTED)
+
+
+def step_phrase(before: Vocabulary, after: Vocabulary) -> Text:
+    """What one step of a hierarchical regression does, as in "added age and sex"."""
+    parts = []
+    for verb, own, other in (("added", after, before), ("removed", before, after)):
+        known = {term.name for term in other.design.terms}
+        names = ["the intercept"] if own.design.intercept > other.design.intercept else []
+        names += [term_label(own, term) for term in own.design.terms if term.name not in known]
+        if names:
+            parts.append(say("{verb} {terms}", verb=verb, terms=few(names, _MOST_LISTED)))
+    return series(parts) or say("used the formula {f:code}", f=after.design.formula)
+
+
+def _model(words: Vocabulary, fit: Fit, steps: int) -> Text:
+    design, spec = fit.design, fit.specification
+    if fit.squares:
+        how = "weighted least squares" if fit.weighted else "ordinary least squares"
+    else:
+        how = "Firth's penalised likelihood" if spec.firth else "maximum likelihood"
+    on = say(" on {terms}", terms=terms_phrase(words, design.terms)) if design.terms else ()
+    if steps > 1:
+        on = ()
+    elif not design.terms:
+        on = (" with no predictors",)
+    extras = [
+        spec.weights
+        and say("with {name} as {kind} weights", name=spec.weights, kind=spec.weight_type),
+        None if design.intercept else "without an intercept",
+        design.offsets and say("with {x} as an offset", x=few([*map(words.name, design.offsets)])),
+    ]
+    sentence = say(
+        "A {kind} regression of {outcome}{on} was {fitted}{extras}.",
+        kind="hierarchical " * (steps > 1) + fit.title,
+        outcome=words.name(design.outcome.node),
+        on=on,
+        fitted=f"fitted by {how}" if fit.sample else "derived from summary statistics",
+        extras=(", ", *rest) if (rest := series(extra for extra in extras if extra)) else (),
+    )
+    return joined([sentence, outcome_words(words, Scaled(fit)).definition])
+
+
+def _steps(words: Sequence[Vocabulary]) -> Text:
+    if len(words) < 2:
+        return ()
+    first = terms_phrase(words[0], words[0].design.terms) or "no predictors"
+    steps = [
+        say("Model {i:count} {step}.", i=i + 1, step=step_phrase(words[i - 1], words[i]))
+        for i in range(1, len(words))
+    ]
+    return joined(
+        [say("Model 1 contained {x}.", x=first), *steps, "All were fitted to the same rows."]
+    )
+
+
+def _rows(words: Vocabulary, fit: Fit) -> Text:
+    tally = fit.tally
+    if tally is None:
+        if math.isnan(fit.n):
+            return ("The sample size was not given.",)
+        return say("The sample size was {n:count}.", n=fit.n)
+    trials = within_rows(fit)
+    if tally.used == tally.total:
+        template = "All {rows}{trials} were complete and were analysed."
+        return say(template, rows=plural(tally.used, "row"), trials=trials)
+    worst = sorted(tally.missing.items(), key=lambda item: -item[1])
+    causes = few([say("{x} in {n:count}", x=_column(words, x), n=n) for x, n in worst], 6)
+    dropped = [
+        say("{n:count} for missing values ({causes})", n=tally.incomplete, causes=causes)
+        if tally.incomplete
+        else None,
+        say("{n:count} for having no weight", n=tally.weightless) if tally.weightless else None,
+    ]
+    return say(
+        "Of {total:count} rows, {used:count} were analysed{trials}, after listwise deletion of "
+        "{dropped}.",
+        total=tally.total,
+        used=tally.used,
+        trials=trials,
+        dropped=joined(dropped, " and "),
+    )
+
+
+def _column(words: Vocabulary, name: str) -> str:
+    """A column by its label. The weights and clusters are not among the model's variables."""
+    known = name in words.design.learned.variables
+    return words.name(Name.of(name)) if known else words.labels.get(name, name)
+
+
+def _betas(standard: Scaled) -> Text:
+    how = plain(standardising(standard))
+    return say("For standardised coefficients (β), {how}", how=how[0].lower() + how[1:])
+
+
+def _codings(words: Vocabulary, fit: Fit) -> Text:
+    factors = list(fit.design.factors.values())
+    parts = [
+        say("The factor {name} was {how}.", name=words.name(f.node), how=_coding(fit, f))
+        for f in factors[:_MOST_FACTORS]
+    ]
+    if more := len(factors[_MOST_FACTORS:]):
+        parts.append(say("The call at the end codes {n}.", n=plural(more, "more factor")))
+    return joined(parts)
+
+
+def _coding(fit: Fit, factor: Factor) -> Text:
+    own = [c for column in fit.design.columns for c in column.contrasts if c.factor is factor]
+    if all(contrast.dummy for contrast in own):
+        return ("entered with an indicator for each of its levels",)
+    labels = factor.levels.labels
+    template = _CODINGS.get(
+        factor.coding.kind, "coded by custom contrasts, given in the call below"
+    )
+    return say(template, first=labels[0], last=labels[-1], order=few(labels, 8))
+
+
+def reference_levels(words: Vocabulary, fit: Fit) -> Text:
+    """What a table's rows for factors are compared with, so that it can stand alone."""
+    coded = {c.factor: None for k in fit.design.columns for c in k.contrasts if not c.dummy}
+    named = [
+        say("{level} for {name}", level=f.levels.labels[0], name=words.name(f.node))
+        for f in coded
+        if f.coding.kind == "treatment"
+    ]
+    template = "The reference level is {x}." if len(named) == 1 else "Reference levels are {x}."
+    others = [
+        say("The factor {name} is {how}.", name=words.name(f.node), how=_coding(fit, f))
+        for f in coded
+        if f.coding.kind != "treatment"
+    ]
+    return joined([say(template, x=few(named, 8)) if named else None, *others[:_MOST_FACTORS]])
+
+
+def _centring(scaled: Scaled) -> Text:
+    if scaled.method == "centered":
+        if scaled.centred:
+            return ("Numeric predictors were centred on their means.",)
+        return ("Nothing was centred, because centring would have changed the fit.",)
+    return ()
+
+
+def _inference(fit: Fit, level: float) -> Text:
+    spec = fit.specification
+    lacking = [
+        *(["the correlations of all the variables"] if fit.moments is None else []),
+        *(["the sample size"] if math.isnan(fit.n) else []),
+    ]
+    if lacking:
+        return say("Tests and intervals would need {x}.", x=series(lacking))
+    if spec.cluster:
+        errors = clustering(spec, fit.cluster_counts)
+    elif fit.robust:
+        errors = say("heteroscedasticity-consistent ({kind})", kind=spec.se)
+    else:
+        errors = (
+            "classical"
+            if fit.squares
+            else f"quasi-{lexicon(fit).r_family}"
+            if fit.quasi
+            else "model-based",
+        )
+    return say(
+        "Standard errors were {errors}, and tests of coefficients were two-sided, with α = {alpha} "
+        "and {level}% confidence intervals (CIs).",
+        errors=errors,
+        alpha=f"{1 - level:.4g}".removeprefix("0"),
+        level=f"{100 * level:g}",
+    )

@@ -1,0 +1,170 @@
+"""The Python that makes a model and its report again."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from slopewise.core.data import Coded
+from slopewise.core.estimates import row_norms
+from slopewise.formula.levels import date_label, level_label
+from slopewise.formula.syntax import Name
+from slopewise.inference.units import Scaled, standardize
+from slopewise.models.fit import Fit
+from slopewise.models.passes.fitted import FittedSlab
+from slopewise.models.specification import Specification
+from slopewise.results.subject import Subject
+from slopewise.sources.base import BaseSource
+
+_WIDTH = 72
+
+
+class _Code(str):
+    """Python source, which is written as it is."""
+
+
+def script(
+    subjects: Sequence[Subject], group: tuple[str, str] | None, path: str, **options: object
+) -> list[str]:
+    """`group` is the column and value of a model that `lm_by` made."""
+    last, lines = subjects[-1], ["import slopewise as sw", ""]
+    words = {"labels": last.words.labels, "units": last.words.units}
+    if last.fit.sample is None:
+        outcome, figures = _summaries(last.fit)
+        lines += _call("model = sw.from_summary", [outcome], figures | words)
+    else:
+        lines += _reading(last.fit)
+        lines += _fitting([subject.fit for subject in subjects], group, words)
+    return [*lines, *_units(last.scaled), *_call("model.report", [path], options)]
+
+
+def group_of(fit: Fit) -> tuple[str, str] | None:
+    """The column and value to which a model of one group is confined."""
+    only = fit.sample.selection.screen.only if fit.sample else None
+    if only is None or fit.sample is None:
+        return None
+    name = only[0].name
+    dated = fit.sample.selection.source.variable(name).kind == "date"
+
+    def label(fitted: FittedSlab) -> str:
+        values = fitted.slab.rows.column(name)
+        if isinstance(values, Coded):
+            return values.levels[int(values.codes[0])]
+        return date_label(values[0]) if dated else level_label(values[0])
+
+    return name, fit.fold(label, min)
+
+
+def _reading(fit: Fit) -> list[str]:
+    source = fit.rows("its call").selection.source
+    paths = source.provenance.paths if isinstance(source, BaseSource) else ()
+    if not paths:
+        return ["# Let `data` be the table that was analysed."]
+    given = paths[0] if len(paths) == 1 else paths
+    return _call("data = sw.read", [given], source.read_options)
+
+
+def _fitting(
+    fits: Sequence[Fit], group: tuple[str, str] | None, words: Mapping[str, object]
+) -> list[str]:
+    spec, data = fits[-1].specification, _Code("data")
+    source = fits[-1].rows("its call").selection.source
+    choices = [fit.specification.choices for fit in fits]
+    keywords = {
+        "family": None if spec.family == Specification.family else spec.family,
+        "event": spec.choices.event,
+        "firth": spec.firth or None,
+        "weights": spec.weights or (False if source.weight else None),
+        "weight_type": None if spec.weight_type == "precision" else spec.weight_type,
+        "coding": {name: kind for own in choices for name, kind in own.coding.items()},
+        "reference": {name: level for own in choices for name, level in own.reference.items()},
+        "se": None if spec.cluster or (spec.may_be_quasi and not fits[-1].robust) else spec.se,
+        "cluster": spec.cluster[0] if len(spec.cluster) == 1 else spec.cluster or None,
+        **words,
+    }
+    formulas = [fit.specification.formula for fit in fits]
+    if group:
+        lines = _call("groups = sw.lm_by", [formulas[0], data], {"by": group[0], **keywords})
+        return [*lines, f"model = groups[{_literal(group[1])}]"]
+    if len(fits) == 1 and not spec.also_complete:
+        return _call(
+            f"model = sw.{'glm' if keywords['family'] else 'lm'}", [*formulas, data], keywords
+        )
+    if len(fits) > 1:
+        return _call("model = sw.blocks", [formulas, data], keywords)
+    others = " + ".join(Name.of(name).text for name in spec.also_complete)
+    return [
+        "# The second block only limits the rows to those that were analysed.",
+        *_call("steps = sw.blocks", [[*formulas, others], data], keywords),
+        "model = steps.models[0]",
+    ]
+
+
+def _summaries(fit: Fit) -> tuple[str, dict[str, object]]:
+    nodes = [*fit.design.inputs.values(), fit.design.outcome.node]
+    names, spreads = [node.variables[0] for node in nodes], [fit.spreads[n.text] for n in nodes]
+    figures: dict[str, object] = {
+        "means": {name: spread.mean for name, spread in zip(names, spreads, strict=True)},
+        "sds": {name: spread.sd for name, spread in zip(names, spreads, strict=True)},
+    }
+    if fit.moments is None:
+        figures["slopes"] = dict(zip(names, _tidy(fit.basis.values[1:]), strict=False))
+    else:
+        root = fit.moments.root / row_norms(fit.moments.root.T)
+        figures["correlations"] = [_tidy(row.round(13)) for row in root.T @ root]
+    return names[-1], figures | {"n": None if math.isnan(fit.n) else int(fit.n)}
+
+
+def _tidy(values: Iterable[float]) -> list[float]:
+    """Figures as they were typed, without what rounding has added since."""
+    return [float(f"{value:z.13g}") for value in values]
+
+
+def _units(scaled: Scaled) -> list[str]:
+    if not scaled.standardized:
+        return ["model = model.center()"] if scaled.method == "centered" else []
+    usual = standardize(scaled.fit, "x").interval == scaled.interval
+    interval = {"interval": None if usual else scaled.interval}
+    return _call("model = model.standardize", [scaled.method], interval)
+
+
+def _call(start: str, arguments: Sequence[object], keywords: Mapping[str, object]) -> list[str]:
+    """A call on one line if it fits. Keywords that are None or empty are left out."""
+    named = [(f"{n}=", v) for n, v in keywords.items() if v is not None and _literal(v) != "{}"]
+    return _bracketed(f"{start}(", [*(("", value) for value in arguments), *named], ")", "")
+
+
+def _bracketed(start: str, items: Sequence[tuple[str, Any]], end: str, indent: str) -> list[str]:
+    line = indent + start + ", ".join(key + _literal(value) for key, value in items) + end
+    if len(line) <= _WIDTH:
+        return [line]
+    lines, inner = [indent + start], indent + "    "
+    for key, value in items:
+        if isinstance(value, Mapping):
+            entries = [(f"{_literal(name)}: ", each) for name, each in value.items()]
+            lines += _bracketed(key + "{", entries, "},", inner)
+        elif isinstance(value, list | tuple):
+            lines += _bracketed(key + "[", [("", each) for each in value], "],", inner)
+        else:
+            lines.append(f"{inner}{key}{_literal(value)},")
+    return [*lines, indent + end]
+
+
+def _literal(value: Any) -> str:
+    """Source for plain data. Anything else, such as a date, is written as its label."""
+    if isinstance(value, _Code):
+        return value
+    if isinstance(value, bool | np.bool_):
+        return repr(bool(value))
+    if isinstance(value, Real):
+        return repr(int(value) if isinstance(value, Integral) else float(value))
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_literal(k)}: {_literal(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, Iterable) and not isinstance(value, str):
+        return "[" + ", ".join(map(_literal, value)) + "]"
+    text = repr(str(value))
+    return text if '"' in text else f'"{text[1:-1]}"'

@@ -1,0 +1,258 @@
+"""The results in APA style, ready to paste."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+import numpy as np
+
+from slopewise.analyses.compare.sequence import Compared
+from slopewise.analyses.margins.means import Contrasts
+from slopewise.analyses.margins.paper import pairs
+from slopewise.analyses.slopes.paper import slope_conditions
+from slopewise.analyses.slopes.simple import Slopes
+from slopewise.analyses.terms.anova import Anova, TermTest
+from slopewise.core.estimates import significant
+from slopewise.document.nodes import Cell, Number, Paragraph, Text
+from slopewise.document.text import joined, say, series
+from slopewise.formula.design import Design, Term
+from slopewise.inference.agenda import outermost
+from slopewise.inference.combinations import Estimated
+from slopewise.inference.places import predictors_by_term
+from slopewise.inference.units import Scaled
+from slopewise.models.goodness import overall_test
+from slopewise.report.methods import step_phrase, terms_phrase
+from slopewise.report.regression import R2, View, fit_phrase, gains, named_test
+from slopewise.wording import apa as cells
+from slopewise.wording.outcome import OutcomeWords, outcome_words
+from slopewise.wording.phrases import few, move_phrase, plural, term_label
+from slopewise.wording.places import names_of, point_name
+
+_MOST_TERMS, _MOST_FOLLOW_UPS = 12, 6
+_CORRECTIONS = {
+    "tukey": "corrected by Tukey's method",
+    "holm": "with Holm's correction of the tests and Bonferroni's of the intervals",
+}
+
+
+def model_paragraph(view: View) -> Text:
+    """How well one model fits."""
+    fit = view.scaled.fit
+    if not fit.df_model:
+        stats = _coefficient(view, 0) if fit.design.intercept else None
+        return say(
+            "The model had no slopes to estimate{x}.", x=stats and ("; for the intercept, ", *stats)
+        )
+    if math.isnan(view.share):
+        return ()
+    p_value = overall_test(fit).p_value
+    verdict = "" if math.isnan(p_value) else f"was {_significant(view, p_value)} and "
+    outcome = view.outcome
+    found = fit.statistics(1.0) if outcome.measures else {}
+    more = (
+        cells.equals(symbol, Number(found[name], "bounded"))
+        for name, symbol in outcome.measures.items()
+    )
+    return say(
+        "The model {verdict}{verb} {share:percent} of {what}, {figures}.",
+        verdict=verdict,
+        verb=outcome.accounted,
+        share=max(view.share, 0),
+        what=outcome.explained,
+        figures=fit_phrase(view, *more),
+    )
+
+
+def steps_paragraph(views: Sequence[View], comparison: Compared) -> Text:
+    """What each step of a hierarchy adds."""
+    first, last, fit = views[0], views[-1], views[0].scaled.fit
+    verb = first.outcome.accounted
+    template = "{which} {verb} {share:percent} of {what}, {figures}."
+
+    def whole(view: View, which: Cell) -> Text:
+        if not fit_phrase(view):
+            return say("{which} had no slopes to estimate.", which=which)
+        share, figures = max(view.share, 0), fit_phrase(view)
+        what = outcome_words(view.words, Scaled(view.scaled.fit)).explained
+        return say(template, which=which, verb=verb, share=share, what=what, figures=figures)
+
+    terms = terms_phrase(first.words, first.words.design.terms)
+    parts = [whole(first, say("Model 1, with {terms},", terms=terms) if terms else "Model 1")]
+    for i, (change, gain) in enumerate(zip(comparison.changes, gains(views), strict=True), 1):
+        test = named_test(fit, change.step_test, "Δ") if change else ()
+        outcome = "; the two models could not be tested against each other"
+        if change and test:
+            how = "improve" if change.grows else "worsen"
+            clear = significant(change.step_test.p_value, last.level)
+            outcome = (
+                f", which significantly {how.rstrip('e')}ed the fit"
+                if clear
+                else f", which did not significantly {how} the fit"
+            )
+        step = step_phrase(views[i - 1].words, views[i].words)
+        claim = say("Model {i:count} {step}{outcome}", i=i + 1, step=step, outcome=outcome)
+        parts.append((*joined([claim, cells.equals(("Δ", *R2), gain), test], ", "), "."))
+    return joined([*parts, whole(last, "The final model")])
+
+
+def term_paragraphs(
+    view: View, anova: Anova | None, probed: Mapping[Term, Slopes | Contrasts], lead: Cell
+) -> list[Paragraph]:
+    """A sentence on each term that can be read alone, with the probing of those that are clear."""
+    design = view.words.design
+    tests = {each.term: each for each in anova.tests} if anova else {}
+    terms = outermost(design)
+    held = len(terms) > 1 and "The result for each term holds the other predictors constant."
+    paragraphs: list[list[Cell]] = [[lead, held or None]]
+    for term in terms[:_MOST_TERMS]:
+        sentence, clear = _term(view, term, tests.get(term))
+        more = _follow_up(view, probed[term]) if clear and term in probed else ()
+        if more:
+            paragraphs += [[sentence, more], []]
+        else:
+            paragraphs[-1].append(sentence)
+    if left := len(terms[_MOST_TERMS:]):
+        paragraphs[-1].append(
+            say("The table of coefficients gives {n}.", n=plural(left, "further term"))
+        )
+    paragraphs[-1].append(_inner(view, [t for t in design.terms if t not in terms], tests))
+    return [Paragraph(text) for parts in paragraphs if (text := joined(parts))]
+
+
+def _significant(view: View, p_value: float) -> str:
+    return (
+        "statistically significant"
+        if significant(p_value, view.level)
+        else "not statistically significant"
+    )
+
+
+def _coefficient(view: View, column: int) -> Text:
+    found, ratios = view.estimates, view.ratios
+    errors = not view.scaled.standardized
+    if ratios is None:
+        size = cells.estimate_phrase(view.symbol, found, column, view.style, errors)
+    else:
+        parts = [
+            cells.equals(view.symbol, Number(found[column].value, view.style)),
+            cells.equals(cells.SE, Number(float(found.std_error[column]))) if errors else None,
+            cells.estimate_phrase(cells.ratio_symbol(view.scaled.fit), ratios, column, "ratio"),
+        ]
+        size = joined(parts, ", ")
+    beta = view.betas[column] if view.betas else None
+    return joined(
+        [size, beta and cells.equals(cells.BETA, beta), cells.row_test_phrase(found, column)], ", "
+    )
+
+
+def _whole(view: View, whole: TermTest) -> Text:
+    size = cells.equals(("partial η²",), Number(whole.partial_eta_sq, "bounded"))
+    return joined([named_test(view.scaled.fit, whole.test), size], ", ")
+
+
+def _inner(view: View, terms: Sequence[Term], tests: Mapping[Term, TermTest]) -> Text:
+    """The lower-order terms, whose coefficients depend on where the other variables are zero."""
+    words, design = view.words, view.words.design
+    sets = dict(zip(design.terms, map(frozenset, predictors_by_term(design)), strict=True))
+    tested = [
+        say("for {name}, {test}", name=term_label(words, term), test=_whole(view, tests[term]))
+        for term in terms
+        if term in tests
+        and not math.isnan(tests[term].test.p_value)
+        and [*sets.values()].count(sets[term]) == 1
+    ]
+    if terms and len(tested) == len(terms) <= _MOST_FOLLOW_UPS:
+        return _listing("Type II tests of the lower-order terms were as follows", tested)
+    template = "The lower-order terms ({x}) are in the table of coefficients."
+    return say(template, x=few([term_label(words, term) for term in terms])) if terms else ()
+
+
+def _term(view: View, term: Term, whole: TermTest | None) -> tuple[Text, bool]:
+    """A sentence on one term, and whether the term is significant."""
+    fit, name, first = view.scaled.fit, term_label(view.words, term), term.columns[0]
+    if not fit.basis.kept[term.columns].any():
+        return say("The term {name} could not be estimated.", name=name), False
+    if len(term.columns) == 1:
+        p_value, figures = view.estimates[first].p_value, _coefficient(view, first)
+        if math.isnan(p_value):
+            return say("The coefficient of {name} was {x}.", name=name, x=figures), False
+    elif whole is not None and not math.isnan(p_value := whole.test.p_value):
+        figures = _whole(view, whole)
+    else:
+        return say("The table of coefficients gives those of {name}.", name=name), False
+    (what, way), clear = _topic(view, term), significant(p_value, view.level)
+    verdict = (f"{way} and " if clear and way else "") + _significant(view, p_value)
+    return say("The {what} was {verdict}, {x}.", what=what, verdict=verdict, x=figures), clear
+
+
+def _topic(view: View, term: Term) -> tuple[Text, str | None]:
+    """What a term's test is about and, for a plain slope, its direction."""
+    words, design = view.words, view.words.design
+    name, column = term_label(words, term), design.columns[term.columns[0]]
+    outcome = view.outcome.subject
+    if len(term.predictors) > 1:
+        return say("{x} interaction" if _has_parts(design, term) else "term {x}", x=name), None
+    if column.contrasts and not column.contrasts[0].dummy:
+        factor = column.contrasts[0].factor
+        what = say("difference in {y} between the levels of {x}", y=outcome, x=name)
+        if len(term.columns) > 1:
+            return what, None
+        if factor.coding.kind != "treatment":
+            # Other codings make the coefficient only a multiple of the difference.
+            return say("coefficient of {x}", x=words.term(column)), None
+        first, second = factor.levels.labels
+        return what + say(" ({b} compared with {a})", a=first, b=second), None
+    own = predictors_by_term(design)
+    sharing = [each for each in own if each.keys() & own[design.terms.index(term)].keys()]
+    if column.contrasts or len(term.columns) > 1 or len(sharing) > 1:
+        return say("term {x}", x=name), None
+    way = "positive" if view.estimates[term.columns[0]].value > 0 else "negative"
+    return say("association of {x} with {y}", x=name, y=outcome), way
+
+
+def _has_parts(design: Design, term: Term) -> bool:
+    """Whether all that a product is made of is in the model, which makes it an interaction."""
+    known = {frozenset(node.text for node in each.predictors) for each in design.terms}
+    texts = [node.text for node in term.predictors]
+    return all(frozenset(part) in known for part in combinations(texts, len(texts) - 1))
+
+
+def _effect(outcome: OutcomeWords, found: Estimated, row: int, times: float) -> Text:
+    """The size as `explain()` gives it, and its test as a paper does."""
+    size = outcome.change(found.estimates[row].times(times), tested=False)
+    return joined([size, cells.row_test_phrase(found.estimates, row)], ", ")
+
+
+def _follow_up(view: View, probe: Slopes | Contrasts) -> Text:
+    words, found = view.words, probe.found
+    rows = np.flatnonzero(~np.isnan(found.estimates.estimate)).tolist()
+    if not 1 < len(rows) <= _MOST_FOLLOW_UPS:
+        return ()
+    if isinstance(probe, Slopes):
+        places, sides, times = probe.places, [""], probe.times
+        lead = say(
+            "The simple slopes, for {step},", step=move_phrase(words, probe.move, as_subject=False)
+        )
+        where = slope_conditions(words, probe)
+    else:
+        places, where, times = probe.margins.groups, [], np.ones(len(found.rows))
+        how = _CORRECTIONS[found.correction.method]
+        lead = say("The pairwise comparisons, {how},", how=how)
+        sides = [f"for {first} against {second}" for first, second in pairs(words, probe)]
+    by = say(" by {names}", names=names_of(words, places.axes)) if places.axes else ()
+    lead = say("{lead} were as follows{by}", lead=lead, by=by and (",", *by))
+    names = [
+        joined([side, "at" if place else None, series(point_name(words, c) for c in place)])
+        for place in places.conditions
+        for side in sides
+    ]
+    outcome = outcome_words(words, found.scaled)
+    items = [joined([names[row], _effect(outcome, found, row, times[row])], ", ") for row in rows]
+    return joined([_listing(lead, items), *where])
+
+
+def _listing(lead: Cell, items: Sequence[Text]) -> Text:
+    last = joined(["and" if len(items) > 1 else None, items[-1]])
+    return say("{lead}: {items}.", lead=lead, items=joined([*items[:-1], last], "; "))

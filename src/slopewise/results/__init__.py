@@ -1,0 +1,1 @@
+"""What every analysis takes, and what it hands back."""

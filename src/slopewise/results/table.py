@@ -1,0 +1,181 @@
+"""What a model hands back: tables and text that print well in a terminal and a notebook."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from slopewise.core.errors import SlopewiseError, unknown
+from slopewise.document.nodes import Document, Node, Style, Text
+from slopewise.render.console import Printable
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+
+
+def _settled(make: Callable[[], Sequence[Any]]) -> Callable[[], Sequence[Any]]:
+    """A function that gives the same items, and can be pickled."""
+    return partial(list, make())
+
+
+class Explanation:
+    """Sentences, and perhaps tables. `str()` gives plain text, and notebooks show HTML."""
+
+    def __init__(self, nodes: Callable[[], Sequence[Node]], inputs: Sequence[Path] = ()) -> None:
+        self._nodes, self._inputs = nodes, inputs
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Words that have yet to be made are made now, so that a copy needs no model or data."""
+        return {**vars(self), "_nodes": _settled(self._nodes)}
+
+    @cached_property
+    def _document(self) -> Document:
+        return Document(self._nodes())
+
+    def __str__(self) -> str:
+        from slopewise.render.text import as_text
+
+        return as_text(self._document)
+
+    __repr__ = __str__
+
+    def __contains__(self, words: str) -> bool:
+        from slopewise.render.text import as_text
+
+        text = as_text(self._document, encoding="utf-8")
+        return " ".join(words.split()) in " ".join(text.split())
+
+    def _repr_html_(self) -> str:
+        from slopewise.render.html import fragment
+
+        return fragment(self._document)
+
+    def _then(self, more: Explanation) -> Explanation:
+        return Explanation(lambda: [*self._nodes(), *more._nodes()], self._inputs)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write this as .html, .docx, .tex, .md, .xlsx or .txt."""
+        from slopewise.render.saving import save
+
+        return save(self._document, path, inputs=self._inputs)
+
+
+class Table(Explanation):
+    """Named columns of equal length. What cannot be estimated is None."""
+
+    def __init__(
+        self,
+        columns: Mapping[str, Any],
+        title: str | None = None,
+        notes: Callable[[], Sequence[Text]] = tuple,
+        sentences: Callable[[], Sequence[Node]] = tuple,
+        styles: Mapping[str, Style] | None = None,
+        inputs: Sequence[Path] = (),
+    ) -> None:
+        """Columns are lists, or arrays in which NaN is null. Words are made only if shown."""
+        self._plain = partial(_table_nodes, columns, title, notes, sentences, styles)
+        super().__init__(self._plain, inputs)
+        self._columns, self._sentences = columns, sentences
+        self._rest = title, notes, sentences, styles, inputs
+        self._index: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        title, notes, sentences, styles, inputs = self._rest
+        copy = Table(self._columns, title, _settled(notes), _settled(sentences), styles, inputs)
+        if self._nodes is not self._plain:
+            copy._showing(_settled(self._nodes))
+        return vars(self) | vars(copy._indexed(self._index))
+
+    def _indexed(self, index: Any) -> Self:
+        """Give a new table the pandas index of the rows that it is about."""
+        self._index = index
+        return self
+
+    def _showing(self, nodes: Callable[[], Sequence[Node]]) -> Self:
+        """Make a new table print something other than its columns."""
+        self._nodes = nodes
+        return self
+
+    def _after(self, keys: Mapping[str, Any]) -> Table:
+        """The same table with some columns in front."""
+        names = [f"{name} (given)" if name in self._columns else name for name in keys]
+        title, notes, sentences, styles, inputs = self._rest
+        styles = {**dict.fromkeys(names, "exact"), **(styles or {})}
+        columns = {**dict(zip(names, keys.values(), strict=True)), **self._columns}
+        return Table(columns, title, notes, sentences, styles, inputs)._indexed(self._index)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self._columns)
+
+    def __len__(self) -> int:
+        return len(next(iter(self._columns.values()), ()))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._columns
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        return iter(self.to_dicts())
+
+    def __getitem__(self, name: str) -> list[Any]:
+        if not isinstance(name, str) or name not in self._columns:
+            raise unknown("column", name, self._columns, "in this table")
+        values = self._columns[name]
+        if isinstance(values, np.ndarray):
+            if values.dtype.kind != "f" or not np.isnan(values).any():
+                return list(values.tolist())
+            values = values.tolist()
+        return [None if value != value else value for value in values]
+
+    def explain(self) -> Explanation:
+        """The sentences that interpret this table, without the table."""
+        return Explanation(self._sentences, self._inputs)
+
+    def to_dicts(self) -> list[dict[str, Any]]:
+        rows = zip(*(self[name] for name in self._columns), strict=True)
+        return [dict(zip(self._columns, row, strict=True)) for row in rows]
+
+    def to_polars(self) -> pl.DataFrame:
+        import polars as pl
+
+        series = (
+            pl.Series(name, values, strict=False, nan_to_null=True)
+            for name, values in self._data().items()
+        )
+        return pl.DataFrame([s.cast(pl.Float64) if s.dtype == pl.Null else s for s in series])
+
+    def to_pandas(self) -> pd.DataFrame:
+        """Predictions and observations keep the index of their rows, so they can be assigned."""
+        try:
+            import pandas as pd
+        except ImportError:
+            raise SlopewiseError("to_pandas() needs pandas: pip install pandas") from None
+        return pd.DataFrame(self._data(), index=self._index)
+
+    def _data(self) -> dict[str, Any]:
+        return {n: v if isinstance(v, np.ndarray) else self[n] for n, v in self._columns.items()}
+
+
+def _table_nodes(
+    columns: Mapping[str, Any],
+    title: str | None,
+    notes: Callable[[], Sequence[Text]],
+    sentences: Callable[[], Sequence[Node]],
+    styles: Mapping[str, Style] | None,
+) -> list[Node]:
+    from slopewise.wording.grids import plain_grid
+
+    return [plain_grid(columns, title, notes(), styles), *sentences()]
+
+
+class Summary(Printable):
+    """Text that also prints as itself at a prompt."""
+
+    def __repr__(self) -> str:
+        return str(self)

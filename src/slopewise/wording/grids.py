@@ -1,0 +1,114 @@
+"""Columns of results as tables for people."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from slopewise.core.estimates import Estimates
+from slopewise.document.nodes import Cell, Grid, GridColumn, Number, Style, Text, Whole
+from slopewise.document.numbers import with_limits
+from slopewise.document.text import say
+from slopewise.models.fit import Fit
+from slopewise.wording.phrases import confidence
+
+_MOST_ROWS, _ROWS_WHEN_LONG = 250, 20
+_MOST_ACROSS = 10
+"""A single row with more columns than this is shown as a list."""
+_STYLES: Mapping[str, Style] = {
+    **dict.fromkeys(
+        ["statistic", "step_statistic", "beta", "vif", "aic", "bic", "log_likelihood"], "fixed"
+    ),
+    **dict.fromkeys(["r", "partial_r", "part_r", "auc"], "bounded"),
+    **dict.fromkeys(["n", "df", "df_model", "df_residual", "row"], "count"),
+    **dict.fromkeys(["p_value", "step_p_value"], "p"),
+}
+
+
+def interval_note(fit: Fit, estimates: Estimates) -> Text:
+    """How the intervals of the coefficients were formed, where a model has a choice."""
+    if "profile" not in fit.offers:
+        return ()
+    if estimates.interval == "profile" and fit.specification.firth:
+        return ("Intervals and tests come from the penalised profile likelihood.",)
+    kind = {"profile": "profile-likelihood", "wald": "Wald"}.get(estimates.interval)
+    tests = say(", and *p*-values are Wald tests") if estimates.interval == "profile" else ()
+    return say("Intervals are {kind} intervals{tests}.", kind=kind, tests=tests) if kind else ()
+
+
+def plain_grid(
+    columns: Mapping[str, Sequence[Any]],
+    title: str | None = None,
+    notes: Sequence[Text] = (),
+    styles: Mapping[str, Style] | None = None,
+) -> Grid:
+    """A table headed by its own column names, so that readers know what to ask for."""
+    size = len(next(iter(columns.values()), ()))
+    whole = Whole(size, partial(_grid, columns, title, notes, styles, size))
+    if size <= _MOST_ROWS:
+        return whole.grid()
+    part = say("The first {shown:count} of {size:count} rows.", shown=_ROWS_WHEN_LONG, size=size)
+    return replace(_grid(columns, title, [part, *notes], styles, _ROWS_WHEN_LONG), whole=whole)
+
+
+def _grid(
+    columns: Mapping[str, Sequence[Any]],
+    title: str | None,
+    notes: Sequence[Text],
+    styles: Mapping[str, Style] | None,
+    shown: int,
+) -> Grid:
+    grid: list[GridColumn] = []
+    for name, values in columns.items():
+        default: Style = "bounded" if "r_squared" in name else "estimate"
+        style = (styles or {}).get(name) or _STYLES.get(name, default)
+        cells = [cell(value, style) for value in values[:shown]]
+        worded = any(isinstance(each, str | tuple) for each in cells)
+        grid.append(GridColumn((name,), cells, "left" if worded else "right"))
+    if shown == 1 and "term" not in columns and len(grid) > _MOST_ACROSS:
+        names, cells = [c.header for c in grid], [c.cells[0] for c in grid]
+        grid = [GridColumn(("column",), names, "left"), GridColumn(("value",), cells)]
+    return Grid(grid, title, [note for note in notes if note])
+
+
+def cell(value: Any, style: Style = "estimate") -> Cell:
+    if hasattr(value, "item"):
+        value = value.item()
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int | float):
+        return Number(value, "count" if isinstance(value, int) and style == "estimate" else style)
+    return Number(math.nan) if value is None else value
+
+
+def estimate_cells(estimates: Estimates, style: Style) -> tuple[list[Cell], list[Cell]]:
+    """The estimates, and their intervals in brackets."""
+    columns = (estimates.estimate, estimates.conf_low, estimates.conf_high)
+    rows = [
+        with_limits(b, low, high, style)
+        for b, low, high in zip(*(c.tolist() for c in columns), strict=True)
+    ]
+    intervals: list[Cell] = [
+        low if math.isnan(low.value) else say("[{low}, {high}]", low=low, high=high)
+        for _, low, high in rows
+    ]
+    return [value for value, _, _ in rows], intervals
+
+
+def estimate_columns(
+    symbol: Text, estimates: Estimates, style: Style, skip: int = 0
+) -> list[GridColumn]:
+    """An estimate and, where known, its interval. The first `skip` rows stay blank."""
+    values, intervals = (
+        [*[None] * skip, *cells[skip:]] for cells in estimate_cells(estimates, style)
+    )
+    columns = [GridColumn(symbol, values), GridColumn((confidence(estimates.level),), intervals)]
+    return columns[:1] if all(map(math.isnan, estimates.conf_low)) else columns
+
+
+def p_column(estimates: Estimates) -> list[GridColumn]:
+    cells = [Number(p, "p") for p in estimates.p_value.tolist()]
+    return [] if all(map(math.isnan, estimates.p_value)) else [GridColumn(say("*p*"), cells)]

@@ -1,0 +1,136 @@
+"""The words that families with a curved link share: ratios, and mean outcomes beside them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import numpy as np
+
+from slopewise.core.estimates import Estimate
+from slopewise.document.nodes import Number, Text
+from slopewise.document.text import joined, say
+from slopewise.inference.units import Scaled
+from slopewise.models.goodness import overall_test, r_squared
+from slopewise.wording.outcome import (
+    CheckWords,
+    OutcomeWords,
+    ratio_interval,
+    ratio_numbers,
+    signed,
+)
+from slopewise.wording.phrases import test_phrase
+from slopewise.wording.vocabulary import Vocabulary
+
+
+class LinkedWords(OutcomeWords):
+    multiplied: ClassVar[str]
+    """What a ratio multiplies."""
+    accounted = "removed"
+    checks: ClassVar[Mapping[str, CheckWords]] = {
+        "calibration": CheckWords(
+            "Calibration",
+            "Hosmer-Lemeshow",
+            "the {responses} miss: where the model predicts {predicted}, the rows average "
+            "{observed}",
+            "The predicted {responses} agree with what was observed.",
+        ),
+        "binned_residuals": CheckWords(
+            "Calibration",
+            "Binned residuals outside",
+            "the mean residual lies beyond two standard errors in {outside:count} of {bins:count} "
+            "bins of the predicted {response}, where 1 in 20 is expected",
+            "The mean residuals stay near zero across the predicted {responses}.",
+        ),
+        "overdispersion": CheckWords(
+            "Dispersion",
+            "Pearson's χ²",
+            "the counts vary {size:ratio} times as much as {independent} would",
+            "The counts vary no more than {independent} would, as far as the data show.",
+            "The standard errors are too small.",
+        ),
+    }
+
+    def __init__(self, words: Vocabulary, scaled: Scaled) -> None:
+        super().__init__(words, scaled)
+        self.name = f"propensity for {self.modelled}" if self.spread else self.modelled
+
+    def difference(self, estimate: Estimate, tested: bool = True) -> Text:
+        if self.spread:
+            return say(
+                "a {name} that is {change}", name=self.name, change=self.change(estimate, tested)
+            )
+        return self._times(estimate, f"{self.multiplied} of {self.name}", tested, False)
+
+    def change(self, estimate: Estimate, tested: bool = True, brief: bool = False) -> Text:
+        if self.spread:
+            return signed(estimate, self.spread, "fixed", tested, brief)
+        return self._times(estimate, self.multiplied, tested, brief)
+
+    def _times(self, estimate: Estimate, what: str, tested: bool, brief: bool) -> Text:
+        ratio = self.ratio(estimate)
+        size = say("{ratio} times the {what}", ratio=ratio_numbers(ratio)[0], what=what)
+        return size + ratio_interval(ratio, tested, brief)
+
+    def mean_change(self, estimate: Estimate, tested: bool) -> Text:
+        unit = self.change_unit or self.words.unit(self.node)
+        return signed(estimate.times(self.change_times), unit, "estimate", tested, brief=True)
+
+    @property
+    def comparison(self) -> Text:
+        what = "difference in predicted" if self.spread else f"{self.ratio_name} for"
+        return say("the {what} {name}", what=what, name=self.name)
+
+    @property
+    def predicted(self) -> Text:
+        return (
+            f"the predicted {self.name} (in SDs from zero)" if self.spread else self.link_subject,
+        )
+
+    @property
+    def scale(self) -> Text:
+        template = "SDs of the {name} (one SD is {size:value})"
+        return (
+            say(template, name=self.name, size=self.scaled.outcome.scale)
+            if self.spread
+            else (self.link_subject,)
+        )
+
+    @property
+    def coefficients(self) -> Text:
+        return (f"{'latent SDs' if self.spread else self.link_scale} for ", self.modelled)
+
+    def in_plain_units(self, value: float) -> Text:
+        return (Number(float(self.scaled.fit.link.mean(np.array(value))), self.response_style),)
+
+    @property
+    def plain_name(self) -> Text:
+        return (f"{self.response} of ", self.modelled)
+
+    @property
+    def link_subject(self) -> str:
+        return f"the {self.link_scale} of {self.modelled}"
+
+    @property
+    def explained(self) -> Text:
+        return ("the null deviance",)
+
+    def goodness(self, subject: str) -> Text:
+        fit = self.scaled.fit
+        modelled = say("{subject} gives the {what}.", subject=subject, what=self.plain_name)
+        if not fit.df_model:
+            return modelled
+        share, test = r_squared(fit), test_phrase(overall_test(fit))
+        kind = "Wald" if fit.robust else "quasi-likelihood" if fit.quasi else "likelihood ratio"
+        measures = [
+            say("{whose}*R*² {r2:=bounded}", whose=self.whose, r2=share),
+            test and joined(["penalised" * fit.specification.firth, kind, test]),
+        ]
+        template = "{modelled} Its predictors remove {share:percent} of {what} ({measures})."
+        return say(
+            template,
+            modelled=modelled,
+            share=max(share, 0),
+            what=self.explained,
+            measures=joined(measures, "; "),
+        )
