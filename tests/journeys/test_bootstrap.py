@@ -58,7 +58,7 @@ def in_units(model, method):
 
 def estimates(model):
     kept = model._subject.fit.basis.kept
-    return model._subject.scaled.coefficients.values[kept]
+    return model._subject.scaled.basis.values[kept]
 
 
 def resamples(model, wild=False):

@@ -34,7 +34,7 @@ def test_a_code_close_to_the_other_values_is_a_value():
     ("formula", "words"),
     [
         ("y ~ x^2", "write I(x^2)"),
-        ("I(y > 0) ~ x", "Logistic regression"),
+        ("I(y > 0) ~ x", "A model of its probability suits it"),
         ("y ~ exp(2 * x)", "strongly skewed"),
         ("y ~ x + I(x + age / 100)", "nearly determine"),
         ("I(age + y) ~ x + I(x + age / 100)", "The betas of x and"),

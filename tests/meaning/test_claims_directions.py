@@ -69,6 +69,7 @@ def topic(text):
 def subject(clause):
     """A clause that moves nothing itself goes on about the last one that did."""
     moves, at = topic(clause.claim)
+    at = topic(clause.lead)[1] | at
     for earlier in reversed(clause.earlier):
         if not moves:
             moves, before = topic(earlier.claim)

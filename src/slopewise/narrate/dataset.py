@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.core import pasting
-from slopewise.document.nodes import Cell, GridColumn, Grid, Node, Number, Paragraph
+from slopewise.document.nodes import Cell, Grid, GridColumn, Node, Number, Paragraph
 from slopewise.document.text import joined, say, series
 from slopewise.formula.levels import english_order
 from slopewise.sources.inventory import MOST_LEVELS, Contents, Inventory
@@ -77,7 +77,9 @@ def _grid(inventory: Inventory, names: Sequence[str]) -> Grid:
         GridColumn(("Column",), names, "left"),
         GridColumn(("Type",), records["type"], "left"),
         GridColumn(("Label",), [label or "" for label in records["label"]], "left"),
-        GridColumn(("Missing",), ["" if n is None else Number(n, "count") for n in records["missing"]]),
+        GridColumn(
+            ("Missing",), ["" if n is None else Number(n, "count") for n in records["missing"]]
+        ),
         GridColumn(("Mean",), numbers("mean")),
         GridColumn(say("*SD*"), numbers("sd")),
         GridColumn(("Range or levels",), [_extent(inventory, name) for name in names], "left"),

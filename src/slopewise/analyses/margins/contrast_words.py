@@ -84,7 +84,8 @@ def contrast_nodes(words: Vocabulary, contrasts: Contrasts) -> list[Node]:
         elif len(known) == 1:
             nodes.append(Paragraph(sentence(opening, _claim(words, contrasts, known[0], True))))
         else:
-            nodes.append(Paragraph(sentence(opening, _omnibus(words, contrasts, group))))
+            lead = sentence(opening, _omnibus(words, contrasts, group))
+            nodes.append(Paragraph(lead if long else (*lead[:-1], ":")))
             nodes += [] if long else [Bullets([_claim(words, contrasts, row) for row in known])]
     nodes += _clearest(words, contrasts) if long else []
     doubtful = size > 1 and unsettled(found.estimates.p_value, found.estimates.level).any()
