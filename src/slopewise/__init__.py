@@ -3,18 +3,20 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from slopewise.core.version import VERSION
+
 if TYPE_CHECKING:
     from slopewise.api.comparing import Blocks, blocks, compare
     from slopewise.api.conversions import b_to_beta, beta_to_b, from_z_score, z_score
+    from slopewise.api.dataset import read
     from slopewise.api.fitting import from_summary, glm, lm
     from slopewise.api.grouped import Groups, lm_by
     from slopewise.api.model import Model
     from slopewise.api.odds import log_odds, odds, probability
-    from slopewise.api.reading import read
     from slopewise.core.errors import SlopewiseError
     from slopewise.results.table import Explanation, Table
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "Blocks",
     "Explanation",
@@ -46,7 +48,7 @@ _HOMES = {
     "api.conversions": ("b_to_beta", "beta_to_b", "from_z_score", "z_score"),
     "api.fitting": ("from_summary", "glm", "lm"),
     "api.model": ("Model",),
-    "api.reading": ("read",),
+    "api.dataset": ("read",),
     "results.table": ("Explanation", "Table"),
     "core.errors": ("SlopewiseError",),
 }

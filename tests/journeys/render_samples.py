@@ -3,15 +3,13 @@
 import numpy as np
 
 from slopewise.document import figures as f
+from slopewise.document.inline import Code, Italic, Number
 from slopewise.document.nodes import (
     Bullets,
-    Code,
     Document,
     Grid,
     GridColumn,
     Heading,
-    Italic,
-    Number,
     Paragraph,
     UnitSwitch,
     Verbatim,

@@ -13,7 +13,8 @@ from bs4 import BeautifulSoup
 from journeys import render_samples as samples
 from markdown_it import MarkdownIt
 
-from slopewise.document.nodes import Document, Grid, GridColumn, Number, Paragraph
+from slopewise.document.inline import Number
+from slopewise.document.nodes import Document, Grid, GridColumn, Paragraph
 from slopewise.document.text import say
 from slopewise.render import html, layout, paper
 from slopewise.render.saving import save

@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 from journeys import render_samples as samples
 
-from slopewise.document.nodes import Code, Document, Grid, GridColumn, Number, Paragraph
+from slopewise.document.inline import Code, Number
+from slopewise.document.nodes import Document, Grid, GridColumn, Paragraph
 from slopewise.document.text import say
 from slopewise.render.records import as_csv, as_json
 from slopewise.render.text import as_text

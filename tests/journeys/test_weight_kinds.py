@@ -103,3 +103,14 @@ def test_one_trial_rows_are_never_overdispersed():
     counts, rows = sw.glm("cbind(e, 1 - e) ~ x", DATA), sw.glm("e ~ x", DATA)
     assert counts.coefficients()["p_value"] == pytest.approx(rows.coefficients()["p_value"])
     assert "overdispersion" not in counts.check()["check"]
+
+
+def test_uneven_sampling_weights_are_not_taken_for_outliers_or_heavy_tails():
+    random, warned = np.random.default_rng(2), 0
+    for _ in range(20):
+        x, e, w = random.normal(size=(3, 400))
+        model = sw.lm(
+            "y ~ x", {"x": x, "y": x + e, "w": np.exp(w)}, weights="w", weight_type="sampling"
+        )
+        warned += any(row["advice"] for row in model.check() if row["check"] != "influence")
+    assert warned <= 2

@@ -2,7 +2,7 @@
 
 import pytest
 
-from slopewise.document.nodes import Number
+from slopewise.document.inline import Number
 from slopewise.document.numbers import rounded, with_limits
 
 

@@ -53,6 +53,8 @@ def test_overdispersed_counts_get_the_errors_and_tests_of_the_quasi_family():
     assert_allclose(margins, special.stdtrit(175, 0.975) * np.array(expected["table"][1]), 1e-6)
     assert_allclose(model.anova()["statistic"], expected["f"], 1e-6)
     assert_allclose(model.anova()["p_value"], expected["p"], 1e-5)
+    assert_allclose(model.observations()["student_residual"][:6], expected["student"], 1e-6)
+    assert_allclose(model.observations()["cooks_d"][:6], expected["cooks"], 1e-6)
     assert_allclose(model.fit_statistics()["aic"], expected["aic"])
     assert f"they vary {expected['dispersion']:.2f} times as much" in model.overview()
 

@@ -54,6 +54,7 @@ changes <- anova(steps[[1]], steps[[2]], m, test = "F")
 out$quasi <- list(
   table = table(coef(summary(m))), dispersion = summary(m)$dispersion,
   f = tests[1:3, 3], p = tests[1:3, 4], change_f = changes$F[-1], change_p = changes[-1, 6],
+  student = unname(head(rstudent(m))), cooks = unname(head(cooks.distance(m))),
   aic = AIC(glm(formula(m), binomial, d))
 )
 write_json(out, "weights.json", digits = 11, auto_unbox = TRUE)

@@ -17,7 +17,8 @@ from slopewise.analyses.compare.words import comparison_notes, comparison_senten
 from slopewise.api.fitting import Options, model_of, opened
 from slopewise.api.model import Model
 from slopewise.core.errors import SlopewiseError, known_keywords, quoted
-from slopewise.document.nodes import Heading, Node, Style
+from slopewise.document.inline import Style
+from slopewise.document.nodes import Heading, Node
 from slopewise.results.subject import Subject
 from slopewise.results.table import Explanation, Table
 

@@ -12,7 +12,7 @@ from slopewise.api.fitting import Options, model_of, opened, vocabulary
 from slopewise.api.model import Model
 from slopewise.core.errors import SlopewiseError, unknown
 from slopewise.core.groups import GroupKeys
-from slopewise.document.nodes import Text
+from slopewise.document.inline import Text
 from slopewise.document.text import joined, say
 from slopewise.formula.levels import level_label
 from slopewise.models.fitting import fit_sample, prepare

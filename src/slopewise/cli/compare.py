@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 import slopewise as sw
+from slopewise.cli.file_options import data_from
 from slopewise.cli.options import fitting_options, in_units, keywords_from, unit_options
 from slopewise.cli.output import Output, output_options
-from slopewise.cli.reading import data_from
 
 
 @click.command(short_help="Compare models, or build one up in blocks.")

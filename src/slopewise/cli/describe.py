@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
+from slopewise.cli.file_options import READING_OPTIONS, data_from
 from slopewise.cli.options import together
 from slopewise.cli.output import Output, output_options
-from slopewise.cli.reading import READING_OPTIONS, data_from
 
 
 @click.command(short_help="Show how a file is read, and what its columns hold.")

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import slopewise as sw
+from slopewise.cli.file_options import data_from
 from slopewise.cli.options import (
     fitting_options,
     keywords_from,
@@ -16,7 +17,6 @@ from slopewise.cli.options import (
     unit_options,
 )
 from slopewise.cli.output import Output, output_options, write_figure, write_report
-from slopewise.cli.reading import data_from
 
 
 @click.command(short_help="Fit a model, and explain it.")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 
 import slopewise as sw
-from slopewise.cli.reading import READING_OPTIONS, data_from
+from slopewise.cli.file_options import READING_OPTIONS, data_from
 from slopewise.core.errors import quoted
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""Sums by group, mergeable when the groups are not known in advance."""
+"""Keys for groups and rows, and sums by key that merge when the keys are not known in advance."""
 
 from __future__ import annotations
 
@@ -84,3 +84,17 @@ class GroupSums:
     def totals(self) -> tuple[Ints, Floats]:
         """Each key once, in ascending order, with its sums."""
         return (self if len(self.parts) == 1 else self._compacted()).parts[0]
+
+
+def mixed(keys: Ints) -> Ints:
+    """Another 64-bit key for each, with no pattern that data could share."""
+    bits = keys.view(np.uint64) + np.uint64(1)
+    for _ in range(3):
+        bits ^= bits >> np.uint64(32)
+        bits *= np.uint64(0x9E3779B97F4A7C15)
+    return bits.view(np.int64)
+
+
+def lots(keys: Ints) -> Floats:
+    """A number from 0 to 1 for each key."""
+    return (mixed(keys).view(np.uint64) >> np.uint64(11)).view(np.int64) / 2.0**53

@@ -11,7 +11,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Literal, TypeAlias
 
 from slopewise.core.arrays import Floats, Ints
-from slopewise.document.nodes import Text
+from slopewise.document.inline import Text
 
 Values: TypeAlias = Sequence[float] | Floats | Ints
 Matrix: TypeAlias = Sequence[Sequence[float]] | Floats | Ints

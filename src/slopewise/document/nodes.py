@@ -4,43 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
-if TYPE_CHECKING:
-    from slopewise.document.figures import Figure
-
-Style: TypeAlias = Literal[
-    "estimate", "fixed", "bounded", "p", "count", "percent", "ratio", "value", "exact"
-]
-
-
-@dataclass(frozen=True)
-class Number:
-    """An unrounded number, and the style in which `document.numbers` will round it."""
-
-    value: float
-    style: Style = "estimate"
-    relation: bool = False
-    """Whether `=` or `<` goes in front, as in "p < .001"."""
-    places: int | None = None
-    """The decimals, where they must match those of a neighbour."""
-
-
-@dataclass(frozen=True)
-class Italic:
-    text: str
-
-
-@dataclass(frozen=True)
-class Code:
-    """Something to type."""
-
-    text: str
-
-
-Inline: TypeAlias = str | Number | Italic | Code
-Text: TypeAlias = tuple[Inline, ...]
-Cell: TypeAlias = Inline | Text | None
+from slopewise.document.figures import Figure
+from slopewise.document.inline import Cell, Text
 
 
 @dataclass(frozen=True)
@@ -104,7 +71,7 @@ class UnitSwitch:
     standard: Sequence[Node]
 
 
-Node: TypeAlias = "Heading | Paragraph | Bullets | Verbatim | Grid | UnitSwitch | Figure"
+Node: TypeAlias = Heading | Paragraph | Bullets | Verbatim | Grid | UnitSwitch | Figure
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from slopewise.document.nodes import Number, Style
+from slopewise.document.inline import Number, Style
 
 MISSING = "—"
 

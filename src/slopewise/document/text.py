@@ -8,7 +8,7 @@ from string import Formatter
 from typing import cast
 
 from slopewise.core.errors import visible
-from slopewise.document.nodes import Cell, Code, Inline, Italic, Number, Style, Text
+from slopewise.document.inline import Cell, Code, Inline, Italic, Number, Style, Text
 from slopewise.document.numbers import rounded
 
 

@@ -27,10 +27,20 @@ class Size:
     df: float
     deviance: float
     wide: WideLeverage | None
+    scale: float
+    quasi: bool
 
     @classmethod
     def of(cls, fit: Fit) -> Size:
-        return cls(fit.squares, fit.basis.rank, fit.df_residual, fit.deviance, WideLeverage.of(fit))
+        return cls(
+            fit.squares,
+            fit.basis.rank,
+            fit.df_residual,
+            fit.deviance,
+            WideLeverage.of(fit),
+            fit.scale,
+            fit.quasi,
+        )
 
 
 def _signed_root(squares: Floats, signs: Floats) -> Floats:
@@ -81,13 +91,14 @@ class Deletion:
         if self.size.squares:
             return self.shift * np.sqrt(self.rest)
         squares = self._deviance_residual**2 + self.leverage * self.pearson**2 / self.rest
-        return _signed_root(squares, self.pearson)
+        return _signed_root(
+            squares / (self._variance_without if self.size.quasi else 1), self.pearson
+        )
 
     @property
     def cooks_d(self) -> Floats:
         size = self.size
-        dispersion = size.deviance / max(size.df, 1) if size.squares else 1
-        return (self.pearson / self.rest) ** 2 * self.leverage / (size.rank * dispersion or np.nan)
+        return (self.pearson / self.rest) ** 2 * self.leverage / (size.rank * size.scale or np.nan)
 
     @property
     def covratio(self) -> Floats:
@@ -140,7 +151,7 @@ class Extremes:
     @classmethod
     def of(cls, size: Size, fitted: FittedSlab) -> Extremes:
         deletion = Deletion(size, fitted)
-        measures = deletion.student, deletion.cooks_d, deletion.leverage
+        measures = fitted.slab.as_drawn(deletion.student), deletion.cooks_d, deletion.leverage
         student, cooks_d, leverage = (Largest.of(values, fitted) for values in measures)
         return cls(student, cooks_d, leverage, int(deletion.pinned.sum()))
 

@@ -33,11 +33,11 @@ def _weights(name: str, rows: Rows) -> _Weights:
     return _Weights(float(values.sum()), fraction)
 
 
-def settled(wanted: Specification, selection: Selection) -> tuple[Specification, float]:
-    """The specification with its kind of weights, and what the weights are to be divided by."""
+def settled(wanted: Specification, selection: Selection) -> tuple[Specification, float | None]:
+    """The specification with its kind of weights, and the mean of sampling weights."""
     name, kind = wanted.weights, wanted.weight_type
     if name is None or kind == "precision":
-        return wanted, 1.0
+        return wanted, None
     found, tally = selection.fold(partial(_weights, name), _Weights.merge)
     if kind is None and not found.fraction:
         raise _ambiguous(name, name == selection.source.weight)
@@ -54,7 +54,7 @@ def settled(wanted: Specification, selection: Selection) -> tuple[Specification,
             f"The counts in {quoted(name)} add up to {found.total:.3g}, and the limit is "
             f"{MOST_CASES:.0e}."
         )
-    return wanted, 1.0
+    return wanted, None
 
 
 def _ambiguous(name: str, switched_on: bool) -> SlopewiseError:

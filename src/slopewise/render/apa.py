@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from slopewise.document.nodes import GridColumn, Italic, Text
+from slopewise.document.inline import Italic, Text
+from slopewise.document.nodes import GridColumn
 from slopewise.document.text import joined, plain
 from slopewise.render import layout
 

@@ -11,15 +11,14 @@ from typing import Any, NamedTuple
 from xlsxwriter import Workbook
 
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.document.inline import Cell, Number
 from slopewise.document.nodes import (
     Bullets,
-    Cell,
     Document,
     Grid,
     GridColumn,
     Heading,
     Node,
-    Number,
     Paragraph,
     Verbatim,
 )

@@ -11,16 +11,15 @@ from pathlib import Path
 from typing import Literal
 
 from slopewise.document.figures import Figure
+from slopewise.document.inline import Cell, Text
 from slopewise.document.nodes import (
     Bullets,
-    Cell,
     Document,
     Grid,
     GridColumn,
     Heading,
     Node,
     Paragraph,
-    Text,
     UnitSwitch,
     Verbatim,
 )

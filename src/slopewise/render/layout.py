@@ -9,7 +9,8 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from slopewise.core.pasting import ADVICE
-from slopewise.document.nodes import Cell, Code, Grid, Inline, Italic, Node, Number, UnitSwitch
+from slopewise.document.inline import Cell, Code, Inline, Italic, Number
+from slopewise.document.nodes import Grid, Node, UnitSwitch
 from slopewise.document.text import as_text, spelt
 
 NO_BREAK = "\u00a0"

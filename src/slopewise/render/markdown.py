@@ -7,16 +7,15 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from slopewise.document.figures import Figure
+from slopewise.document.inline import Cell, Text
 from slopewise.document.nodes import (
     Bullets,
-    Cell,
     Document,
     Grid,
     GridColumn,
     Heading,
     Node,
     Paragraph,
-    Text,
     Verbatim,
 )
 from slopewise.document.text import plain

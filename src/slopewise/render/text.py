@@ -8,9 +8,9 @@ from itertools import zip_longest
 from typing import Any
 
 from slopewise.document.figures import Figure
+from slopewise.document.inline import Cell
 from slopewise.document.nodes import (
     Bullets,
-    Cell,
     Document,
     Grid,
     GridColumn,

@@ -19,17 +19,8 @@ from docx.table import Table, _Cell, _Row
 from docx.text.paragraph import Paragraph as WordParagraph
 
 from slopewise.document.figures import Figure
-from slopewise.document.nodes import (
-    Bullets,
-    Cell,
-    Document,
-    Grid,
-    Heading,
-    Node,
-    Paragraph,
-    Text,
-    Verbatim,
-)
+from slopewise.document.inline import Cell, Text
+from slopewise.document.nodes import Bullets, Document, Grid, Heading, Node, Paragraph, Verbatim
 from slopewise.document.text import plain
 from slopewise.render import apa, layout, paper
 

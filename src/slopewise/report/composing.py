@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from slopewise import __version__
 from slopewise.analyses.checks.finding_words import warning_line
 from slopewise.analyses.checks.gathering import checks_of
 from slopewise.analyses.checks.tables import influence_nodes
@@ -25,6 +24,7 @@ from slopewise.analyses.explain.words import Narrator
 from slopewise.analyses.predict.tables import prediction_table
 from slopewise.core.errors import SlopewiseError, one_of
 from slopewise.core.tails import checked_level
+from slopewise.core.version import VERSION
 from slopewise.document.figures import Figure
 from slopewise.document.nodes import Document, Grid, Heading, Node, Paragraph, UnitSwitch, Verbatim
 from slopewise.document.text import joined, say
@@ -121,7 +121,7 @@ class Report:
         known = probing.found and subject.scaled.interval != "classical"
         intervals = joined([*dict.fromkeys(v.intervals for v in views), _KNOWN if known else None])
         sections: dict[str, Sequence[Node]] = {
-            "Method": methods(*steps, account.standard, level, intervals, __version__, group),
+            "Method": methods(*steps, account.standard, level, intervals, VERSION, group),
             "Results": [
                 *self._results(probing),
                 *probing.regions,
@@ -256,7 +256,7 @@ class Report:
         )
         return [
             Heading("Reproducing this report"),
-            Paragraph(say("Run this in Python, with slopewise {version}.", version=__version__)),
+            Paragraph(say("Run this in Python, with slopewise {version}.", version=VERSION)),
             Verbatim([(line,) for line in lines]),
         ]
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from slopewise.document.nodes import Node, Paragraph, Text
+from slopewise.document.inline import Text
+from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import joined, plain, say, series
 from slopewise.formula.design import Factor, Term
 from slopewise.formula.syntax import Name

@@ -15,7 +15,8 @@ from slopewise.analyses.coefficients.estimates import coefficients
 from slopewise.analyses.compare.sequence import Compared
 from slopewise.analyses.describe.paper import sample_size
 from slopewise.core.estimates import Estimates, JointTest
-from slopewise.document.nodes import Cell, Grid, GridColumn, Number, Style, Text
+from slopewise.document.inline import Cell, Number, Style, Text
+from slopewise.document.nodes import Grid, GridColumn
 from slopewise.document.text import joined, say, series
 from slopewise.inference.agenda import is_crossed
 from slopewise.inference.units import Scaled, exponentiated

@@ -15,7 +15,8 @@ from slopewise.analyses.slopes.paper import slope_conditions
 from slopewise.analyses.slopes.simple import Slopes
 from slopewise.analyses.terms.anova import Anova, TermTest
 from slopewise.core.estimates import significant
-from slopewise.document.nodes import Cell, Number, Paragraph, Text
+from slopewise.document.inline import Cell, Number, Text
+from slopewise.document.nodes import Paragraph
 from slopewise.document.text import joined, say, series
 from slopewise.formula.design import Design, Term
 from slopewise.inference.agenda import outermost

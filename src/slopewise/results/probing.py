@@ -10,7 +10,8 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Estimates
-from slopewise.document.nodes import Node, Style, Text
+from slopewise.document.inline import Style, Text
+from slopewise.document.nodes import Node
 from slopewise.inference.combinations import Estimated
 from slopewise.results.subject import Subject
 from slopewise.results.table import Table

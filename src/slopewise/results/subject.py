@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from slopewise.core.arrays import Ints
-from slopewise.document.nodes import Node, Style, Text
+from slopewise.document.inline import Style, Text
+from slopewise.document.nodes import Node
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
 from slopewise.results.table import Explanation, Table

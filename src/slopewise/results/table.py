@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from slopewise.core.errors import SlopewiseError, unknown
-from slopewise.document.nodes import Document, Node, Style, Text
+from slopewise.document.inline import Style, Text
+from slopewise.document.nodes import Document, Node
 from slopewise.render.console import Printable
 
 if TYPE_CHECKING:

@@ -10,7 +10,8 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Estimates, JointTest, significant
-from slopewise.document.nodes import Cell, Grid, GridColumn, Italic, Number, Style, Text
+from slopewise.document.inline import Cell, Italic, Number, Style, Text
+from slopewise.document.nodes import Grid, GridColumn
 from slopewise.document.numbers import decimals, with_limits
 from slopewise.document.text import joined, say
 from slopewise.formula.design import Column, Term

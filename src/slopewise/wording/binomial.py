@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 from typing import ClassVar
 
-from slopewise.document.nodes import Number, Text
+from slopewise.document.inline import Number, Text
 from slopewise.document.numbers import decimals
 from slopewise.document.text import say
 from slopewise.wording.linked import LinkedWords

@@ -9,7 +9,8 @@ from functools import partial
 from typing import Any
 
 from slopewise.core.estimates import Estimates
-from slopewise.document.nodes import Cell, Grid, GridColumn, Number, Style, Text, Whole
+from slopewise.document.inline import Cell, Number, Style, Text
+from slopewise.document.nodes import Grid, GridColumn, Whole
 from slopewise.document.numbers import with_limits
 from slopewise.document.text import say
 from slopewise.models.fit import Fit

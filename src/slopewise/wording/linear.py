@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from slopewise.core.estimates import Estimate
-from slopewise.document.nodes import Text
+from slopewise.document.inline import Text
 from slopewise.document.text import as_text, joined, say
 from slopewise.formula.evaluate import Scope
 from slopewise.inference.dials import dial_of

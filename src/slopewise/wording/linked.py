@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from slopewise.core.estimates import Estimate
-from slopewise.document.nodes import Number, Text
+from slopewise.document.inline import Number, Text
 from slopewise.document.text import joined, say
 from slopewise.inference.units import Scaled
 from slopewise.models.goodness import overall_test, r_squared

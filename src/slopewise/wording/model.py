@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from slopewise.core.data import Source
 from slopewise.core.rows import Tally
-from slopewise.document.nodes import Text
+from slopewise.document.inline import Text
 from slopewise.document.text import joined, plain, say, series
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit

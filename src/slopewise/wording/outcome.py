@@ -10,7 +10,7 @@ from importlib import import_module
 from typing import ClassVar, NamedTuple
 
 from slopewise.core.estimates import Estimate
-from slopewise.document.nodes import Number, Style, Text
+from slopewise.document.inline import Number, Style, Text
 from slopewise.document.numbers import with_limits
 from slopewise.document.text import joined, say
 from slopewise.inference.dials import Dial

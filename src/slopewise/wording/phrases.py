@@ -10,7 +10,7 @@ import numpy as np
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import JointTest
 from slopewise.core.moments import Spread
-from slopewise.document.nodes import Cell, Text
+from slopewise.document.inline import Cell, Text
 from slopewise.document.text import as_text, joined, say, series
 from slopewise.formula.design import Factor, Term
 from slopewise.formula.syntax import Expression

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from slopewise.core.estimates import significant, unsettled
-from slopewise.document.nodes import Cell, Text
+from slopewise.document.inline import Cell, Text
 from slopewise.document.text import joined, plain, say
 from slopewise.inference.combinations import Estimated, Gap
 from slopewise.inference.conditions import Among, At, Condition

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from slopewise.document.nodes import Number, Style, Text
+from slopewise.document.inline import Number, Style, Text
 from slopewise.document.text import say
 from slopewise.formula.design import Column, Design
 from slopewise.formula.functions import CATEGORICAL

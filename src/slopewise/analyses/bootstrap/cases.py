@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.errors import SlopewiseError
-from slopewise.core.groups import GroupKeys
-from slopewise.core.lots import lots
+from slopewise.core.groups import GroupKeys, lots
 from slopewise.formula.syntax import Expression
 from slopewise.inference.units import Scaled, base_values
 from slopewise.models.passes.fitted import FittedSlab

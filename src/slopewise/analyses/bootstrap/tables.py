@@ -8,7 +8,7 @@ import numpy as np
 
 from slopewise.analyses.bootstrap.intervals import bootstrap, planned
 from slopewise.analyses.bootstrap.words import bootstrap_nodes, bootstrap_notes
-from slopewise.document.nodes import Style
+from slopewise.document.inline import Style
 from slopewise.results.subject import Subject
 from slopewise.results.table import Table
 

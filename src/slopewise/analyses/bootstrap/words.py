@@ -6,7 +6,8 @@ import numpy as np
 
 from slopewise.analyses.bootstrap.intervals import Bootstrap
 from slopewise.core.estimates import significant
-from slopewise.document.nodes import Node, Paragraph, Text
+from slopewise.document.inline import Text
+from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import joined, say, series
 from slopewise.inference.units import wald_coefficients
 from slopewise.wording.model import case_noun, standardising

@@ -6,7 +6,8 @@ import math
 from collections.abc import Mapping, Sequence
 
 from slopewise.core import pasting
-from slopewise.document.nodes import Cell, Node, Number, Paragraph, Text
+from slopewise.document.inline import Cell, Number, Text
+from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import joined, say
 from slopewise.models.fit import Fit
 from slopewise.models.verdicts import Check
@@ -57,7 +58,6 @@ _SHARED: Mapping[str, CheckWords] = {
 }
 _REASONS: Mapping[str, str] = {
     "many_rows": "Shapiro-Wilk is not valid above 5,000 rows, so Jarque-Bera takes its place.",
-    "weighted": "A residual grows with its row's sampling weight, so none is tested.",
     "counted": "The cases of a row stand together, which by itself makes neighbouring residuals "
     "alike, so this test says nothing.",
     "alone": "Collinearity needs at least two terms.",

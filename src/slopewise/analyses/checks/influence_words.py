@@ -7,7 +7,8 @@ from collections import Counter
 from collections.abc import Mapping
 
 from slopewise.analyses.checks.leaving_out import MovedSlope, Sensitivity
-from slopewise.document.nodes import Node, Paragraph, Text
+from slopewise.document.inline import Text
+from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import joined, say, series
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit

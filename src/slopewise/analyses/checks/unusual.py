@@ -55,17 +55,24 @@ def unusual_rows(fit: Fit, extremes: Extremes) -> list[Check]:
     return [_outliers(fit, extremes), *_influence(fit, extremes)]
 
 
+def _unallowed(fit: Fit) -> float:
+    """The overdispersion that the model's own measures do not allow for."""
+    return 1.0 if fit.quasi else fit.excess
+
+
 def _outliers(fit: Fit, extremes: Extremes) -> Check:
     """The largest studentised residual, with Bonferroni's p. The size is its share of misfit."""
-    if fit.weighted and not fit.squares:
-        return Check("outliers", "skipped", reason="weighted")
     if not extremes.student.rows:
         return Check("outliers", "skipped")
     row, df = extremes.student.rows[0], fit.df_residual - 1 if fit.squares else math.inf
-    t = row.value / math.sqrt(fit.excess)
+    t = row.value / math.sqrt(_unallowed(fit))
     p_value = min(1.0, (fit.n - extremes.pinned) * float(t_p_values(np.array(t), df)))
     squared = row.value**2
-    size = 1 / (1 + df / squared) if fit.squares else min(1.0, squared / max(fit.deviance, 1e-9))
+    size = (
+        1 / (1 + df / squared)
+        if fit.squares
+        else min(1.0, squared * fit.scale / max(fit.deviance, 1e-9))
+    )
     limits = (0, _SHARES[1]) if abs(t) >= _GROSS else _SHARES
     verdict = weighed(p_value, size, limits, math.inf)
     return Check("outliers", verdict, row.value, p_value, size, places=[row.place])
@@ -75,12 +82,12 @@ def _influence(fit: Fit, extremes: Extremes) -> list[Check]:
     """The largest Cook's distance, and the largest leverage."""
     checks, counted = [Check("influence", "skipped")], fit.trials is not None
     if rows := extremes.cooks_d.rows:
-        largest, size = rows[0].value, rows[0].value / fit.excess
+        largest, size = rows[0].value, rows[0].value / _unallowed(fit)
         verdict: Verdict = next((verdict for limit, verdict in _COOKS if size >= limit), "fine")
         if counted and verdict != "fine":
             # A row of counts is many cases, and a few such rows are each bound to matter.
             verdict = "minor"
-        least = min(largest, _COOKS[1][0] * fit.excess)
+        least = min(largest, _COOKS[1][0] * _unallowed(fit))
         places = list(dict.fromkeys(row.place for row in rows if row.value >= least))
         checks = [Check("influence", verdict, largest, size=size, places=places)]
     if rows := extremes.leverage.rows:

@@ -9,17 +9,8 @@ from functools import partial
 from itertools import groupby
 
 from slopewise.analyses.checks.finding_words import advice, finding, words_of
-from slopewise.document.nodes import (
-    Cell,
-    Grid,
-    GridColumn,
-    Node,
-    Number,
-    Paragraph,
-    Style,
-    Text,
-    Whole,
-)
+from slopewise.document.inline import Cell, Number, Style, Text
+from slopewise.document.nodes import Grid, GridColumn, Node, Paragraph, Whole
 from slopewise.document.text import joined, say, series
 from slopewise.models.fit import Fit
 from slopewise.models.verdicts import Check

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping
 
 from slopewise.analyses.coefficients.topics import Caution, Topic
 from slopewise.core import pasting
-from slopewise.document.nodes import Paragraph, Text
+from slopewise.document.inline import Text
+from slopewise.document.nodes import Paragraph
 from slopewise.document.text import say
 from slopewise.wording.outcome import FOR_TWO_VALUES
 from slopewise.wording.phrases import few
@@ -37,7 +38,7 @@ _TEMPLATES: Mapping[Topic, str] = {
     "few_clusters": "There are only {clusters:count} clusters. With fewer than about 30, clustered "
     "standard errors tend to be too small, so read borderline results with care.",
     "one_cluster": "There is no standard error or test for {names}: one cluster alone decides "
-    "{each}, as it does the dummy of the very unit that is clustered. The other errors are sound.",
+    "{each}, as it does the dummy of the very unit that is clustered.",
     "understated": "Do not trust the robust tests and intervals of {names}. A row of leverage 1, "
     "such as a level's only row, has no residual, so they leave out its noise.",
     "many_dropped": "{share:percent} of the rows were dropped for missing values. The results "

@@ -10,7 +10,7 @@ from slopewise.analyses.coefficients.estimates import coefficients
 from slopewise.analyses.drawing.scene import Scene, require_at_most
 from slopewise.core.errors import SlopewiseError
 from slopewise.document import figures as f
-from slopewise.document.nodes import Number
+from slopewise.document.inline import Number
 from slopewise.document.text import joined, plain, say
 from slopewise.inference.agenda import is_crossed
 from slopewise.inference.units import exponentiated

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from slopewise.core.estimates import Estimates
-from slopewise.document.nodes import Grid, GridColumn, Text
+from slopewise.document.inline import Text
+from slopewise.document.nodes import Grid, GridColumn
 from slopewise.document.text import joined, say
 from slopewise.inference.units import Scaled, exponentiated
 from slopewise.wording.grids import estimate_columns, interval_note, p_column

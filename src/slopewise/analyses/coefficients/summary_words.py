@@ -75,7 +75,9 @@ def _coefficients(scaled: Scaled) -> Iterator[str]:
     fit, found = scaled.fit, wald_coefficients(scaled)
     kept, size = fit.basis.kept, len(found)
     lost = size - fit.basis.rank
-    yield (f"Basis: ({lost} not defined because of singularities)" if lost else "Basis:")
+    yield (
+        f"Coefficients: ({lost} not defined because of singularities)" if lost else "Coefficients:"
+    )
     both = r.estimates_and_errors([*found.estimate.tolist(), *found.std_error.tolist()], _DIGITS)
     letter = "z" if found.normal else "t"
     columns = {

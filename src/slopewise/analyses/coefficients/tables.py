@@ -8,7 +8,7 @@ from typing import Any
 from slopewise.analyses.coefficients.estimates import betas, coefficients
 from slopewise.analyses.coefficients.words import beta_notes, coefficient_notes
 from slopewise.core.errors import SlopewiseError
-from slopewise.document.nodes import Style
+from slopewise.document.inline import Style
 from slopewise.inference.units import exponentiated
 from slopewise.results.subject import Subject
 from slopewise.results.table import Table

@@ -6,7 +6,7 @@ from slopewise.analyses.coefficients.caution_words import caution_nodes
 from slopewise.analyses.coefficients.cautions import about_the_estimates
 from slopewise.analyses.coefficients.estimates import Betas
 from slopewise.core.estimates import Estimates
-from slopewise.document.nodes import Text
+from slopewise.document.inline import Text
 from slopewise.document.text import joined, say
 from slopewise.inference.units import Scaled
 from slopewise.wording.grids import interval_note

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from slopewise.analyses.compare.side_by_side import SideBySide
-from slopewise.document.nodes import Cell, Grid, GridColumn, Number, Style, Text
+from slopewise.document.inline import Cell, Number, Style, Text
+from slopewise.document.nodes import Grid, GridColumn
 from slopewise.document.text import as_text, joined, say, series
 from slopewise.wording.outcome import outcome_words
 from slopewise.wording.phrases import sentence

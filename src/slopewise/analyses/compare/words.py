@@ -12,7 +12,8 @@ from slopewise.analyses.compare.nesting import offsets_of
 from slopewise.analyses.compare.sequence import Compared, Increment
 from slopewise.analyses.terms.anova import largest_partial_eta_sq
 from slopewise.core.estimates import significant
-from slopewise.document.nodes import Bullets, Node, Paragraph, Text
+from slopewise.document.inline import Text
+from slopewise.document.nodes import Bullets, Node, Paragraph
 from slopewise.document.text import joined, say, series
 from slopewise.formula.design import Term
 from slopewise.inference.units import Scaled
@@ -189,7 +190,7 @@ def _only_in(
 def _doubt(change: Increment) -> Text:
     larger, test = change.nesting.larger, change.test
     if math.isnan(test.statistic):
-        return say("There are too few clusters to test the change.") if larger.clusters else ()
+        return say("Too few clusters bear on the change to test it.") if larger.clusters else ()
     if significant(test.p_value):
         return ()
     # The share is of this step's own residual, whichever one the test borrows.

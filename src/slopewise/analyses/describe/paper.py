@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 
 from slopewise.analyses.describe.variables import Descriptives
-from slopewise.document.nodes import Cell, Grid, GridColumn, Number, Text
+from slopewise.document.inline import Cell, Number, Text
+from slopewise.document.nodes import Grid, GridColumn
 from slopewise.document.text import plain, say
 from slopewise.formula.syntax import Expression
 from slopewise.inference.units import Scaled

@@ -115,7 +115,7 @@ def _measured(
             "eta": fitted.eta,
             "residual": fitted.residual,
             "leverage": deletion.leverage,
-            "student": deletion.student,
+            "student": slab.as_drawn(deletion.student),
             "by_lot": np.isin(chosen, drawn),
             "notable": np.where(np.diff(chosen, prepend=-1) > 0, places[chosen], -1),
         }

@@ -21,7 +21,7 @@ from slopewise.core.arrays import Flags, Floats
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.estimates import Estimates
 from slopewise.document import figures as f
-from slopewise.document.nodes import Text
+from slopewise.document.inline import Text
 from slopewise.document.text import joined, plain, say
 from slopewise.formula.design import Factor
 from slopewise.formula.evaluate import Scope

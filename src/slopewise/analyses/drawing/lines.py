@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from slopewise.analyses.slopes.regions import JohnsonNeyman
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Estimates, estimate
 from slopewise.formula.syntax import Expression
@@ -26,11 +25,11 @@ def across(fit: Fit, node: Expression, count: int = 81) -> Floats:
 
 
 def predicted(fit: Fit, cases: Sequence[Case], level: float = 0.95) -> Estimates:
-    return _estimated(fit, design_rows(fit, cases), level)
+    return gapped(fit, design_rows(fit, cases), level)
 
 
 def along(fit: Fit, case: Case, node: Expression, values: Floats, level: float = 0.95) -> Estimates:
-    return predicted(fit, _varied(case, node, values), level)
+    return predicted(fit, varied(case, node, values), level)
 
 
 def is_determined(fit: Fit, node: Expression) -> bool:
@@ -51,16 +50,11 @@ def heights(fit: Fit, case: Case, node: Expression, values: Floats) -> Floats:
     return np.interp(values, knots, along(fit, case, node, knots).estimate)
 
 
-def slope_along(found: JohnsonNeyman, case: Case, values: Floats) -> Estimates:
-    rows = found.focal.rows(_varied(case, found.moderator, values))
-    return _estimated(found.focal.fit, rows, found.level)
-
-
-def _varied(case: Case, node: Expression, values: Floats) -> list[Case]:
+def varied(case: Case, node: Expression, values: Floats) -> list[Case]:
     return [{**case, node.text: value} for value in values.tolist()]
 
 
-def _estimated(fit: Fit, rows: Floats, level: float) -> Estimates:
+def gapped(fit: Fit, rows: Floats, level: float) -> Estimates:
     """Where the formula has no value, as at the pole of 1/x, the line has a gap."""
     rows[~np.isfinite(rows).all(axis=1)] = np.nan
     return fit.basis.wald(rows[:, :-1], level, rows[:, -1])

@@ -13,7 +13,7 @@ from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.document.figures import Axis
 from slopewise.document.figures import Values as Heights
-from slopewise.document.nodes import Text
+from slopewise.document.inline import Text
 from slopewise.document.text import joined, plain, say
 from slopewise.formula.design import Factor
 from slopewise.formula.syntax import Expression

@@ -8,7 +8,8 @@ import numpy as np
 
 from slopewise.analyses.effects.averages import MarginalEffects, Variation
 from slopewise.core.estimates import Estimate
-from slopewise.document.nodes import Bullets, Node, Paragraph, Text
+from slopewise.document.inline import Text
+from slopewise.document.nodes import Bullets, Node, Paragraph
 from slopewise.document.text import joined, say
 from slopewise.inference.conditions import Step, Versus
 from slopewise.inference.dials import readable_step

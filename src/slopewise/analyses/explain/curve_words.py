@@ -6,7 +6,7 @@ import math
 
 from slopewise.analyses.explain.findings import Curve, Effect
 from slopewise.core.estimates import significant
-from slopewise.document.nodes import Text
+from slopewise.document.inline import Text
 from slopewise.document.text import joined, say
 from slopewise.wording.outcome import OutcomeWords
 from slopewise.wording.phrases import at_averages, move_phrase, sentence, test_phrase, where

@@ -6,7 +6,7 @@ import math
 
 from slopewise.analyses.explain.findings import Effect
 from slopewise.core.estimates import Estimate
-from slopewise.document.nodes import Text
+from slopewise.document.inline import Text
 from slopewise.document.numbers import with_limits
 from slopewise.document.text import joined, say, series
 from slopewise.inference.conditions import Among, At

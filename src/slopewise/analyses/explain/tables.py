@@ -28,7 +28,8 @@ from slopewise.analyses.slopes.simple import Slopes
 from slopewise.analyses.slopes.slope_words import slope_nodes
 from slopewise.analyses.slopes.tables import region_nodes
 from slopewise.core.errors import SlopewiseError
-from slopewise.document.nodes import Heading, Node, Paragraph, Text
+from slopewise.document.inline import Text
+from slopewise.document.nodes import Heading, Node, Paragraph
 from slopewise.document.text import joined
 from slopewise.inference.units import Scaled, in_standard_units, standardize
 from slopewise.results.subject import Subject

@@ -9,7 +9,8 @@ from slopewise.analyses.explain.curve_words import curve_text
 from slopewise.analyses.explain.findings import Curve, Effect, Finding, WholeTerm
 from slopewise.analyses.explain.intercept_words import prediction_text
 from slopewise.core.estimates import significant
-from slopewise.document.nodes import Node, Paragraph, Text
+from slopewise.document.inline import Text
+from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import joined, say, series
 from slopewise.inference.conditions import Move, Step, Versus
 from slopewise.inference.units import Scaled

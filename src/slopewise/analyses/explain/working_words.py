@@ -6,7 +6,8 @@ import math
 from collections.abc import Iterator
 
 from slopewise.analyses.explain.working import BetaSum, Product, Sum, Working
-from slopewise.document.nodes import Heading, Node, Number, Paragraph, Text, Verbatim
+from slopewise.document.inline import Number, Text
+from slopewise.document.nodes import Heading, Node, Paragraph, Verbatim
 from slopewise.document.text import joined, say
 from slopewise.formula.design import INTERCEPT
 from slopewise.wording.outcome import OutcomeWords

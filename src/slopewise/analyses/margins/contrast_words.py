@@ -10,7 +10,8 @@ from slopewise.analyses.margins.mean_words import hidden_pattern, interval_phras
 from slopewise.analyses.margins.means import Contrasts, Margins, residual_sd
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import significant, unsettled
-from slopewise.document.nodes import Bullets, Node, Number, Paragraph, Text
+from slopewise.document.inline import Number, Text
+from slopewise.document.nodes import Bullets, Node, Paragraph
 from slopewise.document.text import joined, say, series
 from slopewise.inference.places import left_over
 from slopewise.models.fit import Fit

@@ -9,7 +9,8 @@ import numpy as np
 
 from slopewise.analyses.margins.means import Margins, Means
 from slopewise.core.estimates import Estimate
-from slopewise.document.nodes import Bullets, Cell, Node, Paragraph, Text
+from slopewise.document.inline import Cell, Text
+from slopewise.document.nodes import Bullets, Node, Paragraph
 from slopewise.document.text import joined, say
 from slopewise.inference.combinations import Estimated
 from slopewise.inference.conditions import Among, At

@@ -16,7 +16,7 @@ from slopewise.analyses.predict.words import (
 )
 from slopewise.core.data import Source
 from slopewise.core.errors import SlopewiseError
-from slopewise.document.nodes import Style
+from slopewise.document.inline import Style
 from slopewise.results.subject import Subject
 from slopewise.results.table import Table
 from slopewise.sources.memory import index_of

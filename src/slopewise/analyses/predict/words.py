@@ -6,7 +6,8 @@ import math
 
 from slopewise.analyses.predict.classification import Classification
 from slopewise.analyses.predict.predictions import Predictions
-from slopewise.document.nodes import Node, Paragraph, Text
+from slopewise.document.inline import Text
+from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import joined, say
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit

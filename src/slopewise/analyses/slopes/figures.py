@@ -10,16 +10,21 @@ from slopewise.analyses.drawing.panels import MOST_PANELS, on_one_scale, require
 from slopewise.analyses.drawing.scene import Scene, numeric_axis, place_name, require_at_most
 from slopewise.analyses.slopes import regions
 from slopewise.analyses.slopes.region_words import region_paragraphs
+from slopewise.analyses.slopes.regions import JohnsonNeyman
 from slopewise.analyses.slopes.slope_words import own_place, slope_name
+from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.estimates import Estimates
 from slopewise.document import figures as f
-from slopewise.document.nodes import Cell, Paragraph
+from slopewise.document.inline import Cell
+from slopewise.document.nodes import Paragraph
 from slopewise.document.text import joined, plain, say
 from slopewise.formula.design import Factor
 from slopewise.formula.syntax import Expression
 from slopewise.inference.agenda import is_scale
 from slopewise.inference.conditions import At, case_of
 from slopewise.inference.focal import Focal
+from slopewise.inference.grid import Case
 from slopewise.inference.places import moderators_of
 from slopewise.inference.units import Scaled
 from slopewise.wording import places as notes
@@ -45,7 +50,7 @@ def johnson_neyman(scene: Scene, names: Sequence[str]) -> f.Figure:
     )
     panels = []
     for each in found.found:
-        line = lines.slope_along(found, case_of(each.place), x)
+        line = _slope_along(found, case_of(each.place), x)
         layers: list[f.Layer] = [
             f.Rule("y", 0),
             f.Band(x, line.conf_low, line.conf_high),
@@ -114,3 +119,8 @@ def _moderation(scene: Scene, names: Sequence[str]) -> tuple[str, str]:
         "The johnson_neyman figure needs a slope that depends on a numeric moderator, as in "
         "'y ~ x * z'. For a moderator that is a factor, use the kind 'slopes'."
     )
+
+
+def _slope_along(found: JohnsonNeyman, case: Case, values: Floats) -> Estimates:
+    rows = found.focal.rows(lines.varied(case, found.moderator, values))
+    return lines.gapped(found.focal.fit, rows, found.level)

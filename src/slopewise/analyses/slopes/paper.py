@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from slopewise.analyses.slopes.simple import Slopes
 from slopewise.analyses.slopes.slope_words import own_place
-from slopewise.document.nodes import Cell, Grid, Text
+from slopewise.document.inline import Cell, Text
+from slopewise.document.nodes import Grid
 from slopewise.document.text import say
 from slopewise.inference.units import Scaled
 from slopewise.wording import apa as cells

@@ -5,7 +5,8 @@ from __future__ import annotations
 from slopewise.analyses.slopes.regions import JohnsonNeyman, Region, Regions
 from slopewise.analyses.slopes.slope_words import own_place, slope_name
 from slopewise.core.estimates import unsettled
-from slopewise.document.nodes import Node, Paragraph, Text
+from slopewise.document.inline import Text
+from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import joined, say, series
 from slopewise.inference.conditions import Condition
 from slopewise.inference.units import Scaled

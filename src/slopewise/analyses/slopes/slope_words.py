@@ -6,7 +6,8 @@ import math
 
 from slopewise.analyses.slopes.simple import Slopes
 from slopewise.core.estimates import significant
-from slopewise.document.nodes import Bullets, Node, Paragraph, Text
+from slopewise.document.inline import Text
+from slopewise.document.nodes import Bullets, Node, Paragraph
 from slopewise.document.text import joined, say
 from slopewise.formula.design import Factor
 from slopewise.inference.conditions import Condition, Step

@@ -7,7 +7,8 @@ from collections import Counter
 
 from slopewise.analyses.terms.anova import Anova, TermTest, containing, largest_partial_eta_sq
 from slopewise.core.estimates import significant
-from slopewise.document.nodes import Bullets, Node, Paragraph, Text
+from slopewise.document.inline import Text
+from slopewise.document.nodes import Bullets, Node, Paragraph
 from slopewise.document.text import joined, say, series
 from slopewise.formula.design import Term
 from slopewise.inference.units import Scaled
@@ -170,7 +171,8 @@ def _scope(words: Vocabulary, found: Anova, term: Term) -> Text:
         names = few([words.name(design.powers.bases[text]) for text in others])
         template = " at the mean of {names}" if found.at_means else " where {names} {verb} 0"
         return say(template, names=names, verb="is" if len(others) == 1 else "are")
-    return (" on average",) if wider and found.type > 1 else ()
+    how = {2: ", with its interactions set aside", 3: " on average"}
+    return (how[found.type],) if wider and found.type > 1 else ()
 
 
 def _untested(words: Vocabulary, found: Anova) -> list[Text]:
@@ -191,7 +193,7 @@ def _untested(words: Vocabulary, found: Anova) -> list[Text]:
             "Empty cells or redundant columns cost {names} some degrees of freedom, so only the "
             "comparisons that the data can estimate are tested.",
         ),
-        (beyond, "There are too few clusters or rows for a robust test of {names}."),
+        (beyond, "There is no robust test of {names}: too few clusters or rows bear on that."),
     )
     return [
         say(template, names=few([term_label(words, each.term) for each in group], 8))

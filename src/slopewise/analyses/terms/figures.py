@@ -9,7 +9,7 @@ import numpy as np
 from slopewise.analyses.drawing.scene import Scene, require_at_most
 from slopewise.analyses.terms import importance as shares
 from slopewise.document import figures as f
-from slopewise.document.nodes import Number
+from slopewise.document.inline import Number
 from slopewise.document.text import plain, say
 from slopewise.wording.phrases import few
 

@@ -10,7 +10,8 @@ import numpy as np
 from slopewise.analyses.terms.hypotheses import Tested
 from slopewise.analyses.terms.hypothesis_syntax import Hypothesis
 from slopewise.core.estimates import Estimate, significant
-from slopewise.document.nodes import Bullets, Node, Number, Paragraph, Style, Text
+from slopewise.document.inline import Number, Style, Text
+from slopewise.document.nodes import Bullets, Node, Paragraph
 from slopewise.document.text import joined, say
 from slopewise.formula.design import Column
 from slopewise.wording.model import beta_interval_note, estimation

@@ -5,7 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from slopewise.analyses.terms.importance import Importance
-from slopewise.document.nodes import Node, Paragraph, Text
+from slopewise.document.inline import Text
+from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import joined, say, series
 from slopewise.inference.units import Scaled
 from slopewise.wording.outcome import lexicon, outcome_words

@@ -13,7 +13,8 @@ from slopewise.analyses.terms.anova_words import anova_notes, anova_sentences, a
 from slopewise.analyses.terms.hypotheses import hypothesis_tests
 from slopewise.analyses.terms.hypothesis_words import hypothesis_notes, hypothesis_sentences
 from slopewise.analyses.terms.importance_words import importance_notes, importance_sentences
-from slopewise.document.nodes import Grid, GridColumn, Style
+from slopewise.document.inline import Style
+from slopewise.document.nodes import Grid, GridColumn
 from slopewise.document.text import say
 from slopewise.results.subject import Subject
 from slopewise.results.table import Table

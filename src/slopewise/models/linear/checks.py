@@ -26,7 +26,7 @@ _SKEW, _KURTOSIS = 1.0, 2.0
 def squares(sigma: float, careful: bool, fitted: FittedSlab) -> Moments | Products:
     """What it takes to regress the squared residuals on the model's columns."""
     summarise = fitted.slab.moments if careful else fitted.slab.products
-    return summarise([(fitted.pearson / sigma) ** 2], fitted.slab.copies)
+    return summarise([(fitted.slab.as_drawn(fitted.pearson) / sigma) ** 2], fitted.slab.copies)
 
 
 def equal_variance(fit: Fit, summary: Moments | Products) -> Check:
@@ -71,7 +71,11 @@ class Neighbours:
 
     @classmethod
     def of(cls, sigma: float, fitted: FittedSlab) -> Neighbours:
-        e, y, copies = fitted.pearson / sigma, fitted.slab.y, fitted.slab.copies
+        e, y, copies = (
+            fitted.slab.as_drawn(fitted.pearson) / sigma,
+            fitted.slab.y,
+            fitted.slab.copies,
+        )
         squared, steps = e * e, np.diff(e)
         firsts, seconds = (e, squared) if copies is None else (e * copies, squared * copies)
         powers = [fitted.slab.rows.cases, firsts.sum(), seconds.sum()]
@@ -186,7 +190,7 @@ class Kept:
     def of(cls, fitted: FittedSlab) -> Kept:
         fitted = one_by_one(fitted, drawn_cases(fitted, 1))
         basis = fitted.whitened * np.sqrt(fitted.working_weights)
-        return cls((np.vstack([fitted.pearson, basis]),))
+        return cls((np.vstack([fitted.slab.as_drawn(fitted.pearson), basis]),))
 
     def merge(self, other: Kept) -> Kept:
         return Kept(self.parts + other.parts)

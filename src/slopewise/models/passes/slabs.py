@@ -35,11 +35,11 @@ class Layout:
     positions: Ints
     """Where the dense columns stand in the design."""
     sparse: tuple[Term, ...]
-    mean_weight: float = 1.0
-    """What the weights are divided by."""
+    mean_weight: float | None = None
+    """What sampling weights are divided by."""
 
     @classmethod
-    def of(cls, design: Design, weights: str | None, mean_weight: float = 1.0) -> Layout:
+    def of(cls, design: Design, weights: str | None, mean_weight: float | None = None) -> Layout:
         # Group sums cost one sweep for each dense column, so they pay only for wider terms.
         fewest = max(_FEWEST_INDICATORS, len(design.numbers))
         wide = (term for term in design.terms if len(term.columns) >= fewest)
@@ -53,7 +53,7 @@ class Layout:
         design, scope = self.design, Scope(self.design.learned, rows)
         y, trials = encode_outcome(design.outcome, scope)
         weights = as_floats(rows.column(self.weights)) if self.weights else None
-        if weights is not None and self.mean_weight != 1:
+        if weights is not None and self.mean_weight:
             weights = weights / self.mean_weight
         copies = rows.copies
         return Slab(
@@ -101,6 +101,14 @@ class Slab:
 
     def weighted(self, values: Floats) -> Floats:
         return values if self.weights is None else values * self.weights
+
+    def as_drawn(self, residuals: Floats) -> Floats:
+        """Residuals without their sampling weights, which say nothing of how a case varies."""
+        if self.weights is None or not self.layout.mean_weight:
+            return residuals
+        return residuals / np.sqrt(
+            self.weights if self.trials is None else self.weights / self.trials
+        )
 
     def for_one_case(self, values: Floats) -> Floats:
         """One case's part of something that is in proportion to its row's weight."""

@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
-from slopewise.core.lots import lots
+from slopewise.core.groups import lots
 from slopewise.core.rows import Rows
 from slopewise.models.passes.fitted import FittedSlab
 

@@ -13,8 +13,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.core.arrays import Floats
-from slopewise.core.groups import GroupKeys
-from slopewise.core.lots import lots
+from slopewise.core.groups import GroupKeys, lots
 from slopewise.core.moments import Products
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab

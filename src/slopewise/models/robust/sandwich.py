@@ -11,8 +11,7 @@ import numpy as np
 
 from slopewise.core.arrays import Flags, Floats
 from slopewise.core.errors import SlopewiseError, quoted
-from slopewise.core.groups import GroupKeys, GroupSums
-from slopewise.core.lots import mixed
+from slopewise.core.groups import GroupKeys, GroupSums, mixed
 from slopewise.models.basis import rests_on
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab

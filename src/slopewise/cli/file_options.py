@@ -9,7 +9,7 @@ import click
 import slopewise as sw
 
 if TYPE_CHECKING:
-    from slopewise.api.reading import Dataset
+    from slopewise.api.dataset import Dataset
 
 _READING = ("sheet", "header_row", "na", "encoding", "separator", "decimal", "date_order")
 _ROW_LISTS = ("keep_rows", "drop_rows")

@@ -26,7 +26,7 @@ class Dataset(BaseSource):
 
     def describe(self) -> Table:
         """How the file was read, and each column's type, label, missing count and values."""
-        from slopewise.narrate.dataset import column_records, description
+        from slopewise.analyses.describe.words import column_records, description
         from slopewise.sources.inventory import inventory
 
         found = inventory(self)

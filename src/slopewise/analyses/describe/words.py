@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from slopewise.core import pasting
-from slopewise.document.nodes import Cell, Grid, GridColumn, Node, Number, Paragraph
+from slopewise.document.inline import Cell, Number
+from slopewise.document.nodes import Grid, GridColumn, Node, Paragraph
 from slopewise.document.text import joined, say, series
 from slopewise.formula.levels import english_order
 from slopewise.sources.inventory import MOST_LEVELS, Contents, Inventory

@@ -1,1 +1,0 @@
-"""Findings as English sentences and tables."""
