@@ -14,7 +14,7 @@ import numpy as np
 from slopewise.core.arrays import Floats
 from slopewise.core.data import Summary
 from slopewise.core.errors import SlopewiseError
-from slopewise.core.estimates import Estimates, row_norms
+from slopewise.core.estimates import Estimates, row_norms, significant
 from slopewise.core.moments import Moments, Spread, weighted_sums
 from slopewise.core.rows import Tally
 from slopewise.formula.design import Design
@@ -38,8 +38,7 @@ class Dispersion:
     statistic: float
     df: float
     p_value: float
-    sparse: bool
-    """Whether the counts are too small for χ², so that a score test had to agree with it."""
+    """Where the counts are too small for χ², the larger of its own and a score test's."""
 
     @property
     def ratio(self) -> float:
@@ -47,7 +46,7 @@ class Dispersion:
 
     @property
     def excessive(self) -> bool:
-        return self.p_value < 0.05
+        return bool(significant(self.p_value))
 
 
 Gatherers: TypeAlias = Mapping[str, Callable[[FittedSlab], Any]]

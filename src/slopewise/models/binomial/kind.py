@@ -20,7 +20,7 @@ from slopewise.models.distribution import CERTAIN, Distribution, Totals
 from slopewise.models.likelihood.firth import penalised_maximum
 from slopewise.models.likelihood.irls import maximise
 from slopewise.models.likelihood.kind import LikelihoodFit
-from slopewise.models.likelihood.point import NoMaximumError, evaluate
+from slopewise.models.likelihood.point import Maximum, NoMaximumError, evaluate
 from slopewise.models.links import Logit
 from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
@@ -101,7 +101,7 @@ class LogisticFit(LikelihoodFit):
     def has_counts(self) -> bool:
         return self.units > self.n
 
-    def maximised(self, sample: Sample) -> tuple[Self, float]:
+    def maximised(self, sample: Sample) -> tuple[Self, Maximum]:
         if not self.specification.firth:
             return super().maximised(sample)
         if self.robust:
@@ -121,8 +121,9 @@ class LogisticFit(LikelihoodFit):
         # Huge offsets can leave the null model with no information, and so an infinite penalty.
         with suppress(NoMaximumError):
             ratio = max(2 * (peak(*self.null_start()).loss - best.loss), 0.0)
-        loss = evaluate(sample, best.values, 0 * start, careful).loss
-        return replace(self.at(best), penalised_ratio=ratio), loss
+        plain = evaluate(sample, best.values, 0 * start, careful)
+        best = replace(best, loss=plain.loss, pearson=plain.pearson)
+        return replace(self.at(best), penalised_ratio=ratio), best
 
     @cached_property
     def own_statistics(self) -> dict[str, float]:

@@ -10,6 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.estimates import significant
 from slopewise.core.moments import weighted_sums
 from slopewise.core.tails import chi_squared_p_value
 from slopewise.models.fit import Dispersion, Fit
@@ -23,26 +24,27 @@ the 5% test fires on about 7% of correct models."""
 Counted = TypeVar("Counted", bound=Fit)
 
 
-def with_dispersion(fit: Counted) -> Counted:
+def with_dispersion(fit: Counted, pearson: float) -> Counted:
     """Measure the dispersion and, where the rule calls for it, make the errors quasi ones."""
     if fit.df_residual <= 0:
         return fit
-    fit = replace(fit, dispersion=_dispersion(fit))
+    fit = replace(fit, dispersion=_dispersion(fit, pearson))
     if not fit.quasi:
         return fit
     basis = replace(fit.basis, meat=math.sqrt(fit.scale), df_residual=fit.df_residual)
     return replace(fit, basis=basis)
 
 
-def _dispersion(fit: Fit) -> Dispersion:
-    sums, df = fit.fold(_sums, add, lean=True), fit.df_residual
-    (statistic, skews, *score), absorbed = sums[:5].tolist(), sums[5:] @ fit.basis.whitening
+def _dispersion(fit: Fit, statistic: float) -> Dispersion:
+    df = fit.df_residual
     p_value = chi_squared_p_value(statistic, df)
-    # Small counts add to the statistic's variance, less what fitting takes up (Osius and Rojek).
-    sparse = bool(skews - absorbed @ absorbed > _SPARSE * 2 * df)
-    if sparse:
-        p_value = max(p_value, _score_p_value(*score))
-    return Dispersion(statistic, df, p_value, sparse)
+    if significant(p_value):
+        sums = fit.fold(_sums, add, lean=True)
+        (skews, *score), absorbed = sums[:4].tolist(), sums[4:] @ fit.basis.whitening
+        # Small counts add to the statistic's variance, less what fitting takes up.
+        if skews - absorbed @ absorbed > _SPARSE * 2 * df:
+            p_value = max(p_value, _score_p_value(*score))
+    return Dispersion(statistic, df, p_value)
 
 
 def _sums(fitted: FittedSlab) -> Floats:
@@ -50,7 +52,6 @@ def _sums(fitted: FittedSlab) -> Floats:
     residual, skew = slab.for_one_case(fitted.score), fitted.distribution.skew(fitted.fitted)
     pairs = 1.0 if slab.trials is None else 1 - 1 / slab.trials
     parts = [
-        residual**2 / variance,
         skew**2 / variance,
         # Each of these has mean zero however small the count, and one event alone adds nothing.
         residual**2 - skew * residual - variance,

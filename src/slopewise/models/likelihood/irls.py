@@ -83,6 +83,6 @@ def maximise(
         # The predicted gain is out by about itself times the step, in eta.
         enough = loss_only and not floor and gain * math.sqrt(gain / weight) < _LOSS_ERROR
         if enough or (done and exists and (settled or floor)):
-            return Maximum(base + step, inverse, best - gain / 2, point.score)
+            return Maximum(base + step, inverse, best - gain / 2, point.score, point.pearson)
         last_gain, last_floor, floor = gain if settled else math.inf, floor, 0.0
     raise not_converged()

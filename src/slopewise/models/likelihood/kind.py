@@ -60,24 +60,25 @@ class LikelihoodFit(Fit):
             trials=totals.trials or None,
             hidden_deviance=2 * totals.least_loss if totals.trials else 0.0,
         )
-        fit, loss = fit.maximised(held)
+        fit, best = fit.maximised(held)
+        loss = best.loss
         fit = replace(
             fit,
             deviance=max(2 * (loss - totals.least_loss), 0.0),
             null_deviance=max(2 * (fit._null_loss(held) - totals.least_loss), 0.0),
             log_likelihood=totals.constant - loss,
         )
-        return with_dispersion(fit) if fit.has_counts else fit
+        return with_dispersion(fit, best.pearson) if fit.has_counts else fit
 
     @property
     def has_counts(self) -> bool:
         """Whether the rows could vary more than the distribution allows."""
         return True
 
-    def maximised(self, sample: Sample) -> tuple[Self, float]:
-        """The fit at the maximum that its coefficients lead to, and its loss."""
+    def maximised(self, sample: Sample) -> tuple[Self, Maximum]:
+        """The fit at the maximum that its coefficients lead to, and that maximum, unpenalised."""
         best = maximise(sample, self.basis.values, self.free, self.careful)
-        return self.at(best), best.loss
+        return self.at(best), best
 
     def at(self, best: Maximum) -> Self:
         return replace(self, basis=replace(self.basis, values=best.values, whitening=best.inverse))

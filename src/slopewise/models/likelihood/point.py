@@ -29,6 +29,7 @@ class Maximum:
     """Minus the log-likelihood, without its constant, and with Firth's penalty if there is one."""
     score: Floats
     """The slope of the log-likelihood, which is zero but for the directions held fixed."""
+    pearson: float = math.nan
 
 
 class NoMaximumError(SlopewiseError):
@@ -52,11 +53,13 @@ class Point:
     """The most that the step to this point changed the eta of a row that is not certain."""
     reach: float
     """The same, over all the rows."""
+    pearson: float
 
     def merge(self, other: Point) -> Point:
         curvature = self.curvature.merge(other.curvature)
         moved, reach = max(self.moved, other.moved), max(self.reach, other.reach)
-        return Point(self.loss + other.loss, self.score + other.score, curvature, moved, reach)
+        loss, pearson = self.loss + other.loss, self.pearson + other.pearson
+        return Point(loss, self.score + other.score, curvature, moved, reach, pearson)
 
     def compressed(self, intercept: bool) -> Floats:
         """A few rows whose cross-products are the information."""
@@ -87,27 +90,36 @@ def _point(
     loss, residual, variance = distribution.parts(slab.y, eta)
     if floor:
         np.maximum(variance, floor, out=variance)
-    if slab.weights is not None:
-        residual *= slab.weights
-        variance *= slab.weights
+    roots = np.sqrt(slab.weighted(variance))
+    pearson = slab.weighted(residual) / roots
+    found = None if careful else _in_one_product(slab, roots, pearson)
+    score, curvature = found or (
+        slab.column_sums(slab.weighted(residual)),
+        (slab.moments if careful else slab.products)([], slab.weighted(variance)),
+    )
+    moves = _moves(eta, slab.times(step)) if step.any() else (0.0, 0.0)
     return Point(
         float(weighted_sums(loss, slab.weights)),
-        slab.column_sums(residual),
-        slab.moments([], variance) if careful else _products(slab, variance),
-        *(_moves(eta, slab.times(step)) if step.any() else (0.0, 0.0)),
+        score,
+        curvature,
+        *moves,
+        float(np.dot(pearson, pearson)),
     )
 
 
-def _products(slab: Slab, weights: Floats) -> Products:
-    """As `Slab.products`, without the sweeps that centre the columns where they are not needed."""
-    if not slab.sparse and slab.layout.design.intercept:
-        scaled = slab.dense * np.sqrt(weights)
-        raw = np.dot(scaled, scaled.T)
-        means = raw[0, 1:] / raw[0, 0]
-        centred = raw[1:, 1:] - np.outer(means, raw[0, 1:])
-        if (raw.diagonal()[1:] <= 1e3 * centred.diagonal()).all():
-            return Products(slab.rows.cases, float(raw[0, 0]), means, centred)
-    return slab.products([], weights)
+def _in_one_product(slab: Slab, roots: Floats, pearson: Floats) -> tuple[Floats, Products] | None:
+    """The score and curvature, unless the columns need centring or some are not written out."""
+    if slab.sparse or not slab.layout.design.intercept:
+        return None
+    scaled = np.empty_like(slab.buffer)
+    np.multiply(slab.dense, roots, out=scaled[:-1])
+    scaled[-1] = pearson
+    raw = np.dot(scaled, scaled.T)
+    means = raw[0, 1:-1] / raw[0, 0]
+    centred = raw[1:-1, 1:-1] - np.outer(means, raw[0, 1:-1])
+    if not (raw.diagonal()[1:-1] <= 1e3 * centred.diagonal()).all():
+        return None
+    return raw[-1, :-1], Products(slab.rows.cases, float(raw[0, 0]), means, centred)
 
 
 def _moves(eta: Floats, change: Floats) -> tuple[float, float]:

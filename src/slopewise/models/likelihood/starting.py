@@ -45,11 +45,10 @@ def _from_pilot(
     weights = np.hstack([slab.weighted(np.ones(slab.size)) for slab in pilot])
     offset = np.hstack([slab.eta(0 * start) for slab in pilot])
     basis, values = linear.solution.inverse, start
-    whitened = basis.T @ x
     for _ in range(_PILOT_STEPS):
         _, residual, variance = sample.distribution.parts(y, values @ x + offset)
-        scaled = whitened * np.sqrt(weights * variance)
-        curvature = scaled @ scaled.T
+        scaled = x * np.sqrt(weights * variance)
+        curvature = basis.T @ np.dot(scaled, scaled.T) @ basis
         if not np.isfinite(curvature).all() or np.linalg.cond(curvature) > 1e4:
             return start
         inverse = basis @ np.linalg.inv(curvature) @ basis.T
