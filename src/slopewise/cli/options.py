@@ -10,6 +10,7 @@ import click
 import slopewise as sw
 from slopewise.cli.file_options import READING_OPTIONS, data_from
 from slopewise.core.errors import quoted
+from slopewise.models.kinds import HOMES
 
 if TYPE_CHECKING:
     from slopewise.api.model import Model
@@ -81,9 +82,9 @@ word_options = together(
 fitting_options = together(
     click.option(
         "--family",
-        type=click.Choice(["gaussian", "binomial"]),
+        type=click.Choice(list(HOMES)),
         default="gaussian",
-        help="binomial for logistic regression.",
+        help="binomial for logistic regression, and poisson for counts.",
     ),
     click.option("--event", metavar="VALUE", help="The outcome's value whose odds are modelled."),
     click.option("--firth", is_flag=True, help="Penalise a logistic fit, to cope with separation."),

@@ -10,8 +10,8 @@ from slopewise.core.errors import one_of
 if TYPE_CHECKING:
     from slopewise.models.fit import Fit
 
-Family: TypeAlias = Literal["gaussian", "binomial"]
-HOMES = {"gaussian": "linear", "binomial": "binomial"}
+Family: TypeAlias = Literal["gaussian", "binomial", "poisson"]
+HOMES = {"gaussian": "linear", "binomial": "binomial", "poisson": "counts"}
 
 
 def kind_of_model(family: str) -> type[Fit]:

@@ -1,0 +1,108 @@
+"""Poisson regression."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+from scipy import special
+
+from slopewise.core.arrays import Floats
+from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.moments import weighted_sums
+from slopewise.models.distribution import CERTAIN, Distribution, Totals
+from slopewise.models.likelihood.kind import LikelihoodFit
+from slopewise.models.links import Link
+from slopewise.models.passes.sample import Sample
+from slopewise.models.passes.slabs import Slab
+from slopewise.models.solving.least_squares import LeastSquares
+from slopewise.models.solving.solve import solve
+
+_TABLED = 100_000
+"""Below this, logarithms of counts are looked up, which is far quicker than computing each."""
+
+
+class Log(Link):
+    def mean(self, eta: Floats) -> Floats:
+        mean: Floats = np.exp(np.clip(eta, -CERTAIN, CERTAIN))
+        return mean
+
+    slope = bend = mean
+
+    def of(self, mean: Any) -> Any:
+        return np.log(mean)
+
+
+class Poisson(Distribution):
+    link, extremes = Log(), ("0", "")
+    runaway = (
+        "Some expected counts would be exactly 0, so there is no maximum-likelihood fit. Merge "
+        "levels that have no counts with others, or leave out their rows."
+    )
+
+    def variance(self, mean: Floats) -> Floats:
+        return mean
+
+    def skew(self, mean: Floats) -> Floats:
+        return np.ones_like(mean)
+
+    def loss(self, y: Floats, eta: Floats) -> Floats:
+        return self.link.mean(eta) - y * eta
+
+    def least_loss(self, y: Any) -> Any:
+        return y + special.entr(y)
+
+    def parts(self, y: Floats, eta: Floats) -> tuple[Floats, Floats, Floats]:
+        mean = self.link.mean(eta)
+        return mean - y * eta, y - mean, mean
+
+    def totals(self, slab: Slab) -> Totals:
+        y, weights = np.rint(slab.y), slab.weights
+        if (wrong := (y < 0) | (np.abs(slab.y - y) > 1e-6)).any():
+            row = int(wrong.argmax())
+            raise SlopewiseError(
+                f"{quoted(slab.layout.design.outcome.name)} is {slab.y[row]:g} in "
+                f"{slab.rows.place(row)}, and a count cannot be negative or fractional. For a "
+                "rate, fit the count with an offset, as in 'events ~ x + offset(log(time))'."
+            )
+        if y.max() < _TABLED:
+            weights = np.bincount(y.astype(np.intp), weights).astype(float)
+            y = np.arange(len(weights), dtype=float)
+        factorials, least = weighted_sums(
+            np.array([special.gammaln(y + 1), self.least_loss(y)]), weights
+        )
+        return Totals(-factorials, least)
+
+
+class PoissonFit(LikelihoodFit):
+    title, distribution, share_name = "Poisson", Poisson(), "deviance_r_squared"
+
+    @classmethod
+    def guess(cls, linear: LeastSquares, sample: Sample) -> Floats:
+        """One reweighted step from the counts, which no wild predictor can lead astray."""
+        found = sample.fold(
+            partial(_from_counts, linear.careful), lambda a, b: a.merge(b), lean=not linear.careful
+        )
+        rows = (found if linear.careful else found.moments()).compressed(
+            sample.layout.design.intercept
+        )
+        rows[:, :-1] *= linear.solution.kept
+        return solve(rows).values
+
+    @property
+    def own_statistics(self) -> dict[str, float]:
+        return {"dispersion": self.dispersion.ratio if self.dispersion else math.nan}
+
+    def prediction_errors(self, unit: float, errors: Floats) -> dict[str, float]:
+        return {"rmse": math.sqrt(errors[0]), "mae": errors[1]}
+
+
+def _from_counts(careful: bool, slab: Slab) -> Any:
+    mean = slab.y + 0.5
+    eta = np.log(mean) - 0.5 / mean - (0 if slab.offset is None else slab.offset)
+    return (slab.moments if careful else slab.products)([eta], slab.weighted(mean))
+
+
+KIND = PoissonFit

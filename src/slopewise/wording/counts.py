@@ -1,0 +1,42 @@
+"""The words of a model of counts: rate ratios, and expected counts."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+from slopewise.document.inline import Text
+from slopewise.document.text import say
+from slopewise.wording.linked import LinkedWords
+
+
+class CountWords(LinkedWords):
+    r_family, link_scale, multiplied = "Poisson", "log counts", "expected count"
+    ratio_name, ratio_symbol = "rate ratio", "RR"
+    response, responses, change_column = "count", "counts", "counts"
+    at_zero, whose, independent = "a count of 1", "deviance ", "independent events"
+
+    @property
+    def subject(self) -> str:
+        return f"the expected count of {self.modelled}"
+
+    @property
+    def link_subject(self) -> str:
+        return f"the log of {self.subject}"
+
+    def responses_phrase(self, before: float, after: float) -> Text:
+        return say("an expected count of {after} instead of {before}", before=before, after=after)
+
+    def left_out(self, found: Mapping[str, float]) -> Text:
+        template = (
+            "the typical (root-mean-square) error in the count from {rmse} to {loo_rmse}. These "
+            "are one-step approximations."
+        )
+        return say(template, **found)
+
+    def from_eta(self, eta: float) -> list[Text]:
+        template = "expected count = exp({eta:exact}) = {count:exact}"
+        return [say(template, eta=eta, count=math.exp(min(eta, 700)))]
+
+
+WORDS = CountWords
