@@ -58,6 +58,14 @@ FAMILIES = [
         link=special.logit,
         spoken=lambda linear: 100 * special.expit(linear),
     ),
+    Family(
+        "poisson",
+        "y",
+        lambda eta, r: r.poisson(np.exp(1 + eta / 3)),
+        options=(("family", "poisson"),),
+        link=np.log,
+        spoken=np.exp,
+    ),
 ]
 
 ADDITIVE = "dose + age + rest + site + arm"
@@ -128,6 +136,14 @@ class Study:
         start = at.get(name, self.data[name].mean())
         low, high = (self.effect(terms, others, at | {name: start + h}) for h in (-0.5, 0.5))
         return high - low
+
+    def average_effect(self, terms, name, levels):
+        """The slope or the difference of levels in the prediction, averaged over the rows."""
+        step = 1 if levels else 1e-4
+        values = map(pl.lit, levels) if levels else (pl.col(name) + h * step for h in (0.5, -0.5))
+        moved = (self.data.with_columns(value.alias(name)) for value in values)
+        high, low = (np.mean(self.model(terms).predict(rows)["estimate"]) for rows in moved)
+        return (high - low) / step
 
     def blocks(self):
         return self.family.blocks("dose", "rest", "arm", "age + site", data=self.data)

@@ -46,7 +46,7 @@ NOT_SIGNIFICANT = [
 # Phrases with a word of the lexicon, or a variable's name, that claim nothing about it.
 ASIDES = [r"(?:lower|higher)-order", r"holding .*? constant", r"a comparison that is not .*"]
 # What makes the number beside it a ratio, or a signed effect.
-RATIO_BEFORE, RATIO_AFTER = "OR =|multiplied by", "times the"
+RATIO_BEFORE, RATIO_AFTER = "[OR]R =|multiplied by", "times the"
 EFFECT_BEFORE = "b =|β =|difference ="
 INSTEAD = "instead of"
 

@@ -104,6 +104,8 @@ def assert_true(case, narrator):
         moves, at = subject(clause)
         assert moves, f"What is this about? {clause}"
         truth = case.effect(terms, moves, at)
+        if has("averaged over the .* rows", repr(clause)) and case.family.link is np.log:
+            truth = case.average_effect(terms, *moves[0])
         sds = np.prod([case.data[name].std() for name, levels in moves if not levels])
         sizes = np.outer([truth, truth * sds], per_outcome).ravel()
         for direction in clause.directions:

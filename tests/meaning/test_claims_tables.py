@@ -15,9 +15,9 @@ import slopewise as sw
 families = pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
 # The library's columns that each heading stands for. Under a heading of ratios they are logs.
 HEADINGS = {
-    "b|β|M|Probability|Difference|AME|OR": ["estimate"],
+    "b|β|M|Probability|Count|Difference|AME|OR|RR": ["estimate"],
     "SE": ["std_error"],
-    r"[\d.]+% CI( of OR)?": ["conf_low", "conf_high"],
+    r"[\d.]+% CI( of [OR]R)?": ["conf_low", "conf_high"],
     "t|z|F|χ²": ["statistic"],
     "p": ["p_value"],
     "df": ["df"],
@@ -26,11 +26,12 @@ HEADINGS = {
     "Partial η²": ["partial_eta_sq"],
     "Partial ω²": ["partial_omega_sq"],
 }
-RATIOS = "OR"
+RATIOS = "OR|RR"
 MEASURES = {
     "adjusted": "adj_r_squared",
     "McFadden's": "mcfadden_r_squared",
     "Nagelkerke's": "nagelkerke_r_squared",
+    "deviance R²": "deviance_r_squared",
     "AUC": "auc",
     "R²": "r_squared",
 }
