@@ -49,7 +49,7 @@ def figures(n=200, name="Study time (hours a week)"):
                 [
                     f.Segments(x, 40 + 2 * x, y),
                     f.Points(x, y),
-                    f.Line(grid, line, label="Fitted line"),
+                    f.Line(grid, line),
                     f.Band(grid, line - margin, line + margin, label="95% confidence band"),
                     f.Band(grid, line - 14, line + 14, label="95% prediction band"),
                 ],
@@ -61,8 +61,7 @@ def figures(n=200, name="Study time (hours a week)"):
                 grid,
                 np.linspace(20, 80, 11),
                 20 + 2 * grid[:, None] + 0.4 * np.linspace(20, 80, 11),
-                (x, z, y),
-                fitted,
+                np.array([x, z, y, fitted])[:, :500],
             )
         ],
         "forest": [
@@ -118,12 +117,12 @@ def figures(n=200, name="Study time (hours a week)"):
             f.Panel(
                 f.Axis("Share of variance explained", percent=True),
                 rows,
-                [f.Bars(range(4), [0.31, 0.12, 0.05, 0.004], ["31%", "12%", "5.0%", "0.40%"])],
+                [f.Bars([0.31, 0.12, 0.05, 0.004], ["31%", "12%", "5.0%", "0.40%"])],
             )
         ],
         "checks": [
             check("Linearity", "Fitted value", f.Points(fitted, residual), f.Rule("y", 0)),
-            check("Equal spread", name, f.Density(*np.histogram2d(x, residual, 30))),
+            check("Equal spread", name, f.Points(np.resize(x, 3000), np.resize(residual, 3000))),
             f.Panel(
                 f.Axis("Income ($)"),
                 f.Axis("Cases"),

@@ -86,7 +86,9 @@ def test_the_plane_is_the_prediction():
     model = sw.lm("y ~ x * z", DATA)
     (surface,) = shown(model, "plane").panels
     assert_allclose(surface.z[:, 3], predicted(model, surface.x, z=surface.y[3])[0])
-    assert_allclose(surface.fitted, model.fitted())
+    assert_allclose(surface.cases[3], model.fitted())
+    (surface,) = shown(sw.lm("y ~ x * z", simulated(2_000)), "plane").panels
+    assert surface.cases.shape == (4, 500)
 
 
 def test_an_added_variable_plot_shows_two_sets_of_residuals():

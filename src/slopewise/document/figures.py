@@ -14,7 +14,6 @@ from slopewise.core.arrays import Floats, Ints
 from slopewise.document.inline import Text
 
 Values: TypeAlias = Sequence[float] | Floats | Ints
-Matrix: TypeAlias = Sequence[Sequence[float]] | Floats | Ints
 
 
 @dataclass(frozen=True)
@@ -43,20 +42,11 @@ class Axis:
 
 @dataclass(frozen=True)
 class Points:
-    """Cases, jittered on an axis with levels. More than 2,000 in a panel become a density."""
+    """Cases. More than 2,000 in a panel become a density."""
 
     x: Values
     y: Values
     series: str | None = None
-
-
-@dataclass(frozen=True)
-class Density:
-    """Cases counted in cells, as `numpy.histogram2d` returns them."""
-
-    counts: Matrix
-    x_edges: Values
-    y_edges: Values
 
 
 @dataclass(frozen=True)
@@ -64,8 +54,6 @@ class Line:
     x: Values
     y: Values
     series: str | None = None
-    label: str = ""
-    """An entry in the legend for a line that belongs to no series."""
 
 
 @dataclass(frozen=True)
@@ -91,8 +79,8 @@ class Segments:
 class Intervals:
     """Estimates with their intervals: rows of a forest plot if the vertical axis has levels.
 
-    On an axis with levels, several of these layers stand side by side. A limit that is infinite
-    runs to the edge of the panel, and one that is NaN is left out.
+    One axis has levels, at which several of these layers stand side by side. A limit that is
+    infinite runs to the edge of the panel, and one that is NaN is left out.
     """
 
     at: Values
@@ -106,13 +94,11 @@ class Intervals:
 
 @dataclass(frozen=True)
 class Bars:
-    """Bars from zero, which lie flat if the vertical axis has levels."""
+    """Bars from zero, one for each level of the vertical axis."""
 
-    at: Values
     size: Values
-    labels: Sequence[str] = ()
+    labels: Sequence[str]
     """What is written at the end of each bar."""
-    series: str | None = None
 
 
 @dataclass(frozen=True)
@@ -127,7 +113,7 @@ class Histogram:
 
 @dataclass(frozen=True)
 class Rule:
-    """A reference line across the panel, where `axis` has this value."""
+    """A reference line across the panel, where `axis` has this value. One on "x" may be named."""
 
     axis: Literal["x", "y"]
     value: float
@@ -153,7 +139,7 @@ class Labels:
 
 
 Layer: TypeAlias = (
-    Points | Density | Line | Band | Segments | Intervals | Bars | Histogram | Rule | Span | Labels
+    Points | Line | Band | Segments | Intervals | Bars | Histogram | Rule | Span | Labels
 )
 
 
@@ -172,13 +158,10 @@ class Surface:
     labels: tuple[str, str, str]
     x: Values
     y: Values
-    z: Matrix
+    z: Floats
     """`z[i][j]` is the fitted value at `x[i]` and `y[j]`."""
-    cases: tuple[Values, Values, Values] | None = None
-    """Of more than 500, a sample is drawn, and the legend says so."""
-    fitted: Values | None = None
-    """The surface's height at each case, to which a residual is drawn."""
-    title: str = ""
+    cases: Floats | None = None
+    """Four rows: each case's x, y and z, and the surface's height there."""
 
 
 @dataclass(frozen=True)

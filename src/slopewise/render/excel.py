@@ -5,7 +5,9 @@ from __future__ import annotations
 import math
 import re
 from dataclasses import replace
+from functools import cache
 from io import BytesIO
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from xlsxwriter import Workbook
@@ -55,7 +57,7 @@ def as_excel(document: Document) -> bytes:
 class _Book:
     def __init__(self, workbook: Any) -> None:
         self._workbook = workbook
-        self._formats: dict[frozenset[tuple[str, object]], Any] = {}
+        self._format = cache(lambda **style: workbook.add_format({"valign": "top", **style}))
         self._depths: dict[tuple[str, int], int] = {}
         self._numbering, self._untitled = apa.Numbering(), 0
         self._text, self._line = self._sheet("Text"), 0
@@ -92,9 +94,7 @@ class _Book:
 
     def _table(self, grid: Grid, name: str) -> None:
         columns = [_spread(column) for column in grid.columns]
-        starts = [0]
-        for spread in columns:
-            starts.append(starts[-1] + len(spread))
+        starts = [0, *accumulate(map(len, columns))]
         depth, spanners = len(grid.columns[0].cells), layout.spanners(grid)
         if starts[-1] > _MOST_COLUMNS:
             raise SlopewiseError("A table is too wide for an Excel sheet. Save it as CSV instead.")
@@ -175,12 +175,6 @@ class _Book:
         if lines > self._depths.get((sheet.name, row), 1):
             self._depths[sheet.name, row] = lines
             sheet.set_row(row, min(_DEEPEST_ROW, _LINE_HEIGHT * lines))
-
-    def _format(self, **style: object) -> Any:
-        key = frozenset(style.items())
-        if key not in self._formats:
-            self._formats[key] = self._workbook.add_format({"valign": "top", **style})
-        return self._formats[key]
 
 
 def _spread(column: GridColumn) -> list[list[Cell | _Value]]:

@@ -10,15 +10,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from slopewise.core import scratch
 from slopewise.core.errors import SlopewiseError, listed, visible
+from slopewise.document.figures import Figure
 from slopewise.document.nodes import Document, Grid, Node, UnitSwitch
-
-if TYPE_CHECKING:
-    from slopewise.document.figures import Figure
-    from slopewise.render.attachments import Attachments
+from slopewise.render.attachments import Attachments
 
 DOCUMENT_SUFFIXES = (".html", ".docx", ".tex", ".md", ".xlsx", ".txt")
 FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
@@ -39,13 +36,9 @@ def save(
 
     A `standardized` page opens with its switch on standard units.
     """
-    from slopewise.render.attachments import Attachments
-
     path = check_destination(path, DOCUMENT_SUFFIXES, inputs)
-    attachments = Attachments(path.stem)
-    data = _encoded(
-        in_full(document, path.suffix.lower()), path.suffix.lower(), attachments, standardized
-    )
+    suffix, attachments = path.suffix.lower(), Attachments(path.stem)
+    data = _encoded(in_full(document, suffix), suffix, attachments, standardized)
     with ExitStack() as undo:
         for name, picture in attachments.files.items():
             beside = path.with_name(name)

@@ -31,7 +31,7 @@ def plane(scene: Scene, names: Sequence[str]) -> f.Figure:
     x, y = (lines.across(fit, node, _STEPS) for node in (first, second))
     z = np.array([lines.along(fit, {first.text: at}, second, y).estimate for at in x.tolist()])
     require_estimable(words, second, z)
-    points = fitted = marks = None
+    points = marks = None
     if fit.sample:
         cases = scene.cases
         some = np.sort(np.random.default_rng(0).permutation(len(cases))[:_MOST_AROUND])
@@ -39,7 +39,7 @@ def plane(scene: Scene, names: Sequence[str]) -> f.Figure:
         at = [dict(zip(texts, pair, strict=True)) for pair in pairs.T.tolist()]
         eta = lines.predicted(fit, at).estimate
         observed = scene.shown(eta + cases.residual[some]) if fit.link.straight else cases.y[some]
-        points, fitted = (pairs[0], pairs[1], observed), scene.shown(eta)
+        points = np.vstack([pairs, observed, scene.shown(eta)])
         adjusted = fit.link.straight and bool(left_over(fit, texts))
         marks = say(
             "Lines join {which}{how} to the surface.",
@@ -54,7 +54,7 @@ def plane(scene: Scene, names: Sequence[str]) -> f.Figure:
     known = z[np.isfinite(z)]
     reach = known.size and say(" It runs from {a} to {b}.", a=known.min(), b=known.max())
     return f.Figure(
-        [f.Surface(labels, x, y, z, points, fitted)],
+        [f.Surface(labels, x, y, z, points)],
         caption,
         f"A surface in three dimensions. {caption}.{plain(reach or None)}",
         note=joined([marks or scene.sampled(), scene.held(texts)]),

@@ -31,7 +31,7 @@ def importance(scene: Scene, names: Sequence[str]) -> f.Figure:
     )
     spoken = [f"{label} for {term}" for label, term in zip(labels, terms, strict=True)]
     return f.Figure(
-        [f.Panel(x, f.Axis(levels=terms), [f.Bars(range(len(terms)), sizes, labels)])],
+        [f.Panel(x, f.Axis(levels=terms), [f.Bars(sizes, labels)])],
         f"Relative importance of the predictors of {words.name(fit.design.outcome.node)}",
         f"Bar chart. {x.label}: {plain(few(spoken, 12))}.",
         note=note,

@@ -65,10 +65,9 @@ def draw(figure: Figure) -> mpl_figure.Figure:
     """A matplotlib figure that pyplot knows nothing of. The caption is left to the report."""
     columns = min(figure.columns, len(figure.panels))
     wide = columns > 1 or any(isinstance(p, Panel) and p.y.levels for p in figure.panels)
-    canvas = _Canvas(figsize=(6.5 if wide else 5.6, 1), dpi=150, facecolor="white")
+    canvas = _Canvas(figsize=(6.5 if wide else 5.6, 1), dpi=150)
     words = figure.caption, figure.note, figure.alt
     canvas.caption, canvas.note, canvas.alt = (Printable(plain(text)) for text in words)
-    canvas.set_layout_engine("none")
     FigureCanvasAgg(canvas)
     legend = Legend()
     cells: list[_Cell] = []
@@ -87,14 +86,7 @@ def encoded(figure: Figure, kind: str, dpi: int = 300) -> bytes:
 @own_settings()
 def _bytes(canvas: mpl_figure.Figure, kind: str, dpi: int) -> bytes:
     file = BytesIO()
-    canvas.savefig(
-        file,
-        format=kind,
-        dpi=dpi,
-        facecolor="white",
-        transparent=False,
-        metadata=_METADATA.get(kind),
-    )
+    canvas.savefig(file, format=kind, dpi=dpi, metadata=_METADATA.get(kind))
     return file.getvalue()
 
 
@@ -109,17 +101,16 @@ def _cell(
         axes = canvas.add_axes((0, 0, 1, 1), projection="3d")
         paint_surface(axes, panel, legend)
         side = 4.2 / columns
-        return _Cell(panel, axes, side, *overhang(axes, side))
+        # The box of a surface is seen from above, and leaves the top of its axes empty.
+        return _Cell(panel, axes, side, *overhang(axes, side), above=-0.08 * side)
     axes = canvas.add_axes((0, 0, 1, 1))
     Painter(axes, panel, legend).paint()
     height = 2.8 if columns == 1 else max(1.9, 4.2 / columns)
-    names = scales.row_names(panel.y, room=2.5 if columns == 1 else 1.7)
+    names = [lettering.fitted(level, 2.5, lettering.SMALL) for level in panel.y.levels]
     if names:
         tallest = max(lettering.height(name, lettering.SMALL) for name in names)
         row = max(tallest + (0.18 if len(names) <= 15 else 0.05), 0.17 * len(side_by_side(panel)))
         height = max(1.1, row * len(names))
-        if isinstance(beside, Panel) and list(beside.y.levels) == list(panel.y.levels):
-            names = [""] * len(names)
     shared = isinstance(beside, Panel) and beside.y == panel.y and panel.y.limits
     y = replace(panel.y, label="") if shared else panel.y
     return _Cell(panel, axes, height, *scales.label_sides(axes, y, names, height))
@@ -133,10 +124,6 @@ def _arrange(canvas: _Canvas, cells: list[_Cell], columns: int, foot: float) -> 
     for cell in cells:
         if isinstance(cell.panel, Panel):
             cell.below, cell.above = scales.label_ends(cell.axes, cell.panel, width)
-        else:
-            # The box of a surface is seen from above, and leaves the top of its axes empty.
-            title = scales.set_title(cell.axes, cell.panel.title, width, lift=0)
-            cell.above = title or -0.08 * cell.height
     boxes, y = [], foot
     for start in reversed(range(0, len(cells), columns)):
         row = cells[start : start + columns]

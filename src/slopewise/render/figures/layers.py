@@ -20,10 +20,11 @@ _MOST_POINTS = 2000
 _MOST_VECTOR_MARKS = 300
 _CELLS = (72, 48)
 _STRIP = 0.16
+_LEVEL_WIDTH = 0.66
 _SPAN, _CASES, _BAND, _RULE, _LINE, _ESTIMATE = 0.5, 1, 1.5, 1.8, 2, 3
 
 
-def floats(values: spec.Values | spec.Matrix) -> Floats:
+def floats(values: spec.Values) -> Floats:
     return np.asarray(values, dtype=float)
 
 
@@ -34,7 +35,6 @@ class Painter:
         self.axes, self.panel, self.legend = axes, panel, legend
         self.in_rows = bool(panel.y.levels)
         self.cases = sum(len(layer.x) for layer in panel.layers if isinstance(layer, spec.Points))
-        self.slots = side_by_side(panel)
 
     def paint(self) -> None:
         scales.prepare(self.axes, self.panel)
@@ -48,8 +48,6 @@ class Painter:
         match layer:
             case spec.Points():
                 self._points(layer)
-            case spec.Density():
-                self._density(layer, None)
             case spec.Line():
                 self._line(layer)
             case spec.Band():
@@ -78,19 +76,15 @@ class Painter:
                 self._strip(layer)
             case spec.Span():
                 self._span(layer)
-            case spec.Rule(label=label) if label:
+            case spec.Rule("x", label=label) if label:
                 self._name_rule(layer)
             case spec.Labels():
                 self._labels(layer)
 
     def _points(self, layer: spec.Points) -> None:
         x, y = floats(layer.x), floats(layer.y)
-        if self.panel.x.levels or self.in_rows:
-            jitter = np.random.default_rng(0).uniform(-0.3, 0.3, len(x)) * self._slot_width
-            x, y = self._pair(*self._jittered(x, y, layer.series, jitter))
         if self.cases > _MOST_POINTS:
-            known = np.isfinite(x) & np.isfinite(y)
-            self._density(spec.Density(*np.histogram2d(x[known], y[known], _CELLS)), layer.series)
+            self._density(x, y, layer.series)
             return
         look = self.legend.look(layer.series)
         (marks,) = self.axes.plot(
@@ -101,29 +95,21 @@ class Painter:
             color=CASES if layer.series is None else look.colour,
             ms=4.5 if self.cases <= 100 else 3.6 if self.cases <= 500 else 2.6,
             mew=0,
-            alpha=0.22 if self.slots else 0.7 if self.cases <= 100 else 0.45,
+            alpha=0.7 if self.cases <= 100 else 0.45,
             zorder=_CASES,
             rasterized=self.cases > _MOST_VECTOR_MARKS,
         )
-        if layer.series not in self.slots:
-            self.legend.add(layer.series, "points", marks)
+        self.legend.add(layer.series, "points", marks)
 
-    def _jittered(
-        self, x: Floats, y: Floats, series: str | None, jitter: Floats
-    ) -> tuple[Floats, Floats]:
-        at, value = self._pair(x, y)
-        return self._dodged(at, series) + jitter, value
-
-    def _density(self, layer: spec.Density, series: str | None) -> None:
-        counts = floats(layer.counts).T
+    def _density(self, x: Floats, y: Floats, series: str | None) -> None:
+        known = np.isfinite(x) & np.isfinite(y)
+        counts, *edges = np.histogram2d(x[known], y[known], _CELLS)
         colour = CASES if series is None else self.legend.look(series).colour
         shades = np.tile(to_rgba(colour), (*counts.shape, 1))
         # A lone case stays visible, however many the fullest cell holds.
         darkness = np.sqrt(counts / (counts.max() or 1))
         shades[..., 3] = np.where(counts > 0, 0.13 + (0.35 if series else 0.6) * darkness, 0)
-        mesh = self.axes.pcolormesh(
-            floats(layer.x_edges), floats(layer.y_edges), shades, rasterized=True, zorder=_CASES
-        )
+        mesh = self.axes.pcolormesh(*edges, shades.swapaxes(0, 1), rasterized=True, zorder=_CASES)
         mesh.sticky_edges.x.clear()
         mesh.sticky_edges.y.clear()
         sample = Patch(facecolor=colour, alpha=0.35, lw=0)
@@ -134,7 +120,7 @@ class Painter:
         (line,) = self.axes.plot(
             floats(layer.x), floats(layer.y), color=look.colour, dashes=look.dashes, lw=1.8
         )
-        self.legend.add(layer.series or layer.label, "line", line)
+        self.legend.add(layer.series, "line", line)
 
     def _band(self, layer: spec.Band) -> None:
         colour = self.legend.look(layer.series).colour
@@ -152,7 +138,7 @@ class Painter:
         self.legend.add(layer.series or layer.label, "area", sample)
 
     def _estimates(self, layer: spec.Intervals) -> None:
-        look, at = self.legend.look(layer.series), self._dodged(layer.at, layer.series)
+        look, at = self.legend.look(layer.series), self._dodged(layer)
         (marks,) = self.axes.plot(
             *self._pair(at, floats(layer.estimate)),
             color=look.colour,
@@ -171,7 +157,7 @@ class Painter:
         self.axes.update_datalim(np.column_stack(self._pair(np.tile(at, 2), ends))[shown])
 
     def _whiskers(self, layer: spec.Intervals) -> None:
-        colour, at = self.legend.look(layer.series).colour, self._dodged(layer.at, layer.series)
+        colour, at = self.legend.look(layer.series).colour, self._dodged(layer)
         least, most = self.axes.get_xlim() if self.in_rows else self.axes.get_ylim()
         low, high = floats(layer.low), floats(layer.high)
         ends = np.clip(low, least, most), np.clip(high, least, most)
@@ -189,23 +175,11 @@ class Painter:
         self.axes.plot(*self._pair(np.repeat(at, 3), values), **style)
 
     def _bars(self, layer: spec.Bars) -> None:
-        look = self.legend.look(layer.series)
-        bars = (self.axes.barh if self.in_rows else self.axes.bar)(
-            self._dodged(layer.at, layer.series),
-            floats(layer.size),
-            self._slot_width,
-            color=look.colour,
-            hatch=look.hatch,
-            edgecolor="white",
-            lw=0,
-        )
-        if layer.labels:
-            labels = [lettering.fitted(label, 1.5, SMALL) for label in layer.labels]
-            self.axes.bar_label(bars, labels, padding=3, **lettering.literal(SMALL))
-            room = max(lettering.width(label, SMALL) for label in labels) / 2.5 + 0.03
-            self.axes.margins(*self._pair(0.04, room if self.in_rows else 0.12))
-        if bars:
-            self.legend.add(layer.series, "area", bars[0])
+        colour, rows = self.legend.look(None).colour, range(len(layer.size))
+        bars = self.axes.barh(rows, floats(layer.size), _LEVEL_WIDTH, color=colour, lw=0)
+        labels = [lettering.fitted(label, 1.5, SMALL) for label in layer.labels]
+        self.axes.bar_label(bars, labels, padding=3, **lettering.literal(SMALL))
+        self.axes.margins(x=lettering.widest(labels) / 2.5 + 0.03)
 
     def _bins(self, heights: Floats, edges: Floats, **style: Any) -> None:
         gap = np.diff(edges) * 0.04
@@ -233,16 +207,15 @@ class Painter:
         self.legend.add(layer.label, "area", span)
 
     def _name_rule(self, rule: spec.Rule) -> None:
-        upright = rule.axis == "x"
         self.axes.annotate(
             lettering.fitted(rule.label, 2, SMALL),
-            (rule.value, 1) if upright else (1, rule.value),
-            (-2, -3) if upright else (-3, 2),
-            xycoords=("data", "axes fraction") if upright else ("axes fraction", "data"),
+            (rule.value, 1),
+            (-2, -3),
+            xycoords=("data", "axes fraction"),
             textcoords="offset points",
             ha="right",
-            va="top" if upright else "bottom",
-            rotation=90 if upright else 0,
+            va="top",
+            rotation=90,
             **lettering.literal(SMALL),
         )
 
@@ -267,16 +240,11 @@ class Painter:
                 **lettering.literal(SMALL - 1),
             )
 
-    @property
-    def _slot_width(self) -> float:
-        return 0.66 / max(1, len(self.slots))
-
-    def _dodged(self, at: spec.Values, series: str | None) -> Floats:
-        if series not in self.slots:
-            return floats(at)
-        joined = any(isinstance(each, spec.Intervals) and each.joined for each in self.panel.layers)
-        step = self._slot_width * (0.4 if joined and not self.cases else 1)
-        return floats(at) + (self.slots.index(series) - (len(self.slots) - 1) / 2) * step
+    def _dodged(self, layer: spec.Intervals) -> Floats:
+        """Its positions, moved aside for the other series at each level."""
+        slots = side_by_side(self.panel)
+        step = _LEVEL_WIDTH / len(slots) * (0.4 if layer.joined else 1)
+        return floats(layer.at) + (slots.index(layer.series) - (len(slots) - 1) / 2) * step
 
     def _pair(self, at: Any, value: Any) -> tuple[Any, Any]:
         """A position and a value as x and y."""
@@ -285,10 +253,8 @@ class Painter:
 
 def side_by_side(panel: spec.Panel) -> list[str | None]:
     """The series that share each level of an axis."""
-    if not (panel.x.levels or panel.y.levels):
-        return []
-    dodged = (layer for layer in panel.layers if isinstance(layer, spec.Intervals | spec.Bars))
-    return list(dict.fromkeys(layer.series for layer in dodged))
+    series = (layer.series for layer in panel.layers if isinstance(layer, spec.Intervals))
+    return list(dict.fromkeys(series))
 
 
 def _breadth(band: spec.Band) -> float:

@@ -17,7 +17,6 @@ from slopewise.render.figures.lettering import SMALL
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 _MARKERS = "os^DvPX<>*"
 _DASHES = ((), (4, 1.6), (1, 1.3), (5, 1.4, 1, 1.4), (8, 2), (3, 1.2, 1, 1.2, 1, 1.2))
-_HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx")
 _SHADES = ("#FDF2DA", "#D9EEE7", "#E6E6E6")
 _HANDLE_INCHES = 0.62
 
@@ -26,16 +25,6 @@ class Look(NamedTuple):
     colour: str
     marker: str
     dashes: tuple[float, ...]
-    hatch: str
-
-
-def _look(i: int) -> Look:
-    return Look(
-        _COLOURS[i % len(_COLOURS)],
-        _MARKERS[i % len(_MARKERS)],
-        _DASHES[i % len(_DASHES)],
-        _HATCHES[i % len(_HATCHES)],
-    )
 
 
 class Legend:
@@ -47,7 +36,10 @@ class Legend:
         self._entries: dict[str, dict[str, Artist]] = {}
 
     def look(self, series: str | None) -> Look:
-        return _look(0 if series is None else self._series.setdefault(series, len(self._series)))
+        i = 0 if series is None else self._series.setdefault(series, len(self._series))
+        return Look(
+            _COLOURS[i % len(_COLOURS)], _MARKERS[i % len(_MARKERS)], _DASHES[i % len(_DASHES)]
+        )
 
     def shade(self, label: str) -> str:
         """The colour of the spans with this label, in every panel."""

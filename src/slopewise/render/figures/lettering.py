@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -36,13 +37,8 @@ def font(size: int, weight: str = "normal") -> FontProperties:
 
 
 def literal(size: int, weight: str = "normal") -> dict[str, Any]:
-    """Properties under which matplotlib reads no mathematics or TeX into a text."""
-    return {
-        "fontproperties": font(size, weight),
-        "color": INK,
-        "parse_math": False,
-        "usetex": False,
-    }
+    """Properties under which matplotlib reads no mathematics into a text."""
+    return {"fontproperties": font(size, weight), "color": INK, "parse_math": False}
 
 
 def ticks() -> dict[str, Any]:
@@ -55,6 +51,10 @@ def width(text: str, size: int, weight: str = "normal") -> float:
     measure = RendererAgg(1, 1, dots_per_inch).get_text_width_height_descent  # type: ignore[no-untyped-call]
     lines = [measure(line, font(size, weight), False)[0] for line in text.split("\n") if line]  # type: ignore[no-untyped-call]
     return float(max(lines, default=0)) / dots_per_inch
+
+
+def widest(names: Iterable[str]) -> float:
+    return max((width(name, SMALL) for name in names), default=0)
 
 
 def height(text: str, size: int) -> float:
@@ -72,7 +72,3 @@ def fitted(text: str, room: float, size: int, weight: str = "normal") -> str:
             lines = [*lines[: _MOST_LINES - 2], lines[_MOST_LINES - 2][:-1] + "…", lines[-1]]
         block = "\n".join(lines)
     return block
-
-
-def words(text: str) -> list[str]:
-    return visible(text).split(" ")

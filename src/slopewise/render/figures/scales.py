@@ -11,9 +11,10 @@ from matplotlib import axis as mpl_axis
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator, Formatter, LogLocator, MaxNLocator, NullLocator
 
+from slopewise.core.errors import visible
 from slopewise.document.figures import Axis, Panel, Rescaled
 from slopewise.render.figures import lettering
-from slopewise.render.figures.lettering import INK, NORMAL, SMALL
+from slopewise.render.figures.lettering import INK, NORMAL, SMALL, widest
 
 _TICK = 7 / 72  # A tick and the gap between it and its label.
 _LABEL_GAP = 6 / 72
@@ -53,8 +54,6 @@ def round_numbers(most: int) -> MaxNLocator:
 
 def prepare(axes: Axes, panel: Panel) -> None:
     """What must be set before anything is drawn."""
-    axes.set_facecolor("white")
-    axes.grid(False, which="both")
     axes.margins(0.04, 0.06)
     if panel.x.log:
         axes.set_xscale("log")
@@ -62,7 +61,7 @@ def prepare(axes: Axes, panel: Panel) -> None:
         axes.set_yscale("log")
     for side, spine in axes.spines.items():
         spine.set(visible=side in ("left", "bottom"), color=INK, linewidth=0.7)
-    axes.tick_params(top=False, right=False, bottom=True, left=not panel.y.levels)
+    axes.tick_params(left=not panel.y.levels)
 
 
 def set_limits(axes: Axes, panel: Panel) -> None:
@@ -83,10 +82,6 @@ def _limits(axis: Axis, found: tuple[float, float]) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def row_names(axis: Axis, room: float) -> list[str]:
-    return [lettering.fitted(level, room, SMALL) for level in axis.levels]
-
-
 def label_sides(axes: Axes, axis: Axis, names: list[str], height: float) -> tuple[float, float]:
     """Label the vertical axis, and return the inches needed to the left and the right."""
     if axis.levels:
@@ -95,13 +90,12 @@ def label_sides(axes: Axes, axis: Axis, names: list[str], height: float) -> tupl
         names = _number(axes.yaxis, axis, height)
         if bounds := axes.spines["left"].get_bounds():
             axes.set_yticks([y for y in axes.yaxis.get_ticklocs() if bounds[0] <= y <= bounds[1]])
-    left = _widest(names) + _titled(axes.yaxis, axis.label, height)
+    left = widest(names) + _titled(axes.yaxis, axis.label, height)
     if axis.second is None:
         return left, 2 * _EDGE
     second = _second(axes, "right", axis.second)
-    return left, _widest(_number(second, Axis(), height)) + _titled(
-        second, axis.second.label, height
-    )
+    names = _number(second, Axis(), height)
+    return left, widest(names) + _titled(second, axis.second.label, height)
 
 
 def label_ends(axes: Axes, panel: Panel, width: float) -> tuple[float, float]:
@@ -118,15 +112,11 @@ def label_ends(axes: Axes, panel: Panel, width: float) -> tuple[float, float]:
         second = _second(axes, "top", panel.x.second)
         _number(second, Axis(), width)
         above = line + _titled(second, panel.x.second.label, width)
-    return below, above + set_title(axes, panel.title, width, above)
-
-
-def set_title(axes: Axes, title: str, width: float, lift: float) -> float:
-    if not title:
-        return 0
-    title = lettering.fitted(title, width, NORMAL, "bold")
-    axes.set_title(title, loc="left", y=1, pad=72 * lift, **lettering.literal(NORMAL, "bold"))
-    return lettering.height(title, NORMAL) + _EDGE / 2
+    if panel.title:
+        title = lettering.fitted(panel.title, width, NORMAL, "bold")
+        axes.set_title(title, loc="left", y=1, pad=72 * above, **lettering.literal(NORMAL, "bold"))
+        above += lettering.height(title, NORMAL) + _EDGE / 2
+    return below, above
 
 
 def _second(axes: Axes, side: Literal["top", "right"], scale: Rescaled) -> mpl_axis.Axis:
@@ -141,7 +131,6 @@ def _second(axes: Axes, side: Literal["top", "right"], scale: Rescaled) -> mpl_a
         child = axes.secondary_yaxis(side, functions=both_ways)
         child.set_ylim(*map(both_ways[0], axes.get_ylim()))
     child.spines[side].set(color=INK, linewidth=0.7, visible=True)
-    child.grid(False)
     return child.xaxis if side == "top" else child.yaxis
 
 
@@ -156,7 +145,7 @@ def _number(drawn: mpl_axis.Axis, axis: Axis, length: float) -> list[str]:
         locator = _on_log(low, high, most) if axis.log else round_numbers(most)
         drawn.set_major_locator(locator)
         names = formatter.format_ticks([tick for tick in locator() if low <= tick <= high])
-        if isinstance(drawn, mpl_axis.YAxis) or (_widest(names) + 0.1) * len(names) <= length:
+        if isinstance(drawn, mpl_axis.YAxis) or (widest(names) + 0.1) * len(names) <= length:
             return names
     return []
 
@@ -187,22 +176,18 @@ def _on_log(low: float, high: float, most: int) -> FixedLocator | LogLocator | M
 def _name_columns(axes: Axes, levels: Sequence[str], width: float) -> float:
     """Name the levels upright if their words fit side by side, and else on end."""
     room = width / len(levels) - 0.08
-    upright = _widest([word for level in levels for word in lettering.words(level)]) <= room
+    upright = widest(word for level in levels for word in visible(level).split(" ")) <= room
     names = [lettering.fitted(level, room if upright else 1.6, SMALL) for level in levels]
     turned: dict[str, Any] = {} if upright else {"rotation": 90, "ma": "right"}
     axes.set_xticks(range(len(names)), names, **lettering.literal(SMALL), **turned)
-    return max(lettering.height(name, SMALL) for name in names) if upright else _widest(names)
+    return max(lettering.height(name, SMALL) for name in names) if upright else widest(names)
 
 
 def _titled(drawn: mpl_axis.Axis, label: str, length: float) -> float:
     """Style and label an axis, and return the inches needed besides those of its tick labels."""
     drawn.set_minor_locator(NullLocator())
-    drawn.set_tick_params(direction="out", length=3.5, pad=3.5, width=0.7, **lettering.ticks())
+    drawn.set_tick_params(length=3.5, pad=3.5, width=0.7, **lettering.ticks())
     label = lettering.fitted(label, length, NORMAL)
     drawn.set_label_text(label, **lettering.literal(NORMAL))
     drawn.labelpad = 72 * _LABEL_GAP
     return _TICK + (lettering.height(label, NORMAL) + _LABEL_GAP if label else 0) + _EDGE
-
-
-def _widest(names: Sequence[str]) -> float:
-    return max((lettering.width(name, SMALL) for name in names), default=0)

@@ -16,13 +16,12 @@ from slopewise.render.figures.layers import CASES, floats
 from slopewise.render.figures.legend import Legend
 from slopewise.render.figures.lettering import INK, SMALL
 
-_MOST_CASES = 500
 _EDGE = 0.1
 
 
 def paint_surface(axes: Any, surface: Surface, legend: Legend) -> None:
     """Draw on matplotlib's 3D axes, which have no type annotations."""
-    z, colour = floats(surface.z), legend.look(None).colour
+    z, colour = surface.z, legend.look(None).colour
     axes.computed_zorder = False
     axes.plot_surface(
         *np.meshgrid(floats(surface.x), floats(surface.y), indexing="ij"),
@@ -36,9 +35,7 @@ def paint_surface(axes: Any, surface: Surface, legend: Legend) -> None:
         zorder=3,
     )
     if surface.cases is not None:
-        fitted = surface.cases[2] if surface.fitted is None else surface.fitted
-        cases = np.array([*surface.cases, fitted], dtype=float)
-        _cases(axes, cases, legend, split=surface.fitted is not None)
+        _cases(axes, surface.cases, legend)
     # From its low corner the surface rises away from the reader, and is never seen edge on.
     rise_x, rise_y = np.mean(z[-1] - z[0]), np.mean(z[:, -1] - z[:, 0])
     azimuth = math.atan2(-math.copysign(0.82, rise_y), -math.copysign(0.57, rise_x))
@@ -63,12 +60,9 @@ def overhang(axes: Any, side: float) -> tuple[float, float, float]:
     return max(0, -left) + _EDGE, max(0, right - side) + _EDGE, -foot + _EDGE
 
 
-def _cases(axes: Any, cases: Floats, legend: Legend, split: bool) -> None:
+def _cases(axes: Any, cases: Floats, legend: Legend) -> None:
     """Cases under the surface go behind it, as hollow marks."""
-    total, name = cases.shape[1], "Cases"
-    if total > _MOST_CASES:
-        cases = cases[:, np.random.default_rng(0).choice(total, _MOST_CASES, replace=False)]
-        name = "Sampled cases"
+    size = 3.8 if cases.shape[1] <= 200 else 2.8
     above = cases[2] >= cases[3]
     for side, chosen, fill, order in (("above", above, CASES, 4), ("below", ~above, "white", 1)):
         if not chosen.any():
@@ -76,17 +70,15 @@ def _cases(axes: Any, cases: Floats, legend: Legend, split: bool) -> None:
         x, y, z, fitted = cases[:, chosen]
         drops = np.column_stack([z, fitted, np.full(len(z), np.nan)]).ravel()
         axes.plot(np.repeat(x, 3), np.repeat(y, 3), drops, c=CASES, lw=0.5, alpha=0.4, zorder=order)
-        size = 3.8 if total <= 200 else 2.8
         (marks,) = axes.plot(x, y, z, "o", ms=size, mfc=fill, mec=CASES, mew=0.6, zorder=order + 1)
-        if split or total > _MOST_CASES:
-            legend.add(f"{name} {side} the surface" if split else name, "points", marks)
+        legend.add(f"Cases {side} the surface", "points", marks)
 
 
 def _label(axis: Any, label: str) -> None:
     locator, formatter = scales.round_numbers(5), scales.Numbers()
     axis.set_major_locator(locator)
     axis.set_major_formatter(formatter)
-    widest = max(lettering.width(name, SMALL) for name in formatter.format_ticks(list(locator())))
+    widest = lettering.widest(formatter.format_ticks(list(locator())))
     axis.set_tick_params(pad=max(0, 24 * widest - 5), **lettering.ticks())
     axis.set_pane_color("#FAFAFA")
     axis.line.set(color=INK, linewidth=0.7)
