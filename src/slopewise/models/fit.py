@@ -50,7 +50,7 @@ class Dispersion:
 
 
 Gatherers: TypeAlias = Mapping[str, Callable[[FittedSlab], Any]]
-"""Each makes None, or a summary that has `merge`."""
+"""Each makes None, or a summary that `merged` can merge."""
 Restricted: TypeAlias = Callable[[Floats, Floats | float], float]
 """The deviance that is lost under the independent restrictions `rows · b + plus = 0`."""
 
@@ -271,9 +271,14 @@ class Fit(ABC):
     def collect(
         self, measure: Callable[[FittedSlab], Mapping[str, Any]], purpose: str = "this"
     ) -> dict[str, Any]:
-        """Arrays with a value for each row used, in the data's order along their last axis."""
-        parts = self.fold(lambda slab: [measure(slab)], list.__add__, purpose)
-        return {name: np.concatenate([part[name] for part in parts], axis=-1) for name in parts[0]}
+        """Arrays joined along their last axis, in the data's order. A slab may give none."""
+        parts = self.fold(lambda slab: [dict(measure(slab))], list.__add__, purpose)
+        parts = [part for part in parts if part]
+        # Each part is let go once it is joined, so that the rows are never held twice.
+        return {
+            name: np.concatenate([part.pop(name) for part in parts], axis=-1)
+            for name in list(parts[0])
+        }
 
 
 def _visit(

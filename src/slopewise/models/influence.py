@@ -44,8 +44,7 @@ class Size:
 
 
 def _signed_root(squares: Floats, signs: Floats) -> Floats:
-    roots: Floats = np.copysign(np.sqrt(squares), signs)
-    return roots
+    return np.copysign(np.sqrt(squares), signs)
 
 
 class Deletion:

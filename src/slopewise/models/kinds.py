@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING
 
 from slopewise.core.errors import one_of
 
 if TYPE_CHECKING:
     from slopewise.models.fit import Fit
 
-Family: TypeAlias = Literal["gaussian", "binomial", "poisson"]
 HOMES = {"gaussian": "linear", "binomial": "binomial", "poisson": "counts"}
 
 

@@ -65,11 +65,7 @@ class Cases:
                 )
         bases = None if scaled.method == "columns" else list(fit.design.powers.bases.values())
         held = partial(_held, bases if count else [], count, keys, share)
-        parts = fit.fold(held, list.__add__, "a bootstrap")
-        arrays = {
-            name: np.concatenate([part.pop(name) for part in parts], axis=-1)
-            for name in list(parts[0])
-        }
+        arrays = fit.collect(held, "a bootstrap")
         units = len(arrays["y"])
         if keys:
             distinct, arrays["cluster"] = np.unique(arrays["cluster"], return_inverse=True)
@@ -106,28 +102,29 @@ def _held(
     keys: GroupKeys | None,
     share: float,
     whole: FittedSlab,
-) -> list[dict[str, Any]]:
+) -> dict[str, Any]:
     if keys is None:
         chosen = drawn_cases(whole, share)
     else:
         chosen = drawn_cases(whole, 1)
         chosen = chosen[lots(keys.of(whole.slab.rows.column(keys.name)))[chosen] < share]
     if not len(chosen):
-        return []
+        return {}
     fitted = one_by_one(whole, chosen)
     slab, values = fitted.slab, np.empty((count, fitted.slab.size))
     base_values(bases, slab, values)
-    own = {"y": slab.y, "weights": slab.weights, "trials": slab.trials, "offset": slab.offset}
-    made: dict[str, Any] = {
-        "whitened": fitted.whitened,
-        "eta": fitted.eta,
-        "residual": fitted.residual,
+    own: dict[str, Any] = {
+        "y": slab.y,
+        "weights": slab.weights,
+        "trials": slab.trials,
+        "offset": slab.offset,
     }
     if keys:
-        made["cluster"] = keys.of(slab.rows.column(keys.name))
+        own["cluster"] = keys.of(slab.rows.column(keys.name))
     # A view would keep the whole of its chunk in memory.
     copies = {name: array.copy() for name, array in own.items() if array is not None}
-    return [{**copies, **made, "bases": values}]
+    made = {"whitened": fitted.whitened, "eta": fitted.eta, "residual": fitted.residual}
+    return {**copies, **made, "bases": values}
 
 
 @dataclass(frozen=True)

@@ -62,8 +62,7 @@ class Bootstrap:
     def _missing(self) -> Flags:
         """Where a resample gave no estimate of a term that should have had one."""
         expected = ~np.isnan(self.estimate) & ~np.isin(self.terms, self.withheld)
-        missing: Flags = np.isnan(self.replicates) & expected[:, None]
-        return missing
+        return np.isnan(self.replicates) & expected[:, None]
 
     @property
     def lost(self) -> dict[str, int]:
@@ -206,5 +205,4 @@ def _corrected(
     # Both corrections shrink as one over the root of the sample's size.
     bias, acceleration = bias * math.sqrt(share), acceleration * math.sqrt(share)
     z = bias + special.ndtri(tails)
-    corrected: Floats = special.ndtr(bias + z / np.maximum(1 - acceleration * z, 1e-9))
-    return corrected
+    return special.ndtr(bias + z / np.maximum(1 - acceleration * z, 1e-9))

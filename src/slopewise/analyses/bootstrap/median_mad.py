@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -36,8 +37,10 @@ def median_mad_covariance(scaled: Scaled) -> Floats:
     return known
 
 
-def _deviations(replicates: Floats) -> Floats:
-    """A root of the covariance. Each row uses the resamples that could estimate it."""
+def _deviations(measure: Callable[[Resamples], Floats], cases: Cases, draws: int) -> Floats:
+    """A root of a measure's covariance. Each row uses the resamples that could estimate it."""
+    with progress("Resampling", draws) as advance:
+        replicates = recorded(measure, drawn(cases, draws, _SEED), advance)
     known = np.isfinite(replicates)
     counts = known.sum(axis=1, keepdims=True)
     means = np.where(known, replicates, 0).sum(axis=1, keepdims=True) / np.maximum(counts, 1)
@@ -46,9 +49,7 @@ def _deviations(replicates: Floats) -> Floats:
 
 
 def _by_refitting(scaled: Scaled, cases: Cases, draws: int) -> Floats:
-    measure = partial(measures.estimates, scaled)
-    with progress("Resampling", draws) as advance:
-        root = _deviations(recorded(measure, drawn(cases, draws, _SEED), advance))
+    root = _deviations(partial(measures.estimates, scaled), cases, draws)
     return root @ root.T
 
 
@@ -66,15 +67,11 @@ def _by_parts(scaled: Scaled, cases: Cases, draws: int) -> Floats:
         fixed = fit.basis.values[:, None].repeat(len(batch), axis=1)
         return np.vstack([to_betas @ steps.T, measures.restandardised(scaled, batch, fixed, steps)])
 
-    with progress("Resampling", draws) as advance:
-        by_b, by_units = np.split(
-            _deviations(recorded(parts, drawn(cases, draws, _SEED), advance)), 2
-        )
+    by_b, by_units = np.split(_deviations(parts, cases, draws), 2)
     meat = sandwich(fit, whitened_scores, "HC1").covariance
     exact = to_betas @ meat @ to_betas.T
     sizes = row_norms(by_b)
     by_b *= (np.sqrt(np.maximum(exact.diagonal(), 0)) / np.where(sizes > 0, sizes, np.inf))[:, None]
     by_units *= math.sqrt(cases.share)
     shared = by_b @ by_units.T
-    covariance: Floats = exact + shared + shared.T + by_units @ by_units.T
-    return covariance
+    return exact + shared + shared.T + by_units @ by_units.T

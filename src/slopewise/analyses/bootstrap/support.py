@@ -13,6 +13,7 @@ import numpy as np
 from slopewise.analyses.bootstrap.cases import Cases
 from slopewise.core.arrays import Flags, Floats
 from slopewise.core.estimates import row_norms
+from slopewise.models.basis import rests_on
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
 from slopewise.models.robust.sandwich import FULL_LEVERAGE, sandwich
@@ -23,8 +24,7 @@ _FEWEST_ROWS = 20
 def on_one_row(cases: Cases, directions: Floats) -> Flags:
     """Which coefficients depend on a row of leverage 1, whose residual hides its error."""
     pinned = cases.whitened[:, cases.leverage() > FULL_LEVERAGE]
-    pulls = row_norms(directions @ (pinned / row_norms(pinned.T)))
-    return pulls > 1e-6 * row_norms(directions)
+    return rests_on(pinned / row_norms(pinned.T), directions)
 
 
 def shrinkages(fit: Fit, cases: Cases, directions: Floats, wild: bool) -> Floats:

@@ -22,7 +22,6 @@ def bootstrap_table(
     of: str,
     level: float,
 ) -> Table:
-
     plan = planned(subject.fit, draws, seed, method, interval, of, level)
     found = bootstrap(subject.scaled, plan)
     names = ("estimate", "bias", "std_error", "conf_low", "conf_high")

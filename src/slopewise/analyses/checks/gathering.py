@@ -14,6 +14,7 @@ from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit, Gatherers
 from slopewise.models.influence import Extremes, Size
 from slopewise.models.passes.fitted import FittedSlab
+from slopewise.models.passes.merging import merged
 from slopewise.models.passes.thinning import thinned
 from slopewise.models.verdicts import Bins, Check
 
@@ -47,7 +48,7 @@ def run_checks(fit: Fit, quick: bool = False) -> Checks:
     bends, (every, some) = Bends.of(fit, _QUICK_POWERS if quick else math.inf), fit.gatherers()
     extremes = unusual.Suspects.of(fit) if share < 1 else partial(Extremes.of, Size.of(fit))
     gather = partial(_gather, {**every, "extremes": extremes}, {**some, "bends": bends}, share)
-    found = fit.fold(gather, _merged, lean=not fit.careful)
+    found = fit.fold(gather, merged, lean=not fit.careful)
     robust = fit.robust or fit.excess > 1
     checks = linearity(fit, bends, found["bends"], robust and not quick)
     # Robust tests cost a pass, which a quick run spends only to confirm a fault.
@@ -85,12 +86,6 @@ def _gather(every: Gatherers, some: Gatherers, share: float, fitted: FittedSlab)
     if some and (few := thinned(fitted, share)):
         found |= {name: gather(few) for name, gather in some.items()}
     return {name: summary for name, summary in found.items() if summary is not None}
-
-
-def _merged(first: dict[str, Any], second: dict[str, Any]) -> dict[str, Any]:
-    return (
-        first | second | {name: first[name].merge(second[name]) for name in first if name in second}
-    )
 
 
 def checks_of(scaled: Scaled) -> Checks:

@@ -70,8 +70,7 @@ class ShownCases:
 def gather_cases(fit: Fit, notable: Sequence[Row] = ()) -> ShownCases:
     most = min(MOST_CASES, max(_FEWEST_CASES, _MOST_CELLS // max(1, len(fit.design.columns))))
     measure = partial(_measured, Size.of(fit), most / fit.n, tuple(notable))
-    parts = fit.fold(measure, list.__add__, "this figure")
-    found = {name: np.concatenate([part[name] for part in parts], axis=-1) for name in parts[0]}
+    found = fit.collect(measure, "this figure")
     texts = [*fit.design.inputs, *fit.design.factors]
     return ShownCases(dict(zip(texts, found.pop("values"), strict=True)), **found)
 
@@ -91,7 +90,7 @@ def trend(x: Floats, y: Floats) -> tuple[Floats, Floats]:
 
 def _measured(
     size: Size, share: float, notable: Sequence[Row], fitted: FittedSlab
-) -> list[dict[str, Any]]:
+) -> dict[str, Any]:
     rows = fitted.slab.rows
     drawn, places = drawn_cases(fitted, share), np.full(rows.size, -1)
     indices = rows.positions + rows.chunk.start
@@ -100,23 +99,21 @@ def _measured(
             places[indices == row.index] = place
     chosen = np.sort(np.append(drawn, np.setdiff1d(np.flatnonzero(places >= 0), drawn)))
     if not len(chosen):
-        return []
+        return {}
     fitted = one_by_one(fitted, chosen)
     slab, design, deletion = fitted.slab, fitted.slab.layout.design, Deletion(size, fitted)
     values = [
         *(slab.scope.numbers(node) for node in design.inputs.values()),
         *(slab.scope.codes(factor.node) for factor in design.factors.values()),
     ]
-    return [
-        {
-            "values": np.array(values, float).reshape(len(values), slab.size),
-            "x": slab.x,
-            "y": slab.y,
-            "eta": fitted.eta,
-            "residual": fitted.residual,
-            "leverage": deletion.leverage,
-            "student": slab.as_drawn(deletion.student),
-            "by_lot": np.isin(chosen, drawn),
-            "notable": np.where(np.diff(chosen, prepend=-1) > 0, places[chosen], -1),
-        }
-    ]
+    return {
+        "values": np.array(values, float).reshape(len(values), slab.size),
+        "x": slab.x,
+        "y": slab.y,
+        "eta": fitted.eta,
+        "residual": fitted.residual,
+        "leverage": deletion.leverage,
+        "student": slab.as_drawn(deletion.student),
+        "by_lot": np.isin(chosen, drawn),
+        "notable": np.where(np.diff(chosen, prepend=-1) > 0, places[chosen], -1),
+    }

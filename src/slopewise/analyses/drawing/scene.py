@@ -160,8 +160,7 @@ def require_estimable(words: Vocabulary, node: Expression, heights: Iterable[Hei
     if all(np.isfinite(line).sum() < 2 for line in heights):
         raise SlopewiseError(
             f"The data cannot determine the prediction as {quoted(words.label(node))} varies "
-            "alone, "
-            "because other columns of the model follow from it. Leave out what is redundant."
+            "alone, because other columns of the model follow from it. Leave out what is redundant."
         )
 
 

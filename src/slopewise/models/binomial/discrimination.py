@@ -23,15 +23,14 @@ def discrimination(fit: Fit) -> dict[str, float]:
     events, others, among_events, among_others, loss = fit.fold(
         _sums, add, "measures of fit"
     ).tolist()
+    if not (events > 0 and others > 0):
+        return dict.fromkeys(["nagelkerke_r_squared", "tjur_r_squared", "auc"], math.nan)
     total, gain = events + others, fit.null_deviance - fit.deviance
     null = 2 * loss + gain
-    both = events > 0 and others > 0
     return {
-        "nagelkerke_r_squared": math.expm1(-gain / total) / math.expm1(-null / total)
-        if both
-        else math.nan,
-        "tjur_r_squared": among_events / events - among_others / others if both else math.nan,
-        "auc": _ordered_pairs(fit) / events / others if both else math.nan,
+        "nagelkerke_r_squared": math.expm1(-gain / total) / math.expm1(-null / total),
+        "tjur_r_squared": among_events / events - among_others / others,
+        "auc": _ordered_pairs(fit) / events / others,
     }
 
 

@@ -45,14 +45,10 @@ def equal_variance(fit: Fit, summary: Moments | Products) -> Check:
     beyond_chance = explained - df * left / (n - df - 1)
     size = math.sqrt(max(beyond_chance, 0) / n) / float(summary.means[-1])
     p_value = chi_squared_p_value(statistic, df)
-    check = Check(
-        "breusch_pagan",
-        weighed(p_value, size, _UNEVENNESS, fit.df_residual),
-        statistic,
-        p_value,
-        size,
-    )
-    return replace(check, verdict="handled") if fit.robust and check.verdict != "fine" else check
+    verdict = weighed(p_value, size, _UNEVENNESS, fit.df_residual)
+    if fit.robust and verdict != "fine":
+        verdict = "handled"
+    return Check("breusch_pagan", verdict, statistic, p_value, size)
 
 
 @dataclass(frozen=True)
@@ -71,14 +67,11 @@ class Neighbours:
 
     @classmethod
     def of(cls, sigma: float, fitted: FittedSlab) -> Neighbours:
-        e, y, copies = (
-            fitted.slab.as_drawn(fitted.pearson) / sigma,
-            fitted.slab.y,
-            fitted.slab.copies,
-        )
+        slab = fitted.slab
+        e, y, copies = slab.as_drawn(fitted.pearson) / sigma, slab.y, slab.copies
         squared, steps = e * e, np.diff(e)
         firsts, seconds = (e, squared) if copies is None else (e * copies, squared * copies)
-        powers = [fitted.slab.rows.cases, firsts.sum(), seconds.sum()]
+        powers = [slab.rows.cases, firsts.sum(), seconds.sum()]
         powers += [np.dot(seconds, e), np.dot(seconds, squared)]
         turns = [np.count_nonzero(y[1:] > y[:-1]), np.count_nonzero(y[1:] < y[:-1])]
         first, last = np.array([e[0], y[0]]), np.array([e[-1], y[-1]])
@@ -138,14 +131,9 @@ def independence(fit: Fit, run: Neighbours, basis: Floats | None) -> Check:
         return Check("durbin_watson", "skipped")
     statistic = run.steps / float(run.powers[2])
     size, p_value = 1 - statistic / 2, _durbin_watson_tail(statistic, int(fit.n), basis)
-    check = Check(
-        "durbin_watson",
-        weighed(p_value, size, _AUTOCORRELATION, fit.df_residual),
-        statistic,
-        p_value,
-        size,
-    )
-    if check.verdict == "fine":
+    verdict = weighed(p_value, size, _AUTOCORRELATION, fit.df_residual)
+    check = Check("durbin_watson", verdict, statistic, p_value, size)
+    if verdict == "fine":
         return check
     if fit.n > fit.size:
         return replace(check, verdict="unclear", reason="counted")
@@ -180,17 +168,8 @@ def _durbin_watson_tail(statistic: float, n: int, basis: Floats | None) -> float
     return float(special.ndtr((statistic - trace / df) / math.sqrt(variance)))
 
 
-@dataclass(frozen=True)
-class Kept:
+def kept(fitted: FittedSlab) -> list[Floats]:
     """The residuals, and under them an orthonormal basis of the design."""
-
-    parts: tuple[Floats, ...]
-
-    @classmethod
-    def of(cls, fitted: FittedSlab) -> Kept:
-        fitted = one_by_one(fitted, drawn_cases(fitted, 1))
-        basis = fitted.whitened * np.sqrt(fitted.working_weights)
-        return cls((np.vstack([fitted.slab.as_drawn(fitted.pearson), basis]),))
-
-    def merge(self, other: Kept) -> Kept:
-        return Kept(self.parts + other.parts)
+    fitted = one_by_one(fitted, drawn_cases(fitted, 1))
+    basis = fitted.whitened * np.sqrt(fitted.working_weights)
+    return [np.vstack([fitted.slab.as_drawn(fitted.pearson), basis])]

@@ -69,8 +69,7 @@ class Grouped:
 
     @cached_property
     def df(self) -> Floats:
-        df: Floats = self.fits.n - self.fits.rank
-        return df
+        return self.fits.n - self.fits.rank
 
     def too_small(self) -> list[Any]:
         return self._named(np.isnan(self.fits.rank))

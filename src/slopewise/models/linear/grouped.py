@@ -16,6 +16,7 @@ from slopewise.core.moments import Moments
 from slopewise.core.rows import Tally
 from slopewise.formula.design import Design
 from slopewise.models.passes.first_pass import require_in_range
+from slopewise.models.passes.merging import merged
 from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
 from slopewise.models.robust.sandwich import FULL_LEVERAGE, LEVERAGE_POWERS
@@ -95,15 +96,6 @@ def _coded(design: Design) -> Flags:
     return np.array([bool(column.contrasts) for column in design.columns])
 
 
-def _shifted(slab: Slab, keys: Ints, shifts: tuple[Ints, Floats] | None) -> list[Floats]:
-    """The design's columns and the response, less each row's group's shift."""
-    columns = [*slab.x, slab.response]
-    if shifts is None:
-        return columns
-    group = np.searchsorted(shifts[0], keys)
-    return [column - shift.take(group) for column, shift in zip(columns, shifts[1], strict=True)]
-
-
 def _pair_sums(columns: list[Floats], weights: Floats | None, group: Ints, counts: Ints) -> Floats:
     """Each group's weighted cross-products, with a row for each cell of the upper triangle."""
     if weights is not None:
@@ -123,15 +115,15 @@ def _pair_sums(columns: list[Floats], weights: Floats | None, group: Ints, count
 
 
 def _gather(group_keys: GroupKeys, shifts: tuple[Ints, Floats] | None, slab: Slab) -> _Gathered:
+    """Each group's sums, with its own shift taken from the design's columns and the response."""
     values = slab.rows.column(group_keys.name)
     keys = group_keys.of(values)
-    columns = _shifted(slab, keys, shifts)
-    require_in_range(
-        slab,
-        [],
-        slab.response.min() + slab.dense.min(),
-        slab.response.max() + slab.dense.max(),
-    )
+    columns = [*slab.x, slab.response]
+    if shifts is not None:
+        own = np.searchsorted(shifts[0], keys)
+        columns = [column - by.take(own) for column, by in zip(columns, shifts[1], strict=True)]
+    low, high = slab.response.min() + slab.dense.min(), slab.response.max() + slab.dense.max()
+    require_in_range(slab, [], low, high)
     room = MOST_SUMS // (len(columns) * (len(columns) + 1) // 2)
     too_many = (
         f"{quoted(group_keys.name)} has more than {room:,} groups, which is the limit for a design "
@@ -199,7 +191,7 @@ def _solve_by_qr(
     """Overwrite the ill-conditioned groups' results, one group at a time."""
     design = sample.layout.design
     summarise = partial(_group_moments, group_keys, fits.keys[shaky])
-    found = sample.counted_fold(summarise, _merged, rows=most)[0]
+    found = sample.counted_fold(summarise, merged, rows=most)[0]
     coded = _coded(design)
     for group in np.flatnonzero(shaky):
         rows = found[int(fits.keys[group])].compressed(design.intercept)
@@ -228,19 +220,13 @@ def _group_moments(group_keys: GroupKeys, wanted: Ints, slab: Slab) -> dict[int,
     }
 
 
-def _merged(first: dict[int, Moments], second: dict[int, Moments]) -> dict[int, Moments]:
-    both = {key: first[key].merge(second[key]) for key in first.keys() & second.keys()}
-    return first | second | both
-
-
 def effect_covariances(sample: Sample, by: str, fits: GroupFits, kind: str) -> Floats:
     """The HC0 to HC3 covariance of each group's effects, which stays well conditioned."""
     summarise = partial(_meat, GroupKeys(by), fits, LEVERAGE_POWERS.get(kind, 0.0))
     meat = _square(sample.fold(summarise, GroupSums.merge).totals()[1], len(fits.values))
     meat[:, :, fits.rss == 0] = 0
     df = np.where(fits.n > fits.rank, fits.n - fits.rank, np.nan)
-    covariances: Floats = meat * ((fits.n if kind == "HC1" else df) / df)
-    return covariances
+    return meat * ((fits.n if kind == "HC1" else df) / df)
 
 
 def _meat(group_keys: GroupKeys, fits: GroupFits, power: float, slab: Slab) -> GroupSums:

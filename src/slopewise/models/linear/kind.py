@@ -146,11 +146,11 @@ class LinearFit(Fit):
     def gatherers(self) -> tuple[Gatherers, Gatherers]:
         every: dict[str, Any] = {"neighbours": partial(checks.Neighbours.of, self.sigma)}
         if self.n <= checks.MOST_FOR_SHAPIRO:
-            every["kept"] = checks.Kept.of
+            every["kept"] = checks.kept
         return every, {"squares": partial(checks.squares, self.sigma, self.careful)}
 
     def own_checks(self, found: Mapping[str, Any], quick: bool) -> list[Check]:
-        rows = np.hstack(found["kept"].parts) if "kept" in found else None
+        rows = np.hstack(found["kept"]) if "kept" in found else None
         # Shapiro-Wilk is slow to import, and never finds a serious fault.
         residuals = None if rows is None or quick else rows[0] / self.sigma
         return [

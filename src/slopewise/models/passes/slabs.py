@@ -210,8 +210,7 @@ def _times(first: Floats | None, second: Floats | None) -> Floats | None:
 
 
 def _sums(term: Indicators, values: Floats | None) -> Floats:
-    sums: Floats = np.bincount(term.cells, values, len(term.columns) + 1)[1:].astype(float)
-    return sums
+    return np.bincount(term.cells, values, len(term.columns) + 1)[1:].astype(float)
 
 
 def _span(term: Indicators) -> slice:

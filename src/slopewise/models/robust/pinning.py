@@ -17,6 +17,7 @@ from slopewise.core.groups import GroupKeys, lots
 from slopewise.core.moments import Products
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
+from slopewise.models.passes.merging import merged
 
 _NO_VARIANCE = 1e-8
 
@@ -24,30 +25,24 @@ _NO_VARIANCE = 1e-8
 def pinned_by_clusters(fit: Fit, name: str) -> Floats:
     """Orthonormal directions in the whitened columns, one to a column."""
     visit = partial(_weighted_products, GroupKeys(name), fit.careful)
-    summaries = fit.fold(visit, _merged, lean=not fit.careful)
+    summaries = fit.fold(visit, merged, lean=not fit.careful)
     first, *others = (_whitened(fit, summary) for summary in summaries)
     means, axes = np.linalg.eigh(first)
     squares, other_means, other_squares = (np.vecdot(axes.T, axes.T @ each) for each in others)
     variances = squares - means**2 + other_squares - other_means**2
-    pinned: Floats = axes[:, variances < _NO_VARIANCE]
-    return pinned
+    return axes[:, variances < _NO_VARIANCE]
 
 
-def _weighted_products(keys: GroupKeys, careful: bool, fitted: FittedSlab) -> list[Any]:
+def _weighted_products(keys: GroupKeys, careful: bool, fitted: FittedSlab) -> tuple[Any, ...]:
     slab = fitted.slab
     own, weights = keys.of(slab.rows.column(keys.name)), fitted.working_weights
     summarise = slab.moments if careful else slab.products
     # Two clusters may draw nearly the same number by chance, but hardly twice.
     draws = 1 + lots(own), 1 + lots(~own)
-    return [summarise([], weights * draw**power) for draw in draws for power in (1, 2)]
-
-
-def _merged(first: list[Any], second: list[Any]) -> list[Any]:
-    return [a.merge(b) for a, b in zip(first, second, strict=True)]
+    return tuple(summarise([], weights * draw**power) for draw in draws for power in (1, 2))
 
 
 def _whitened(fit: Fit, summary: Any) -> Floats:
     moments = summary.moments() if isinstance(summary, Products) else summary
     rows = moments.compressed(fit.design.intercept) @ fit.basis.whitening
-    products: Floats = rows.T @ rows
-    return products
+    return rows.T @ rows

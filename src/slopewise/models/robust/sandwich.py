@@ -15,6 +15,7 @@ from slopewise.core.groups import GroupKeys, GroupSums, mixed
 from slopewise.models.basis import rests_on
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
+from slopewise.models.passes.merging import merged
 from slopewise.models.robust.pinning import pinned_by_clusters
 
 KINDS = ("classical", "HC0", "HC1", "HC2", "HC3")
@@ -110,7 +111,7 @@ def sandwich(
         covariance = _combined(fit, *_cluster_meats(fit, influence, diagonal))
         return Sandwich(covariance, fit.basis.pinned)
     power = LEVERAGE_POWERS.get(kind, 0.0)
-    squares, pinned = fit.fold(partial(_by_row, influence, power, diagonal, pins), _added)
+    squares, pinned = fit.fold(partial(_by_row, influence, power, diagonal, pins), merged)
     factor = fit.n / fit.df_residual if kind == "HC1" else 1
     return Sandwich(factor * squares, np.hstack(pinned) if pinned else None)
 
@@ -121,7 +122,7 @@ def _cluster_meats(
     """The number of clusters of each kind. Then the squares for each, and for their crossing."""
     names = fit.specification.cluster
     visit = partial(_by_cluster, influence, [GroupKeys(name) for name in names])
-    totals = [sums.totals()[1] for sums in fit.fold(visit, _merged)]
+    totals = [sums.totals()[1] for sums in fit.fold(visit, merged)]
     counts = tuple(each.shape[1] for each in totals[: len(names)])
     for name, count in zip(names, counts, strict=True):
         if count < 2:
@@ -156,19 +157,11 @@ def _by_row(
     return _squares(matrix, diagonal), pinned
 
 
-def _added(
-    first: tuple[Floats, list[Floats]], second: tuple[Floats, list[Floats]]
-) -> tuple[Floats, list[Floats]]:
-    return first[0] + second[0], first[1] + second[1]
-
-
-def _by_cluster(influence: Influence, kinds: list[GroupKeys], slab: FittedSlab) -> list[GroupSums]:
+def _by_cluster(
+    influence: Influence, kinds: list[GroupKeys], slab: FittedSlab
+) -> tuple[GroupSums, ...]:
     keys = [kind.of(slab.slab.rows.column(kind.name)) for kind in kinds]
     if len(keys) > 1:
         keys.append(mixed(keys[0]) ^ keys[1])
     matrix = influence(slab)
-    return [GroupSums.of(own, matrix) for own in keys]
-
-
-def _merged(first: list[GroupSums], second: list[GroupSums]) -> list[GroupSums]:
-    return [a.merge(b) for a, b in zip(first, second, strict=True)]
+    return tuple(GroupSums.of(own, matrix) for own in keys)

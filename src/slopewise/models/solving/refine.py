@@ -55,8 +55,7 @@ def _gradient(coefficients: Floats, slab: Slab) -> Floats:
 
 
 def _power_of_two(sizes: Floats) -> Floats:
-    powers: Floats = np.ldexp(1.0, np.frexp(sizes)[1])
-    return powers
+    return np.ldexp(1.0, np.frexp(sizes)[1])
 
 
 def _slices(values: Floats) -> Floats:
