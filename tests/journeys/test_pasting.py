@@ -58,7 +58,7 @@ def survey(stray):
 @pytest.mark.parametrize("shell", SHELLS)
 @pytest.mark.parametrize("value", AWKWARD + UNSEEN)
 def test_a_shell_passes_on_the_value(value, shell):
-    typed = pasting.option("--na", value)
+    typed = f"--na {pasting.word(value)}"
     assert typed.isprintable()
     assert received(typed, shell) == ["--na", value]
 
@@ -83,7 +83,7 @@ def test_a_name_can_be_pasted_into_a_quoted_formula(name):
     (formula,) = received(f"'y ~ factor({pasting.column(name)})'")
     assert parse(formula).predictors.variables == [name]
     (formula,) = received(f"'y ~ I(g == {pasting.level(name)})'")
-    assert parse(formula).predictors.argument.operands[1].value == name
+    assert parse(formula).predictors.argument.children[1].value == name
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
-from slopewise.core.data import Chunk, Summary, Variable
+from slopewise.core.data import Chunk, Source, Summary, Variable
 from slopewise.core.errors import listed, quoted
 from slopewise.render.console import Printable
 from slopewise.results.table import Table
@@ -41,7 +41,7 @@ class Dataset(BaseSource):
     def expect(self, names: Iterable[str]) -> None:
         self._source.expect(names)
 
-    def with_codes(self, names: Sequence[str], always: bool = False) -> BaseSource:
+    def with_codes(self, names: Sequence[str], always: bool = False) -> Source:
         source = self._source.with_codes(names, always)
         return self if source is self._source else source
 

@@ -5,11 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol, TypeAlias, TypeVar
+from typing import Any, Literal, Protocol, TypeAlias, TypeVar
+
+import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
 
+Key = TypeVar("Key")
 Summary = TypeVar("Summary")
+Merge: TypeAlias = Callable[[Summary, Summary], Summary]
+LOGICAL = ("FALSE", "TRUE")
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,11 @@ class Coded:
     levels: tuple[str, ...]
     numbers: Floats | None = None
     """The number behind each level, if any: 0 and 1 for a logical, or a labelled column's codes."""
+
+    @classmethod
+    def logical(cls, codes: Ints) -> Coded:
+        """From 0 for false, 1 for true and -1 for missing."""
+        return cls(codes, LOGICAL, np.array([0.0, 1.0]))
 
 
 Values: TypeAlias = Floats | Coded
@@ -71,33 +81,24 @@ class Chunk:
 class Source(Protocol):
     """A table that can be read any number of times, always in the same order."""
 
+    origin: str | None
+    """The path as the user gave it, if the rows come from files."""
+    files: tuple[Path, ...]
+    """The input files, so that output is never written over one."""
+    read_options: Mapping[str, object]
+    """The keywords given to `read`, so that a report can print the call."""
+    weight: str | None
+    """The column that the file itself has switched on as its weight."""
+    remote: bool = False
+    """Whether the rows are on other machines, from which a fit brings back only summaries."""
+
     @property
     def names(self) -> Sequence[str]:
         """The columns that `.` in a formula stands for: all but row names."""
 
     @property
-    def origin(self) -> str | None:
-        """The path as the user gave it, if the rows come from files."""
-
-    @property
-    def files(self) -> tuple[Path, ...]:
-        """The input files, so that output is never written over one."""
-
-    @property
-    def read_options(self) -> Mapping[str, object]:
-        """The keywords given to `read`, so that a report can print the call."""
-
-    @property
     def omissions(self) -> Sequence[str]:
         """Sentences on the rows and cells that reading left out or filled in. Ask after a pass."""
-
-    @property
-    def weight(self) -> str | None:
-        """The column that the file itself has switched on as its weight."""
-
-    @property
-    def remote(self) -> bool:
-        """Whether the rows are on other machines, from which a fit brings back only summaries."""
 
     def expect(self, names: Iterable[str]) -> None:
         """Say which columns are about to be looked up, so that a large file types only those.
@@ -115,13 +116,15 @@ class Source(Protocol):
         """Find a column, or raise an error that suggests one. Its true name is in the result."""
 
     def fold(
-        self,
-        names: Sequence[str],
-        summarise: Callable[[Chunk], Summary],
-        merge: Callable[[Summary, Summary], Summary],
+        self, names: Sequence[str], summarise: Callable[[Chunk], Summary], merge: Merge[Summary]
     ) -> Summary:
         """Summarise each chunk of the named columns, and merge earlier with later.
 
         There is always at least one chunk, which may be empty. Both functions may run in other
         threads or processes, so they must be pure and must not hold the source.
         """
+
+
+def merge_each(earlier: Mapping[Key, Any], later: Mapping[Key, Any]) -> dict[Key, Any]:
+    """Merge several summaries of the same rows, each with its own `merge`."""
+    return {key: summary.merge(later[key]) for key, summary in earlier.items()}

@@ -39,15 +39,19 @@ def listed(values: Iterable[object], most: int = 12) -> str:
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
 
 
-def unknown(what: str, name: object, known: Iterable[str], where: str = "") -> SlopewiseError:
-    """The error for a name that is not among `known`, with the nearest one suggested."""
+def nearest(name: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """What a misspelt name was probably meant to be."""
     from difflib import get_close_matches
 
+    return next(iter(get_close_matches(name, known, 1, cutoff)), None)
+
+
+def unknown(what: str, name: object, known: Iterable[str], where: str = "") -> SlopewiseError:
+    """The error for a name that is not among `known`, with the nearest one suggested."""
     by_folded = {candidate.casefold(): candidate for candidate in known}
-    near = get_close_matches(str(name).casefold(), by_folded, n=1)
     message = f"There is no {what} {quoted(name)}{' ' if where else ''}{where}."
-    if near:
-        message += f" Did you mean {by_folded[near[0]]!r}?"
+    if (near := nearest(str(name).casefold(), by_folded)) is not None:
+        message += f" Did you mean {by_folded[near]!r}?"
     if by_folded:
         message += f" The choices are {listed(by_folded.values())}."
     return SlopewiseError(message)

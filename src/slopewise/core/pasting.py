@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import sys
-from typing import Literal
+from collections.abc import Callable
 
 _PLAIN_WORD = re.compile(r"[\w-]+", re.ASCII)
 _BACKTICKED = r"`(?:[^`\\]|\\.)+`"
@@ -20,14 +20,9 @@ ADVICE = re.compile(
 """Finds what this module quoted in a message, which a document must then neither wrap nor alter."""
 
 
-def keyword(name: str, value: object) -> str:
-    """A keyword argument, such as `sheet='Wave 2'`."""
-    return f"{name}={value!r}"
-
-
-def option(name: str, value: object) -> str:
-    """An option of the command, such as `--sheet 'Wave 2'`."""
-    return f"{name} {word(value)}"
+def read_option(name: str, value: object, in_shell: str) -> str:
+    """A keyword of `read`, and the option of the command that says the same."""
+    return f"sw.read(..., {name}={value!r}) or --{name.replace('_', '-')} {in_shell}"
 
 
 def word(value: object) -> str:
@@ -37,7 +32,7 @@ def word(value: object) -> str:
 
 def argument(text: str) -> str:
     """Text in the quotes under which the user's shell passes it on, and runs none of it."""
-    return {"posix": _for_posix, "cmd": _for_cmd, "powershell": _for_powershell}[_shell()](text)
+    return _shell_quoting()(text)
 
 
 def formula(text: str) -> str | None:
@@ -61,6 +56,12 @@ def fragment(code: str) -> str:
     return re.sub(_BACKTICKED, lambda name: _without_quotes(name[0]), code, flags=re.DOTALL)
 
 
+def as_factor(name: str) -> str:
+    """What to write in a formula to treat a column as categories."""
+    call = f"factor({column(name)})"
+    return call + backticks_need_quotes(call)
+
+
 def level(text: str) -> str:
     """A level as a formula spells it."""
     return '"' + _without_quotes(text.replace("\\", "\\\\"), also="$`") + '"'
@@ -68,7 +69,7 @@ def level(text: str) -> str:
 
 def backticks_need_quotes(code: str) -> str:
     """Words to follow part of a formula, since shells run or eat backticks in double quotes."""
-    if "`" not in code or _shell() == "cmd":
+    if "`" not in code or _shell_quoting() is _for_cmd:
         return ""
     return " (with the formula in single quotes)"
 
@@ -85,13 +86,13 @@ def _without_quotes(text: str, also: str = "") -> str:
     return "".join(map(spelt, text))
 
 
-def _shell() -> Literal["posix", "cmd", "powershell"]:
+def _shell_quoting() -> Callable[[str], str]:
     if sys.platform != "win32" or "MSYSTEM" in os.environ:  # Git Bash sets this.
-        return "posix"
+        return _for_posix
     # cmd sets PROMPT, and PowerShell adds to Windows' two folders of modules. Doubt goes to
     # PowerShell, because its quoting runs nothing in cmd, while the reverse is not so.
     modules = os.environ.get("PSMODULEPATH", "").split(";")
-    return "cmd" if "PROMPT" in os.environ and len(modules) < 3 else "powershell"
+    return _for_cmd if "PROMPT" in os.environ and len(modules) < 3 else _for_powershell
 
 
 def _for_posix(text: str) -> str:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial, reduce
+from functools import reduce
 
 import numpy as np
 
 from slopewise.core.arrays import Flags, Floats, Ints
-from slopewise.core.data import Chunk, Coded, Source, Summary, Values
+from slopewise.core.data import Chunk, Coded, Merge, Source, Summary, Values
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.groups import GroupKeys
 from slopewise.core.limits import LARGEST_WEIGHT
@@ -121,6 +121,10 @@ class Tally:
         )
 
 
+_Partial = tuple[list[Summary], Tally]
+"""The summary of some chunks, unless none of their rows is used, and their tally."""
+
+
 @dataclass(frozen=True)
 class Screen:
     """The rule for using a row: complete in `names`, and of positive weight."""
@@ -181,17 +185,23 @@ class Selection:
     """Whether every row is known to pass, so that screening can be skipped."""
 
     def fold(
-        self,
-        summarise: Callable[[Rows], Summary],
-        merge: Callable[[Summary, Summary], Summary],
-        most: int = SLAB_ROWS,
+        self, summarise: Callable[[Rows], Summary], merge: Merge[Summary], most: int = SLAB_ROWS
     ) -> tuple[Summary, Tally]:
         """Summarise the rows used, at most `most` at a time, and merge earlier with later."""
-        summaries, tally = self.source.fold(
-            self.screen.names,
-            partial(_summarise_chunk, self.screen, self.whole, most, summarise, merge),
-            partial(_merge_chunks, merge),
-        )
+        screen, whole = self.screen, self.whole
+
+        def of_chunk(chunk: Chunk) -> _Partial[Summary]:
+            kept, tally = (None, Tally(chunk.size)) if whole else screen(chunk)
+            pieces = Rows.of(chunk, kept, most, screen.frequencies)
+            # Values that are not finite are looked for and named, so NumPy need not warn of them.
+            with np.errstate(all="ignore"):
+                return ([reduce(merge, map(summarise, pieces))] if pieces else []), tally
+
+        def joined(first: _Partial[Summary], second: _Partial[Summary]) -> _Partial[Summary]:
+            both = first[0] + second[0]
+            return ([reduce(merge, both)] if both else []), first[1].merge(second[1])
+
+        summaries, tally = self.source.fold(screen.names, of_chunk, joined)
         if not summaries:
             raise SlopewiseError(_why_no_rows(tally))
         return summaries[0], tally
@@ -205,30 +215,6 @@ class Selection:
             return [np.ones(chunk.size, bool) if kept is None else kept]
 
         return np.flatnonzero(np.concatenate(self.source.fold(screen.names, used, list.__add__)))
-
-
-def _summarise_chunk(
-    screen: Screen,
-    whole: bool,
-    most: int,
-    summarise: Callable[[Rows], Summary],
-    merge: Callable[[Summary, Summary], Summary],
-    chunk: Chunk,
-) -> tuple[list[Summary], Tally]:
-    kept, tally = (None, Tally(chunk.size)) if whole else screen(chunk)
-    pieces = Rows.of(chunk, kept, most, screen.frequencies)
-    # Values that are not finite are looked for and named, so NumPy need not warn of them.
-    with np.errstate(all="ignore"):
-        return ([reduce(merge, map(summarise, pieces))] if pieces else []), tally
-
-
-def _merge_chunks(
-    merge: Callable[[Summary, Summary], Summary],
-    first: tuple[list[Summary], Tally],
-    second: tuple[list[Summary], Tally],
-) -> tuple[list[Summary], Tally]:
-    summaries = first[0] + second[0]
-    return ([reduce(merge, summaries)] if summaries else []), first[1].merge(second[1])
 
 
 def _why_no_rows(tally: Tally) -> str:

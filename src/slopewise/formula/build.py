@@ -166,9 +166,8 @@ def _event_levels(node: Expression, learned: Learned, event: object) -> Levels:
             + (way_out if len(levels) > 2 else "Some rows must have the event and some not.")
         )
     if event is not None:
-        levels = levels.starting_with(levels.labels[1 - levels.find(event)])
-    learned.levels[node.text] = levels
-    return levels
+        learned.levels[node.text] = levels.starting_with(levels.labels[1 - levels.find(event)])
+    return learned.levels[node.text]
 
 
 def _dummies(terms: Terms, factors: set[str]) -> list[set[str]]:
@@ -220,11 +219,9 @@ def _factors(
     codings = _by_factor(choices.coding, "coding", nodes, plan)
     factors = {}
     for node in nodes:
-        if node.text in references:
-            learned.levels[node.text] = learned.levels[node.text].starting_with(
-                references[node.text]
-            )
         levels = learned.levels[node.text]
+        if node.text in references:
+            levels = learned.levels[node.text] = levels.starting_with(references[node.text])
         written = (call.options["contr"] for call in factor_calls(node) if "contr" in call.options)
         coding = make_coding(codings.get(node.text, next(written, "treatment")), levels)
         factors[node.text] = Factor(node, levels, coding)
@@ -240,15 +237,14 @@ def _by_factor(
         wanted = str(name).casefold()
         exact = [node for node in factors if name == node.text or [name] == node.variables]
         loose = [node for node in factors if [wanted] == [v.casefold() for v in node.variables]]
-        if not loose and not exact and name in plan.variables:
-            call = f"factor({pasting.column(name)})"
+        if not (meant := exact or loose) and name in plan.variables:
             raise SlopewiseError(
                 f"{option}= applies to factors, and {quoted(name)} is not one in this formula. "
-                f"Write {call}{pasting.backticks_need_quotes(call)} to treat it as categories."
+                f"Write {pasting.as_factor(name)} to treat it as categories."
             )
-        if not loose and not exact:
+        if not meant:
             raise unknown("factor", name, [node.text for node in factors], f"for {option}=")
-        keyed |= {node.text: value for node in exact or loose}
+        keyed |= {node.text: value for node in meant}
     return keyed
 
 
@@ -276,12 +272,10 @@ def _numeric_columns(node: Expression) -> list[tuple[str, Expression]]:
         return [(node.text, node)]
     degrees = range(1, int(call.options.get("degree", 1)) + 1)
     names = [f"{node.text}[{degree}]" for degree in degrees] if len(degrees) > 1 else [node.text]
-    if not call.options.get("raw"):
-        return [
-            (n, Component(f"{call.text}[{d}]", 0, call, d))
-            for n, d in zip(names, degrees, strict=True)
-        ]
     x = call.argument
-    base = x if isinstance(x, Name | Call) else Unary(f"({x.text})", x.position, "(", x)
-    powers = [Chain.of([base, Constant(str(d), 0, float(d))], ["^"]) for d in degrees[1:]]
-    return list(zip(names, [x, *powers], strict=True))
+    if call.options.get("raw"):
+        base = x if isinstance(x, Name | Call) else Unary.of("(", x, x.position)
+        parts = [x, *(Chain.of([base, Constant(str(d), 0, float(d))], ["^"]) for d in degrees[1:])]
+    else:
+        parts = [Component(f"{call.text}[{d}]", 0, d, children=(call,)) for d in degrees]
+    return list(zip(names, parts, strict=True))

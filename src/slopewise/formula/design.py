@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
 from slopewise.formula.coding import Coding
 from slopewise.formula.evaluate import Learned
+from slopewise.formula.functions import CATEGORICAL
 from slopewise.formula.kinds import is_constant, kind_of
 from slopewise.formula.levels import Levels
 from slopewise.formula.powers import Powers, find_powers
@@ -151,7 +153,7 @@ class Design:
         node, variables = bare(node), self.learned.variables
         if isinstance(node, Name):
             return variables[node.name].kind == "text"
-        return is_call(node, "factor", "as.factor", "C", "relevel") or (
+        return is_call(node, *CATEGORICAL) or (
             not is_constant(node) and kind_of(node, variables) == "text"
         )
 
@@ -160,8 +162,7 @@ class Design:
         choices: dict[str, Factor | Expression] = {**self.inputs, **self.factors}
         if not isinstance(name, str):
             raise unknown("variable", name, choices, "in the model")
-        spelt = Name.of(name).text
-        if exact := choices.get(name) or choices.get(spelt):
+        if exact := choices.get(name) or choices.get(Name.of(name).text):
             return exact
         wanted = _squeezed(name)
         found = [
@@ -183,6 +184,4 @@ def node_of(predictor: Factor | Expression) -> Expression:
 
 
 def _squeezed(text: str) -> str:
-    from unicodedata import normalize
-
     return normalize("NFKC", "".join(text.split())).casefold()

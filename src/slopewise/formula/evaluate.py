@@ -20,16 +20,7 @@ from slopewise.core.moments import Spread
 from slopewise.core.rows import Rows, as_floats, is_missing
 from slopewise.formula.functions import CATEGORICAL, COMPARISONS
 from slopewise.formula.levels import Levels, categorised, level_label
-from slopewise.formula.syntax import (
-    Call,
-    Chain,
-    Component,
-    Constant,
-    Expression,
-    Name,
-    Unary,
-    bare,
-)
+from slopewise.formula.syntax import Call, Chain, Component, Constant, Expression, Name, Unary, bare
 
 _OPERATORS: Mapping[str, Callable[..., Any]] = {
     "+": np.add,
@@ -55,8 +46,6 @@ _FUNCTIONS: Mapping[str, Callable[[Floats], Floats]] = {
     "sqrt": np.sqrt,
     "abs": lambda x: x * np.sign(x.real),
 }
-_TRUTH = ("FALSE", "TRUE")
-_ZERO_ONE = np.array([0.0, 1.0])
 
 
 @dataclass(frozen=True)
@@ -118,12 +107,9 @@ class Scope:
             out[:] = self.numbers(node)
 
     def categories(self, node: Expression) -> Coded:
-        values = self.value(node)
-        return (
-            values
-            if isinstance(values, Coded)
-            else categorised(values, node.text, self._dated(node))
-        )
+        if isinstance(values := self.value(node), Coded):
+            return values
+        return categorised(values, node.text, self._dated(node))
 
     def codes(self, node: Expression) -> Ints:
         """Each row's position among the levels learned for a factor."""
@@ -132,9 +118,8 @@ class Scope:
     def chebyshev(self, node: Call) -> Floats:
         """The basis from which `poly()` is built, one degree to a row."""
         spread = self.learned.spreads[node.argument.text]
-        x = (2 * self.numbers(node.argument) - spread.low - spread.high) / (
-            spread.high - spread.low
-        )
+        low, high = spread.low, spread.high
+        x = (2 * self.numbers(node.argument) - low - high) / (high - low)
         basis = [np.ones_like(x), x]
         while len(basis) <= node.options.get("degree", 1):
             basis.append(2 * x * basis[-1] - basis[-2])
@@ -153,27 +138,25 @@ class Scope:
                 return self.rows.column(node.name)
             case Constant():
                 return np.array(node.value, dtype=float)
-            case Unary(operator="-"):
-                return -self.numbers(node.operand)
-            case Unary():
-                operand = self.numbers(node.operand)
-                return _logical(operand == 0, operand)
+            case Unary(operator="-", children=[operand]):
+                return -self.numbers(operand)
+            case Unary(children=[operand]):
+                return _logical(self.numbers(operand) == 0, self.numbers(operand))
             case Chain():
                 return self._chain(node)
             case Component():
-                column: Floats = self.numbers(node.polynomial)[node.degree - 1]
-                return column
+                return np.asarray(self.numbers(node.polynomial)[node.degree - 1])
         assert isinstance(node, Call)
         return self._factor(node) if node.function in CATEGORICAL else self._function(node)
 
     def _chain(self, node: Chain) -> Values:
         if node.operators[0] in (*COMPARISONS, "%in%"):
-            return self._comparison(node.operators[0], *node.operands)
-        values = self.numbers(node.operands[0])
+            return self._comparison(node.operators[0], *node.children)
+        values = self.numbers(node.children[0])
         for operator, operand in node.links:
             values = _OPERATORS[operator](values, self.numbers(operand))
         if node.operators[0] in "&|":
-            return _logical(values, *map(self.numbers, node.operands))
+            return _logical(values, *map(self.numbers, node.children))
         return values
 
     def _comparison(self, operator: str, left: Expression, right: Expression) -> Coded:
@@ -250,7 +233,7 @@ def _logical(flags: Any, *operands: Values) -> Coded:
     codes = np.asarray(flags, dtype=np.intp)
     for operand in operands:
         codes = np.where(is_missing(operand), -1, codes)
-    return Coded(codes, _TRUTH, _ZERO_ONE)
+    return Coded.logical(codes)
 
 
 def _among(values: Values, choices: tuple[Any, ...]) -> Any:

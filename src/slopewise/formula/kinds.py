@@ -36,20 +36,22 @@ def kind_of(node: Expression, variables: Mapping[str, Variable]) -> Kind:
                 _child_kind(node.argument, variables)
             return "text"
         case Call(function="as.numeric"):
-            unordered = isinstance(inner := bare(node.argument), Name)
-            if _child_kind(inner, variables) == "text" and unordered:
+            inner = bare(node.argument)
+            if _child_kind(inner, variables) == "text" and isinstance(inner, Name):
                 _require_order(inner, variables)
             return "number"
-        case Chain(operators=("%in%",), operands=(left, Constant())):
+        case Chain(operators=("%in%",), children=(left, Constant())):
             _child_kind(left, variables)
             return "coded"
-        case Chain(operators=(operator,), operands=operands) if operator in COMPARISONS:
+        case Chain(operators=(operator,), children=operands) if operator in COMPARISONS:
             for operand in operands:
-                ordering = operator not in ("==", "!=") and not isinstance(operand, Constant)
-                (_require_number if ordering else _child_kind)(operand, variables)
+                if operator in ("==", "!=") or isinstance(operand, Constant):
+                    _child_kind(operand, variables)
+                else:
+                    _require_number(operand, variables)
             return "coded"
         case Chain(operators=(operator, *_)) if operator not in (*COMPARISONS, ":", "%in%"):
-            for operand in node.operands:
+            for operand in node.children:
                 _require_number(operand, variables)
             return "coded" if operator in "&|" else "number"
         case Unary() | Call() if not is_call(node, "cbind"):
@@ -64,14 +66,12 @@ def _child_kind(node: Expression, variables: Mapping[str, Variable]) -> Kind:
     return kind_of(node, variables)
 
 
-def _require_number(node: Expression, variables: Mapping[str, Variable]) -> Kind:
-    kind = _child_kind(node, variables)
-    if kind == "text":
+def _require_number(node: Expression, variables: Mapping[str, Variable]) -> None:
+    if _child_kind(node, variables) == "text":
         raise SlopewiseError(
             f"{quoted(node.text)} holds categories, not numbers, so it cannot be used in "
             "arithmetic or a numeric function. Use it as a term by itself, or compare it with ==."
         )
-    return kind
 
 
 def _require_order(node: Expression, variables: Mapping[str, Variable]) -> None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
@@ -11,22 +12,19 @@ from typing import Any, Literal
 import numpy as np
 
 from slopewise.core.arrays import Floats
-from slopewise.core.data import Coded
+from slopewise.core.data import Coded, merge_each
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.moments import Moments, Spread
 from slopewise.core.rows import Rows, Selection, as_floats
 from slopewise.formula.evaluate import Learned, Polynomial, Scope
+from slopewise.formula.functions import CATEGORICAL
 from slopewise.formula.kinds import declared_levels, kind_of
-from slopewise.formula.levels import Census, Levels
+from slopewise.formula.levels import Levels
 from slopewise.formula.syntax import Call, Expression, Name, bare, is_call
 
-
-@dataclass(frozen=True)
-class _Question:
-    topic: Literal["spread", "polynomial", "levels", "ranks"]
-    node: Expression
-    stage: int
-    """How many passes must come before this can be answered."""
+_Topic = Literal["spread", "polynomial", "levels", "ranks"]
+_Questions = dict[tuple[_Topic, str], Expression]
+"""What is to be learned, by topic and by the text of the expression that it is about."""
 
 
 @dataclass(frozen=True)
@@ -44,68 +42,62 @@ def learn(
     learned: Learned, nodes: Iterable[Expression], factors: Iterable[Expression], rows: Selection
 ) -> None:
     """Fill `learned` with all that the expressions need, in as few passes as they allow."""
-    questions: dict[tuple[str, str], _Question] = {}
+    passes: dict[int, _Questions] = defaultdict(dict)
     for node in nodes:
-        _ask(node, learned, questions)
+        _ask(node, learned, passes)
     for node in factors:
-        questions["levels", node.text] = _Question("levels", node, _ask(node, learned, questions))
-    for stage in sorted({question.stage for question in questions.values()}):
-        due = [question for question in questions.values() if question.stage == stage]
-        answers, _ = rows.fold(partial(_answers, learned, due), _merged)
-        for question, answer in zip(due, answers, strict=True):
-            _record(learned, question, answer)
+        passes[_ask(node, learned, passes)]["levels", node.text] = node
+    for _, due in sorted(passes.items()):
+        answers = rows.fold(partial(_answers, learned, due), merge_each)[0]
+        for (topic, text), node in due.items():
+            _record(learned, topic, node, answers[topic, text])
 
 
-def _ask(node: Expression, learned: Learned, questions: dict[tuple[str, str], _Question]) -> int:
+def _ask(node: Expression, learned: Learned, passes: dict[int, _Questions]) -> int:
     """Note what a node needs, and return the number of passes before it can be computed."""
-    stage = max((_ask(child, learned, questions) for child in node.children), default=0)
+    stage = max((_ask(child, learned, passes) for child in node.children), default=0)
     if not isinstance(node, Call):
         return stage
     orthogonal = node.function == "poly" and not node.options.get("raw")
     if orthogonal or node.function in ("mean", "sd", "scale", "center"):
-        questions["spread", node.argument.text] = _Question("spread", node.argument, stage)
+        passes[stage]["spread", node.argument.text] = node.argument
         stage += 1
     if orthogonal:
-        questions["polynomial", node.text] = _Question("polynomial", node, stage)
+        passes[stage]["polynomial", node.text] = node
         stage += 1
     if node.function == "as.numeric" and kind_of(node.argument, learned.variables) == "text":
-        questions["ranks", node.text] = _Question("ranks", node, stage)
+        passes[stage]["ranks", node.text] = node
         stage += 1
     return stage
 
 
-def _answers(learned: Learned, questions: Sequence[_Question], rows: Rows) -> list[Any]:
+def _answers(learned: Learned, due: _Questions, rows: Rows) -> dict[tuple[_Topic, str], Any]:
     scope = Scope(learned, rows)
-    return [_answer(scope, question) for question in questions]
+    return {(topic, text): _answer(scope, rows, topic, node) for (topic, text), node in due.items()}
 
 
-def _answer(scope: Scope, question: _Question) -> Census | Moments | _Extent:
-    node, rows = question.node, scope.rows
-    assert rows is not None
-    if question.topic == "spread":
+def _answer(
+    scope: Scope, rows: Rows, topic: _Topic, node: Expression
+) -> Levels | Moments | _Extent:
+    if topic == "spread":
         values = np.broadcast_to(scope.numbers(node), rows.size)
         low, high = float(values.min()), float(values.max())
         if not math.isfinite(low + high):
             require_defined(scope, [node])
         return _Extent(Moments.of(values[None], rows.copies, rows.cases), low, high)
-    if question.topic == "polynomial":
+    if topic == "polynomial":
         assert isinstance(node, Call)
         return Moments.of(np.nan_to_num(scope.chebyshev(node)), rows.copies, rows.cases)
-    if question.topic == "ranks":
+    if topic == "ranks":
         node = node.children[0]
     categories = scope.categories(node)
     if categories.codes.min() < 0:
         require_defined(scope, [node])
-    return Census.of(categories, node.text, rows.copies)
+    return Levels.of(categories, node.text, rows.copies)
 
 
-def _merged(first: list[Any], second: list[Any]) -> list[Any]:
-    return [a.merge(b) for a, b in zip(first, second, strict=True)]
-
-
-def _record(learned: Learned, question: _Question, answer: Any) -> None:
-    node = question.node
-    match question.topic:
+def _record(learned: Learned, topic: _Topic, node: Expression, answer: Any) -> None:
+    match topic:
         case "spread":
             moments, varies = answer.moments, answer.low < answer.high
             sd = abs(moments.root[0, 0]) / math.sqrt(moments.count - 1) if varies else 0.0
@@ -118,18 +110,18 @@ def _record(learned: Learned, question: _Question, answer: Any) -> None:
         case "ranks":
             # R numbers a factor by its declared levels, whether or not all of them occur.
             declared = declared_levels(node.children[0], learned.variables) or ()
-            census = answer.merge(Census(answer.name, dict.fromkeys(declared, (0, None))))
+            census = answer.merge(Levels(answer.name, dict.fromkeys(declared, (0, None))))
             learned.levels[node.text] = _levels(node.children[0], census, learned)
 
 
-def _levels(node: Expression, census: Census, learned: Learned) -> Levels:
+def _levels(node: Expression, census: Levels, learned: Learned) -> Levels:
     levels = census.ordered(declared_levels(node, learned.variables))
     for call in reversed(list(factor_calls(node))):
         if call.function == "relevel":
             ref = call.options["ref"]
             # As in R, a number that is not itself a level is a position.
             by_position = isinstance(ref, float) and ref in range(1, len(levels) + 1)
-            if by_position and all(number is None for _, number in census.seen.values()):
+            if by_position and all(levels.number(i) is None for i in range(len(levels))):
                 ref = ref if f"{ref:g}" in levels.labels else levels.labels[int(ref) - 1]
             levels = levels.starting_with(ref)
     return levels
@@ -137,9 +129,7 @@ def _levels(node: Expression, census: Census, learned: Learned) -> Levels:
 
 def factor_calls(node: Expression) -> Iterator[Call]:
     """The calls that wrap a factor, outermost first."""
-    while isinstance(node := bare(node), Call) and is_call(
-        node, "factor", "as.factor", "C", "relevel"
-    ):
+    while isinstance(node := bare(node), Call) and node.function in CATEGORICAL:
         yield node
         node = node.argument
 

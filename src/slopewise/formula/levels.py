@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import unicodedata
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
+from functools import cached_property
 
 import numpy as np
 
@@ -25,9 +25,8 @@ def level_label(value: object) -> str:
     if isinstance(value, bool | np.bool_):
         return "TRUE" if value else "FALSE"
     if isinstance(value, float | np.floating):
-        return (
-            f"{value:z.0f}" if -(2**53) < value < 2**53 and value == int(value) else f"{value:.15g}"
-        )
+        whole = -(2**53) < value < 2**53 and value == int(value)
+        return f"{value:z.0f}" if whole else f"{value:.15g}"
     return str(value)
 
 
@@ -47,7 +46,7 @@ def english_order(label: str) -> tuple[list[int], str, str]:
     return letters, folded, label.swapcase()
 
 
-def too_many_levels(name: str) -> SlopewiseError:
+def _too_many_levels(name: str) -> SlopewiseError:
     return SlopewiseError(
         f"{quoted(name)} has more than {DESIGN_COLUMNS:,} levels, which is the limit on design "
         "columns. If it is an ID column, leave it out, or use it for cluster= (--cluster)."
@@ -69,59 +68,53 @@ def categorised(values: Floats, name: str, dates: bool = False) -> Coded:
         numbers = np.unique(values[np.isfinite(values)])
         codes = np.where(np.isfinite(values), np.searchsorted(numbers, values), -1)
     if len(numbers) > DESIGN_COLUMNS:
-        raise too_many_levels(name)
+        raise _too_many_levels(name)
     return Coded(codes, tuple(map(date_label if dates else level_label, numbers.tolist())), numbers)
 
 
-@dataclass(frozen=True)
-class Census:
-    """The levels seen so far, each with its count and the number behind it, if any."""
-
-    name: str
-    seen: Mapping[str, tuple[int, float | None]]
-
-    @classmethod
-    def of(cls, values: Coded, name: str, copies: Floats | None = None) -> Census:
-        known = values.codes >= 0
-        counts = np.bincount(values.codes[known], None if copies is None else copies[known])
-        present = np.flatnonzero(counts).tolist()
-        if len(present) > DESIGN_COLUMNS:
-            raise too_many_levels(name)
-        numbers = values.numbers
-        seen: dict[str, tuple[int, float | None]] = {}
-        for code in present:
-            label = values.levels[code]
-            count = int(counts[code]) + seen.get(label, (0, None))[0]
-            seen[label] = count, None if numbers is None else float(numbers[code])
-        return cls(name, seen)
-
-    def merge(self, other: Census) -> Census:
-        seen = dict(self.seen)
-        for label, (count, number) in other.seen.items():
-            seen[label] = count + seen.get(label, (0, None))[0], number
-        if len(seen) > DESIGN_COLUMNS:
-            raise too_many_levels(self.name)
-        return Census(self.name, seen)
-
-    def ordered(self, declared: Sequence[str] | None) -> Levels:
-        if declared:
-            labels = [label for label in dict.fromkeys(declared) if label in self.seen]
-        elif all(number is not None for _, number in self.seen.values()):
-            labels = sorted(self.seen, key=lambda label: (self.seen[label][1] or 0, label))
-        else:
-            labels = sorted(self.seen, key=english_order)
-        return Levels(self.name, {label: self.seen[label] for label in labels})
-
-
 class Levels:
-    """The levels that a factor has in the rows fitted, in order."""
+    """The levels of a factor in some rows, each with its count and the number behind it, if any."""
 
     def __init__(self, name: str, seen: Mapping[str, tuple[int, float | None]]) -> None:
         self.name, self._seen = name, seen
         self.labels = tuple(seen)
         self.counts = tuple(count for count, _ in seen.values())
-        self._positions = {label: position for position, label in enumerate(seen)}
         self._last: tuple[tuple[str, ...], Ints] = (), np.array([-1])
+
+    @classmethod
+    def of(cls, values: Coded, name: str, copies: Floats | None) -> Levels:
+        known = values.codes >= 0
+        counts = np.bincount(values.codes[known], None if copies is None else copies[known])
+        numbers = values.numbers
+        return cls(name, {})._adding(
+            (values.levels[i], (int(counts[i]), None if numbers is None else float(numbers[i])))
+            for i in np.flatnonzero(counts).tolist()
+        )
+
+    def merge(self, other: Levels) -> Levels:
+        return self._adding(other._seen.items())
+
+    def _adding(self, more: Iterable[tuple[str, tuple[int, float | None]]]) -> Levels:
+        seen = dict(self._seen)
+        for label, (count, number) in more:
+            seen[label] = count + seen.get(label, (0, None))[0], number
+        if len(seen) > DESIGN_COLUMNS:
+            raise _too_many_levels(self.name)
+        return Levels(self.name, seen)
+
+    def ordered(self, declared: Sequence[str] | None) -> Levels:
+        seen = self._seen
+        if declared:
+            labels = [label for label in declared if label in seen]
+        elif all(number is not None for _, number in seen.values()):
+            labels = sorted(seen, key=lambda label: (seen[label][1] or 0, label))
+        else:
+            labels = sorted(seen, key=english_order)
+        return Levels(self.name, {label: seen[label] for label in labels})
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {label: position for position, label in enumerate(self.labels)}
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -149,9 +142,7 @@ class Levels:
         labels, lookup = self._last
         # Slabs of one column usually share their tuple of levels.
         if labels is not values.levels:
-            lookup = np.array(
-                [self._positions.get(label, _UNSEEN) for label in values.levels] + [-1]
-            )
+            lookup = np.array([*(self._positions.get(v, _UNSEEN) for v in values.levels), -1])
             self._last = values.levels, lookup
         codes = lookup.take(values.codes)
         if len(codes) and codes.min() == _UNSEEN:

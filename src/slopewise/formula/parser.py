@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.errors import SlopewiseError, nearest, quoted
 from slopewise.core.limits import FORMULA_LENGTH, FORMULA_NESTING
 from slopewise.formula.functions import COMPARISONS, OPTIONS
 from slopewise.formula.syntax import (
@@ -162,10 +162,9 @@ class _Parser:
         if text == "(":
             inner = self._nested()
             self.expect(")")
-            return Unary(f"({inner.text})", position, text, inner)
+            return Unary.of(text, inner, position)
         if text in ("-", "+", "!"):
-            operand = self._nested(_NOT if text == "!" else _SIGN)
-            return Unary(text + operand.text, position, text, operand)
+            return Unary.of(text, self._nested(_NOT if text == "!" else _SIGN), position)
         before = quoted(self.tokens[self.at - 2].text)
         if kind == "end":
             message = f"The formula ends after {before}: a term is missing."
@@ -197,7 +196,8 @@ class _Parser:
         if function == "I" and given[0][0]:
             raise self.error("A comparison needs two equals signs, as in I(x == 1).", position)
         arguments = tuple(node for _, node in given[:count])
-        return Call(text, position, function, arguments, self._options(function, given[count:]))
+        options = self._options(function, given[count:])
+        return Call(text, position, function, options, children=arguments)
 
     def _options(self, function: str, given: list[tuple[str | None, Expression]]) -> dict[str, Any]:
         allowed = OPTIONS[function]
@@ -221,19 +221,17 @@ class _Parser:
                 return value
             case Name(name=name):
                 return {"T": True, "F": False}.get(name, name)
-            case Unary(operator="-", operand=Constant(value=float(value))):
+            case Unary(operator="-", children=[Constant(value=float(value))]):
                 return -value
-            case Chain(operands=(Constant(value=float(a)), Constant(value=float(b)))) if (
-                node.operators == (":",) and 0 <= b - a < 10_000
-            ):
+            case Chain(
+                operators=[":"], children=[Constant(value=float(a)), Constant(value=float(b))]
+            ) if 0 <= b - a < 10_000:
                 return tuple(a + step for step in range(int(b - a) + 1))
         raise self.error("This must be a plain number, word or list.", node.position)
 
 
 def _unknown_function(name: str) -> str:
-    from difflib import get_close_matches
-
-    near = _INSTEAD.get(name) or next(iter(get_close_matches(name, OPTIONS, cutoff=0.7)), None)
+    near = _INSTEAD.get(name) or nearest(name, OPTIONS, cutoff=0.7)
     hint = f"Did you mean {near}?" if near else backtick_hint()
     known = ", ".join(OPTIONS)
     return f"There is no function {quoted(name)} in formulas. {hint} The functions are {known}."

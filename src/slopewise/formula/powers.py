@@ -87,11 +87,11 @@ def as_line(node: Expression, scope: Scope) -> Affine:
             return _nested(node.argument, 1 / scale, -centre / scale, scope)
         case Call(function="as.numeric") if node.text not in scope.learned.levels:
             return as_line(node.argument, scope)
-        case Unary(operator="-"):
-            return _nested(node.operand, -1, 0, scope)
+        case Unary(operator="-", children=[operand]):
+            return _nested(operand, -1, 0, scope)
         case Chain(operators=("+" | "-", *_)):
             signs = [1, *(1 if operator == "+" else -1 for operator in node.operators)]
-            signed = list(zip(signs, node.operands, strict=True))
+            signed = list(zip(signs, node.children, strict=True))
             varying = [(sign, part) for sign, part in signed if not is_constant(part)]
             if len(varying) == 1:
                 shift = sum(s * float(scope.numbers(p)) for s, p in signed if is_constant(p))
@@ -111,7 +111,7 @@ def _nested(node: Expression, slope: float, shift: float, scope: Scope) -> Affin
 def _multiplied(node: Chain, scope: Scope) -> tuple[float, list[Expression]]:
     """A product's constant and its varying parts. A ratio of variables is left whole."""
     multiple, parts = 1.0, []
-    for operator, part in [("*", node.operands[0]), *node.links]:
+    for operator, part in [("*", node.children[0]), *node.links]:
         if is_constant(part) and (value := float(scope.numbers(part))):
             multiple = multiple * value if operator == "*" else multiple / value
         elif operator == "*" and not is_constant(part):
@@ -127,10 +127,10 @@ def _product(node: Expression, scope: Scope) -> tuple[float, list[Expression]]:
     multiple, parts = 1.0, [node]
     match node:
         case Unary(operator="-"):
-            multiple, parts = -1.0, [node.operand]
+            multiple, parts = -1.0, [*node.children]
         case Chain(operators=("*" | "/", *_)):
             multiple, parts = _multiplied(node, scope)
-        case Chain(operators=("^",), operands=(base, exponent)) if is_constant(exponent):
+        case Chain(operators=("^",), children=(base, exponent)) if is_constant(exponent):
             power = float(scope.numbers(exponent))
             if power in range(1, _HIGHEST_POWER + 1):
                 parts = [base] * int(power)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
+from unicodedata import combining, east_asian_width
 
 from slopewise.core import pasting
 from slopewise.core.errors import SlopewiseError, visible
@@ -19,10 +20,7 @@ NAME = re.compile(rf"(?:{_LETTER}|\.(?![0-9]))(?:{_LETTER}|[0-9.])*")
 class Expression:
     text: str
     position: int
-
-    @property
-    def children(self) -> tuple[Expression, ...]:
-        return ()
+    children: tuple[Expression, ...] = field(default=(), kw_only=True)
 
     def walk(self) -> Iterator[Expression]:
         """This node and all below it, innermost first."""
@@ -65,61 +63,50 @@ class Unary(Expression):
     """A sign, a negation, or parentheses, whose operator is "("."""
 
     operator: str
-    operand: Expression
 
-    @property
-    def children(self) -> tuple[Expression, ...]:
-        return (self.operand,)
+    @classmethod
+    def of(cls, operator: str, operand: Expression, position: int) -> Unary:
+        text = f"({operand.text})" if operator == "(" else operator + operand.text
+        return cls(text, position, operator, children=(operand,))
 
 
 @dataclass(frozen=True, eq=False)
 class Chain(Expression):
     """Operands of equal precedence. A flat list keeps a sum of thousands of terms shallow."""
 
-    operands: tuple[Expression, ...]
     operators: tuple[str, ...]
 
     @classmethod
     def of(cls, operands: list[Expression], operators: list[str]) -> Chain:
         spelt = [sign if sign in ("^", ":", "/") else f" {sign} " for sign in operators]
         text = "".join(node.text + sign for node, sign in zip(operands, [*spelt, ""], strict=True))
-        return cls(text, operands[0].position, tuple(operands), tuple(operators))
-
-    @property
-    def children(self) -> tuple[Expression, ...]:
-        return self.operands
+        return cls(text, operands[0].position, tuple(operators), children=tuple(operands))
 
     @property
     def links(self) -> Iterator[tuple[str, Expression]]:
         """Each operand after the first, with the operator before it."""
-        return zip(self.operators, self.operands[1:], strict=True)
+        return zip(self.operators, self.children[1:], strict=True)
 
 
 @dataclass(frozen=True, eq=False)
 class Call(Expression):
     function: str
-    arguments: tuple[Expression, ...]
-    options: Mapping[str, Any] = field(default_factory=dict)
-
-    @property
-    def children(self) -> tuple[Expression, ...]:
-        return self.arguments
+    options: Mapping[str, Any]
 
     @property
     def argument(self) -> Expression:
-        return self.arguments[0]
+        return self.children[0]
 
 
 @dataclass(frozen=True, eq=False)
 class Component(Expression):
     """One column of an orthogonal polynomial."""
 
-    polynomial: Call
     degree: int
 
     @property
-    def children(self) -> tuple[Expression, ...]:
-        return (self.polynomial,)
+    def polynomial(self) -> Call:
+        return cast("Call", self.children[0])
 
 
 def is_call(node: Expression, *functions: str) -> bool:
@@ -146,8 +133,6 @@ def missing_term(formula: str, position: int, message: str) -> SlopewiseError:
 
 def pointing(formula: str, position: int, message: str) -> SlopewiseError:
     """An error that shows the formula with a caret under the place."""
-    from unicodedata import combining, east_asian_width
-
     flat = re.sub(r"\s", " ", formula)
     start = max(0, position - 50)
     before = ("..." if start else "") + visible(flat[start:position])

@@ -26,6 +26,10 @@ _Terms = dict[int, None]
 """An ordered set of terms. A term is a bit mask over predictors, in order of first appearance."""
 
 _MOST_PAIRS = 2_000_000
+_TOO_MANY = (
+    f"The formula expands to more terms than the limit of {DESIGN_COLUMNS:,} design columns. "
+    "Use fewer variables or lower-order interactions."
+)
 
 
 @dataclass(frozen=True)
@@ -82,11 +86,11 @@ class _Algebra:
             case Constant():
                 raise self._error(node, "A number is not a term. Arithmetic goes inside I().")
             case Dot():
-                return self._limited({self._mask(Name.of(name)): None for name in self.others})
-            case Unary(operator="("):
-                return self.terms(node.operand, adding)
-            case Unary(operator="-", operand=Constant()):
-                return self.terms(node.operand, not adding)
+                return _limited({self._mask(Name.of(name)): None for name in self.others})
+            case Unary(operator="(", children=[inner]):
+                return self.terms(inner, adding)
+            case Unary(operator="-", children=[Constant() as number]):
+                return self.terms(number, not adding)
             case Unary(operator="+" | "-"):
                 # R accepts this, and so fits what is left of a formula that has lost a name.
                 message = f"A term is missing before {quoted(node.operator)}."
@@ -108,7 +112,7 @@ class _Algebra:
         return self.masks.setdefault(node.text, 1 << len(self.masks))
 
     def _chain(self, node: Chain, adding: bool) -> _Terms:
-        left = self.terms(node.operands[0], adding)
+        left = self.terms(node.children[0], adding)
         for operator, operand in node.links:
             right = self.terms(operand, adding != (operator == "-"))
             if operator not in "+-" and not (left and right):
@@ -120,40 +124,30 @@ class _Algebra:
                     for mask in right:
                         left.pop(mask, None)
                 case ":":
-                    left = self._crossed(left, right)
+                    left = _crossed(left, right)
                 case "*":
-                    left = left | right | self._crossed(left, right)
+                    left = left | right | _crossed(left, right)
                 case "/":
-                    left |= self._crossed(_together(left), right)
+                    left |= _crossed(_together(left), right)
                 case "%in%":
-                    left = self._crossed(left, _together(right))
-            self._limited(left)
+                    left = _crossed(left, _together(right))
+            _limited(left)
         return left
 
     def _power(self, node: Chain, adding: bool) -> _Terms:
-        base, exponent = node.operands
+        base, exponent = node.children
         degree = exponent.value if isinstance(exponent, Constant) else None
         if not isinstance(degree, float) or degree < 1 or not degree.is_integer():
             message = "The power of a group of terms is a whole number. Arithmetic goes inside I()."
             raise self._error(exponent, message)
         terms = result = self.terms(base, adding)
         for _ in range(int(degree) - 1):
-            result, before = self._limited(self._crossed(terms, result)), result
+            result, before = _limited(_crossed(terms, result)), result
             if result.keys() == before.keys():
                 break
         if len(terms) == 1 and degree > 1:
             self.idle_powers.append(node.text)
         return result
-
-    def _crossed(self, left: _Terms, right: _Terms) -> _Terms:
-        if len(left) * len(right) > _MOST_PAIRS:
-            raise _too_many()
-        return {a | b: None for a in left for b in right}
-
-    def _limited(self, terms: _Terms) -> _Terms:
-        if len(terms) > DESIGN_COLUMNS:
-            raise _too_many()
-        return terms
 
     def _error(self, node: Expression, message: str) -> SlopewiseError:
         return pointing(self.text, node.position, message)
@@ -163,8 +157,13 @@ def _together(terms: _Terms) -> _Terms:
     return {reduce(int.__or__, terms): None}
 
 
-def _too_many() -> SlopewiseError:
-    return SlopewiseError(
-        f"The formula expands to more terms than the limit of {DESIGN_COLUMNS:,} design columns. "
-        "Use fewer variables or lower-order interactions."
-    )
+def _crossed(left: _Terms, right: _Terms) -> _Terms:
+    if len(left) * len(right) > _MOST_PAIRS:
+        raise SlopewiseError(_TOO_MANY)
+    return {a | b: None for a in left for b in right}
+
+
+def _limited(terms: _Terms) -> _Terms:
+    if len(terms) > DESIGN_COLUMNS:
+        raise SlopewiseError(_TOO_MANY)
+    return terms

@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import unicodedata
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TypeAlias
 
-from slopewise.core.data import Chunk, Summary, Variable
+from slopewise.core.data import Chunk, Source, Variable
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
 from slopewise.sources.cells.fields import Field
 from slopewise.sources.options import ReadOptions
 
-Merge: TypeAlias = Callable[[Summary, Summary], Summary]
 ROW_NAMES = frozenset({"", "rownames", "row.names", "Unnamed: 0", "__index_level_0__"})
 
 
@@ -44,10 +42,8 @@ class Provenance:
 NOWHERE = Provenance()
 
 
-class BaseSource(ABC):
+class BaseSource(Source):
     """A `Source` whose columns have headers, which may be blank or repeated."""
-
-    remote = False
 
     def __init__(self, headers: Sequence[str], provenance: Provenance) -> None:
         self.headers = headers
@@ -64,8 +60,8 @@ class BaseSource(ABC):
     def omissions(self) -> Sequence[str]:
         return self.provenance.omissions
 
-    def expect(self, names: Iterable[str]) -> None:  # noqa: B027
-        """Most sources type each column on its own, and need no warning."""
+    def expect(self, names: Iterable[str]) -> None:
+        return  # Most sources type each column on its own, and need no warning.
 
     def variable(self, name: str) -> Variable:
         variable = self.variable_at(self.position(name))
@@ -73,15 +69,7 @@ class BaseSource(ABC):
         return replace(variable, label=label) if label and label != variable.name else variable
 
     @abstractmethod
-    def with_codes(self, names: Sequence[str], always: bool = False) -> BaseSource: ...
-
-    @abstractmethod
     def variable_at(self, position: int) -> Variable: ...
-
-    @abstractmethod
-    def fold(
-        self, names: Sequence[str], summarise: Callable[[Chunk], Summary], merge: Merge[Summary]
-    ) -> Summary: ...
 
     def matches(self, name: str) -> list[int]:
         """The columns with this very name or, failing that, with it in another case or form."""

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from slopewise.core.data import Chunk, Coded, Source, Values, Variable
+from slopewise.core.data import Chunk, Coded, Source, Values, Variable, merge_each
 from slopewise.core.errors import SlopewiseError
 
 MOST_LEVELS = 1000
@@ -46,26 +46,17 @@ class Contents:
         return cls(missing, infinite, len(finite), mean, squares, low, high)
 
     def merge(self, later: Contents) -> Contents:
-        counts = self.counts
+        counts, finite = self.counts, self.finite + later.finite
         if len(counts) <= MOST_LEVELS:
             counts = Counter(counts) + Counter(later.counts)
-        merged = replace(
-            self if self.finite else later,
-            missing=self.missing + later.missing,
-            infinite=self.infinite + later.infinite,
-            counts=counts,
-        )
-        if not (self.finite and later.finite):
-            return merged
-        finite, gap = self.finite + later.finite, later.mean - self.mean
-        return replace(
-            merged,
-            finite=finite,
-            mean=self.mean + gap * later.finite / finite,
-            squares=self.squares + later.squares + gap * gap * self.finite * later.finite / finite,
-            low=min(self.low, later.low),
-            high=max(self.high, later.high),
-        )
+        mean, squares = self.mean if self.finite else later.mean, self.squares + later.squares
+        if self.finite and later.finite:
+            gap = later.mean - self.mean
+            mean += gap * later.finite / finite
+            squares += gap * gap * self.finite * later.finite / finite
+        low, high = float(np.fmin(self.low, later.low)), float(np.fmax(self.high, later.high))
+        missing, infinite = self.missing + later.missing, self.infinite + later.infinite
+        return Contents(missing, infinite, finite, mean, squares, low, high, counts)
 
     @property
     def sd(self) -> float:
@@ -91,17 +82,13 @@ def inventory(source: Source) -> Inventory:
             unreadable[name] = str(error)
     if unreadable and not variables:
         raise SlopewiseError(next(iter(unreadable.values())))
-    rows, contents = source.fold(list(variables), _summarise, _merge)
-    return Inventory(rows, variables, contents, unreadable)
 
+    def summarise(chunk: Chunk) -> Inventory:
+        contents = {name: Contents.of(values) for name, values in chunk.columns.items()}
+        return Inventory(chunk.size, variables, contents, unreadable)
 
-_Summary = tuple[int, dict[str, Contents]]
+    def merge(earlier: Inventory, later: Inventory) -> Inventory:
+        contents = merge_each(earlier.contents, later.contents)
+        return replace(earlier, rows=earlier.rows + later.rows, contents=contents)
 
-
-def _summarise(chunk: Chunk) -> _Summary:
-    return chunk.size, {name: Contents.of(values) for name, values in chunk.columns.items()}
-
-
-def _merge(earlier: _Summary, later: _Summary) -> _Summary:
-    merged = {name: contents.merge(later[1][name]) for name, contents in earlier[1].items()}
-    return earlier[0] + later[0], merged
+    return source.fold(list(variables), summarise, merge)

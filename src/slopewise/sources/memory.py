@@ -7,10 +7,10 @@ from copy import copy
 from functools import partial
 from typing import Any
 
-from slopewise.core.data import Chunk, Summary, Variable
+from slopewise.core.data import Chunk, Merge, Summary, Variable
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.threads import fold_in_threads
-from slopewise.sources.base import NOWHERE, BaseSource, Merge, Provenance, chunk_of, runs_of
+from slopewise.sources.base import NOWHERE, BaseSource, Provenance, chunk_of, runs_of
 from slopewise.sources.cells.conventions import IN_MEMORY, Conventions
 from slopewise.sources.cells.fields import Field, Raw
 from slopewise.sources.cells.judging import judged

@@ -42,16 +42,6 @@ def as_source(data: object, client: object = None) -> BaseSource:
         from slopewise.sources.frames.from_pandas import pandas_source
 
         return pandas_source(data)
-    return _other_table(data)
-
-
-def _is(data: object, library: str, *types: str) -> bool:
-    """An `isinstance` that imports nothing: what is not loaded cannot have made the data."""
-    module = sys.modules.get(library)
-    return any(isinstance(data, getattr(module, name, ())) for name in types)
-
-
-def _other_table(data: Any) -> BaseSource:
     if isinstance(data, np.ndarray) and data.dtype.names:
         return _columns_source({name: data[name] for name in data.dtype.names})
     import polars as pl
@@ -72,6 +62,12 @@ def _other_table(data: Any) -> BaseSource:
         f"The data cannot be of type {quoted(type(data).__name__)}. Give a path, a pandas, "
         "Polars or Arrow table, or a dict of columns."
     )
+
+
+def _is(data: object, library: str, *types: str) -> bool:
+    """An `isinstance` that imports nothing: what is not loaded cannot have made the data."""
+    module = sys.modules.get(library)
+    return any(isinstance(data, getattr(module, name, ())) for name in types)
 
 
 def _columns_source(data: Mapping[Any, Any]) -> MemorySource:

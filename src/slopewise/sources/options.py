@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.core.errors import SlopewiseError, listed, one_of, quoted, unknown
-from slopewise.core.pasting import keyword, option
+from slopewise.core.pasting import read_option, word
 from slopewise.sources.cells.conventions import Conventions
 from slopewise.sources.cells.fields import spelling
 from slopewise.sources.cells.forms import tidy
@@ -96,7 +96,7 @@ def named_separator(separator: str | None) -> str | None:
 def which_sheet(names: list[str], what: str, file: str) -> SlopewiseError:
     return SlopewiseError(
         f"The file {file} has several {what}s that could be meant: {listed(names)}. Choose one "
-        f"with sw.read(..., {keyword('sheet', names[0])}) or {option('--sheet', names[0])}."
+        f"with {read_option('sheet', names[0], word(names[0]))}."
     )
 
 

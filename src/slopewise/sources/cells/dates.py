@@ -10,11 +10,9 @@ _TIME = (
     r" ?(?:(?P<half>[ap])\.? ?m\.?)? ?(?:Z|UTC|(?-i:[A-Z]{2,3}T))? ?(?:[-+]\d\d?(?::?\d\d)?)?"
 )
 TIME_OF_DAY = re.compile(_TIME, re.IGNORECASE)
-_YEAR, _NAME, _DAY = (
-    r"(?P<y>\d{4}|\d\d)",
-    r"(?P<m>[^\W\d]{3,10})\.?",
-    r"(?P<d>\d\d?)(?:st|nd|rd|th|er)?",
-)
+_YEAR = r"(?P<y>\d{4}|\d\d)"
+_NAME = r"(?P<m>[^\W\d]{3,10})\.?"
+_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|er)?"
 # 'Set 1' and 'Gen 2' are more often levels than days in Italian.
 _ENGLISH = rf"(?=jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec){_NAME}"
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"

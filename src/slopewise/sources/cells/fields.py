@@ -9,9 +9,8 @@ from typing import TypeAlias
 import numpy as np
 
 from slopewise.core.arrays import Floats
-from slopewise.core.data import Coded, Values, Variable
+from slopewise.core.data import LOGICAL, Coded, Values, Variable
 
-LOGICAL = ("FALSE", "TRUE")
 ALL = slice(None)
 
 

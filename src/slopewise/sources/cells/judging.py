@@ -6,18 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from slopewise.core.data import Coded, Values, Variable
+from slopewise.core.data import LOGICAL, Coded, Values, Variable
 from slopewise.sources.cells import problems
 from slopewise.sources.cells.conventions import Conventions
-from slopewise.sources.cells.fields import (
-    ALL,
-    LOGICAL,
-    Field,
-    Raw,
-    recode,
-    seconds_variable,
-    spelling,
-)
+from slopewise.sources.cells.fields import ALL, Field, Raw, recode, seconds_variable, spelling
 from slopewise.sources.cells.forms import DATES, MISSING, NUMBERS, SECONDS, Form, read_cell, tidy
 from slopewise.sources.cells.survey import MOST_SPELLINGS, Survey, survey
 
@@ -69,8 +61,7 @@ class Conversion:
             return replace(named, numbers=np.array([read_cell(n).usual for n in named.levels]))
         values = np.array([*(conventions.read(text).value(self.other) for text in texts), np.nan])
         if kind == "logical":
-            codes = np.nan_to_num(values, nan=-1).astype(np.int8)
-            return Coded(codes[cells.codes], LOGICAL, np.array([0.0, 1.0]))
+            return Coded.logical(np.nan_to_num(values, nan=-1).astype(np.int8)[cells.codes])
         if kind == "number":
             values = conventions.hide_missing(values)
         if not spelt:
@@ -110,7 +101,8 @@ def judge(name: str, seen: Survey, conventions: Conventions) -> Conversion:
     if seen.first(*NUMBERS):
         if problem := problems.mixture(name, seen, NUMBERS, conventions):
             return text(problem)
-        if conventions.typed and set(seen.forms) == {Form.WHOLE} and _are_numerals(seen):
+        numerals = (value.removeprefix("-").isdigit() for value in seen.spellings)
+        if conventions.typed and set(seen.forms) == {Form.WHOLE} and all(numerals):
             few = len(seen.spellings) <= problems.MOST_NUMBERED_GROUPS
             if few or seen.forms[Form.WHOLE].cells > len(seen.spellings):
                 return text(None if few else problems.numerals(name, seen), numbered=True)
@@ -118,9 +110,8 @@ def judge(name: str, seen: Survey, conventions: Conventions) -> Conversion:
             return text(problem)
         comma = Form.COMMA in seen.forms or conventions.decimal == ","
         other = comma and Form.POINT not in seen.forms
-        return Conversion(
-            Variable(name, "number", coded=_may_merge(seen, other)), conventions, other
-        )
+        variable = Variable(name, "number", coded=_may_merge(seen, other))
+        return Conversion(variable, conventions, other)
     if seen.first(*DATES):
         problem = problems.mixture(name, seen, DATES, conventions)
         if problem := problem or problems.date_order(name, seen, conventions):
@@ -145,7 +136,3 @@ def _may_merge(seen: Survey, other: bool) -> bool:
         return True
     numbers = [read_cell(t).value(other) for t, s in seen.spellings.items() if s.form in NUMBERS]
     return len(set(numbers)) < len(numbers)
-
-
-def _are_numerals(seen: Survey) -> bool:
-    return all(value.removeprefix("-").isdigit() for value in seen.spellings)

@@ -26,14 +26,14 @@ def mixture(
     if not (value and stray):
         return None
     sort = "numbers" if value.form in NUMBERS else "dates"
-    message = f"The column {quoted(name)} mixes {sort} and text: {_holds(stray)}"
+    message = f"The column {quoted(name)} mixes {sort} and text: {stray}"
     if stray.cells > value.cells:
-        message += f", and {_holds(value)}"
+        message += f", and {value}"
     words = [text for text, sighting in seen.spellings.items() if sighting.form in strays]
     if words[1:]:
         message += f". Its other text is {listed(words[1:], most=5)}"
     declare = (
-        f"declare it missing with {_option('na', stray.value, as_list=True)}"
+        f"declare it missing with {_option('na', stray.value)}"
         if conventions.from_file
         else "make it a missing value (as na= does for a file)"
     )
@@ -43,7 +43,7 @@ def mixture(
 def numerals(name: str, seen: Survey) -> str:
     return (
         f"The column {quoted(name)} holds numbers that are stored as text: "
-        f"{_holds(seen.forms[Form.WHOLE])}. Convert it to numbers, or {_as_factor(name)}."
+        f"{seen.forms[Form.WHOLE]}. Convert it to numbers, or {_as_factor(name)}."
     )
 
 
@@ -53,7 +53,7 @@ def units(name: str, seen: Survey) -> str | None:
     if len(found) < 2:
         return None
     return (
-        f"The column {quoted(name)} mixes units: {_holds(found[0])}, and {_holds(found[1])}. "
+        f"The column {quoted(name)} mixes units: {found[0]}, and {found[1]}. "
         "Write every value in one unit."
     )
 
@@ -62,12 +62,12 @@ def marks(name: str, seen: Survey, conventions: Conventions) -> str | None:
     point, comma = seen.forms.get(Form.POINT), seen.forms.get(Form.COMMA)
     if point and comma:
         return (
-            f"The column {quoted(name)} mixes decimal points and decimal commas: {_holds(point)}, "
-            f"and {_holds(comma)}. Use one decimal mark throughout, or {_as_factor(name)}."
+            f"The column {quoted(name)} mixes decimal points and decimal commas: {point}, "
+            f"and {comma}. Use one decimal mark throughout, or {_as_factor(name)}."
         )
     if comma and conventions.decimal == ".":
         return (
-            f"The file has decimal points, but in the column {quoted(name)}, {_holds(comma)}. If "
+            f"The file has decimal points, but in the column {quoted(name)}, {comma}. If "
             f"that is one number, say {_option('decimal', ',')}. Otherwise {_as_factor(name)}."
         )
     doubtful = seen.first(Form.DOUBTFUL_COMMA, *[Form.DOUBTFUL_POINT] * conventions.doubt_points)
@@ -80,7 +80,7 @@ def marks(name: str, seen: Survey, conventions: Conventions) -> str | None:
         else "Convert the column to numbers"
     )
     return (
-        f"The column {quoted(name)} is ambiguous: {_holds(doubtful)}, which is {cell.usual:g} if "
+        f"The column {quoted(name)} is ambiguous: {doubtful}, which is {cell.usual:g} if "
         f"the decimal mark is a point and {cell.other:g} if it is a comma. {way_out}."
     )
 
@@ -89,13 +89,13 @@ def date_order(name: str, seen: Survey, conventions: Conventions) -> str | None:
     day, month = seen.forms.get(Form.DAY_FIRST), seen.forms.get(Form.MONTH_FIRST)
     if day and month:
         return (
-            f"The dates in the column {quoted(name)} are in two orders: {_holds(day)}, and "
-            f"{_holds(month)}. Write them all as year-month-day."
+            f"The dates in the column {quoted(name)} are in two orders: {day}, and "
+            f"{month}. Write them all as year-month-day."
         )
     if against := {"dmy": month, "mdy": day}.get(conventions.date_order or ""):
         return (
             f"The dates in the column {quoted(name)} are not in the order "
-            f"{quoted(conventions.date_order)}: {_holds(against)}. Leave out date_order."
+            f"{quoted(conventions.date_order)}: {against}. Leave out date_order."
         )
     doubtful = seen.forms.get(Form.DOUBTFUL_DATE)
     if day or month or conventions.date_order or not doubtful:
@@ -106,7 +106,7 @@ def date_order(name: str, seen: Survey, conventions: Conventions) -> str | None:
         else "Convert the column to dates"
     )
     return (
-        f"The dates in the column {quoted(name)} are ambiguous: {_holds(doubtful)}, where the day "
+        f"The dates in the column {quoted(name)} are ambiguous: {doubtful}, where the day "
         f"or the month could come first. {way_out}."
     )
 
@@ -126,9 +126,7 @@ def _times(name: str, seen: Survey) -> str | None:
         if time.form is Form.TIME
         else ("dates with no year", "Save them with their year")
     )
-    return (
-        f"The column {quoted(name)} holds {what}: {_holds(time)}. {way_out}, or {_as_factor(name)}."
-    )
+    return f"The column {quoted(name)} holds {what}: {time}. {way_out}, or {_as_factor(name)}."
 
 
 def _amounts(name: str, seen: Survey) -> str | None:
@@ -138,7 +136,7 @@ def _amounts(name: str, seen: Survey) -> str | None:
     if len(words) <= MOST_NUMBERED_GROUPS or len(found) > 1 or None in found:
         return None
     return (
-        f"The column {quoted(name)} holds numbers with text after them: {_holds(words[0])}. Keep "
+        f"The column {quoted(name)} holds numbers with text after them: {words[0]}. Keep "
         f"only the numbers, or {_as_factor(name)}."
     )
 
@@ -147,9 +145,9 @@ def _garbled(name: str, seen: Survey) -> str | None:
     """Levels whose characters were lost may have merged."""
     lost = next((s for text, s in seen.spellings.items() if "\ufffd" in text), None)
     return lost and (
-        f"The column {quoted(name)} has characters that could not be read: {_holds(lost)}. Name "
-        f"the file's encoding, as in {_option('encoding', 'shift-jis')}, or write "
-        f"{_factor(name)} to take the levels as they are."
+        f"The column {quoted(name)} has characters that could not be read: {lost}. Name the "
+        f"file's encoding, as in {_option('encoding', 'shift-jis')}, or write "
+        f"{pasting.as_factor(name)} to take the levels as they are."
     )
 
 
@@ -162,25 +160,15 @@ def _cases(name: str, seen: Survey) -> str | None:
                 how = "case" if text.casefold() == first.value.casefold() else "a full stop"
                 return (
                     f"The column {quoted(name)} has levels that differ only in {how}: "
-                    f"{_holds(first)}, and {_holds(sighting)}. Spell them alike if they are one "
-                    f"group, or write {_factor(name)} to keep them apart."
+                    f"{first}, and {sighting}. Spell them alike if they are one "
+                    f"group, or write {pasting.as_factor(name)} to keep them apart."
                 )
     return None
 
 
-def _holds(sighting: Sighting) -> str:
-    return f"{sighting.place} holds {quoted(sighting.value)}"
-
-
-def _option(name: str, value: str, as_list: bool = False) -> str:
-    keyword = pasting.keyword(name, [value] if as_list else value)
-    return f"sw.read(..., {keyword}) or --{name.replace('_', '-')} {pasting.argument(value)}"
-
-
-def _factor(name: str) -> str:
-    call = f"factor({pasting.column(name)})"
-    return call + pasting.backticks_need_quotes(call)
+def _option(name: str, value: str) -> str:
+    return pasting.read_option(name, [value] if name == "na" else value, pasting.argument(value))
 
 
 def _as_factor(name: str) -> str:
-    return f"write {_factor(name)} to treat each value as a category"
+    return f"write {pasting.as_factor(name)} to treat each value as a category"

@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
-from slopewise.core.data import Chunk, Coded
+from slopewise.core.data import Chunk, Coded, Key
+from slopewise.core.errors import quoted
 from slopewise.sources.cells.conventions import Conventions
 from slopewise.sources.cells.fields import ALL, Raw, spelling
 from slopewise.sources.cells.forms import NUMBERS, Form, tidy
@@ -24,8 +25,6 @@ PLAIN_WHOLE = "0|-?[1-9][0-9]{0,14}"
 _SHORTEST = re.compile(rf"(?:{PLAIN_WHOLE}|-0(?=\.))(?:\.[0-9]*[1-9])?")
 """No two spellings of this sort are one number."""
 
-Key = TypeVar("Key")
-
 
 class Sighting(NamedTuple):
     """The first cell of some sort, and how many cells there are of that sort."""
@@ -36,9 +35,9 @@ class Sighting(NamedTuple):
     part: str | None
     cells: int
 
-    @property
-    def place(self) -> str:
-        return Chunk({}, 0, part=self.part).place(self.row)
+    def __str__(self) -> str:
+        """As a clause of a message, such as: row 7 holds 'refused'."""
+        return f"{Chunk({}, 0, part=self.part).place(self.row)} holds {quoted(self.value)}"
 
 
 @dataclass(frozen=True)
@@ -58,9 +57,8 @@ class Survey:
         if later.spellings and len(spellings) < MOST_SPELLINGS:
             spellings = _merged(spellings, later.spellings)
         forms, units = _merged(self.forms, later.forms), _merged(self.units, later.units)
-        return Survey(
-            forms, units, spellings, self.parsed or later.parsed, self.padded or later.padded
-        )
+        parsed, padded = self.parsed or later.parsed, self.padded or later.padded
+        return Survey(forms, units, spellings, parsed, padded)
 
     def first(self, *forms: Form) -> Sighting | None:
         """The first cell in any of these forms, with the count of them all."""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
@@ -11,6 +9,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from slopewise.sources.cells.forms import PLAIN_NUMBER
+from slopewise.sources.files.paths import WILDCARD, expanded
 
 _NULL = ("", "__HIVE_DEFAULT_PARTITION__")
 
@@ -42,6 +41,6 @@ def _folders(names: Sequence[str], origins: Sequence[str]) -> list[Sequence[str]
 
 def _fixed(origin: str) -> Path:
     """A path, or a glob as far as its first wildcard."""
-    path = Path(os.path.expanduser(origin))  # noqa: PTH111 (this one never raises)
-    plain = takewhile(lambda part: not re.search(r"[*?\[]", part), path.parts)
+    path = expanded(origin)
+    plain = takewhile(lambda part: not WILDCARD.search(part), path.parts)
     return (path if path.exists() else Path(*plain)).absolute()

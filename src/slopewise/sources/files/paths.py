@@ -12,15 +12,15 @@ from pathlib import Path
 from typing import IO
 
 from slopewise.core import scratch
-from slopewise.core.errors import SlopewiseError, quoted, visible
+from slopewise.core.errors import SlopewiseError, nearest, quoted, visible
 from slopewise.sources.files.formats import by_name
 from slopewise.sources.files.input_file import InputFile, quoted_path
 
-STANDARD_INPUT = "-"
+WILDCARD = re.compile(r"[*?\[]")
 
 
 def input_files(origin: str) -> list[InputFile]:
-    if origin == STANDARD_INPUT:
+    if origin == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise SlopewiseError("'-' reads standard input, but nothing is piped in. Name a file.")
         return [_spooled(sys.stdin.buffer, "standard input")]
@@ -30,7 +30,7 @@ def input_files(origin: str) -> list[InputFile]:
         )
     if not origin or "\0" in origin:
         raise SlopewiseError(f"{quoted(origin)} is not a path. Name a file.")
-    path = Path(os.path.expanduser(origin))  # noqa: PTH111 (this one never raises)
+    path = expanded(origin)
     try:
         if path.is_file():
             return [InputFile.at(path, origin)]
@@ -44,11 +44,15 @@ def input_files(origin: str) -> list[InputFile]:
 
 def files_named(origin: str) -> list[Path]:
     """The files that `input_files` would open, found without reading any or raising its errors."""
-    path = Path(os.path.expanduser(origin))  # noqa: PTH111
+    path = expanded(origin)
     try:
         return [path] if path.is_file() else _parts(path)
     except (OSError, ValueError):
         return []
+
+
+def expanded(origin: str) -> Path:
+    return Path(os.path.expanduser(origin))  # noqa: PTH111 (this one never raises)
 
 
 def _parts(path: Path) -> list[Path]:
@@ -95,7 +99,7 @@ def _in_folder(folder: Path) -> list[Path]:
 
 
 def _matching(pattern: Path) -> list[Path]:
-    if not re.search(r"[*?\[]", str(pattern)):
+    if not WILDCARD.search(str(pattern)):
         raise _not_found(pattern)
     matches = map(Path, glob.glob(str(pattern), recursive=True))  # noqa: PTH207 (may be absolute)
     # Markers such as _SUCCESS are not data.
@@ -106,11 +110,9 @@ def _matching(pattern: Path) -> list[Path]:
 
 
 def _not_found(path: Path) -> SlopewiseError:
-    from difflib import get_close_matches
-
     beside = [entry.name for entry in path.parent.iterdir()] if path.parent.is_dir() else []
-    near = get_close_matches(path.name, beside, n=1)
-    hint = f" Did you mean {near[0]!r}?" if near else ""
+    near = nearest(path.name, beside)
+    hint = f" Did you mean {near!r}?" if near else ""
     return SlopewiseError(f"There is no file {quoted_path(path)}.{hint}")
 
 

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.core.arrays import Floats, Ints
-from slopewise.core.data import Coded, Variable
+from slopewise.core.data import LOGICAL, Coded, Variable
 from slopewise.core.errors import SlopewiseError, quoted
-from slopewise.sources.cells.fields import LOGICAL, Field, Raw, encode, seconds_variable, spelling
+from slopewise.sources.cells.fields import Field, Raw, encode, seconds_variable, spelling
 
 DAY, SECOND = np.timedelta64(1, "D"), np.timedelta64(1, "s")
 
@@ -74,8 +74,7 @@ def _encode_by_hash(strings: NDArray[np.str_]) -> Coded | None:
 
 def logical_column(name: str, codes: NDArray[Any]) -> Field:
     """A column of 0 for false, 1 for true and -1 for missing."""
-    variable = Variable(name, "logical", levels=LOGICAL)
-    return Field.holding(variable, Coded(codes, LOGICAL, np.array([0.0, 1.0])))
+    return Field.holding(Variable(name, "logical", levels=LOGICAL), Coded.logical(codes))
 
 
 def categorical_column(name: str, codes: Ints, categories: Sequence[object]) -> Field:

@@ -6,7 +6,6 @@ import operator
 import pickle
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from dask import delayed
@@ -82,12 +81,12 @@ class DaskSource(StreamSource):
         variable = super().variable_at(position)
         if variable.levels != ():
             return variable
-        if (name := variable.name) not in self._levels:
-            scan, order = Scan((name,), {}), partial(_level_order, name)
-            self._levels[name] = one_order(self._pass(scan, order, operator.add))
+        name = variable.name
+
+        def order(batch: Batch) -> list[tuple[str, ...]]:
+            raw = batch.columns[name]
+            return [raw.variable.levels or ()] if isinstance(raw, Field) else []
+
+        if name not in self._levels:
+            self._levels[name] = one_order(self._pass(Scan((name,), {}), order, operator.add))
         return replace(variable, levels=self._levels[name])
-
-
-def _level_order(name: str, batch: Batch) -> list[tuple[str, ...]]:
-    raw = batch.columns[name]
-    return [raw.variable.levels or ()] if isinstance(raw, Field) else []

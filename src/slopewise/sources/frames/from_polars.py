@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,12 +41,12 @@ os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
 def polars_source(
     frame: pl.DataFrame, provenance: Provenance = NOWHERE, conventions: Conventions = IN_MEMORY
 ) -> MemorySource:
-    load = partial(_column_at, frame.clone())
-    return MemorySource(frame.columns, frame.height, load, provenance, conventions)
+    frame, headers = frame.clone(), frame.columns
 
+    def load(position: int) -> Raw:
+        return polars_column(headers[position], frame.to_series(position))
 
-def _column_at(frame: pl.DataFrame, position: int) -> Raw:
-    return polars_column((series := frame.to_series(position)).name, series)
+    return MemorySource(headers, frame.height, load, provenance, conventions)
 
 
 def arrow_source(table: Any) -> MemorySource:
@@ -159,5 +158,4 @@ def many_plain_ids(cells: pl.Series) -> bool:
 def encode_series(series: pl.Series) -> Coded:
     """Text as codes into its distinct values."""
     levels = series.unique().drop_nulls().cast(pl.String)
-    codes = _codes(series.cast(pl.Enum(levels)).to_physical())
-    return Coded(np.asarray(codes), tuple(levels.to_list()))
+    return Coded(_codes(series.cast(pl.Enum(levels)).to_physical()), tuple(levels.to_list()))

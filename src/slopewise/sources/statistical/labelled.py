@@ -15,7 +15,6 @@ import numpy as np
 from slopewise.core.arrays import Floats
 from slopewise.core.data import Coded, Variable
 from slopewise.core.errors import SlopewiseError, quoted
-from slopewise.core.pasting import keyword, option
 from slopewise.sources.base import Provenance
 from slopewise.sources.cells.conventions import Conventions
 from slopewise.sources.cells.fields import Field, Raw, recode, spelling
@@ -96,8 +95,8 @@ def _read(file: InputFile, reader: str, encoding: str | None) -> tuple[Any, Any]
         which = quoted(encoding) if encoding else "the character set that it declares"
         raise SlopewiseError(
             f"The text in the file {file} cannot be read in {which}. Name its encoding, as in "
-            f"sw.read(..., {keyword('encoding', 'windows-1252')}) or, for a file from an old Mac, "
-            f"{option('--encoding', 'mac-roman')}."
+            "sw.read(..., encoding='windows-1252') or, for a file from an old Mac, "
+            "--encoding mac-roman."
         ) from None
     if meta.number_rows not in (None, frame.height):
         raise EOFError(f"it has {frame.height:,} of its {meta.number_rows:,} rows")

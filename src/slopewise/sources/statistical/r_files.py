@@ -45,8 +45,7 @@ class RObject:
 
     @property
     def values(self) -> Any:
-        bare = replace(self.parsed, attributes=None)
-        return self.converter.convert(bare)
+        return self.converter.convert(replace(self.parsed, attributes=None))
 
     def attribute(self, name: str) -> list[Any]:
         node = self.attributes.get(name)

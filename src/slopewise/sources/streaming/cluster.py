@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 import weakref
 from collections.abc import Iterator, Sequence
-from functools import partial, reduce
+from functools import reduce
 from typing import Any
 
-from slopewise.core.data import Summary
+from slopewise.core.data import Merge, Summary
 from slopewise.core.errors import SlopewiseError, quoted, visible
 from slopewise.core.progress import progress
-from slopewise.sources.base import Merge
 from slopewise.sources.files.input_file import needs_extra
 from slopewise.sources.streaming.parts import AuditNeededError, OfBatch, StreamPart
 from slopewise.sources.streaming.passes import Scan
@@ -64,7 +63,15 @@ class DaskCluster:
         import dask
 
         inputs = self._inputs(scan.names)
-        task = partial(_fold_part, scan, len(inputs) > 1, each, merge)
+        several = len(inputs) > 1
+
+        def task(part: StreamPart) -> Any:
+            """Our errors travel as results, because a worker would log them as its failures."""
+            try:
+                return reduce(merge, map(each, scan.batches(part, several)))
+            except (SlopewiseError, AuditNeededError) as error:
+                return error
+
         run = dask.delayed(task, name=f"slopewise-{os.urandom(16).hex()}", traverse=False)
         tasks = [run(part) for part in inputs]
         # With no client, Dask picks the default one if there is one, and otherwise threads.
@@ -91,16 +98,6 @@ class DaskCluster:
                 "Several workers died while reading the same part, most likely for lack of "
                 "memory. Give them more, or split the data into smaller parts."
             ) from None
-
-
-def _fold_part(
-    scan: Scan, several: bool, each: OfBatch[Any], merge: Merge[Any], part: StreamPart
-) -> Any:
-    """Our own errors travel as results, because a worker would log them as its failures."""
-    try:
-        return reduce(merge, map(each, scan.batches(part, several)))
-    except (SlopewiseError, AuditNeededError) as error:
-        return error
 
 
 def _unless_refused(result: Any) -> Any:

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from slopewise.core.data import Coded, Summary
+from slopewise.core.data import Coded, Merge, Summary
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.progress import progress
 from slopewise.core.threads import fold_in_threads
-from slopewise.sources.base import Merge
 from slopewise.sources.cells.fields import Field
 from slopewise.sources.cells.judging import Conversion
 from slopewise.sources.streaming.parts import Batch, OfBatch, StreamPart

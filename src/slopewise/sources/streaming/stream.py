@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
@@ -12,9 +12,9 @@ from itertools import pairwise
 from threading import Lock
 from typing import cast
 
-from slopewise.core.data import Chunk, Summary, Variable
+from slopewise.core.data import Chunk, Merge, Summary, Variable, merge_each
 from slopewise.core.errors import SlopewiseError, listed, quoted
-from slopewise.sources.base import BaseSource, Merge, Provenance, chunk_of, runs_of
+from slopewise.sources.base import BaseSource, Provenance, chunk_of, runs_of
 from slopewise.sources.cells.conventions import Conventions
 from slopewise.sources.cells.fields import Field
 from slopewise.sources.cells.judging import Conversion, judge
@@ -87,8 +87,14 @@ class StreamSource(BaseSource):
     ) -> Summary:
         headers = {name: self.headers[self.position(name)] for name in names}
         self._settle(headers.values())
-        each_batch = partial(_fold_batch, headers, summarise, merge)
-        return self._pass(self._scan(headers.values(), self._spelt), each_batch, merge)
+
+        def of_batch(batch: Batch) -> Summary:
+            columns = {name: cast("Field", batch.columns[h]) for name, h in headers.items()}
+            runs = runs_of(batch.size, len(columns))
+            chunks = (chunk_of(columns, run, batch.start, batch.part) for run in runs)
+            return reduce(merge, map(summarise, chunks))
+
+        return self._pass(self._scan(headers.values(), self._spelt), of_batch, merge)
 
     def _pass(self, scan: Scan, each: OfBatch[Summary], merge: Merge[Summary]) -> Summary:
         return self._runner.fold(scan, each, merge)
@@ -118,7 +124,7 @@ class StreamSource(BaseSource):
             scan = self._scan(n for n in together if not (n in settled and first.declared(n)))
             unsettled = [name for name in scan.names if name not in scan.conversions]
             summarise = partial(_survey_batch, unsettled, self._conventions)
-            for name, seen in self._pass(scan, summarise, _merge_surveys).items():
+            for name, seen in self._pass(scan, summarise, merge_each).items():
                 self._conversions[name] = judge(name, seen, self._conventions)
 
     def _look_up(self, name: str) -> None:
@@ -166,19 +172,3 @@ def _survey_batch(
     names: Collection[str], conventions: Conventions, batch: Batch
 ) -> dict[str, Survey]:
     return {n: survey(batch.columns[n], conventions, batch.start, batch.part) for n in names}
-
-
-def _merge_surveys(earlier: dict[str, Survey], later: dict[str, Survey]) -> dict[str, Survey]:
-    return {name: seen.merge(later[name]) for name, seen in earlier.items()}
-
-
-def _fold_batch(
-    headers: Mapping[str, str],
-    summarise: Callable[[Chunk], Summary],
-    merge: Merge[Summary],
-    batch: Batch,
-) -> Summary:
-    columns = {name: cast("Field", batch.columns[header]) for name, header in headers.items()}
-    runs = runs_of(batch.size, len(columns))
-    chunks = (chunk_of(columns, run, batch.start, batch.part) for run in runs)
-    return reduce(merge, map(summarise, chunks))

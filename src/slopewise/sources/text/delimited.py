@@ -267,7 +267,7 @@ def _sample(text: str, separator: str, skipped: int) -> tuple[list[Row], list[in
 def _aligned(head: TableHead, data: Sequence[Row], separator: str) -> TableHead:
     """Give the header one cell for each cell of a usual row, where it is plain how."""
     headers = head.headers
-    if headers[0].startswith("#") and headers[0] != "#" and headers[0][1] == " ":
+    if headers[0].startswith("# "):
         headers = (headers[0][2:], *headers[1:])
     width = Counter(map(len, data)).most_common(1)[0][0] if data else len(headers)
     if separator == WHITESPACE and headers[0] == "#" and len(headers) == width + 1:

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
-from slopewise.core.data import Summary
-from slopewise.sources.base import BaseSource, Merge, Provenance
+from slopewise.core.data import Merge, Summary
+from slopewise.sources.base import BaseSource, Provenance
 from slopewise.sources.files.input_file import InputFile
 from slopewise.sources.streaming.parts import AuditNeededError, OfBatch, StreamPart
 from slopewise.sources.streaming.passes import Scan

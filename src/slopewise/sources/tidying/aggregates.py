@@ -43,9 +43,10 @@ def find_aggregates(
 
 class _Search:
     def __init__(self, table: Sieve, skipped: Collection[int], kept: Collection[int]) -> None:
-        self._table, self._skipped, self._kept = table, skipped, kept
+        self._table, self._skipped = table, skipped
         self._rows = [row for row in table.found if row.rank not in skipped]
         self._open = [r for r in self._rows if r.signs and r.figures.filled and r.rank not in kept]
+        self._by_rank = {row.rank: row for row in self._open}
         self._kinds = Counter(row.kind for row in self._open)
         self._borne = table.borne - Counter(
             sign for row in table.found if row.rank in skipped for sign in row.signs
@@ -70,7 +71,6 @@ class _Search:
         starts: deque[Floats] = deque([first], _MOST_GROUPS)
         # The rows just before an aggregate may be statistics that were not recognised.
         ends: deque[Floats] = deque(maxlen=_MOST_STATISTICS // 2)
-        open_ranks = {row.rank for row in self._open}
         chances: dict[int, float] = {}
         failures: Counter[frozenset[str]] = Counter()
         previous = gap = first
@@ -82,7 +82,7 @@ class _Search:
             if not before or before.rank + way != row.rank or before.kind != row.kind:
                 ends.clear()
             chance = math.inf
-            if row.rank in open_ranks and (way > 0 or NO_LABELS not in row.kind):
+            if row.rank in self._by_rank and (way > 0 or NO_LABELS not in row.kind):
                 recent = [*starts][: -2 if row.faint else None : -1]
                 spans = [here - start for start in (first, alike.get(row.kind, previous), *recent)]
                 spans += [end - start for end in ends for start in (first, recent[0])]
@@ -190,11 +190,11 @@ class _Search:
         self, sure: set[int], doubts: set[int], foot: Sequence[Suspect], whole: Floats
     ) -> None:
         """Whatever looks like an aggregate and touches one is either another, or in doubt."""
-        rows, at_foot = {row.rank: row for row in self._open}, {row.rank for row in foot}
-        hits = Counter(rows[rank].kind for rank in sure)
+        at_foot = {row.rank for row in foot}
+        hits = Counter(self._by_rank[rank].kind for rank in sure)
         for way in (1, -1):
             for row in self._open[::way]:
-                other = rows.get(row.rank - way)
+                other = self._by_rank.get(row.rank - way)
                 if not other or other.kind != row.kind or GAP in (row if way > 0 else other).signs:
                     continue
                 if other.rank not in sure and other.rank not in doubts:
@@ -209,14 +209,13 @@ class _Search:
 
     def _foot(self, chances: dict[int, float]) -> list[Suspect]:
         """The suspects below the last row that is plainly data."""
-        rows = {row.rank: row for row in self._open}
         foot: list[Suspect] = []
         for rank in reversed(range(self._table.rows)):
             if rank in self._skipped:
                 continue
-            if rank not in rows or len(foot) == _MOST_GROUPS:
+            if rank not in self._by_rank or len(foot) == _MOST_GROUPS:
                 break
-            foot.append(rows[rank])
+            foot.append(self._by_rank[rank])
         # A faint sign counts only from a row that matches, downwards.
         while foot and foot[-1].faint and foot[-1].rank not in chances:
             foot.pop()

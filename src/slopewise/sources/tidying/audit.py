@@ -9,7 +9,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from slopewise.core.errors import SlopewiseError, quoted
-from slopewise.core.pasting import keyword, option
+from slopewise.core.pasting import read_option, word
 from slopewise.sources.cells.forms import tidy
 from slopewise.sources.options import ReadOptions
 from slopewise.sources.tidying.aggregates import find_aggregates
@@ -24,9 +24,9 @@ _PLACES_SHOWN = 6
 
 @dataclass(frozen=True)
 class Findings:
-    left_out: frozenset[int] = frozenset()
+    left_out: frozenset[int]
     """Lines of the file, or rows of the sheet, from 1."""
-    omissions: tuple[str, ...] = ()
+    omissions: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -58,12 +58,14 @@ class Audit:
             (dropped, "requested", "requested"),
         )
         left_out: list[range] = []
-        omissions = []
+        omissions, whole = [], "sheet" if self.unit == "row" else "file"
         for ranks, one, several in reasons:
             if rows := [row for row in table.found if row.rank in ranks]:
                 left_out += [row.lines for row in rows]
                 verb, reason = ("are", several) if rows[1:] else ("is", one)
-                omissions.append(f"{self._naming(rows)} {verb} left out as {reason}.")
+                omissions.append(
+                    f"{self._naming(rows)} of the {whole} {verb} left out as {reason}."
+                )
         return Findings(frozenset(chain.from_iterable(left_out)), tuple(omissions))
 
     def gather(self, stretches: Iterable[Stretch], first_line: int) -> tuple[Sieve, set[int]]:
@@ -87,21 +89,18 @@ class Audit:
         return [bottom[i] for i in find_notes(rows, gaps, self.roles)]
 
     def _naming(self, rows: Sequence[Suspect]) -> str:
-        named = places(self.unit, [row.lines.start for row in rows]).capitalize()
-        return f"{named} of the {'sheet' if self.unit == 'row' else 'file'}"
+        return places(self.unit, [row.lines.start for row in rows]).capitalize()
 
     def _in_doubt(self, rows: Sequence[Suspect]) -> SlopewiseError:
         def advice(verb: str, chosen: Sequence[int]) -> str:
             lines = sorted({*chosen, *(row.lines.start for row in rows)})
-            in_shell = option(f"--{verb}-rows", ",".join(map(str, lines)))
-            return f"sw.read(..., {keyword(f'{verb}_rows', lines)}) or {in_shell}"
+            return read_option(f"{verb}_rows", lines, word(",".join(map(str, lines))))
 
-        named = places(self.unit, [row.lines.start for row in rows]).capitalize()
         first, them = ("The first", "them") if rows[1:] else ("It", "it")
         text = ", ".join(filter(None, map(tidy, rows[0].cells)))
         return SlopewiseError(
-            f"{named} of {self.where} could be data, or could sum up other rows, as a total or a "
-            f"mean does. {first} reads {quoted(text)}. Leave {them} out with "
+            f"{self._naming(rows)} of {self.where} could be data, or could sum up other rows, as a "
+            f"total or a mean does. {first} reads {quoted(text)}. Leave {them} out with "
             f"{advice('drop', self.options.drop_rows)}, or fit {them} with "
             f"{advice('keep', self.options.keep_rows)}."
         )

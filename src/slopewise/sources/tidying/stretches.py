@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import TYPE_CHECKING
@@ -55,11 +56,9 @@ class Roles:
         return cell.value(self.conventions.decimal == ",") if cell.form in NUMBERS else math.nan
 
     def numbers(self, cells: Sequence[str]) -> Floats:
-        try:
-            if self.conventions.decimal != ",":
+        if self.conventions.decimal != ",":
+            with suppress(ValueError):
                 return np.array([cell or "nan" for cell in cells], float)
-        except ValueError:
-            pass
         values = {cell: self.number(cell) for cell in set(cells)}
         return np.array([values[cell] for cell in cells], float)
 

@@ -6,18 +6,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
-from slopewise.core.arrays import Floats
+from slopewise.core.arrays import Flags, Floats
 from slopewise.sources.cells.forms import MISSING, Form, tidy
 from slopewise.sources.tidying.arithmetic import Figures, Usual, totals
 from slopewise.sources.tidying.head import Row
 from slopewise.sources.tidying.stretches import Roles, Stretch
-
-Marks: TypeAlias = NDArray[np.bool_]
 
 GAP, NAME, NO_LABELS = "a blank row above", "a name like any other", "no labels to go by"
 APART = "among a few rows below the last blank one"
@@ -74,7 +70,7 @@ class Sieve:
             return {f"first number {_ODD}", *lacking} if lacking else None
         return {f"label 0 {_ODD}", *lacking[1:]} if lacking[1:] else None
 
-    def add(self, stretch: Stretch, wanted: Marks) -> None:
+    def add(self, stretch: Stretch, wanted: Flags) -> None:
         """The `wanted` rows are kept whatever they look like."""
         size, numbers = len(stretch.lines), stretch.numbers
         gaps = stretch.lines > np.append(self._next_line, stretch.ends[:-1])
@@ -120,8 +116,8 @@ class Sieve:
         self.rows += size
         self.others, self._gap, self._next_line = running[-1], at_gaps[-1], stretch.ends[-1]
 
-    def _label_signs(self, stretch: Stretch) -> dict[str, Marks]:
-        signs: dict[str, Marks] = {}
+    def _label_signs(self, stretch: Stretch) -> dict[str, Flags]:
+        signs: dict[str, Flags] = {}
         if self._roles.starts_with_numbers:
             first, read = self._roles.measures[0], self._roles.conventions.read
             lacking = np.isnan(stretch.numbers[:, 0])
@@ -137,7 +133,7 @@ class Sieve:
             signs[f"label {i} adds to the one above"] = _extending(labels)
         return signs
 
-    def _faint_signs(self, stretch: Stretch, last: Marks) -> dict[str, Marks]:
+    def _faint_signs(self, stretch: Stretch, last: Flags) -> dict[str, Flags]:
         """Among names that all differ, only its place or its size can give a total away."""
         if not stretch.labels:
             return {NO_LABELS: last}
@@ -156,17 +152,17 @@ def shape(label: str) -> tuple[bool, bool, bool]:
     return label[:1].isdigit(), ends_in_digit, ends_in_digit and " " in label
 
 
-def _where(labels: Sequence[str], test: Callable[[str], bool]) -> Marks:
+def _where(labels: Sequence[str], test: Callable[[str], bool]) -> Flags:
     return np.fromiter(map(test, labels), bool, len(labels))
 
 
-def _extending(labels: Sequence[str]) -> Marks:
+def _extending(labels: Sequence[str]) -> Flags:
     """The labels that are the one above with words added, as `Bern total` is below `Bern`."""
     found = (len(a) < len(b) and f" {a} " in f" {b} " for a, b in pairwise(labels))
     return np.array([False, *found])[: len(labels)]
 
 
-def _odd(labels: Sequence[str]) -> Marks:
+def _odd(labels: Sequence[str]) -> Flags:
     """The labels that are unlike the rest in spelling, in how often they recur, or in runs."""
     counts = Counter(labels)
     sample = [label for label in labels[:: len(labels) // 200 + 1] if label not in MISSING]
@@ -187,7 +183,7 @@ def _odd(labels: Sequence[str]) -> Marks:
 
 
 @np.errstate(all="ignore")
-def _worth_a_look(marks: Marks, numbers: Floats) -> bool:
+def _worth_a_look(marks: Flags, numbers: Floats) -> bool:
     """A sign that many rows bear is followed up only if some seem to sum up their neighbours."""
     places = np.flatnonzero(marks)
     if len(places) <= _MANY:

@@ -44,9 +44,7 @@ class Markup:
 
 def read_markup(content: bytes, sheet: str) -> Markup:
     """An .xls file has no markup, and is too small for a cell to lie far out."""
-    if not content.startswith(b"PK"):
-        return Markup()
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+    if archive := _archive(content):
         if "xl/workbook.xml" in archive.namelist():
             return _excel(archive, _member(archive, sheet))
         if "content.xml" in archive.namelist():
@@ -55,23 +53,24 @@ def read_markup(content: bytes, sheet: str) -> Markup:
 
 
 def is_encrypted(content: bytes) -> bool:
-    if content.startswith(b"PK"):
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            manifest = "META-INF/manifest.xml"
-            return manifest in archive.namelist() and b"encryption-data" in archive.read(manifest)
+    if archive := _archive(content):
+        manifest = "META-INF/manifest.xml"
+        return manifest in archive.namelist() and b"encryption-data" in archive.read(manifest)
     return "EncryptedPackage".encode("utf-16-le") in content or bool(_FILE_PASS.search(content))
 
 
 def outpost_of_book(content: bytes) -> str | None:
     """A cell that lies too far out, on any sheet of an .ods or .xlsb file."""
-    if not content.startswith(b"PK"):
-        return None
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+    if archive := _archive(content):
         for member in archive.infolist():
             for rows, columns in _extents(archive, member.filename):
                 if rows * columns > _MOST_EMPTY_CELLS + member.file_size:
                     return f"near row {rows} and column {columns}"
     return None
+
+
+def _archive(content: bytes) -> zipfile.ZipFile | None:
+    return zipfile.ZipFile(io.BytesIO(content)) if content.startswith(b"PK") else None
 
 
 def _extents(archive: zipfile.ZipFile, member: str) -> Iterator[tuple[int, int]]:

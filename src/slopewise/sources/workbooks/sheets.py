@@ -21,13 +21,7 @@ from slopewise.sources.frames.from_polars import encode_series, floats, polars_c
 from slopewise.sources.memory import MemorySource
 from slopewise.sources.options import ReadOptions, choose_sheet, which_sheet
 from slopewise.sources.tidying.audit import Audit, places
-from slopewise.sources.tidying.head import (
-    SAMPLE_ROWS,
-    Row,
-    TableHead,
-    find_head,
-    fully_named,
-)
+from slopewise.sources.tidying.head import SAMPLE_ROWS, Row, TableHead, find_head, fully_named
 from slopewise.sources.tidying.stretches import Roles, Stretch
 from slopewise.sources.workbooks.markup import Markup, is_encrypted, outpost_of_book, read_markup
 
