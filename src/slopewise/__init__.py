@@ -3,30 +3,41 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from slopewise.core import choices
 from slopewise.core.version import VERSION
 
 if TYPE_CHECKING:
-    from slopewise.api.comparing import Blocks, blocks, compare
+    from slopewise.analyses.terms.tables import Hypotheses
+    from slopewise.api.comparing import Blocks, Comparison, blocks, compare
     from slopewise.api.conversions import b_to_beta, beta_to_b, from_z_score, z_score
-    from slopewise.api.dataset import read
+    from slopewise.api.dataset import Dataset, read
+    from slopewise.api.destination import check_output
     from slopewise.api.fitting import from_summary, glm, lm
     from slopewise.api.grouped import Groups, lm_by
     from slopewise.api.model import Model
     from slopewise.api.odds import log_odds, odds, probability
     from slopewise.core.errors import SlopewiseError
-    from slopewise.results.table import Explanation, Table
+    from slopewise.render.figures import Plot
+    from slopewise.results.table import Explanation, Summary, Table
 
 __version__ = VERSION
 __all__ = [
     "Blocks",
+    "Comparison",
+    "Dataset",
     "Explanation",
     "Groups",
+    "Hypotheses",
     "Model",
+    "Plot",
     "SlopewiseError",
+    "Summary",
     "Table",
     "b_to_beta",
     "beta_to_b",
     "blocks",
+    "check_output",
+    "choices",
     "compare",
     "from_summary",
     "from_z_score",
@@ -42,14 +53,17 @@ __all__ = [
 
 # Names load on first use, so that `slopewise --help` starts without NumPy.
 _HOMES = {
-    "api.comparing": ("Blocks", "blocks", "compare"),
+    "api.comparing": ("Blocks", "Comparison", "blocks", "compare"),
     "api.grouped": ("Groups", "lm_by"),
     "api.odds": ("log_odds", "odds", "probability"),
     "api.conversions": ("b_to_beta", "beta_to_b", "from_z_score", "z_score"),
     "api.fitting": ("from_summary", "glm", "lm"),
     "api.model": ("Model",),
-    "api.dataset": ("read",),
-    "results.table": ("Explanation", "Table"),
+    "api.dataset": ("Dataset", "read"),
+    "api.destination": ("check_output",),
+    "analyses.terms.tables": ("Hypotheses",),
+    "render.figures": ("Plot",),
+    "results.table": ("Explanation", "Summary", "Table"),
     "core.errors": ("SlopewiseError",),
 }
 

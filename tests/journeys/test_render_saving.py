@@ -8,6 +8,7 @@ from journeys import render_samples as samples
 
 from slopewise.core.errors import SlopewiseError
 from slopewise.document.nodes import Document
+from slopewise.render.figures import draw
 from slopewise.render.saving import save, save_figure, write_atomically
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links and permissions")
@@ -21,7 +22,7 @@ def contents(folder):
     ("suffix", "start"), [("PNG", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
 )
 def test_figures_are_saved_by_extension(tmp_path, suffix, start):
-    path = save_figure(samples.figures(10)["importance"], tmp_path / f"a.{suffix}")
+    path = save_figure(draw(samples.figures(10)["importance"]), tmp_path / f"a.{suffix}")
     assert path.read_bytes().startswith(start)
 
 

@@ -15,7 +15,8 @@ from slopewise.analyses.compare.side_by_side import side_by_side
 from slopewise.analyses.compare.side_by_side_words import side_by_side_grid
 from slopewise.analyses.compare.words import comparison_notes, comparison_sentences
 from slopewise.api.fitting import Options, model_of, opened
-from slopewise.api.model import Model
+from slopewise.api.model import Figures, Model
+from slopewise.core.choices import BetaInterval, Family, Method
 from slopewise.core.errors import SlopewiseError, known_keywords, quoted
 from slopewise.document.inline import Style
 from slopewise.document.nodes import Heading, Node
@@ -84,6 +85,7 @@ class Blocks(Explanation):
 
     @property
     def models(self) -> list[Model]:
+        """The model of each step."""
         return [Model(subject) for subject in self._subjects]
 
     def comparison(self) -> Comparison:
@@ -94,7 +96,9 @@ class Blocks(Explanation):
         """The models' coefficients side by side."""
         return self.comparison().coefficients()
 
-    def standardize(self, method: str | None = None, *, interval: str | None = None) -> Blocks:
+    def standardize(
+        self, method: Method | None = None, *, interval: BetaInterval | None = None
+    ) -> Blocks:
         """The same steps in standard deviations. See `Model.standardize`."""
         return Blocks([model.standardize(method, interval=interval) for model in self.models])
 
@@ -118,7 +122,7 @@ class Blocks(Explanation):
         *,
         title: str | None = None,
         level: float = 0.95,
-        figures: bool | str | Sequence[str | Sequence[str]] = True,
+        figures: Figures = True,
         working: bool = False,
     ) -> Path:
         """Write a report as .html, .docx, .tex, .md or .xlsx. See `Model.report`."""
@@ -130,7 +134,7 @@ class Blocks(Explanation):
 def blocks(
     blocks: Sequence[str | Sequence[str]],
     data: object,
-    family: str = "gaussian",
+    family: Family = "gaussian",
     *,
     event: object = None,
     firth: bool = False,
@@ -142,14 +146,17 @@ def blocks(
     complete for all of them.
     """
     formulas = cumulative(_texts(blocks))
-    models = models_on_one_sample(formulas, data, family, event=event, firth=firth, **options)
-    for number, (before, after) in enumerate(pairwise(m._subject.fit for m in models), 2):
-        if before.design.names == after.design.names and not after.design.offsets:
+    wanted, source = opened(formulas[0], data, family, event, firth, options)
+    fits = fit_together(wanted, formulas, source)
+    designs = (fit.design for fit in fits)
+    parts = ((d.outcome.name, d.names, [node.text for node in d.offsets]) for d in designs)
+    for number, (before, after) in enumerate(pairwise(parts), 2):
+        if before == after:
             raise SlopewiseError(
                 f"Block {number}, {quoted(blocks[number - 1])}, has no term that is not already in "
                 "the model. Leave it out."
             )
-    return Blocks(models)
+    return Blocks([model_of(fit, options, source) for fit in fits])
 
 
 def _texts(blocks: object) -> list[str]:
@@ -165,16 +172,3 @@ def _texts(blocks: object) -> list[str]:
             "each step, as in ['y ~ a', 'b + c']."
         )
     return texts
-
-
-def models_on_one_sample(
-    formulas: Sequence[str],
-    data: object,
-    family: str,
-    *,
-    event: object,
-    firth: bool,
-    **options: Unpack[Options],
-) -> list[Model]:
-    wanted, source = opened(formulas[0], data, family, event, firth, options)
-    return [model_of(fit, options, source) for fit in fit_together(wanted, formulas, source)]

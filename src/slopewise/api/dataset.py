@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
+from slopewise.core.choices import DateOrder, DecimalMark
 from slopewise.core.data import Chunk, Source, Summary, Variable
 from slopewise.core.errors import listed, quoted
 from slopewise.render.console import Printable
@@ -65,8 +66,8 @@ def read(
     na: Iterable[object] | str | float | None = (),
     encoding: str | None = None,
     separator: str | None = None,
-    decimal: str | None = None,
-    date_order: str | None = None,
+    decimal: DecimalMark | None = None,
+    date_order: DateOrder | None = None,
     keep_rows: Iterable[int] | int | None = (),
     drop_rows: Iterable[int] | int | None = (),
     client: object = None,

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import Any, Literal, TypedDict, Unpack, get_args
 
 from slopewise.api.model import Model
-from slopewise.core.choices import WeightType
+from slopewise.core.choices import Family, StandardError, WeightType
 from slopewise.core.data import Source
 from slopewise.core.errors import SlopewiseError, one_of, quoted, unknown
 from slopewise.formula.build import Choices
@@ -35,7 +36,7 @@ class Options(TypedDict, total=False):
     """By factor: 'treatment', 'sum', 'helmert', 'successive', 'polynomial', or own contrasts."""
     reference: Mapping[str, object] | None
     """By factor: the level that comes first."""
-    se: str | None
+    se: StandardError | None
     """'HC0' to 'HC3' for robust errors, or 'classical' to make no allowance for overdispersion."""
     cluster: str | Sequence[str] | None
     """The column, or two columns, of groups within which rows may be dependent."""
@@ -60,16 +61,16 @@ def lm(formula: str, data: object, **options: Unpack[Options]) -> Model:
 def glm(
     formula: str,
     data: object,
-    family: str = "binomial",
+    family: Family = "binomial",
     *,
     event: object = None,
     firth: bool = False,
     **options: Unpack[Options],
 ) -> Model:
-    """Fit a logistic model, with the keywords of `lm`.
+    """Fit a logistic or Poisson model, with the keywords of `lm`.
 
-    The outcome has two values, or is `cbind(successes, failures)`. The `event` is by default 1,
-    true or the second level. `firth` penalises the likelihood, which copes with separation.
+    A logistic outcome has two values, or is `cbind(successes, failures)`. The `event` is by default
+    1, true or the second level. `firth` penalises the likelihood, which copes with separation.
     """
     wanted, source = opened(formula, data, family, event, firth, options)
     return model_of(fit_model(wanted, source), options, source)
@@ -188,17 +189,34 @@ def from_summary(
     sds: Mapping[str, float],
     slopes: Mapping[str, float] | None = None,
     betas: Mapping[str, float] | None = None,
-    correlations: Sequence[Sequence[float]] | None = None,
+    correlations: Sequence[Sequence[float]] | Mapping[tuple[str, str], float] | None = None,
     n: int | None = None,
     labels: Mapping[str, str] | None = None,
     units: Mapping[str, str] | None = None,
 ) -> Model:
     """Make a linear model from a paper's or an exercise's figures, with no rows.
 
-    Give one of `slopes`, `betas` and `correlations`. The last is a matrix, or its lower triangle,
-    in the order of `means`, and with `n` it gives full inference.
+    Give one of `slopes`, `betas` and `correlations`. The last is a dict by pairs of names, or a
+    matrix or its lower triangle in the order of `means`. With `n` it gives full inference.
     """
     from slopewise.models.linear.summaries import fit_summaries
 
+    if isinstance(correlations, Mapping):
+        correlations = _matrix(correlations, list(_mapping({"means": means}, "means")))
     fit = fit_summaries(outcome, means, sds, slopes, betas, correlations, n)
     return model_of(fit, {"labels": labels, "units": units}, None)
+
+
+def _matrix(correlations: Mapping[tuple[str, str], float], names: list[str]) -> list[list[float]]:
+    known = {frozenset([name]): 1.0 for name in names}
+    for pair, r in correlations.items():
+        if not (isinstance(pair, tuple) and len(pair) == 2):
+            raise SlopewiseError("A correlation names two variables, as in {('y', 'x'): 0.6}.")
+        for name in set(pair) - set(names):
+            raise unknown("mean for", name, names)
+        if known.setdefault(frozenset(pair), r) is not r and known[frozenset(pair)] != r:
+            raise SlopewiseError(f"The correlation {quoted(':'.join(pair))} is given twice.")
+    for a, b in combinations(names, 2):
+        if frozenset([a, b]) not in known:
+            raise SlopewiseError(f"The correlation of {quoted(a)} and {quoted(b)} is missing.")
+    return [[known[frozenset([a, b])] for b in names] for a in names]

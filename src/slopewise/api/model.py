@@ -8,8 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from slopewise.analyses.coefficients import tables as estimates
 from slopewise.analyses.predict import residuals
+from slopewise.api.cases import every_combination
+from slopewise.core import choices
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import known_keywords
 from slopewise.inference.units import Scaled, mean_centred, standardize
@@ -17,10 +21,12 @@ from slopewise.results.subject import Subject
 from slopewise.results.table import Explanation, Summary, Table
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+    from slopewise.analyses.terms.tables import Hypotheses
+    from slopewise.render.figures import Plot
 
 Names = str | Sequence[str] | None
 Values = Mapping[str, Any] | None
+Figures = bool | choices.FigureKind | Sequence[choices.FigureKind | Sequence[str]]
 
 
 class Model:
@@ -33,6 +39,7 @@ class Model:
 
     @property
     def formula(self) -> str:
+        """The formula, as text."""
         return self._subject.fit.design.formula
 
     def __repr__(self) -> str:
@@ -49,7 +56,11 @@ class Model:
     # The model's own numbers
 
     def coefficients(
-        self, *, level: float = 0.95, interval: str | None = None, exponentiate: bool = False
+        self,
+        *,
+        level: float = 0.95,
+        interval: choices.CoefficientInterval | None = None,
+        exponentiate: bool = False,
     ) -> Table:
         """Each coefficient with its standard error, test and interval.
 
@@ -61,11 +72,18 @@ class Model:
         """Each slope with its beta, the beta's interval, three correlations and the VIF."""
         return estimates.beta_table(self._subject, level)
 
-    def _with_betas(self, level: float) -> Table:
-        """The table of `overview`, for other programs."""
+    def overview_table(self, *, level: float = 0.95) -> Table:
+        """The numbers of `overview`: each coefficient, with its beta beside it."""
         from slopewise.analyses.explain.tables import overview_table
 
         return overview_table(self._subject, level)
+
+    def vcov(self) -> Table:
+        """The covariance behind the errors of `coefficients`: `term`, then a column for each."""
+        basis, names = self._subject.scaled.basis, self._subject.fit.design.names
+        root = np.where(basis.kept[:, None], basis.spread(), np.nan)
+        matrix = self._subject.table(dict(zip(names, root @ root.T, strict=True)))
+        return matrix._after({"term": list(names)})
 
     def fit_statistics(self) -> Table:
         """One row on the whole model: n, R², the overall test and information criteria."""
@@ -77,7 +95,8 @@ class Model:
         from slopewise.analyses.coefficients.summary_words import r_summary
 
         scaled = self._subject.scaled
-        return Summary(r_summary(self._subject.words, scaled, residual_summary(scaled)))
+        text = r_summary(self._subject.words, scaled, residual_summary(scaled))
+        return Summary(text, self._subject.inputs)
 
     def fitted(self) -> Floats:
         """The fitted value of each row used, in the model's units. Logistic: the probability."""
@@ -91,22 +110,28 @@ class Model:
         self,
         new: object = None,
         *,
-        interval: str = "confidence",
-        scale: str = "original",
+        at: Values = None,
+        interval: choices.PredictionInterval = "confidence",
+        scale: choices.PredictionScale = "original",
         level: float = 0.95,
     ) -> Table:
-        """A prediction for each row of `new`, or of the model's own data.
+        """A prediction for each row of `new`, each combination of `at`, or the model's own data.
 
         `interval` is 'confidence' or 'prediction'. Values go in and come out in original units,
         unless `scale` is 'standardized' for the fitted z-score or 'link' for the log-odds.
         """
         from slopewise.analyses.predict.tables import prediction_table
 
-        return prediction_table(self._subject, new, interval, scale, level)
+        if at is None:
+            return prediction_table(self._subject, new, interval, scale, level)
+        cases = every_combination(self._subject.fit.design, at, new)
+        return prediction_table(self._subject, cases, interval, scale, level)._after(cases)
 
     # The same fit in other units
 
-    def standardize(self, method: str | None = None, *, interval: str | None = None) -> Model:
+    def standardize(
+        self, method: choices.Method | None = None, *, interval: choices.BetaInterval | None = None
+    ) -> Model:
         """The same fit in standard deviations.
 
         `method` is 'variables' (the default), 'columns', 'two_sd', 'x', 'y', 'median_mad' or, for
@@ -157,7 +182,7 @@ class Model:
 
     # Terms, factors and interactions
 
-    def anova(self, type: int | str = 2) -> Table:
+    def anova(self, type: choices.AnovaType = 2) -> Table:
         """A test of each term, by sums of squares of type 1, 2 or 3, with effect sizes."""
         from slopewise.analyses.terms.tables import anova_table
 
@@ -169,7 +194,7 @@ class Model:
 
         return importance_table(self._subject)
 
-    def test(self, *hypotheses: str | Sequence[str], level: float = 0.95) -> Table:
+    def test(self, *hypotheses: str | Sequence[str], level: float = 0.95) -> Hypotheses:
         """Test linear hypotheses such as 'a = b'. On a standardised model they are about betas."""
         from slopewise.analyses.terms.tables import test_table
 
@@ -189,7 +214,7 @@ class Model:
         *,
         by: Names = None,
         at: Values = None,
-        adjust: str | None = None,
+        adjust: choices.Adjustment | None = None,
         level: float = 0.95,
     ) -> Table:
         """Pairwise differences of marginal means, corrected by Tukey or, with `by`, by Holm."""
@@ -204,7 +229,7 @@ class Model:
         *,
         by: Names = None,
         at: Values = None,
-        adjust: str | None = None,
+        adjust: choices.Adjustment | None = None,
         level: float = 0.95,
     ) -> Table:
         """Your own weighted sums of marginal means, each as a list or as a dict by level."""
@@ -218,7 +243,7 @@ class Model:
         *,
         by: Names = None,
         at: Values = None,
-        adjust: str | None = None,
+        adjust: choices.Adjustment | None = None,
         level: float = 0.95,
     ) -> Table:
         """Simple slopes of a variable, at levels or values of its moderators."""
@@ -271,9 +296,9 @@ class Model:
         *,
         draws: int = 5000,
         seed: int = 0,
-        method: str | None = None,
-        interval: str = "percentile",
-        of: str = "coefficients",
+        method: choices.BootstrapMethod | None = None,
+        interval: choices.BootstrapInterval = "percentile",
+        of: choices.BootstrapTarget = "coefficients",
         level: float = 0.95,
     ) -> Table:
         """Resample the rows for standard errors and intervals.
@@ -290,16 +315,25 @@ class Model:
     @known_keywords
     def plot(
         self,
-        kind: str | None = None,
+        kind: choices.FigureKind | str | None = None,
         *variables: str,
         at: Values = None,
-        interval: str = "confidence",
+        interval: choices.PredictionInterval = "confidence",
         level: float = 0.95,
-    ) -> Figure:
-        """A matplotlib figure, by default the one that suits the model best."""
-        from slopewise.report.plotting import plot
+        path: str | os.PathLike[str] | None = None,
+    ) -> Plot:
+        """A figure, by default the one that suits the model best. `kind` may be a variable instead.
 
-        return plot(self._subject, kind, variables, at=at, interval=interval, level=level)
+        `path` also saves it, as .png, .svg or .pdf.
+        """
+        from slopewise.render.figures import draw
+        from slopewise.render.saving import save_figure
+        from slopewise.report.plotting import figure
+
+        drawn = draw(figure(self._subject, kind, variables, at=at, interval=interval, level=level))
+        if path is not None:
+            save_figure(drawn, path, inputs=self._subject.inputs)
+        return drawn
 
     @known_keywords
     def report(
@@ -308,7 +342,7 @@ class Model:
         *,
         title: str | None = None,
         level: float = 0.95,
-        figures: bool | str | Sequence[str | Sequence[str]] = True,
+        figures: Figures = True,
         working: bool = False,
         row: int | Values = None,
         predict: Values = None,
@@ -320,4 +354,8 @@ class Model:
         """
         from slopewise.report.composing import Report
 
+        if isinstance(predict, Mapping) and "at" in predict:
+            predict = dict(predict)
+            at, new = predict.pop("at"), predict.get("new")
+            predict["new"] = every_combination(self._subject.fit.design, at, new)
         return Report([self._subject], title, level, figures, working, row, predict).write(path)

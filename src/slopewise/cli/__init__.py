@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import errno
 import io
 import os
 import sys
+from collections import Counter
 from importlib import import_module
 from typing import Any
 
 import click
 
-from slopewise import __version__
-from slopewise.core import pasting
-from slopewise.core.errors import SlopewiseError
+from slopewise import SlopewiseError, __version__
 
 _COMMANDS = {
     "fit": "fit",
@@ -43,9 +43,7 @@ class _Commands(click.Group):
         try:
             return super().main(*arguments, **options)
         except OSError as error:
-            from slopewise.render.saving import NO_ROOM
-
-            if error.errno not in NO_ROOM:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
                 raise
             # Python would try to write what is left once more as it exits.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -64,12 +62,30 @@ class _Commands(click.Group):
         )
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """Refuse an option of one value that is given twice, where click would keep the last."""
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            trial = click.Context(command, ctx, name, resilient_parsing=True)
+            *_, given = command.make_parser(trial).parse_args(list(rest))
+            for option, count in Counter(given).items():
+                if (
+                    count > 1
+                    and isinstance(option, click.Option)
+                    and not (option.multiple or option.is_flag)
+                ):
+                    message = f"{option.opts[-1]} takes one value, so give it only once."
+                    raise click.UsageError(message, trial)
+        return name, command, rest
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except click.UsageError as error:
             if "unexpected extra argument" in error.message:
-                advice = f"Put the formula in quotes, as in {pasting.argument('score ~ hours')}."
+                advice = 'Put the formula in quotes, as in "score ~ hours".'
                 raise click.UsageError(f"{error.message}. {advice}", error.ctx) from None
             raise
         except SlopewiseError as error:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, get_args
 
 import click
 
+from slopewise import choices
 from slopewise.cli.options import (
+    choice,
     fitting_options,
     level_option,
     model_arguments,
@@ -49,18 +51,18 @@ def check(
 @click.option("--seed", type=int, default=0, show_default=True, help="The random seed.")
 @click.option(
     "--resample",
-    type=click.Choice(["case", "cluster", "wild"]),
+    type=choice(choices.BootstrapMethod),
     help="What to resample. The default is cluster with --cluster, and otherwise case.",
 )
 @click.option(
     "--interval",
-    type=click.Choice(["percentile", "bca"], case_sensitive=False),
+    type=choice(choices.BootstrapInterval, case_sensitive=False),
     default="percentile",
     help="bca corrects the percentiles for bias and skew.",
 )
 @click.option(
     "--of",
-    type=click.Choice(["coefficients", "betas", "r_squared"]),
+    type=choice(choices.BootstrapTarget),
     default="coefficients",
     help="What to estimate.",
 )
@@ -73,9 +75,9 @@ def bootstrap(
     formula: str,
     draws: int,
     seed: int,
-    resample: str | None,
-    interval: str,
-    of: str,
+    resample: choices.BootstrapMethod | None,
+    interval: choices.BootstrapInterval,
+    of: choices.BootstrapTarget,
     level: float,
     **options: Any,
 ) -> None:
@@ -84,7 +86,7 @@ def bootstrap(
     \b
     slopewise bootstrap study.csv "score ~ hours + motivation" --of betas --interval bca
     """
-    if options["method"] in ("case", "cluster", "wild"):
+    if resample is None and options["method"] in get_args(choices.BootstrapMethod):
         # Here --method is how to standardise, but nobody who types this means that.
         resample, options["method"] = options["method"], None
     output = Output(options, file)

@@ -31,23 +31,18 @@ def compare(
     slopewise compare study.csv "score ~ hours" "score ~ anxiety"
     slopewise compare study.csv "score ~ hours" --add "motivation + anxiety" --add group
     """
-    from slopewise.api.comparing import models_on_one_sample
-
     if "~" in file and "~" not in formulas[0]:
         raise click.UsageError("The file comes first, and then the formulas.")
     steps = [*formulas, *add]
     if len(steps) < 2:
         raise click.UsageError("Give a second formula, or a block of terms with --add.")
     output = Output(options, file)
-    data, keywords = data_from(file, options), keywords_from(options)
+    blocks = in_units(sw.blocks(steps, data_from(file, options), **keywords_from(options)), options)
     if all(step.partition("~")[0].strip(" .") and "~" in step for step in steps):
-        models = models_on_one_sample(steps, data, **keywords)
-        table = sw.compare([in_units(model, dict(options)) for model in models])
+        table = sw.compare(blocks.models)
+    elif output.is_report and not coefficients:
+        output.wrote(blocks.report(output.path))
+        return
     else:
-        models = sw.blocks(steps, data, **keywords).models
-        blocks = sw.Blocks([in_units(model, dict(options)) for model in models])
-        if output.is_report and not coefficients:
-            output.wrote(blocks.report(output.path))
-            return
         table = blocks.comparison()
     output.show(table.coefficients if coefficients else lambda: table)

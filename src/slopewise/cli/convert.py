@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from itertools import combinations
 from typing import Any
 
 import click
 
 import slopewise as sw
 from slopewise.cli.options import Command, at_option, in_units, level_option, pairs, word_options
-from slopewise.cli.output import Output, output_options, write_report
-from slopewise.cli.predict import every_combination, prediction_options
-from slopewise.core.errors import quoted, unknown
+from slopewise.cli.output import Output, output_options
+from slopewise.cli.predict import prediction_options
 
 
 def _figures(
@@ -29,7 +27,7 @@ def _figures(
             figures[name] = float(text.replace("−", "-"))
         except ValueError:
             raise click.BadParameter(
-                f"{quoted(text)} for {quoted(name)} is not a number such as 2.5."
+                f"{text!r} for {name!r} is not a number such as 2.5."
             ) from None
     return figures
 
@@ -40,22 +38,10 @@ def _figure_option(
     return click.option(*names, multiple=True, callback=_figures, metavar=metavar, help=help)
 
 
-def _matrix(correlations: dict[str, float], names: list[str]) -> list[list[float]]:
-    known = {frozenset([name]): 1.0 for name in names}
-    for pair, r in correlations.items():
-        both = [name.strip() for name in pair.split(":")]
-        if len(both) != 2:
-            raise click.UsageError(
-                f"{quoted(pair)} must name two variables, as in --r score:hours=.6"
-            )
-        for name in set(both) - set(names):
-            raise unknown("mean for", name, names)
-        if known.setdefault(frozenset(both), r) != r:
-            raise click.UsageError(f"The correlation {quoted(pair)} is given twice.")
-    for a, b in combinations(names, 2):
-        if frozenset([a, b]) not in known:
-            raise click.UsageError(f"The correlation of {quoted(a)} and {quoted(b)} is missing.")
-    return [[known[frozenset([a, b])] for b in names] for a in names]
+def _pair(text: str) -> tuple[str, ...]:
+    if text.count(":") != 1:
+        raise click.UsageError(f"{text!r} must name two variables, as in --r score:hours=.6")
+    return tuple(name.strip() for name in text.split(":"))
 
 
 @click.command(short_help="Convert between slopes and betas, from summary statistics.")
@@ -82,8 +68,8 @@ def _matrix(correlations: dict[str, float], names: list[str]) -> list[list[float
 def convert(
     outcome: str,
     at: dict[str, list[str]],
-    interval: str,
-    scale: str,
+    interval: sw.choices.PredictionInterval,
+    scale: sw.choices.PredictionScale,
     working: bool,
     level: float,
     **options: Any,
@@ -98,21 +84,20 @@ def convert(
         name: options.pop(name) or None for name in ("slopes", "betas", "correlations")
     }
     if given["correlations"]:
-        given["correlations"] = _matrix(given["correlations"], list(options["means"]))
+        given["correlations"] = {_pair(text): r for text, r in given["correlations"].items()}
     model = in_units(sw.from_summary(outcome, **given, **options), units)
-    if not at and output.is_report:
-        write_report(model, output.path, level, working)
-        return
-    if not at:
-        output.show(
-            lambda: model._with_betas(level), lambda: model.overview(working=working, level=level)
-        )
-        return
-    cases = every_combination(at, model)
-    table = model.predict(cases, interval=interval, scale=scale, level=level)._after(cases)
-    first = {name: values[0] for name, values in cases.items()} if working else None
+    predict: dict[str, Any] = {"at": at, "interval": interval, "scale": scale}
+    first = {name: values[0] for name, values in at.items()} if at and working else None
     if output.is_report:
-        predict = {"new": cases, "interval": interval, "scale": scale}
-        write_report(model, output.path, level, working, first, predict)
+        asked = predict if at else None
+        output.wrote(
+            model.report(output.path, level=level, working=working, row=first, predict=asked)
+        )
+    elif at:
+        table = model.predict(level=level, **predict)
+        output.show(lambda: table, lambda: model.overview(row=first, level=level) + table)
     else:
-        output.show(lambda: table, lambda: model.overview(row=first, level=level)._then(table))
+        output.show(
+            lambda: model.overview_table(level=level),
+            lambda: model.overview(working=working, level=level),
+        )

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import slopewise as sw
-
-if TYPE_CHECKING:
-    from slopewise.api.dataset import Dataset
 
 _READING = ("sheet", "header_row", "na", "encoding", "separator", "decimal", "date_order")
 _ROW_LISTS = ("keep_rows", "drop_rows")
@@ -49,7 +46,7 @@ READING_OPTIONS = (
 )
 
 
-def data_from(file: str, options: dict[str, Any]) -> Dataset:
+def data_from(file: str, options: dict[str, Any]) -> sw.Dataset:
     """Open a command's file. The options that were used are taken out of `options`."""
     keywords = {name: options.pop(name) for name in (*_READING, *_ROW_LISTS)}
     return sw.read(file, client=options.pop("scheduler", None), **keywords)

@@ -16,7 +16,7 @@ from slopewise.cli.options import (
     model_from,
     unit_options,
 )
-from slopewise.cli.output import Output, output_options, write_figure, write_report
+from slopewise.cli.output import FIGURE_SUFFIXES, Output, output_options, write_figure
 
 
 @click.command(short_help="Fit a model, and explain it.")
@@ -26,6 +26,7 @@ from slopewise.cli.output import Output, output_options, write_figure, write_rep
 @click.option("--summary", is_flag=True, help="Print R's summary() instead.")
 @click.option("--betas", is_flag=True, help="Give the betas, correlations and VIFs instead.")
 @click.option("--statistics", is_flag=True, help="Give the measures of fit instead.")
+@click.option("--vcov", is_flag=True, help="Give the covariance of the coefficients instead.")
 @click.option("--by", metavar="COLUMN", help="Fit the model in each group of this column.")
 @level_option
 @output_options
@@ -39,6 +40,7 @@ def fit(
     summary: bool,
     betas: bool,
     statistics: bool,
+    vcov: bool,
     level: float,
     **options: Any,
 ) -> None:
@@ -48,11 +50,11 @@ def fit(
     slopewise fit study.csv "score ~ hours + motivation"
     slopewise fit study.csv "score ~ hours * anxiety" -o report.docx
     """
-    from slopewise.render.saving import FIGURE_SUFFIXES
-
-    views = [working or row is not None, summary, betas, statistics]
+    views = [working or row is not None, summary, betas, statistics, vcov]
     if sum(views) > 1:
-        raise click.UsageError("Choose one of --working, --summary, --betas and --statistics.")
+        raise click.UsageError(
+            "Choose one of --working, --summary, --betas, --statistics and --vcov."
+        )
     plain = options["by"] is None and not any(views)
     output = Output(options, file, also=FIGURE_SUFFIXES if plain else ())
     if (by := options.pop("by")) is not None:
@@ -67,16 +69,21 @@ def fit(
     if summary:
         if output.form != "text":
             raise click.UsageError("--summary is text, so it cannot be given as json or csv.")
-        output.text(model.summary())
+        if output.path:
+            output.wrote(model.summary().save(output.path))
+        else:
+            click.echo(model.summary())
+    elif vcov:
+        output.show(model.vcov)
     elif betas or statistics:
         output.show(model.fit_statistics if statistics else lambda: model.betas(level=level))
     elif output.is_report:
-        write_report(model, output.path, level, working, row)
+        output.wrote(model.report(output.path, level=level, working=working, row=row))
     elif output.form == "text" and output.suffix in FIGURE_SUFFIXES:
         write_figure(model, output.path, level=level)
     else:
         output.show(
-            lambda: model._with_betas(level),
+            lambda: model.overview_table(level=level),
             lambda: model.overview(working=working, row=row, level=level),
         )
 

@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import click
 
 import slopewise as sw
 from slopewise.cli.file_options import READING_OPTIONS, data_from
-from slopewise.core.errors import quoted
-from slopewise.models.kinds import HOMES
-
-if TYPE_CHECKING:
-    from slopewise.api.model import Model
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+Fitted = TypeVar("Fitted", "sw.Model", "sw.Blocks")
 _FITTING = (
     "family",
     "event",
@@ -40,15 +36,19 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
+def choice(words: object, case_sensitive: bool = True) -> click.Choice[str]:
+    return click.Choice(get_args(words), case_sensitive)
+
+
 def pairs(context: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, str]:
     """Read repeated NAME=VALUE options."""
     found = {}
     for pair in given:
         name, equals, value = (part.strip() for part in pair.partition("="))
         if not (name and equals and value):
-            raise click.BadParameter(f"{quoted(pair)} is not of the form NAME=VALUE.")
+            raise click.BadParameter(f"{pair!r} is not of the form NAME=VALUE.")
         if name in found:
-            raise click.BadParameter(f"{quoted(name)} is given twice.")
+            raise click.BadParameter(f"{name!r} is given twice.")
         found[name] = value
     return found
 
@@ -82,7 +82,7 @@ word_options = together(
 fitting_options = together(
     click.option(
         "--family",
-        type=click.Choice(list(HOMES)),
+        type=choice(sw.choices.Family),
         default="gaussian",
         help="binomial for logistic regression, and poisson for counts.",
     ),
@@ -91,7 +91,7 @@ fitting_options = together(
     click.option("--weights", metavar="COLUMN", help="Weight the rows."),
     click.option(
         "--weight-type",
-        type=click.Choice(["precision", "frequency", "sampling"]),
+        type=choice(sw.choices.WeightType),
         help="Whether the weights are inverse variances, counts of cases or survey weights.",
     ),
     click.option("--no-weights", is_flag=True, help="Ignore the weight that an SPSS file has on."),
@@ -140,7 +140,7 @@ def keywords_from(options: dict[str, Any]) -> dict[str, Any]:
     return keywords
 
 
-def model_from(file: str, formula: str, options: dict[str, Any]) -> Model:
+def model_from(file: str, formula: str, options: dict[str, Any]) -> sw.Model:
     """Fit a command's model, in the units that it asks for."""
     if "~" in file and "~" not in formula:
         raise click.UsageError("The file comes first, and then the formula.")
@@ -148,7 +148,7 @@ def model_from(file: str, formula: str, options: dict[str, Any]) -> Model:
     return in_units(model, options)
 
 
-def in_units(model: Model, options: dict[str, Any]) -> Model:
+def in_units(model: Fitted, options: dict[str, Any]) -> Fitted:
     method, interval = options.pop("method", None), options.pop("beta_interval", None)
     standardize, center = options.pop("standardize", False), options.pop("center", False)
     if standardize or method or interval:

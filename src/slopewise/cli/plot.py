@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, get_args
 
 import click
 
+import slopewise as sw
 from slopewise.cli.options import (
     at_option,
+    choice,
     fitting_options,
     level_option,
     model_arguments,
     model_from,
     unit_options,
 )
-from slopewise.cli.output import files_read, write_figure
+from slopewise.cli.output import FIGURE_SUFFIXES, write_figure
+
+
+class _Kind(click.Choice[str]):
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        return "_".join(str(choice).lower().replace("-", " ").split()).replace("ised", "ized")
 
 
 @click.command(short_help="Draw a figure of a model.")
 @model_arguments
 @click.option(
     "--kind",
-    metavar="KIND",
-    help="data, plane, added_variable, standardized, forest, means, slopes, johnson_neyman, "
-    "probability, importance or checks. The default suits the model.",
+    type=_Kind(get_args(sw.choices.FigureKind)),
+    help="The default suits the model.",
 )
 @click.option(
     "--variable",
@@ -35,7 +41,7 @@ from slopewise.cli.output import files_read, write_figure
 @at_option("The values or levels of a moderator.")
 @click.option(
     "--interval",
-    type=click.Choice(["confidence", "prediction"]),
+    type=choice(sw.choices.PredictionInterval),
     default="confidence",
     help="prediction adds a band for single cases.",
 )
@@ -50,11 +56,7 @@ def plot(file: str, formula: str, output: str, **options: Any) -> None:
     slopewise plot study.csv "score ~ hours * anxiety" -o slopes.png
     slopewise plot study.csv "score ~ hours + group" --kind means -o means.svg
     """
-    from slopewise.render.saving import FIGURE_SUFFIXES, check_destination
-    from slopewise.report.figure_kinds import kind_named
-
-    path = check_destination(output, FIGURE_SUFFIXES, files_read(file))
-    asked = {name: options.pop(name) for name in ("kind", "variables", "at", "interval", "level")}
-    if asked["kind"] is not None:
-        kind_named(asked["kind"])
-    write_figure(model_from(file, formula, options), path, **asked)
+    path = sw.check_output(output, file, suffixes=FIGURE_SUFFIXES)
+    what = options.pop("kind"), *options.pop("variables")
+    asked = {name: options.pop(name) for name in ("at", "interval", "level")}
+    write_figure(model_from(file, formula, options), path, *what, **asked)

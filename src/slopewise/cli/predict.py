@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import math
-from contextlib import suppress
-from itertools import product
 from typing import Any
 
 import click
@@ -12,6 +9,7 @@ import click
 import slopewise as sw
 from slopewise.cli.options import (
     at_option,
+    choice,
     fitting_options,
     level_option,
     model_arguments,
@@ -19,44 +17,21 @@ from slopewise.cli.options import (
     together,
 )
 from slopewise.cli.output import Output, output_options
-from slopewise.core.errors import SlopewiseError, unknown
-from slopewise.core.limits import PREDICTION_GRID
 
 prediction_options = together(
     click.option(
         "--interval",
-        type=click.Choice(["confidence", "prediction"]),
+        type=choice(sw.choices.PredictionInterval),
         default="confidence",
         help="For the average case, or for a single new one.",
     ),
     click.option(
         "--scale",
-        type=click.Choice(["original", "standardized", "link"]),
+        type=choice(sw.choices.PredictionScale),
         default="original",
         help="standardized gives z-scores, and link log-odds.",
     ),
 )
-
-
-def every_combination(at: dict[str, list[str]], model: sw.Model) -> dict[str, list[Any]]:
-    """The cases that --at asks for, with numbers as numbers."""
-    if (rows := math.prod(map(len, at.values()))) > PREDICTION_GRID:
-        raise SlopewiseError(
-            f"The values of --at make {rows:,} combinations, and the limit is "
-            f"{PREDICTION_GRID:,}. Give fewer values."
-        )
-    variables = model._subject.fit.design.learned.variables
-    needed = {name.casefold(): name for name in model._subject.fit.design.predictor_variables}
-    values: dict[str, list[Any]] = {}
-    for given, texts in at.items():
-        name = given if given in needed.values() else needed.get(given.casefold())
-        if name is None:
-            raise unknown("predictor", given, needed.values(), "in the model")
-        values[name] = texts
-        if variables[name].kind == "number" and not variables[name].spelt:
-            with suppress(ValueError):
-                values[name] = [float(text) for text in texts]
-    return dict(zip(values, map(list, zip(*product(*values.values()), strict=True)), strict=True))
 
 
 @click.command(short_help="Predict for new cases.")
@@ -72,8 +47,8 @@ def predict(
     formula: str,
     new: str | None,
     at: dict[str, list[str]],
-    interval: str,
-    scale: str,
+    interval: sw.choices.PredictionInterval,
+    scale: sw.choices.PredictionScale,
     level: float,
     **options: Any,
 ) -> None:
@@ -86,7 +61,6 @@ def predict(
         raise click.UsageError("Give a file of new cases or --at, but not both.")
     output, na = Output(options, file, new), options["na"]
     model = model_from(file, formula, options)
-    given = every_combination(at, model) if at else {}
-    cases = sw.read(new, na=na) if new else given or None
-    table = model.predict(cases, interval=interval, scale=scale, level=level)
-    output.show(lambda: table._after(given))
+    cases = sw.read(new, na=na) if new else None
+    table = model.predict(cases, at=at or None, interval=interval, scale=scale, level=level)
+    output.show(lambda: table)

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from slopewise import choices
 from slopewise.cli.options import (
     at_option,
     fitting_options,
@@ -18,7 +19,6 @@ from slopewise.cli.options import (
     value_lists,
 )
 from slopewise.cli.output import Output, output_options
-from slopewise.core.errors import quoted
 
 _probing_options = together(
     click.option("--by", multiple=True, metavar="NAME", help="Repeat for each level of this."),
@@ -41,7 +41,7 @@ def _weights(
         try:
             found[name] = [float(Fraction(text) if "/" in text else text) for text in texts]
         except (ValueError, ArithmeticError):
-            message = f"The weights of {quoted(name)} must be numbers, such as 1,-1/2,-0.5."
+            message = f"The weights of {name!r} must be numbers, such as 1,-1/2,-0.5."
             raise click.BadParameter(message) from None
     return found
 
@@ -65,7 +65,7 @@ def means(
     variables: tuple[str, ...],
     differences: bool,
     contrasts: dict[str, list[float]],
-    adjust: str | None,
+    adjust: choices.Adjustment | None,
     **options: Any,
 ) -> None:
     """Fit FORMULA to FILE, and give the marginal means for the levels of VARIABLES.
@@ -105,7 +105,7 @@ def slopes(
     moderator: str | None,
     by: tuple[str, ...],
     at: dict[str, list[str]],
-    adjust: str | None,
+    adjust: choices.Adjustment | None,
     level: float,
     **options: Any,
 ) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from slopewise import choices
 from slopewise.cli.options import (
     fitting_options,
     level_option,
@@ -24,7 +25,7 @@ from slopewise.cli.output import Output, output_options
 @output_options
 @unit_options
 @fitting_options
-def anova(file: str, formula: str, kind: str, **options: Any) -> None:
+def anova(file: str, formula: str, kind: choices.AnovaType, **options: Any) -> None:
     """Test each term of FORMULA, by F or, in a logistic model, by likelihood ratio.
 
     \b
@@ -64,8 +65,6 @@ def test(
     \b
     slopewise test study.csv "score ~ hours + motivation" "hours = motivation" --standardize
     """
-    from slopewise.analyses.terms.tables import Hypotheses
-
     output = Output(options, file)
-    table = Hypotheses(model_from(file, formula, options)._subject, hypotheses, level)
+    table = model_from(file, formula, options).test(*hypotheses, level=level)
     output.show(lambda: table.joint if joint else table)

@@ -1,9 +1,38 @@
-"""The words that options may take. The command reads them here, without loading NumPy."""
+"""The words that options may take, as types. `typing.get_args` lists them, without NumPy."""
 
-from __future__ import annotations
+from typing import Literal
 
-from typing import Literal, TypeAlias
+Family = Literal["gaussian", "binomial", "poisson"]
+WeightType = Literal["precision", "frequency", "sampling"]
+StandardError = Literal["classical", "HC0", "HC1", "HC2", "HC3"]
+CodingName = Literal["treatment", "sum", "helmert", "successive", "polynomial"]
+DecimalMark = Literal[".", ","]
+DateOrder = Literal["dmy", "mdy"]
 
-Method: TypeAlias = Literal["variables", "columns", "two_sd", "x", "y", "median_mad", "latent"]
-BetaInterval: TypeAlias = Literal["robust", "normal", "classical"]
-WeightType: TypeAlias = Literal["precision", "frequency", "sampling"]
+Method = Literal["variables", "columns", "two_sd", "x", "y", "median_mad", "latent"]
+BetaInterval = Literal["robust", "normal", "classical"]
+CoefficientInterval = Literal["profile", "wald"]
+PredictionInterval = Literal["confidence", "prediction"]
+PredictionScale = Literal["original", "standardized", "link"]
+AnovaType = Literal[1, 2, 3, "1", "2", "3", "I", "II", "III"]
+Adjustment = Literal["tukey", "holm", "bonferroni", "sidak", "scheffe", "fdr", "none"]
+BootstrapMethod = Literal["case", "cluster", "wild"]
+BootstrapInterval = Literal["percentile", "bca"]
+BootstrapTarget = Literal["coefficients", "betas", "r_squared"]
+
+FigureKind = Literal[
+    "data",
+    "plane",
+    "added_variable",
+    "standardized",
+    "forest",
+    "means",
+    "slopes",
+    "johnson_neyman",
+    "probability",
+    "importance",
+    "checks",
+]
+RecordFormat = Literal["csv", "json"]
+DocumentSuffix = Literal[".html", ".docx", ".tex", ".md", ".xlsx", ".txt"]
+FigureSuffix = Literal[".png", ".svg", ".pdf"]

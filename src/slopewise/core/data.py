@@ -84,7 +84,7 @@ class Source(Protocol):
     origin: str | None
     """The path as the user gave it, if the rows come from files."""
     files: tuple[Path, ...]
-    """The input files, so that output is never written over one."""
+    """The input files, folders and patterns, so that no output replaces or joins the data."""
     read_options: Mapping[str, object]
     """The keywords given to `read`, so that a report can print the call."""
     weight: str | None

@@ -7,19 +7,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.choices import CodingName
 from slopewise.core.errors import SlopewiseError, one_of, quoted
 from slopewise.formula.levels import Levels
 
-CODINGS = ("treatment", "sum", "helmert", "successive", "polynomial")
+CODINGS = get_args(CodingName)
 _R_NAMES = {"poly": "polynomial", "sdif": "successive", "diff": "successive", "dummy": "treatment"}
 _MOST_TRENDS = 95
 
-CodingChoice: TypeAlias = str | Mapping[str, Any] | Sequence[Sequence[float]] | Floats
+CodingChoice: TypeAlias = CodingName | Mapping[str, Any] | Sequence[Sequence[float]] | Floats
 """A coding's name, named columns of codes, or a matrix with one row for each level."""
 
 

@@ -10,15 +10,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING, get_args
 
 from slopewise.core import scratch
+from slopewise.core.choices import DocumentSuffix, FigureSuffix
 from slopewise.core.errors import SlopewiseError, listed, visible
-from slopewise.document.figures import Figure
 from slopewise.document.nodes import Document, Grid, Node, UnitSwitch
 from slopewise.render.attachments import Attachments
+from slopewise.sources.files.paths import would_read
 
-DOCUMENT_SUFFIXES = (".html", ".docx", ".tex", ".md", ".xlsx", ".txt")
-FIGURE_SUFFIXES = (".png", ".svg", ".pdf")
+if TYPE_CHECKING:
+    from slopewise.render.figures import Plot
+
+DOCUMENT_SUFFIXES = get_args(DocumentSuffix)
+FIGURE_SUFFIXES = get_args(FigureSuffix)
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 # Those of an Excel sheet and a Word table, less room for headings and notes.
@@ -63,20 +68,18 @@ def in_full(document: Document, suffix: str = ".txt") -> Document:
             raise SlopewiseError(
                 f"A table has {rows:,} rows, and a {suffix} file can hold only "
                 f"{_MOST_ROWS[suffix]:,}. Save it as CSV instead, with -o table.csv or "
-                "to_polars().write_csv('table.csv')."
+                "save('table.csv')."
             )
         return replace(node.whole.grid(), title=node.title) if node.whole else node
 
     return replace(document, nodes=[*map(full, document.nodes)])
 
 
-def save_figure(
-    figure: Figure, path: str | os.PathLike[str], *, inputs: Sequence[Path] = ()
-) -> Path:
+def save_figure(figure: Plot, path: str | os.PathLike[str], *, inputs: Sequence[Path] = ()) -> Path:
     path = check_destination(path, FIGURE_SUFFIXES, inputs)
-    from slopewise.render.figures import encoded
+    from slopewise.render.figures import picture
 
-    write_atomically(path, encoded(figure, path.suffix.lower()[1:]), inputs=inputs)
+    write_atomically(path, picture(figure, path.suffix.lower()[1:]), inputs=inputs)
     return path
 
 
@@ -99,6 +102,8 @@ def check_destination(
                 raise _refusal(path, "that is a folder or a device. Name a file")
             if not os.access(path, os.W_OK):
                 raise _refusal(path, "the file is read-only. Choose another name")
+        if any(would_read(origin, path) for origin in inputs):
+            raise _refusal(path, "it would be read as part of the data. Choose another folder")
     return path
 
 

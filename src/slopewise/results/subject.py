@@ -28,7 +28,7 @@ class Subject:
 
     @property
     def inputs(self) -> Sequence[Path]:
-        """The files that no output may replace."""
+        """The files that no output may replace, and the folders and patterns that none may join."""
         return self.fit.sample.selection.source.files if self.fit.sample else ()
 
     def index_at(self, places: Ints) -> Any:

@@ -6,11 +6,12 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, get_args
 
 import numpy as np
 
-from slopewise.core.errors import SlopewiseError, unknown
+from slopewise.core.choices import RecordFormat
+from slopewise.core.errors import SlopewiseError, listed, one_of, quoted, unknown
 from slopewise.document.inline import Style, Text
 from slopewise.document.nodes import Document, Node
 from slopewise.render.console import Printable
@@ -40,11 +41,16 @@ class Explanation:
         return Document(self._nodes())
 
     def __str__(self) -> str:
-        from slopewise.render.text import as_text
-
-        return as_text(self._document)
+        return self.to_text()
 
     __repr__ = __str__
+
+    def to_text(self, *, width: int = 88, whole: bool = False) -> str:
+        """Plain text. A long table shows only its ends, unless it is to be `whole`."""
+        from slopewise.render.saving import in_full
+        from slopewise.render.text import as_text
+
+        return as_text(in_full(self._document) if whole else self._document, width)
 
     def __contains__(self, words: str) -> bool:
         from slopewise.render.text import as_text
@@ -57,8 +63,10 @@ class Explanation:
 
         return fragment(self._document)
 
-    def _then(self, more: Explanation) -> Explanation:
-        return Explanation(lambda: [*self._nodes(), *more._nodes()], self._inputs)
+    def __add__(self, more: Explanation) -> Explanation:
+        if not isinstance(more, Explanation):
+            return NotImplemented
+        return Explanation(lambda: [*self._nodes(), *more._nodes()], [*self._inputs, *more._inputs])
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write this as .html, .docx, .tex, .md, .xlsx or .txt."""
@@ -113,6 +121,7 @@ class Table(Explanation):
 
     @property
     def columns(self) -> list[str]:
+        """The names of the columns. `table[name]` gives one as a list."""
         return list(self._columns)
 
     def __len__(self) -> int:
@@ -126,7 +135,10 @@ class Table(Explanation):
 
     def __getitem__(self, name: str) -> list[Any]:
         if not isinstance(name, str) or name not in self._columns:
-            raise unknown("column", name, self._columns, "in this table")
+            error = unknown("column", name, self._columns, "in this table")
+            if isinstance(name, str) and name in self._columns.get("term", ()):
+                raise SlopewiseError(f"{error} For a term, use row({name!r}).")
+            raise error
         values = self._columns[name]
         if isinstance(values, np.ndarray):
             if values.dtype.kind != "f" or not np.isnan(values).any():
@@ -134,15 +146,64 @@ class Table(Explanation):
             values = values.tolist()
         return [None if value != value else value for value in values]
 
+    def row(self, *keys: object) -> dict[str, Any]:
+        """The one row that starts with these values, such as a term, or a group and a term."""
+        places: Sequence[int] = range(len(self))
+        for name, key in zip(self._columns, keys, strict=False):
+            values = self[name]
+            if not (found := [place for place in places if values[place] == key]):
+                known = (str(values[place]) for place in places)
+                raise unknown("row", key, known, f"in the column {quoted(name)}")
+            places = found
+        if len(places) != 1 or len(keys) > len(self._columns):
+            raise SlopewiseError(
+                f"row() needs the values that pick out one row, and {len(places):,} start with "
+                f"those given. Give them in the order of the columns: {listed(self._columns)}."
+            )
+        return {name: self[name][places[0]] for name in self._columns}
+
     def explain(self) -> Explanation:
         """The sentences that interpret this table, without the table."""
         return Explanation(self._sentences, self._inputs)
 
+    def save(self, path: str | os.PathLike[str], *, format: RecordFormat | None = None) -> Path:
+        """Write .csv or .json with every digit, or a document as `Explanation.save` does.
+
+        `format` writes CSV or JSON whatever the extension.
+        """
+        from slopewise.render.records import csv_file
+        from slopewise.render.saving import DOCUMENT_SUFFIXES, check_destination, write_atomically
+
+        records = get_args(RecordFormat)
+        suffixes = () if format else (*DOCUMENT_SUFFIXES, *(f".{each}" for each in records))
+        path = check_destination(path, suffixes, self._inputs)
+        form = one_of("format", format, records) if format else path.suffix.lower()[1:]
+        if form not in records:
+            return super().save(path)
+        write_atomically(
+            path, csv_file(self.to_csv()) if form == "csv" else self.to_json().encode()
+        )
+        return path
+
+    def to_csv(self) -> str:
+        """CSV. Text that a spreadsheet would run, such as -ve, gains a leading apostrophe."""
+        from slopewise.render.records import as_csv
+
+        return as_csv(self._data())
+
+    def to_json(self) -> str:
+        """A JSON list with an object for each row. Text is left as it is."""
+        from slopewise.render.records import as_json
+
+        return as_json(self._data())
+
     def to_dicts(self) -> list[dict[str, Any]]:
+        """A dict for each row."""
         rows = zip(*(self[name] for name in self._columns), strict=True)
         return [dict(zip(self._columns, row, strict=True)) for row in rows]
 
     def to_polars(self) -> pl.DataFrame:
+        """The columns as a Polars frame."""
         import polars as pl
 
         series = (
@@ -178,5 +239,22 @@ def _table_nodes(
 class Summary(Printable):
     """Text that also prints as itself at a prompt."""
 
+    _inputs: Sequence[Path]
+
+    def __new__(cls, text: str, inputs: Sequence[Path] = ()) -> Self:
+        made = super().__new__(cls, text)
+        made._inputs = inputs
+        return made
+
     def __repr__(self) -> str:
         return str(self)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write this to a text file."""
+        from slopewise.render.saving import check_destination, write_atomically
+
+        path = check_destination(path, inputs=self._inputs)
+        if path.suffix.lower() not in ("", ".txt"):
+            raise SlopewiseError("This result is plain text, so write it to a .txt file.")
+        write_atomically(path, self.encode() + b"\n")
+        return path

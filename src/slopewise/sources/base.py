@@ -11,6 +11,7 @@ from pathlib import Path
 from slopewise.core.data import Chunk, Source, Variable
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
 from slopewise.sources.cells.fields import Field
+from slopewise.sources.files.paths import expanded
 from slopewise.sources.options import ReadOptions
 
 ROW_NAMES = frozenset({"", "rownames", "row.names", "Unnamed: 0", "__index_level_0__"})
@@ -48,7 +49,9 @@ class BaseSource(Source):
     def __init__(self, headers: Sequence[str], provenance: Provenance) -> None:
         self.headers = headers
         self.provenance = provenance
-        self.origin, self.files = provenance.origin, provenance.files
+        given = (expanded(path).absolute() for path in provenance.paths)
+        self.origin = provenance.origin
+        self.files = tuple(dict.fromkeys([*provenance.files, *given]))
         self.read_options, self.weight = provenance.options.given, provenance.weight
         self._positions = {header: position for position, header in enumerate(headers)}
 

@@ -4,6 +4,6 @@ from slopewise.render.figures.settings import load_matplotlib
 
 load_matplotlib()
 
-from slopewise.render.figures.drawing import draw, encoded  # noqa: E402
+from slopewise.render.figures.drawing import Plot, draw, encoded, picture  # noqa: E402
 
-__all__ = ["draw", "encoded"]
+__all__ = ["Plot", "draw", "encoded", "picture"]

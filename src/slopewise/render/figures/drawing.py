@@ -28,8 +28,8 @@ from slopewise.render.figures.surface import overhang, paint_surface
 _METADATA: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 
 
-class _Canvas(mpl_figure.Figure):
-    """A figure with the words that go beside it."""
+class Plot(mpl_figure.Figure):
+    """A Matplotlib figure with the words that go beside it: `caption`, `note` and `alt`."""
 
     caption = note = alt = ""
 
@@ -44,7 +44,7 @@ class _Canvas(mpl_figure.Figure):
 
     def _repr_png_(self) -> bytes:
         """Jupyter shows a plain matplotlib figure only once pyplot has been set up."""
-        return _bytes(self, "png", 110)
+        return picture(self, "png", 110)
 
 
 @dataclass
@@ -61,11 +61,11 @@ class _Cell:
 
 
 @own_settings()
-def draw(figure: Figure) -> mpl_figure.Figure:
+def draw(figure: Figure) -> Plot:
     """A matplotlib figure that pyplot knows nothing of. The caption is left to the report."""
     columns = min(figure.columns, len(figure.panels))
     wide = columns > 1 or any(isinstance(p, Panel) and p.y.levels for p in figure.panels)
-    canvas = _Canvas(figsize=(6.5 if wide else 5.6, 1), dpi=150)
+    canvas = Plot(figsize=(6.5 if wide else 5.6, 1), dpi=150)
     words = figure.caption, figure.note, figure.alt
     canvas.caption, canvas.note, canvas.alt = (Printable(plain(text)) for text in words)
     FigureCanvasAgg(canvas)
@@ -80,18 +80,18 @@ def draw(figure: Figure) -> mpl_figure.Figure:
 
 def encoded(figure: Figure, kind: str, dpi: int = 300) -> bytes:
     """The figure as a "png", "svg" or "pdf" file."""
-    return _bytes(draw(figure), kind, dpi)
+    return picture(draw(figure), kind, dpi)
 
 
 @own_settings()
-def _bytes(canvas: mpl_figure.Figure, kind: str, dpi: int) -> bytes:
+def picture(canvas: mpl_figure.Figure, kind: str, dpi: int = 300) -> bytes:
     file = BytesIO()
     canvas.savefig(file, format=kind, dpi=dpi, metadata=_METADATA.get(kind))
     return file.getvalue()
 
 
 def _cell(
-    canvas: _Canvas,
+    canvas: Plot,
     panel: Panel | Surface,
     beside: Panel | Surface | None,
     legend: Legend,
@@ -116,7 +116,7 @@ def _cell(
     return _Cell(panel, axes, height, *scales.label_sides(axes, y, names, height))
 
 
-def _arrange(canvas: _Canvas, cells: list[_Cell], columns: int, foot: float) -> None:
+def _arrange(canvas: Plot, cells: list[_Cell], columns: int, foot: float) -> None:
     """Give the panels equal widths, with their edges in line down and across the figure."""
     lefts = [max(cell.left for cell in cells[i::columns]) for i in range(columns)]
     rights = [max(cell.right for cell in cells[i::columns]) for i in range(columns)]

@@ -8,6 +8,7 @@ import re
 import shutil
 import sys
 from contextlib import ExitStack
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import IO
 
@@ -55,6 +56,20 @@ def expanded(origin: str) -> Path:
     return Path(os.path.expanduser(origin))  # noqa: PTH111 (this one never raises)
 
 
+def would_read(origin: Path, file: Path) -> bool:
+    """Whether a folder or a pattern would take in a file that is yet to be written."""
+    if origin.is_dir():
+        folder, file = origin.resolve(), file.parent.resolve() / file.name
+        beside_data = file.suffix.lower() == ".txt" and _in_folder(folder)[0].suffix != ".txt"
+        return file.is_relative_to(folder) and _is_data(file, folder) and not beside_data
+    if origin.exists() or not WILDCARD.search(str(origin)):
+        return False
+    pattern, name = os.path.realpath(origin), os.path.realpath(file)
+    if "**" in pattern:
+        return fnmatch(name, pattern.replace(f"**{os.sep}", "*"))
+    return Path(name).match(pattern)
+
+
 def _parts(path: Path) -> list[Path]:
     return _in_folder(path) if path.is_dir() else _matching(path)
 
@@ -81,14 +96,7 @@ def _spooled(stream: IO[bytes], name: str) -> InputFile:
 
 def _in_folder(folder: Path) -> list[Path]:
     """The data files at any depth, without hidden files and markers such as _SUCCESS."""
-    found = [
-        path
-        for path in folder.rglob("*")
-        if (known := by_name(path.name))
-        and known.key in ("text", "parquet", "arrow")
-        and not any(name.startswith((".", "_")) for name in path.relative_to(folder).parts)
-        and path.is_file()
-    ]
+    found = [path for path in folder.rglob("*") if _is_data(path, folder) and path.is_file()]
     # Beside other data files, a .txt is a README or a log.
     found = [path for path in found if path.suffix.lower() != ".txt"] or found
     if not found:
@@ -96,6 +104,12 @@ def _in_folder(folder: Path) -> list[Path]:
             f"The folder {quoted_path(folder)} holds no CSV, Parquet or Arrow files."
         )
     return found
+
+
+def _is_data(path: Path, folder: Path) -> bool:
+    known = by_name(path.name)
+    hidden = any(name.startswith((".", "_")) for name in path.relative_to(folder).parts)
+    return known is not None and known.key in ("text", "parquet", "arrow") and not hidden
 
 
 def _matching(pattern: Path) -> list[Path]:
