@@ -1,4 +1,12 @@
-"""Fit regression models, standardise them, and say in plain sentences what each number means."""
+"""Fit regression models, standardise them, and say in plain sentences what each number means.
+
+The examples in these docstrings run in the folder `examples`, after:
+
+>>> import slopewise as sw
+>>> model = sw.lm("score ~ hours + group", "study.csv")
+>>> steps = sw.blocks(["score ~ hours", "group"], "study.csv")
+>>> groups = sw.lm_by("score ~ hours", "study.csv", "group")
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

@@ -18,6 +18,7 @@ LINEAR, LOGISTIC = "score ~ hours + motivation", "passed ~ hours"
     [
         ([LINEAR, "--betas", "--level", "0.9"], lambda: sw.lm(LINEAR, STUDY).betas(level=0.9)),
         ([LINEAR, "--statistics"], lambda: sw.lm(LINEAR, STUDY).fit_statistics()),
+        ([LINEAR, "--vcov", "--se", "HC3"], lambda: sw.lm(LINEAR, STUDY, se="HC3").vcov()),
         (
             [LOGISTIC, "--family", "binomial", "--statistics"],
             lambda: sw.glm(LOGISTIC, STUDY).fit_statistics(),

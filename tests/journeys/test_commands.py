@@ -177,3 +177,49 @@ def test_help_loads_every_command_but_not_numpy():
     assert all(command in result.stdout for command in ("fit", "convert", "predict"))
     assert "click" in result.stderr
     assert "numpy" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    "options",
+    ["--weights hours --weights anxiety", "--level=0.9 --level 0.8", "-o a.txt --output b.txt"],
+)
+@pytest.mark.parametrize("line", [FIT, PREDICT])
+def test_an_option_of_one_value_cannot_be_repeated(line, options):
+    assert "takes one value" in run(f"{line} {options}", code=2).stderr
+
+
+def test_flags_lists_and_values_that_look_like_options_may_repeat():
+    assert records(f"{FIT} --center --center --na --level --na --level") == records(
+        f"{FIT} --center"
+    )
+
+
+@pytest.mark.parametrize(
+    ("data", "joins", "apart"),
+    [
+        ("waves", "waves/out.csv", "waves/out.html"),
+        ("waves", "waves/../waves/late/out.CSV", "waves/out.txt"),
+        ("waves", "link/out.csv", "waves/_out.csv"),
+        ("waves/*.csv", "waves/out.csv", "waves/late/out.csv"),
+        ("waves/*", "waves/out.json", "out.json"),
+        ("waves/**/*.csv", "waves/late/out.csv", "waves/out.json"),
+    ],
+)
+def test_output_never_joins_the_data(data, joins, apart):
+    Path("waves").mkdir()
+    Path("link").symlink_to("waves")
+    Path("waves/late").mkdir()
+    shutil.copy(STUDY, "waves")
+    line = f"fit '{data}' '{FORMULA}'"
+    assert "part of the data" in run(f"{line} -o {joins}", code=2).stderr
+    with pytest.raises(sw.SlopewiseError, match="part of the data"):
+        sw.lm(FORMULA, data).coefficients().save(joins)
+    run(f"{line} -o {apart}")
+    assert records(line) == records(FIT)
+
+
+def test_a_block_may_start_with_a_plus_as_in_update():
+    line = "compare study.csv 'score ~ hours' --coefficients --add"
+    found = column(records(f"{line} ' + group'"), "estimate_2")
+    assert found == pytest.approx(sw.lm(FORMULA, STUDY).coefficients()["estimate"])
+    assert "missing before '+'" in run(f"{line} '+ + group'", code=2).stderr

@@ -1,5 +1,6 @@
 """Results go back into the user's tables, and into other processes."""
 
+import json
 import multiprocessing
 import pickle
 from datetime import date
@@ -119,3 +120,49 @@ def test_a_forked_worker_fits_or_says_why_not(tmp_path, monkeypatch):
     assert found[:2] == pytest.approx([expected] * 2)
     for message in found[2:]:
         assert "Start the workers with multiprocessing.get_context('spawn')" in message
+
+
+def test_a_table_is_saved_with_every_digit(tmp_path):
+    table = sw.lm("y ~ x + I(2 * x)", FRAME).coefficients()
+    assert pl.read_csv(table.save(tmp_path / "a.CSV")).to_dicts() == table.to_dicts()
+    for path in table.save(tmp_path / "a.json"), table.save(tmp_path / "a.dat", format="json"):
+        assert json.loads(path.read_bytes()) == table.to_dicts()
+    with pytest.raises(sw.SlopewiseError, match=r"'\.csv', '\.json'"):
+        table.save(tmp_path / "a.dat")
+
+
+def test_only_csv_disarms_text_that_a_spreadsheet_would_run():
+    table = sw.lm("y ~ g", {"y": [-1, -2, -3, -5], "g": ["-ve", "@home"] * 2}).means("g")
+    assert pl.read_csv(table.to_csv().encode())["g"].to_list() == ["'-ve", "'@home"]
+    assert pl.read_csv(table.to_csv().encode())["estimate"].to_list() == pytest.approx([-2, -3.5])
+    assert [row["g"] for row in json.loads(table.to_json())] == ["-ve", "@home"]
+
+
+def test_a_row_is_found_by_its_term():
+    table = sw.lm("y ~ x + income", FRAME, labels={"x": "dose"}).coefficients()
+    assert table.row("income") == table.to_dicts()[2]
+    with pytest.raises(sw.SlopewiseError, match="Did you mean 'income'"):
+        table.row("incmoe")
+    with pytest.raises(sw.SlopewiseError, match=r"use row\('income'\)"):
+        table["income"]
+
+
+def test_a_row_of_a_group_needs_the_group_and_the_term():
+    groups = sw.lm_by("y ~ x", FRAME, "g")
+    table, last = groups.coefficients(), list(groups)[-1]
+    assert table.row(last, "x") == table.to_dicts()[-1]
+    with pytest.raises(sw.SlopewiseError, match="2 start with those given"):
+        table.row(last)
+
+
+def test_at_predicts_for_every_combination():
+    model = sw.lm("y ~ x + income", FRAME)
+    table, cases = (
+        model.predict(at={"X": [1, 2], "income": (3, 4)}),
+        {"x": [1, 1, 2, 2], "income": [3, 4, 3, 4]},
+    )
+    assert {name: table[name] for name in cases} == cases
+    assert table["estimate"] == model.predict(cases)["estimate"]
+    for wrong in {"at": {}}, {"at": {"x": []}}, {"at": [1]}, {"at": cases, "new": cases}:
+        with pytest.raises(sw.SlopewiseError, match="at="):
+            model.predict(**wrong)

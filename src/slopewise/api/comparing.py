@@ -54,7 +54,10 @@ class Comparison(Table):
         return [Model(subject) for subject in self._subjects]
 
     def coefficients(self) -> Table:
-        """A row for each coefficient, with `estimate_1`, `estimate_2` and so on for the models."""
+        """A row for each coefficient, with `estimate_1`, `estimate_2` and so on for the models.
+
+        >>> first = steps.comparison().coefficients()["estimate_1"]
+        """
         found = side_by_side([subject.scaled for subject in self._subjects])
         table = Table(found.columns(), inputs=self._inputs)
         return table._showing(lambda: [side_by_side_grid(self._words, found)])
@@ -64,6 +67,9 @@ def compare(*models: Model | Sequence[Model]) -> Comparison:
     """Compare models of one outcome on their common rows, and test each step between nested ones.
 
     Models that are nested come in order of size, whatever the order given.
+
+    >>> len(sw.compare(sw.lm("score ~ hours", "study.csv"), model))
+    2
     """
     given = [m for each in models for m in (each if isinstance(each, list | tuple) else [each])]
     subjects = [model._subject for model in given if isinstance(model, Model)]
@@ -89,25 +95,41 @@ class Blocks(Explanation):
         return [Model(subject) for subject in self._subjects]
 
     def comparison(self) -> Comparison:
-        """A row for each step, with its change in R², the test of that change, AIC and BIC."""
+        """A row for each step, with its change in R², the test of that change, AIC and BIC.
+
+        >>> steps.comparison()["df"]
+        [None, 2]
+        """
         return self._comparison
 
     def coefficients(self) -> Table:
-        """The models' coefficients side by side."""
+        """The models' coefficients side by side.
+
+        >>> last = steps.coefficients()["estimate_2"]
+        """
         return self.comparison().coefficients()
 
     def standardize(
         self, method: Method | None = None, *, interval: BetaInterval | None = None
     ) -> Blocks:
-        """The same steps in standard deviations. See `Model.standardize`."""
+        """The same steps in standard deviations. See `Model.standardize`.
+
+        >>> betas = steps.standardize().coefficients()
+        """
         return Blocks([model.standardize(method, interval=interval) for model in self.models])
 
     def center(self) -> Blocks:
-        """The same steps, with numeric predictors measured from their means."""
+        """The same steps, with numeric predictors measured from their means.
+
+        >>> centred = steps.center().coefficients()
+        """
         return Blocks([model.center() for model in self.models])
 
     def explain(self, *, level: float = 0.95) -> Explanation:
-        """What each block adds, and then what the last model's numbers mean."""
+        """What each block adds, and then what the last model's numbers mean.
+
+        >>> words = steps.explain()
+        """
         nodes: list[Node] = [
             *self.comparison().explain()._nodes(),
             Heading(f"Model {len(self._subjects)}"),
@@ -125,7 +147,10 @@ class Blocks(Explanation):
         figures: Figures = True,
         working: bool = False,
     ) -> Path:
-        """Write a report as .html, .docx, .tex, .md or .xlsx. See `Model.report`."""
+        """Write a report as .html, .docx, .tex, .md or .xlsx. See `Model.report`.
+
+        >>> path = steps.report("steps.html", figures=False)
+        """
         from slopewise.report.composing import Report
 
         return Report(self._subjects, title, level, figures, working).write(path)
@@ -144,6 +169,9 @@ def blocks(
 
     The first block is a formula, and each later one adds terms. Every step uses the rows that are
     complete for all of them.
+
+    >>> len(sw.blocks(["score ~ hours", "group"], "study.csv").models)
+    2
     """
     formulas = cumulative(_texts(blocks))
     wanted, source = opened(formulas[0], data, family, event, firth, options)

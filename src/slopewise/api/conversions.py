@@ -11,12 +11,20 @@ from slopewise.models.linear.summaries import finite, positive_sd
 
 
 def b_to_beta(b: float, sd_x: float, sd_y: float) -> float:
-    """A slope in standard units: b × sd_x / sd_y."""
+    """A slope in standard units: b × sd_x / sd_y.
+
+    >>> sw.b_to_beta(3, sd_x=2, sd_y=10)
+    0.6
+    """
     return finite(b, "b") * positive_sd(sd_x, "x") / positive_sd(sd_y, "y")
 
 
 def beta_to_b(beta: float, sd_x: float, sd_y: float) -> float:
-    """A beta in original units: beta × sd_y / sd_x."""
+    """A beta in original units: beta × sd_y / sd_x.
+
+    >>> sw.beta_to_b(0.6, sd_x=2, sd_y=10)
+    3.0
+    """
     return finite(beta, "beta") * positive_sd(sd_y, "y") / positive_sd(sd_x, "x")
 
 
@@ -24,6 +32,9 @@ def z_score(values: Any, mean: float | None = None, sd: float | None = None) -> 
     """(value - mean) / sd, for one number or many. Missing values stay missing, as NaN.
 
     For many, the mean and the sample SD default to their own, column by column.
+
+    >>> sw.z_score(85, mean=70, sd=10)
+    1.5
     """
     numbers = as_numbers(values)
     if numbers.ndim > 1 and (mean is None or sd is None):
@@ -38,7 +49,11 @@ def z_score(values: Any, mean: float | None = None, sd: float | None = None) -> 
 
 
 def from_z_score(z: Any, mean: float, sd: float) -> Any:
-    """mean + z × sd, for one number or many."""
+    """mean + z × sd, for one number or many.
+
+    >>> sw.from_z_score(1.5, mean=70, sd=10)
+    85.0
+    """
     return like_input(finite(mean, "The mean") + as_numbers(z) * positive_sd(sd, "the values"))
 
 

@@ -26,7 +26,11 @@ class Dataset(BaseSource):
         return str(Printable(f"<Dataset {quoted(self.origin)} with columns {listed(self.names)}>"))
 
     def describe(self) -> Table:
-        """How the file was read, and each column's type, label, missing count and values."""
+        """How the file was read, and each column's type, label, missing count and values.
+
+        >>> len(sw.read("memory.csv").describe())
+        3
+        """
         from slopewise.analyses.describe.words import column_records, description
         from slopewise.sources.inventory import inventory
 
@@ -79,6 +83,9 @@ def read(
     `na` adds to the usual spellings of missing. `decimal` is '.' or ',', and `date_order` is 'dmy'
     or 'mdy'. `keep_rows` are data whatever they look like, and `drop_rows` are left out. Both count
     as `header_row` does. The workers of a Dask `client`, or scheduler's address, read the files.
+
+    >>> list(sw.read("memory.csv", na=-99).names)
+    ['recall', 'practice', 'delay']
     """
     spellings, mark = missing_spellings(na), named_separator(separator)
     rows = row_numbers("keep_rows", keep_rows), row_numbers("drop_rows", drop_rows)

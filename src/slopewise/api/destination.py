@@ -16,6 +16,8 @@ def check_output(
     """Raise now the error that saving would raise after a long fit, and otherwise give the path.
 
     `data` are the files, folders or patterns to be read, and `suffixes` the extensions allowed.
+
+    >>> path = sw.check_output("results.html", "study.csv", suffixes=[".html"])
     """
     origins = [os.fspath(origin) for origin in data]
     inputs = [file for origin in origins for file in files_named(origin)]

@@ -54,6 +54,9 @@ def lm(formula: str, data: object, **options: Unpack[Options]) -> Model:
     `data` is a path, a pandas, Polars or Arrow table, a dict of columns, or `read(...)`. The
     keywords are `weights`, `weight_type`, `coding`, `reference`, `se`, `cluster`, `labels`, `units`
     and `client`.
+
+    >>> round(sw.lm("y ~ x", {"x": [1, 2, 3], "y": [2, 5, 6]}).coefficients()["estimate"][1], 6)
+    2.0
     """
     return glm(formula, data, "gaussian", **options)
 
@@ -71,6 +74,9 @@ def glm(
 
     A logistic outcome has two values, or is `cbind(successes, failures)`. The `event` is by default
     1, true or the second level. `firth` penalises the likelihood, which copes with separation.
+
+    >>> round(sw.glm("passed ~ hours", "study.csv").coefficients()["estimate"][1], 2)
+    0.36
     """
     wanted, source = opened(formula, data, family, event, firth, options)
     return model_of(fit_model(wanted, source), options, source)
@@ -198,6 +204,9 @@ def from_summary(
 
     Give one of `slopes`, `betas` and `correlations`. The last is a dict by pairs of names, or a
     matrix or its lower triangle in the order of `means`. With `n` it gives full inference.
+
+    >>> figures = {"means": {"y": 70, "x": 5}, "sds": {"y": 10, "x": 2}}
+    >>> model = sw.from_summary("y", **figures, correlations={("y", "x"): 0.6}, n=27)
     """
     from slopewise.models.linear.summaries import fit_summaries
 

@@ -67,7 +67,10 @@ class Groups:
         return self.coefficients()._repr_html_()
 
     def coefficients(self, *, level: float = 0.95) -> Table:
-        """A row for each group and coefficient."""
+        """A row for each group and coefficient.
+
+        >>> slope = groups.coefficients().row("tutoring", "hours")["estimate"]
+        """
         terms, columns = self._words.design.columns, self._grouped.coefficients(level)
         if self._words.has_labels():
             labels = [self._words.term(term) for term in terms] * len(self)
@@ -76,7 +79,11 @@ class Groups:
         return self._table(groups, columns)
 
     def fit_statistics(self) -> Table:
-        """A row for each group."""
+        """A row for each group.
+
+        >>> groups.fit_statistics()["n"]
+        [47, 48, 55]
+        """
         return self._table(self._grouped.groups, self._grouped.statistics())
 
     def _table(self, groups: list[Any], columns: dict[str, Any]) -> Table:
@@ -126,6 +133,9 @@ def lm_by(formula: str, data: object, by: str, **options: Unpack[Options]) -> Gr
 
     The keywords are those of `lm`, except `cluster`. Levels, `scale()` and `poly()` are learned
     from all the groups together, so that a coefficient means the same in each.
+
+    >>> list(sw.lm_by("score ~ hours", "study.csv", "group"))
+    ['control', 'tutoring', 'workshop']
     """
     wanted, source = opened(formula, data, "gaussian", None, False, options)
     if not isinstance(by, str):

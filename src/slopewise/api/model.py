@@ -64,33 +64,55 @@ class Model:
     ) -> Table:
         """Each coefficient with its standard error, test and interval.
 
-        Logistic models: `interval` is 'profile' or 'wald', and `exponentiate` gives odds ratios.
+        For a `glm`, `interval` chooses its kind, and `exponentiate` gives odds or rate ratios.
+
+        >>> round(model.coefficients().row("hours")["estimate"], 2)
+        1.64
         """
         return estimates.coefficient_table(self._subject, level, interval, exponentiate)
 
     def betas(self, *, level: float = 0.95) -> Table:
-        """Each slope with its beta, the beta's interval, three correlations and the VIF."""
+        """Each slope with its beta, the beta's interval, three correlations and the VIF.
+
+        >>> model.betas().columns[:4]
+        ['term', 'estimate', 'beta', 'beta_se']
+        """
         return estimates.beta_table(self._subject, level)
 
     def overview_table(self, *, level: float = 0.95) -> Table:
-        """The numbers of `overview`: each coefficient, with its beta beside it."""
+        """The numbers of `overview`: each coefficient, with its beta beside it.
+
+        >>> model.overview_table().columns[-4:]
+        ['beta', 'beta_low', 'beta_high', 'beta_p_value']
+        """
         from slopewise.analyses.explain.tables import overview_table
 
         return overview_table(self._subject, level)
 
     def vcov(self) -> Table:
-        """The covariance behind the errors of `coefficients`: `term`, then a column for each."""
+        """The covariance behind the errors of `coefficients`: `term`, then a column for each.
+
+        >>> round(model.vcov().row("hours")["hours"], 4)
+        0.0255
+        """
         basis, names = self._subject.scaled.basis, self._subject.fit.design.names
         root = np.where(basis.kept[:, None], basis.spread(), np.nan)
         matrix = self._subject.table(dict(zip(names, root @ root.T, strict=True)))
         return matrix._after({"term": list(names)})
 
     def fit_statistics(self) -> Table:
-        """One row on the whole model: n, R², the overall test and information criteria."""
+        """One row on the whole model: n, R², the overall test and information criteria.
+
+        >>> model.fit_statistics()["n"]
+        [150]
+        """
         return estimates.statistics_table(self._subject)
 
     def summary(self) -> Summary:
-        """The model in the layout and digits of R's `summary()`."""
+        """The model in the layout and digits of R's `summary()`.
+
+        >>> text = model.summary()
+        """
         from slopewise.analyses.coefficients.residuals import residual_summary
         from slopewise.analyses.coefficients.summary_words import r_summary
 
@@ -99,11 +121,19 @@ class Model:
         return Summary(text, self._subject.inputs)
 
     def fitted(self) -> Floats:
-        """The fitted value of each row used, in the model's units. Logistic: the probability."""
+        """The fitted value of each row used, in the model's units. Logistic: the probability.
+
+        >>> model.fitted().shape
+        (150,)
+        """
         return residuals.fitted_values(self._subject.scaled)
 
     def residuals(self) -> Floats:
-        """Observed minus fitted, for each row used."""
+        """Observed minus fitted, for each row used.
+
+        >>> model.residuals().shape
+        (150,)
+        """
         return residuals.residuals(self._subject.scaled)
 
     def predict(
@@ -117,8 +147,11 @@ class Model:
     ) -> Table:
         """A prediction for each row of `new`, each combination of `at`, or the model's own data.
 
-        `interval` is 'confidence' or 'prediction'. Values go in and come out in original units,
-        unless `scale` is 'standardized' for the fitted z-score or 'link' for the log-odds.
+        Values go in and come out in original units, unless `scale` asks for the fitted z-score or
+        the link's scale, such as log-odds.
+
+        >>> round(model.predict({"hours": 5, "group": "tutoring"})["estimate"][0], 1)
+        55.2
         """
         from slopewise.analyses.predict.tables import prediction_table
 
@@ -132,19 +165,25 @@ class Model:
     def standardize(
         self, method: choices.Method | None = None, *, interval: choices.BetaInterval | None = None
     ) -> Model:
-        """The same fit in standard deviations.
+        """The same fit in SDs. By default, each variable's own, with robust intervals.
 
-        `method` is 'variables' (the default), 'columns', 'two_sd', 'x', 'y', 'median_mad' or, for
-        a logistic model, 'latent'. `interval` is 'robust' (the default), 'normal' or 'classical'.
+        >>> betas = model.standardize("two_sd").coefficients()
         """
         return self._in(standardize(self._subject.fit, method, interval))
 
     def center(self) -> Model:
-        """The same fit, with numeric predictors measured from their means."""
+        """The same fit, with numeric predictors measured from their means.
+
+        >>> round(model.center().coefficients().row("hours")["estimate"], 2)
+        1.64
+        """
         return self._in(mean_centred(self._subject.fit))
 
     def unstandardize(self) -> Model:
-        """The same fit in the data's own units."""
+        """The same fit in the data's own units.
+
+        >>> original = model.standardize().unstandardize()
+        """
         return self._in(Scaled(self._subject.fit))
 
     def _in(self, scaled: Scaled) -> Model:
@@ -163,6 +202,8 @@ class Model:
 
         `working` adds the arithmetic. It rebuilds `row`, which is a row's number, from 1, or a
         dict of predictor values. The default is the first row used.
+
+        >>> words = model.explain(working=True, row=3)
         """
         from slopewise.analyses.explain.tables import explanation
 
@@ -175,7 +216,10 @@ class Model:
         row: int | Mapping[str, Any] | None = None,
         level: float = 0.95,
     ) -> Explanation:
-        """What `slopewise fit` prints: the table of coefficients and betas, then `explain()`."""
+        """What `slopewise fit` prints: the table of coefficients and betas, then `explain()`.
+
+        >>> page = model.overview(level=0.9)
+        """
         from slopewise.analyses.explain.tables import overview
 
         return self._subject.explanation(overview(self._subject, level, working, row))
@@ -183,19 +227,31 @@ class Model:
     # Terms, factors and interactions
 
     def anova(self, type: choices.AnovaType = 2) -> Table:
-        """A test of each term, by sums of squares of type 1, 2 or 3, with effect sizes."""
+        """A test of each term, by sums of squares of type 1, 2 or 3, with effect sizes.
+
+        >>> model.anova(3)["df"]
+        [1, 2, 146]
+        """
         from slopewise.analyses.terms.tables import anova_table
 
         return anova_table(self._subject, type)
 
     def importance(self) -> Table:
-        """Each term's share of R², averaged over the orders in which terms could enter (LMG)."""
+        """Each term's share of R², averaged over the orders in which terms could enter (LMG).
+
+        >>> round(sum(model.importance()["r_squared_share"]), 3)
+        0.445
+        """
         from slopewise.analyses.terms.tables import importance_table
 
         return importance_table(self._subject)
 
     def test(self, *hypotheses: str | Sequence[str], level: float = 0.95) -> Hypotheses:
-        """Test linear hypotheses such as 'a = b'. On a standardised model they are about betas."""
+        """Test linear hypotheses such as 'a = b'. On a standardised model they are about betas.
+
+        >>> model.test("hours = 1", "group").joint["df"]
+        [3]
+        """
         from slopewise.analyses.terms.tables import test_table
 
         return test_table(self._subject, hypotheses, level)
@@ -203,7 +259,11 @@ class Model:
     def means(
         self, variable: Names, *, by: Names = None, at: Values = None, level: float = 0.95
     ) -> Table:
-        """Marginal means, with other factors weighted equally and covariates at their means."""
+        """Marginal means, with other factors weighted equally and covariates at their means.
+
+        >>> model.means("group")["group"]
+        ['control', 'tutoring', 'workshop']
+        """
         from slopewise.analyses.margins.tables import means_table
 
         return means_table(self._subject, variable, by, at, level)
@@ -217,7 +277,11 @@ class Model:
         adjust: choices.Adjustment | None = None,
         level: float = 0.95,
     ) -> Table:
-        """Pairwise differences of marginal means, corrected by Tukey or, with `by`, by Holm."""
+        """Pairwise differences of marginal means, corrected by Tukey or, with `by`, by Holm.
+
+        >>> len(model.differences("group", adjust="holm"))
+        3
+        """
         from slopewise.analyses.margins.tables import differences_table
 
         return differences_table(self._subject, variable, by, at, adjust, level)
@@ -232,7 +296,11 @@ class Model:
         adjust: choices.Adjustment | None = None,
         level: float = 0.95,
     ) -> Table:
-        """Your own weighted sums of marginal means, each as a list or as a dict by level."""
+        """Your own weighted sums of marginal means, each as a list or as a dict by level.
+
+        >>> round(model.contrasts("group", {"tutored": [-1, 1, 0]})["estimate"][0], 2)
+        4.73
+        """
         from slopewise.analyses.margins.tables import contrasts_table
 
         return contrasts_table(self._subject, variable, weights, by, at, adjust, level)
@@ -246,7 +314,11 @@ class Model:
         adjust: choices.Adjustment | None = None,
         level: float = 0.95,
     ) -> Table:
-        """Simple slopes of a variable, at levels or values of its moderators."""
+        """Simple slopes of a variable, at levels or values of its moderators.
+
+        >>> len(sw.lm("score ~ hours * group", "study.csv").slopes("hours", by="group"))
+        3
+        """
         from slopewise.analyses.slopes.tables import slopes_table
 
         return slopes_table(self._subject, variable, by, at, adjust, level)
@@ -254,19 +326,29 @@ class Model:
     def johnson_neyman(
         self, variable: str, moderator: str, *, at: Values = None, level: float = 0.95
     ) -> Table:
-        """The values of a moderator at which a variable's slope turns significant."""
+        """The values of a moderator at which a variable's slope turns significant.
+
+        >>> ends = sw.lm("score ~ hours * anxiety", "study.csv").johnson_neyman("hours", "anxiety")
+        """
         from slopewise.analyses.slopes.tables import johnson_neyman_table
 
         return johnson_neyman_table(self._subject, variable, moderator, at, level)
 
     def marginal_effects(self, *, level: float = 0.95) -> Table:
-        """Each variable's effect on the prediction, averaged over the rows."""
+        """Each variable's effect on the prediction, averaged over the rows.
+
+        >>> round(model.marginal_effects()["estimate"][0], 2)
+        1.64
+        """
         from slopewise.analyses.effects.tables import marginal_effects_table
 
         return marginal_effects_table(self._subject, level)
 
     def classification(self, *, threshold: float = 0.5) -> Table:
-        """For a logistic model, the observed outcomes against those predicted at a threshold."""
+        """For a logistic model, the observed outcomes against those predicted at a threshold.
+
+        >>> table = sw.glm("passed ~ hours", "study.csv").classification(threshold=0.4)
+        """
         from slopewise.analyses.predict.tables import classification_table
 
         return classification_table(self._subject, threshold)
@@ -274,19 +356,29 @@ class Model:
     # Whether to trust it
 
     def check(self) -> Table:
-        """Each assumption, with a verdict in words and a next step."""
+        """Each assumption, with a verdict in words and a next step.
+
+        >>> verdicts = model.check()["verdict"]
+        """
         from slopewise.analyses.checks.tables import check_table
 
         return check_table(self._subject)
 
     def observations(self, *, dfbetas: bool = False) -> Table:
-        """Each row used, by its place in the data: fit, residual, leverage and influence."""
+        """Each row used, by its place in the data: fit, residual, leverage and influence.
+
+        >>> len(model.observations())
+        150
+        """
         from slopewise.analyses.checks.tables import observations_table
 
         return observations_table(self._subject, dfbetas)
 
     def leave_one_out(self) -> Table:
-        """How well the model predicts each row when that row is left out of the fit."""
+        """How well the model predicts each row when that row is left out of the fit.
+
+        >>> press = model.leave_one_out()["press"]
+        """
         from slopewise.analyses.checks.tables import leave_one_out_table
 
         return leave_one_out_table(self._subject)
@@ -301,10 +393,9 @@ class Model:
         of: choices.BootstrapTarget = "coefficients",
         level: float = 0.95,
     ) -> Table:
-        """Resample the rows for standard errors and intervals.
+        """Resample the rows for standard errors and intervals. With clusters, resample those.
 
-        `method` is 'case', 'cluster' (the default with clusters) or 'wild'. `interval` is
-        'percentile' or 'bca'. `of` is 'coefficients', 'betas' or 'r_squared'.
+        >>> table = model.bootstrap(draws=1000, of="betas")
         """
         from slopewise.analyses.bootstrap.tables import bootstrap_table
 
@@ -325,6 +416,8 @@ class Model:
         """A figure, by default the one that suits the model best. `kind` may be a variable instead.
 
         `path` also saves it, as .png, .svg or .pdf.
+
+        >>> figure = model.plot("means", "group", path="means.svg")
         """
         from slopewise.render.figures import draw
         from slopewise.render.saving import save_figure
@@ -351,6 +444,8 @@ class Model:
 
         `figures` may name the kinds wanted. `working` and `row` are as in `explain`, and `predict`
         holds the keywords of a prediction to include.
+
+        >>> path = model.report("results.docx", figures=False)
         """
         from slopewise.report.composing import Report
 

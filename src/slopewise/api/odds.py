@@ -12,14 +12,22 @@ from slopewise.core.errors import SlopewiseError
 
 
 def odds(*, probability: Any = None, log_odds: Any = None) -> Any:
-    """The odds, p / (1 - p), for one number or many. Missing values stay missing, as NaN."""
+    """The odds, p / (1 - p), for one number or many. Missing values stay missing, as NaN.
+
+    >>> sw.odds(probability=0.75)
+    3.0
+    """
     name, values = _given(probability=probability, log_odds=log_odds)
     with np.errstate(divide="ignore", over="ignore"):
         return like_input(values / (1 - values) if name == "probability" else np.exp(values))
 
 
 def probability(*, odds: Any = None, log_odds: Any = None) -> Any:
-    """The probability, odds / (1 + odds), for one number or many."""
+    """The probability, odds / (1 + odds), for one number or many.
+
+    >>> sw.probability(odds=3)
+    0.75
+    """
     name, values = _given(odds=odds, log_odds=log_odds)
     if name == "log_odds":
         return like_input(special.expit(values))
@@ -28,7 +36,11 @@ def probability(*, odds: Any = None, log_odds: Any = None) -> Any:
 
 
 def log_odds(*, probability: Any = None, odds: Any = None) -> Any:
-    """The natural logarithm of the odds, or logit, for one number or many."""
+    """The natural logarithm of the odds, or logit, for one number or many.
+
+    >>> sw.log_odds(probability=0.5)
+    0.0
+    """
     name, values = _given(probability=probability, odds=odds)
     with np.errstate(divide="ignore"):
         return like_input(special.logit(values) if name == "probability" else np.log(values))

@@ -46,7 +46,10 @@ class Explanation:
     __repr__ = __str__
 
     def to_text(self, *, width: int = 88, whole: bool = False) -> str:
-        """Plain text. A long table shows only its ends, unless it is to be `whole`."""
+        """Plain text. A long table shows only its ends, unless it is to be `whole`.
+
+        >>> text = model.explain().to_text(width=60)
+        """
         from slopewise.render.saving import in_full
         from slopewise.render.text import as_text
 
@@ -69,7 +72,10 @@ class Explanation:
         return Explanation(lambda: [*self._nodes(), *more._nodes()], [*self._inputs, *more._inputs])
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write this as .html, .docx, .tex, .md, .xlsx or .txt."""
+        """Write this as .html, .docx, .tex, .md, .xlsx or .txt.
+
+        >>> path = model.explain().save("meaning.docx")
+        """
         from slopewise.render.saving import save
 
         return save(self._document, path, inputs=self._inputs)
@@ -147,7 +153,11 @@ class Table(Explanation):
         return [None if value != value else value for value in values]
 
     def row(self, *keys: object) -> dict[str, Any]:
-        """The one row that starts with these values, such as a term, or a group and a term."""
+        """The one row that starts with these values, such as a term, or a group and a term.
+
+        >>> round(model.coefficients().row("group[tutoring]")["estimate"], 2)
+        4.73
+        """
         places: Sequence[int] = range(len(self))
         for name, key in zip(self._columns, keys, strict=False):
             values = self[name]
@@ -163,13 +173,18 @@ class Table(Explanation):
         return {name: self[name][places[0]] for name in self._columns}
 
     def explain(self) -> Explanation:
-        """The sentences that interpret this table, without the table."""
+        """The sentences that interpret this table, without the table.
+
+        >>> words = model.anova().explain()
+        """
         return Explanation(self._sentences, self._inputs)
 
     def save(self, path: str | os.PathLike[str], *, format: RecordFormat | None = None) -> Path:
         """Write .csv or .json with every digit, or a document as `Explanation.save` does.
 
         `format` writes CSV or JSON whatever the extension.
+
+        >>> path = model.coefficients().save("coefficients.csv")
         """
         from slopewise.render.records import csv_file
         from slopewise.render.saving import DOCUMENT_SUFFIXES, check_destination, write_atomically
@@ -186,24 +201,38 @@ class Table(Explanation):
         return path
 
     def to_csv(self) -> str:
-        """CSV. Text that a spreadsheet would run, such as -ve, gains a leading apostrophe."""
+        """CSV. Text that a spreadsheet would run, such as -ve, gains a leading apostrophe.
+
+        >>> text = model.coefficients().to_csv()
+        """
         from slopewise.render.records import as_csv
 
         return as_csv(self._data())
 
     def to_json(self) -> str:
-        """A JSON list with an object for each row. Text is left as it is."""
+        """A JSON list with an object for each row. Text is left as it is.
+
+        >>> text = model.coefficients().to_json()
+        """
         from slopewise.render.records import as_json
 
         return as_json(self._data())
 
     def to_dicts(self) -> list[dict[str, Any]]:
-        """A dict for each row."""
+        """A dict for each row.
+
+        >>> model.fit_statistics().to_dicts()[0]["n"]
+        150
+        """
         rows = zip(*(self[name] for name in self._columns), strict=True)
         return [dict(zip(self._columns, row, strict=True)) for row in rows]
 
     def to_polars(self) -> pl.DataFrame:
-        """The columns as a Polars frame."""
+        """The columns as a Polars frame.
+
+        >>> model.vcov().to_polars().drop("term").to_numpy().shape
+        (4, 4)
+        """
         import polars as pl
 
         series = (
@@ -213,7 +242,11 @@ class Table(Explanation):
         return pl.DataFrame([s.cast(pl.Float64) if s.dtype == pl.Null else s for s in series])
 
     def to_pandas(self) -> pd.DataFrame:
-        """Predictions and observations keep the index of their rows, so they can be assigned."""
+        """Predictions and observations keep the index of their rows, so they can be assigned.
+
+        >>> model.vcov().to_pandas().set_index("term").shape
+        (4, 4)
+        """
         try:
             import pandas as pd
         except ImportError:
@@ -250,7 +283,10 @@ class Summary(Printable):
         return str(self)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write this to a text file."""
+        """Write this to a text file.
+
+        >>> path = model.summary().save("summary.txt")
+        """
         from slopewise.render.saving import check_destination, write_atomically
 
         path = check_destination(path, inputs=self._inputs)
