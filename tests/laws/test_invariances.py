@@ -1,4 +1,4 @@
-"""What must not change a fit. Each law holds for linear and logistic models alike."""
+"""What must not change a fit. Each law holds for every kind of model."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -16,6 +16,7 @@ from hypothesis import strategies as st
 import slopewise as sw
 from slopewise.core.moments import Moments, Products
 from slopewise.formula.coding import CODINGS
+from slopewise.models.kinds import HOMES
 from slopewise.models.passes import sample
 
 ROWS = 240
@@ -23,6 +24,17 @@ TERMS = ["x", "z", "log(p)", "g", "h", "x*z", "x*g", "z*h*x", "g*h", "x + I(x^2)
 ESTIMATES = ["estimate", "std_error", "p_value"]
 BETAS = ["beta", "beta_se", "conf_low", "conf_high", "p_value", "r", "partial_r", "vif"]
 FIT = ["n", "df_residual", "log_likelihood", "statistic"]
+# Each family's outcome, from the linear predictor and a random generator.
+DRAWS = {
+    "gaussian": lambda eta, random: 10 + (eta + random.logistic(size=len(eta))),
+    "binomial": lambda eta, random: (eta + random.logistic(size=len(eta)) > 0) * 1.0,
+    "poisson": lambda eta, random: random.poisson(np.exp(1 + eta / 2)) * 1.0,
+}
+families = pytest.mark.parametrize("family", DRAWS)
+
+
+def test_every_kind_of_model_is_under_these_laws():
+    assert set(DRAWS) == set(HOMES)
 
 
 def simulated(seed, family, n=ROWS):
@@ -30,10 +42,9 @@ def simulated(seed, family, n=ROWS):
     x, z, logged = random.normal([[4], [-1], [2]], [[1.5], [1], [0.5]], (3, n))
     g, h, site = (random.permutation(n) % size for size in (3, 2, 9))
     signal = 0.3 * (x - 4) + 0.15 * (x - 4) * z + 0.4 * (g == 2) + 0.4 * (logged - 2)
-    y = signal + random.logistic(size=n)
     return pl.DataFrame(
         {
-            "y": 10 + y if family == "gaussian" else (y > 0) * 1.0,
+            "y": DRAWS[family](signal, random),
             "x": x,
             "z": z + x / 3,
             "p": np.exp(logged),
@@ -66,10 +77,10 @@ class Study:
 
 
 def law(*strategies, options=({}, {"weights": "w"}, {"se": "HC3"}, {"cluster": "school"})):
-    """Run a test on both families, for any terms, data and options, and any further values."""
+    """Run a test on every family, for any terms, data and options, and any further values."""
 
     def decorate(test):
-        @pytest.mark.parametrize("family", ["gaussian", "binomial"])
+        @families
         @settings(
             max_examples=12,
             derandomize=True,
@@ -110,8 +121,8 @@ def same_model(first, second):
 
 
 def wald(model):
-    logistic = "deviance" in model.fit_statistics()
-    return model.coefficients(interval="wald" if logistic else None)
+    profiled = "deviance" in model.fit_statistics()
+    return model.coefficients(interval="wald" if profiled else None)
 
 
 def same_predictions(first, second, data):
@@ -165,7 +176,7 @@ def test_slab_boundaries_do_not_matter(study, size):
         same(model.betas(), expected[1], BETAS)
 
 
-@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+@families
 def test_the_kind_of_input_does_not_matter(family, tmp_path):
     study = Study(family, ["x*g", "log(p)", "site"], 1, {"weights": "w", "cluster": "school"})
     holes = {"x": pl.col("p") < 12, "g": pl.col("z") < 2}
@@ -223,7 +234,7 @@ def test_counts_equal_the_rows_that_they_count(terms):
 @law(st.sampled_from(["variables", "columns", "two_sd", "x", "median_mad", "outcome"]))
 def test_standardising_never_changes_the_fit(study, method):
     if method == "outcome":
-        method = "y" if study.family == "gaussian" else "latent"
+        method = {"gaussian": "y", "binomial": "latent"}.get(study.family, "x")
     model = study.fit()
     standard = model.standardize(method)
     same_predictions(standard, model, study.data)
@@ -264,7 +275,7 @@ def test_merged_summaries_equal_one_summary(cuts, weighted, shift):
         assert merged.root.T @ merged.root == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("family", ["gaussian", "binomial"])
+@families
 def test_threads_may_share_data_and_models(family):
     data = simulated(0, family, n=20_000)
     studies = [Study(family, [term, "z"], 0, {"cluster": "school"}) for term in TERMS[5:]]
@@ -291,6 +302,8 @@ def test_threads_may_share_data_and_models(family):
         ("gaussian", "variables", {"weights": "w", "cluster": "school"}),
         ("binomial", "variables", {}),
         ("binomial", "latent", {"cluster": "school"}),
+        ("poisson", "variables", {}),
+        ("poisson", "two_sd", {"cluster": "school"}),
     ],
 )
 def test_robust_errors_of_betas_are_close_to_the_jackknife(family, method, options):

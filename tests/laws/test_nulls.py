@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 import slopewise as sw
+from slopewise.models.kinds import HOMES
 
 LAYOUTS = {
     "whole": lambda frame: frame,
@@ -14,15 +15,17 @@ LAYOUTS = {
 }
 
 
+@pytest.mark.parametrize("family", HOMES)
 @pytest.mark.parametrize("layout", LAYOUTS)
-def test_nulls_equal_nan(layout):
+def test_nulls_equal_nan(layout, family):
     rng = np.random.default_rng(0)
-    x, y = rng.normal(size=(2, 400_003))
+    # Every family can fit an outcome of zeros and ones.
+    x, y = rng.normal(size=400_003), rng.integers(2, size=400_003) * 1.0
     # The late rows of x have no nulls, so some of its chunks have no mask.
     x[:150_000][rng.random(150_000) < 0.1] = y[rng.random(len(y)) < 0.01] = np.nan
     frame = LAYOUTS[layout](pl.DataFrame({"x": x, "y": y}, nan_to_null=True))
     arrays = {column.name: column.cast(float).to_numpy() for column in frame}
     assert (
-        sw.lm("y ~ x", frame).coefficients().to_dicts()
-        == sw.lm("y ~ x", arrays).coefficients().to_dicts()
+        sw.glm("y ~ x", frame, family).coefficients().to_dicts()
+        == sw.glm("y ~ x", arrays, family).coefficients().to_dicts()
     )

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose
 from scipy.special import expit
 
 import slopewise as sw
+from slopewise.models.kinds import HOMES
 
 
 def simulated(n=90, seed=3):
@@ -18,6 +19,8 @@ def simulated(n=90, seed=3):
     columns |= {"y": 20 + signal + random.normal(size=n), "site": random.permutation(n) % 15}
     columns |= {"e": random.binomial(1, expit(signal)), "half": np.arange(n) % 2}
     columns |= {"s": random.binomial(9, expit(signal + random.normal(size=n)))}
+    columns |= {"k": random.poisson(np.exp(1 + signal / 3))}
+    columns |= {"wide": random.poisson(np.exp(1 + signal / 3) * random.gamma(2, size=n))}
     return pl.DataFrame(columns)
 
 
@@ -25,6 +28,7 @@ DATA = simulated()
 EXPANDED = DATA[np.repeat(np.arange(len(DATA)), DATA["w"])]
 COUNTED = {"weights": "w", "weight_type": "frequency"}
 OUTCOMES = {"y": "gaussian", "e": "binomial", "cbind(s, 9 - s)": "binomial"}
+OUTCOMES |= {"k": "poisson", "wide": "poisson"}
 ERRORS = [{}, {"se": "HC1"}, {"se": "HC3"}, {"cluster": "site"}, {"cluster": ["site", "g"]}]
 ANALYSES = {
     "coefficients": lambda m: m.coefficients(),
@@ -47,6 +51,10 @@ ANALYSES = {
     "check": lambda m: m.check(),
     "bootstrap": lambda m: m.bootstrap(draws=60, method="case", interval="bca", of="betas"),
 }
+
+
+def test_every_kind_of_model_is_under_these_laws():
+    assert set(OUTCOMES.values()) == set(HOMES)
 
 
 def pair(formula, family="gaussian", **options):
@@ -156,7 +164,7 @@ PANEL = simulated(240, 8).with_columns(
 )
 
 
-@pytest.mark.parametrize("outcome", ["y", "e"])
+@pytest.mark.parametrize("outcome", ["y", "e", "k"])
 @pytest.mark.parametrize(
     "terms",
     [
