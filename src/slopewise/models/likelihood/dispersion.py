@@ -39,27 +39,33 @@ def _dispersion(fit: Fit, statistic: float) -> Dispersion:
     df = fit.df_residual
     p_value = chi_squared_p_value(statistic, df)
     if significant(p_value):
-        sums = fit.fold(_sums, add, lean=True)
-        (skews, *score), absorbed = sums[:4].tolist(), sums[4:] @ fit.basis.whitening
+        sums = fit.fold(_skews, add, lean=True)
+        absorbed = sums[1:] @ fit.basis.whitening
         # Small counts add to the statistic's variance, less what fitting takes up.
-        if skews - absorbed @ absorbed > _SPARSE * 2 * df:
-            p_value = max(p_value, _score_p_value(*score))
+        if sums[0] - absorbed @ absorbed > _SPARSE * 2 * df:
+            p_value = max(p_value, _score_p_value(*fit.fold(_score_sums, add).tolist()))
     return Dispersion(statistic, df, p_value)
 
 
-def _sums(fitted: FittedSlab) -> Floats:
-    slab, variance = fitted.slab, np.maximum(fitted.case_weights, 1e-200)
+def _skews(fitted: FittedSlab) -> Floats:
+    slab, skew = fitted.slab, fitted.distribution.skew(fitted.fitted)
+    added = weighted_sums(skew**2 / np.maximum(fitted.case_weights, 1e-200), slab.copies)
+    return np.append(added, slab.column_sums(skew if slab.copies is None else skew * slab.copies))
+
+
+def _score_sums(fitted: FittedSlab) -> Floats:
+    """The score for extra variation, and its second and third cumulants."""
+    slab, variance = fitted.slab, fitted.case_weights
     residual, skew = slab.for_one_case(fitted.score), fitted.distribution.skew(fitted.fitted)
     pairs = 1.0 if slab.trials is None else 1 - 1 / slab.trials
-    parts = [
-        skew**2 / variance,
-        # Each of these has mean zero however small the count, and one event alone adds nothing.
-        residual**2 - skew * residual - variance,
-        2 * variance**2 * pairs,
-        4 * variance**2 * (skew**2 + 2 * variance) * pairs,
-    ]
-    copies = 1 if slab.copies is None else slab.copies
-    return np.append(weighted_sums(np.array(parts), slab.copies), slab.column_sums(skew * copies))
+    # This has mean zero however small the count, and one event alone adds nothing. The last part
+    # is what fitting took off the squared residual.
+    excess = residual**2 - skew * residual - variance + fitted.leverage * variance * pairs
+    # Large counts weigh as in Pearson's statistic, or a few of them would drown the rest.
+    weight = 1 / (1 + variance)
+    second = 2 * (weight * variance) ** 2 * pairs
+    third = 2 * second * weight * (skew**2 + 2 * variance)
+    return weighted_sums(np.array([weight * excess, second, third]), slab.copies)
 
 
 def _score_p_value(total: float, variance: float, third: float) -> float:
