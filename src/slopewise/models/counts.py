@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import special
@@ -14,11 +14,14 @@ from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.moments import weighted_sums
 from slopewise.models.distribution import CERTAIN, Distribution, Totals
 from slopewise.models.likelihood.kind import LikelihoodFit
+from slopewise.models.likelihood.point import NoMaximumError
 from slopewise.models.links import Link
+from slopewise.models.passes.first_pass import FirstPass
 from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
 from slopewise.models.solving.least_squares import LeastSquares
 from slopewise.models.solving.solve import solve
+from slopewise.models.specification import Specification
 
 _TABLED = 100_000
 """Below this, logarithms of counts are looked up, which is far quicker than computing each."""
@@ -38,8 +41,8 @@ class Log(Link):
 class Poisson(Distribution):
     link, extremes = Log(), ("0", "")
     runaway = (
-        "Some expected counts would be exactly 0, so there is no maximum-likelihood fit. Merge "
-        "levels that have no counts with others, or leave out their rows."
+        "Some expected counts would be exactly 0, so there is no maximum-likelihood fit. Leave "
+        "out the rows or the term at fault, or merge a level that has only zeros with another."
     )
 
     def variance(self, mean: Floats) -> Floats:
@@ -63,7 +66,7 @@ class Poisson(Distribution):
         if (wrong := (y < 0) | (np.abs(slab.y - y) > 1e-6)).any():
             row = int(wrong.argmax())
             raise SlopewiseError(
-                f"{quoted(slab.layout.design.outcome.name)} is {slab.y[row]:g} in "
+                f"{quoted(slab.layout.design.outcome.name)} is {slab.y[row]:.15g} in "
                 f"{slab.rows.place(row)}, and a count cannot be negative or fractional. For a "
                 "rate, fit the count with an offset, as in 'events ~ x + offset(log(time))'."
             )
@@ -78,6 +81,13 @@ class Poisson(Distribution):
 
 class PoissonFit(LikelihoodFit):
     title, distribution, share_name = "Poisson", Poisson(), "deviance_r_squared"
+
+    @classmethod
+    def fitted(cls, specification: Specification, sample: Sample, first: FirstPass) -> Self:
+        name = sample.layout.design.outcome.name
+        if first.spreads[name].high == 0:
+            raise NoMaximumError(f"{quoted(name)} is 0 in every row, so there is no rate to model.")
+        return super().fitted(specification, sample, first)
 
     @classmethod
     def guess(cls, linear: LeastSquares, sample: Sample) -> Floats:

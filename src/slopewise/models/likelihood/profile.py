@@ -24,6 +24,8 @@ from slopewise.models.passes.slabs import Slab
 
 MOST_ROWS, MOST_COEFFICIENTS = 50_000, 100
 MOST_FIRTH_CELLS, MOST_FIRTH_COEFFICIENTS = 100_000, 50
+_MOST_LOSS = 1e10
+"""Beyond this, which takes a total count near a billion, rounding hides the likelihood's shape."""
 _HELD_CELLS = 20_000_000
 _SHARED_PASSES, _MOST_TRIES = 25, 100
 
@@ -33,6 +35,9 @@ def profiled_by_default(fit: Fit) -> bool:
     if fit.specification.firth and (
         rank > MOST_FIRTH_COEFFICIENTS or fit.n * rank > MOST_FIRTH_CELLS
     ):
+        return False
+    mean = fit.spreads[fit.design.outcome.name].mean
+    if abs(fit.distribution.least_loss(mean)) * fit.units > _MOST_LOSS:
         return False
     return not (fit.robust or fit.quasi) and fit.n <= MOST_ROWS and rank <= MOST_COEFFICIENTS
 
