@@ -58,6 +58,13 @@ LOGISTIC = {
     "sound": (None, lambda rng, d, n: events(rng, signal(d))),
     "curved": ("curvature", lambda rng, d, n: events(rng, signal(d) + 1.5 * d["a"] ** 2 - 1.5)),
 }
+POISSON = {
+    "sound": (None, lambda rng, d, n: rng.poisson(np.exp(signal(d)))),
+    "curved": (
+        "curvature",
+        lambda rng, d, n: rng.poisson(np.exp(signal(d) + 1 - 0.5 * d["a"] ** 2)),
+    ),
+}
 
 
 def shares(family, wanted, outcome, n, runs):
@@ -80,6 +87,7 @@ def main(runs=500):
     for label, family, cases in (
         ("Linear", "gaussian", LINEAR),
         ("Logistic", "binomial", LOGISTIC),
+        ("Poisson", "poisson", POISSON),
     ):
         for name, (wanted, outcome) in cases.items():
             counts = [max(runs // (5 if wanted else 1) // (5 if n > 5000 else 1), 1) for n in SIZES]

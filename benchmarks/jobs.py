@@ -162,6 +162,23 @@ def logistic(folder):
     )
 
 
+def poisson(folder):
+    from sklearn.linear_model import PoissonRegressor
+
+    frame = simulated(500_000, 10)
+    x = frame.select(predictors(frame)).to_numpy(order="c")
+    slopes = [(-1) ** j / (6 + 3 * j) for j in range(10)]
+    y = np.random.default_rng(1).poisson(np.exp(0.5 + (x - x.mean(axis=0)) @ slopes)).astype(float)
+    frame = frame.with_columns(y=y)
+    sklearn = PoissonRegressor(alpha=0, solver="newton-cholesky")
+    return Job(
+        "Poisson, 500,000 rows × 10",
+        lambda: slope(sw.glm(formula_of(frame), frame, "poisson")),
+        {"scikit-learn, no errors": (lambda: sklearn.fit(x, y).coef_[0], 2)},
+        agree=1e-3,
+    )
+
+
 def bootstrap(folder):
     frame = simulated(1000, 5)
     model, y = sw.lm(formula_of(frame), frame), frame["y"].to_numpy()
@@ -300,10 +317,8 @@ def report(rows):
 
 
 JOBS = {
-    **{
-        job.__name__: job
-        for job in (tall, wide, small, factor, groups, logistic, bootstrap, importance, cold, csv)
-    },
+    **{job.__name__: job for job in (tall, wide, small, factor, groups, logistic, poisson)},
+    **{job.__name__: job for job in (bootstrap, importance, cold, csv)},
     "null-cells": against_our_fit("5% of cells null", with_missing(True, nulls=True), 1.5),
     "nan-rows": against_our_fit("5% of rows with a NaN", with_missing(False, nulls=False), 1.5),
     "null-rows": against_our_fit("5% of rows with a null", with_missing(False, nulls=True), 1.5),
