@@ -61,7 +61,17 @@ def wages(n=400):
     write("wages.csv", wage=wage, education=education, experience=experience, sector=sector)
 
 
+def visits(n=200):
+    """Patients, followed for different times, whose visits to a clinic rise with age."""
+    rng = np.random.default_rng(4)
+    age, years = rng.integers(20, 81, n), rng.uniform(0.5, 4, n).round(1)
+    smoker = rng.choice(["no", "yes"], n, p=[0.7, 0.3])
+    rate = np.exp(-0.6 + 0.02 * age + 0.35 * (smoker == "yes"))
+    write("visits.csv", visits=rng.poisson(rate * years), age=age, smoker=smoker, years=years)
+
+
 if __name__ == "__main__":
     study()
     memory()
     wages()
+    visits()
