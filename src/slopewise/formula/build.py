@@ -18,7 +18,7 @@ from slopewise.formula.coding import CodingChoice, make_coding
 from slopewise.formula.design import INTERCEPT, Column, Contrast, Design, Factor, Outcome, Term
 from slopewise.formula.evaluate import Learned
 from slopewise.formula.functions import CATEGORICAL
-from slopewise.formula.kinds import is_constant, kind_of
+from slopewise.formula.kinds import column_kind, kind_of, require_varying
 from slopewise.formula.learn import factor_calls, learn
 from slopewise.formula.levels import Levels
 from slopewise.formula.parser import Formula, parse
@@ -83,8 +83,7 @@ def plan(text: str, source: Source, reserved: Sequence[str] = ()) -> Plan:
     known = {variable.name: variable for variable in found.values()}
     variables: dict[str, Variable] = {}
     for node in (formula.outcome, *predictors.values(), *terms.offsets):
-        if is_constant(node):
-            raise SlopewiseError(f"{quoted(node.text)} is the same in every row: name a column.")
+        require_varying(node)
         variables |= {name: known.get(name) or source.variable(name) for name in node.variables}
     if not terms.terms and not terms.intercept:
         raise SlopewiseError(
@@ -101,7 +100,7 @@ def build_design(plan: Plan, rows: Selection | None, choices: Choices, binary: b
     variables, outcome = plan.variables, plan.formula.outcome
     _check_outcome(outcome, variables, binary)
     for offset in plan.terms.offsets:
-        if kind_of(offset, variables) == "text":
+        if column_kind(offset, variables) == "text":
             raise SlopewiseError(f"{quoted(offset.text)} must be numeric.")
     categorical = [n for n in plan.predictors.values() if kind_of(n, variables) != "number"]
     two_valued = [outcome] if binary and not is_call(outcome, "cbind") else []

@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 
@@ -172,8 +172,12 @@ class Scope:
                 if isinstance(values := self.value(one), Coded):
                     return _logical(_among(values, (other.value,)) == (operator == "=="), values)
         first, second = self._comparable(left, right), self._comparable(right, left)
-        flags = _OPERATORS[operator](_sortable(first), _sortable(second))
-        return _logical(flags, first, second)
+        if _is_text(first) != _is_text(second):
+            raise SlopewiseError(
+                f"{quoted(left.text)} and {quoted(right.text)} cannot be compared, because one is "
+                "text and the other is not. Compare text with a level in quotes."
+            )
+        return _logical(_OPERATORS[operator](_sortable(first), _sortable(second)), first, second)
 
     def _comparable(self, node: Expression, other: Expression) -> Values:
         inner = bare(node)
@@ -247,7 +251,11 @@ def _among(values: Values, choices: tuple[Any, ...]) -> Any:
     return np.append(matches, False).take(values.codes)
 
 
+def _is_text(values: Values) -> TypeGuard[Coded]:
+    return isinstance(values, Coded) and values.numbers is None
+
+
 def _sortable(values: Values) -> Any:
-    if isinstance(values, Coded) and values.numbers is None:
+    if _is_text(values):
         return np.array([*values.levels, ""]).take(values.codes)
     return as_floats(values).real

@@ -31,22 +31,24 @@ def kind_of(node: Expression, variables: Mapping[str, Variable]) -> Kind:
         case Call(function=function) if function in CATEGORICAL:
             if function == "relevel" and "ref" not in node.options:
                 raise SlopewiseError(f'{quoted(node.text)} needs a level, as in ref = "control".')
+            require_varying(node)
             # Asking for a factor settles what a column of mixed numbers and text means.
             if function == "relevel" or not isinstance(bare(node.argument), Name):
-                _child_kind(node.argument, variables)
+                column_kind(node.argument, variables)
             return "text"
         case Call(function="as.numeric"):
             inner = bare(node.argument)
-            if _child_kind(inner, variables) == "text" and isinstance(inner, Name):
+            if column_kind(inner, variables) == "text" and not isinstance(inner, Call):
+                require_varying(inner)
                 _require_order(inner, variables)
             return "number"
         case Chain(operators=("%in%",), children=(left, Constant())):
-            _child_kind(left, variables)
+            column_kind(left, variables)
             return "coded"
         case Chain(operators=(operator,), children=operands) if operator in COMPARISONS:
             for operand in operands:
                 if operator in ("==", "!=") or isinstance(operand, Constant):
-                    _child_kind(operand, variables)
+                    column_kind(operand, variables)
                 else:
                     _require_number(operand, variables)
             return "coded"
@@ -60,14 +62,15 @@ def kind_of(node: Expression, variables: Mapping[str, Variable]) -> Kind:
     raise SlopewiseError(f"{quoted(node.text)} cannot be computed in this part of a formula.")
 
 
-def _child_kind(node: Expression, variables: Mapping[str, Variable]) -> Kind:
+def column_kind(node: Expression, variables: Mapping[str, Variable]) -> Kind:
+    """The kind of an expression that has to be a single column."""
     if is_call(bare(node), "poly"):
         raise SlopewiseError(f"{quoted(node.text)} makes several columns, so it must stand alone.")
     return kind_of(node, variables)
 
 
 def _require_number(node: Expression, variables: Mapping[str, Variable]) -> None:
-    if _child_kind(node, variables) == "text":
+    if column_kind(node, variables) == "text":
         raise SlopewiseError(
             f"{quoted(node.text)} holds categories, not numbers, so it cannot be used in "
             "arithmetic or a numeric function. Use it as a term by itself, or compare it with ==."
@@ -94,6 +97,11 @@ def declared_levels(node: Expression, variables: Mapping[str, Variable]) -> list
         given = node.options.get("labels") or node.options.get("levels")
         return list(map(level_label, given)) if given else declared_levels(node.argument, variables)
     return None
+
+
+def require_varying(node: Expression) -> None:
+    if is_constant(node):
+        raise SlopewiseError(f"{quoted(node.text)} is the same in every row: name a column.")
 
 
 def is_constant(node: Expression) -> bool:
