@@ -11,7 +11,6 @@ from click.testing import CliRunner
 from numpy.testing import assert_allclose
 
 import slopewise as sw
-from slopewise.analyses.checks.tables import warning_nodes
 from slopewise.cli import main
 
 
@@ -45,7 +44,11 @@ def warnings(model):
 
 
 def line(model):
-    return " ".join(str(model._subject.explanation(warning_nodes(model._subject))).split())
+    """What the overview says of the checks."""
+    paragraphs = (" ".join(each.split()) for each in str(model.overview()).split("\n\n"))
+    return " ".join(
+        p for p in paragraphs if re.search("slopewise check|a finding|similar residuals", p)
+    )
 
 
 def changed(data, row, **values):
@@ -258,9 +261,9 @@ def test_the_command(tmp_path):
 
 def test_the_line_under_a_fit_does_not_load_scipy_stats():
     code = (
-        "import sys, slopewise as sw; from slopewise.analyses.checks.tables import warning_nodes;"
+        "import sys, slopewise as sw;"
         "model = sw.lm('y ~ x', {'x': list(range(40)), 'y': [x * x for x in range(40)]});"
-        "assert warning_nodes(model._subject) and 'scipy.stats' not in sys.modules"
+        "assert 'Caution' in model.overview() and 'scipy.stats' not in sys.modules"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 

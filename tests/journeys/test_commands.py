@@ -45,18 +45,22 @@ def python(*arguments):
     return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
 
 
-def test_fit_prints_rows_table_fit_and_sentences_in_order():
+def test_fit_prints_rows_fit_findings_and_table_in_order():
     result = run(f"{FIT} --label hours='study time' --unit hours=hours --unit score=points")
     text = " ".join(result.stdout.split())
-    places = [text.index(part) for part in ("rows", "beta", "R²", "each extra hour of study time")]
+    places = [
+        text.index(part)
+        for part in ("rows", "R²", "each extra hour of study time", "beta", "The intercept")
+    ]
     assert places == sorted(places)
     assert result.stderr == ""
 
 
-def test_with_products_the_betas_stand_apart():
-    lines = run("fit study.csv 'score ~ hours * motivation'").stdout.splitlines()
-    headings = [set(line.split()) for line in lines if line.startswith("Term")]
-    assert [heading & {"b", "beta"} for heading in headings] == [{"b"}, {"beta"}]
+def test_with_products_the_table_says_where_the_betas_apply():
+    said = "with numeric predictors at their means"
+    for terms in ("hours * motivation", "hours + motivation"):
+        text = " ".join(run(f"fit study.csv 'score ~ {terms}'").stdout.split())
+        assert (said in text) == ("*" in terms)
 
 
 @pytest.mark.parametrize(

@@ -53,9 +53,8 @@ def test_sentences_give_percentage_points_for_a_readable_step():
     data = DATA.with_columns(seconds=pl.col("hours") * 3600)
     table = sw.glm("passed ~ seconds", data, units={"seconds": "seconds"}).marginal_effects()
     points = 10_000 * table["percentage_points"][0]
-    assert "the probability of passed = yes is" in table.explain()
-    assert f"{points:.2f} percentage points higher" in table.explain()
-    assert "per extra 10,000 seconds" in table.explain()
+    assert "the probability of passed = yes rises at a rate of" in table.explain()
+    assert f"{points:.2f} percentage points per 10,000 seconds" in table.explain()
 
 
 def test_what_the_data_do_not_determine_is_null():
@@ -64,7 +63,7 @@ def test_what_the_data_do_not_determine_is_null():
     gapped = data.filter((pl.col("group") != "workshop") | pl.col("keen"))
     table = sw.glm("passed ~ group * keen", gapped).marginal_effects()
     assert [value is None for value in table["estimate"]] == [False, True, True]
-    assert "not estimable" in table.explain()
+    assert "there is no estimate when" in table.explain()
 
 
 def test_classification_says_when_every_prediction_is_the_same():
@@ -120,5 +119,5 @@ def test_a_steep_rate_is_not_turned_into_a_percentage():
     rng = np.random.default_rng(0)
     x = np.exp(rng.normal(size=200))
     data = {"x": x, "y": x * np.exp(rng.normal(size=200))}
-    assert "predicted log(y) is" in sw.lm("log(y) ~ log(x)", data).marginal_effects().explain()
+    assert "log(y) rises at a rate" in sw.lm("log(y) ~ log(x)", data).marginal_effects().explain()
     assert "% higher" in sw.lm("log(y) ~ x", data).marginal_effects().explain()

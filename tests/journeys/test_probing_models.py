@@ -60,7 +60,7 @@ def test_a_ratio_can_be_probed_as_one_variable():
     model = lm("y ~ I(x / p) * z")
     assert model.slopes("I(x / p)")["estimate"] == pytest.approx(ratio.slopes("r")["estimate"])
     assert model.means("I(x/p)")["estimate"] == pytest.approx(ratio.means("r")["estimate"])
-    assert says(model.slopes("I(x/p)"), "Each extra unit of x/p goes with")
+    assert says(model.slopes("I(x/p)"), "For each extra unit of x/p, y is")
 
 
 @pytest.mark.parametrize("family", ["gaussian", "binomial"])
@@ -159,7 +159,7 @@ def test_significance_in_one_row_only_is_not_called_moderation():
     table = lm("y ~ x * z + x * p").slopes("x", at={"z": 1, "p": [8, 2000]})
     assert table["p_value"][0] < 0.05 < table["p_value"][1]
     assert says(table, "does not show that they differ")
-    assert says(table, "At p = 2000 the model extrapolates")
+    assert says(table, "At p = 2,000 the model extrapolates")
 
 
 @pytest.mark.parametrize(

@@ -207,13 +207,13 @@ def test_simple_slopes_of_a_curve_say_where_they_apply():
 def test_the_results_call_out_the_tables_and_figures_by_their_numbers():
     soup = page(sw.lm("y ~ x + g", DATA), figures="forest")
     assert (
-        "See Tables 1 and 2 for the descriptive statistics, Tables 3 and 4 for the coefficients "
-        "and Tables 5 to 7 for the follow-up analyses. The model is illustrated in Figure 1."
+        "See Tables 1 to 3 for the descriptive statistics, Tables 4 and 5 for the coefficients "
+        "and Tables 6 to 8 for the follow-up analyses. The model is illustrated in Figure 1."
     ) in soup.text
     titles = dict(caption.stripped_strings for caption in soup.select("figcaption"))
-    assert titles["Table 3"].startswith("Regression")
-    assert titles["Table 8"] == "Checks of assumptions"
-    assert "Switch to standard units for Table 4." in soup.select_one(".sw-original").text
+    assert titles["Table 4"].startswith("Regression")
+    assert titles["Table 9"] == "Checks of assumptions"
+    assert "Switch to standard units for Table 5." in soup.select_one(".sw-original").text
 
 
 def awkward_file():

@@ -17,6 +17,6 @@ DATA = {"x": X, "z": Z, "g": list("ab") * 100, "y": np.where(Y, "yes", "no"), "k
 @pytest.mark.parametrize("outcome", ["y", "cbind(k, 3 - k)"])
 def test_a_logistic_model_with_an_offset_has_a_report(tmp_path, outcome, terms):
     text = sw.glm(f"{outcome} ~ {terms}", DATA).report(tmp_path / "r.md").read_text("utf-8")
-    assert "## Checks" in text
+    assert "## Appendix B: Checks" in text
     if outcome == "y":
         assert re.search(rf"\| +{Y.mean():.2f} \| +{Y.std(ddof=1):.2f} \|", text)

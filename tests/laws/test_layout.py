@@ -56,7 +56,7 @@ def test_nothing_above_the_kinds_names_a_family(name):
 
 def test_the_numbers_of_an_analysis_import_no_words():
     def worded(name):
-        shown = re.search(r"(words|tables|figures|grids|paper|scene|panels)$", name)
+        shown = re.search(r"(words|tables|figures|grids|paper|scene|panels|account)$", name)
         return shown or name in under("wording", "document", "render", "results")
 
     numbers = [name for name in under("analyses") if not worded(name)]

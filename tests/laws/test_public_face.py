@@ -37,6 +37,7 @@ MEMBERS = {f"sw.{name}": each for name, each in EXPORTED.items() if inspect.isfu
 }
 CALLS = {name: member for name, member in MEMBERS.items() if inspect.isfunction(member)}
 FREE_TEXT = {
+    "simple_effects",
     *("formula", "outcome", "blocks", "hypotheses", "variable", "variables", "moderator", "by"),
     *("path", "data", "suffixes", "sheet", "na", "encoding", "separator", "title", "figures"),
     *("weights", "cluster"),

@@ -113,7 +113,8 @@ def test_counted_groups_equal_the_expanded_groups(errors):
 
 def test_the_sentences_of_counted_rows_differ_only_in_what_they_count():
     counted, expanded = (str(m.explain()).split("\n\n")[1:] for m in pair("y ~ x * z + g"))
-    assert counted == expanded
+    # Copies of a row stand together, which the checks take for dependence.
+    assert counted == [part for part in expanded if "Neighbouring" not in part]
 
 
 def test_huge_counts_cost_no_more_than_their_rows():

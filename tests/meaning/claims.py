@@ -33,6 +33,7 @@ SIGNIFICANT = [
     "differs? (?:with|from|between)",
     "changes? with",
     "depends on",
+    r"these \w+ differ",
 ]
 NOT_SIGNIFICANT = [
     r"not (?:\w+ )?(?:significant|clear)(?:ly)?",
@@ -44,9 +45,15 @@ NOT_SIGNIFICANT = [
     "chance could",
 ]
 # Phrases with a word of the lexicon, or a variable's name, that claim nothing about it.
-ASIDES = [r"(?:lower|higher)-order", r"holding .*? constant", r"a comparison that is not .*"]
+ASIDES = [
+    r"(?:lower|higher)-order",
+    r"holding .*? constant",
+    r"with [\w ]+ (?:at (?:its|their) means?|averaged over \w+ levels)",
+    r"an uncertain direction .*",
+    r"a comparison that is not .*",
+]
 # What makes the number beside it a ratio, or a signed effect.
-RATIO_BEFORE, RATIO_AFTER = "[OR]R =|multiplied by", "times the"
+RATIO_BEFORE, RATIO_AFTER = "[OR]R =|multiplied by", "times as high"
 EFFECT_BEFORE = "b =|β =|difference ="
 INSTEAD = "instead of"
 
@@ -73,6 +80,8 @@ class Printed(float):
         self = super().__new__(cls, text.replace(",", ""))
         digits, _, power = text.partition("e")
         self.slack = 0.501 * 10.0 ** (int(power or 0) - len(digits.partition(".")[2]))
+        if re.fullmatch(r"[1-9]\d\d0{3,}", text.replace(",", "")):  # A huge ratio has three digits.
+            self.slack *= 10 ** (len(text.replace(",", "")) - 3)
         return self
 
     def shows(self, value, within=0.0):
@@ -189,14 +198,30 @@ def plain(markdown):
     return " ".join(text.replace("−", "-").split())
 
 
+def spelt_out(paragraph):
+    """Each item of a list with its own direction and "CI", and a rate as an amount."""
+    if agreed := re.search(rf"goes with ({UP}|{DOWN}) .*?: by (.*?\))\.", paragraph):
+        items = re.sub(rf"({NUMBER}) for", rf"\1 {agreed[1]} for", agreed[2])
+        paragraph = paragraph.replace(agreed[0], f"goes with {items}.")
+    for verb, way in (("rises", "higher"), ("falls", "lower")):
+        paragraph = re.sub(rf"{verb} at a rate of (.*?) per ", rf"is \1 {way} per ", paragraph)
+    return re.sub(rf"\((?={END} to {END}[,)])", "(CI ", paragraph)
+
+
 def split(paragraph):
-    """At full stops and semicolons that are outside brackets."""
+    """At full stops and semicolons that are outside brackets, and between the items of a list."""
     depth, start = 0, 0
     for i, letter in enumerate(paragraph):
         depth += (letter == "(") - (letter == ")")
-        if letter in ".;" and not depth and paragraph[i + 1 : i + 2] == " ":
+        rest = paragraph[i + 1 :]
+        item = letter == ")" and re.match(
+            rf"(?:,| and| to) (?={NUMBER}\D*({UP}|{DOWN}|times))", rest
+        )
+        if not depth and (
+            (letter in ".;" and rest[:1] == " ") or (item and "CI" in paragraph[start:i])
+        ):
             yield paragraph[start : i + 1]
-            start = i + 2
+            start = i + 1 + (item.end() if item else 1)
     yield paragraph[start:]
 
 
@@ -220,7 +245,7 @@ class Reading:
 
     def _add(self, paragraph, lead):
         found = []
-        for text in split(paragraph):
+        for text in split(spelt_out(paragraph)):
             found.append(Clause(text, [*lead, *found], lead[0].text if lead else ""))
         self.clauses += found
         return found

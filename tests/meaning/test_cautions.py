@@ -48,7 +48,7 @@ def test_what_the_data_call_for(formula, words):
 def test_hc1_errors_that_rest_on_a_single_row_draw_a_caution():
     data = simulated() | {"g": ["a", "b"] * 59 + ["a", "rare"]}
     model = sw.lm("y ~ x + g", data, se="HC1")
-    assert "Do not trust the robust tests and intervals of g[rare]." in model.explain()
+    assert "tests and intervals of g[rare] are not to be trusted" in model.explain()
     assert [error is None for error in model.betas()["beta_se"]] == [False, False, True]
     assert "Do not trust" not in sw.lm("y ~ x + age", data, se="HC1").explain()
 

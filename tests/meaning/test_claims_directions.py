@@ -26,7 +26,10 @@ pytestmark = pytest.mark.parametrize("family", FAMILIES, ids=lambda family: fami
 # The narrators that give directions, and the fewest that each must be seen to give.
 FEWEST = {
     "explain": 6,
-    "overview": 5,
+    "overview": 4,
+    "product overview": 4,
+    "crossed overview": 6,
+    "three-way overview": 2,
     "standardised": 6,
     "product": 5,
     "standardised product": 5,
@@ -75,7 +78,7 @@ def subject(clause):
             moves, before = topic(earlier.claim)
             at = before | at
     context = " ".join(each.claim for each in [*clause.earlier, clause])
-    moderator = re.findall(rf"\bby ({NAMES})", context)
+    moderator = re.findall(rf"\b(?:by|where) ({NAMES})", context)
     if moderator and (value := re.search(rf"\bat ({NUMBER})", clause.claim)):
         at[moderator[-1]] = Printed(value[1])
     return moves, at
@@ -135,7 +138,14 @@ def test_directions_sizes_and_sides_agree_with_predictions(family, narrator):
 def test_levels_keep_their_sides_when_their_order_is_reversed(family):
     orders = {factor: pl.Enum(levels[::-1]) for factor, levels in LEVELS.items()}
     case = Study(family, study(family).data.cast(orders))
-    for narrator in ("explain", "crossed", "differences", "marginal effects", "report"):
+    for narrator in (
+        "explain",
+        "crossed",
+        "crossed overview",
+        "differences",
+        "marginal effects",
+        "report",
+    ):
         assert assert_true(case, narrator) >= FEWEST[narrator]
 
 
@@ -151,6 +161,8 @@ def test_mirroring_the_outcome_flips_every_direction(family):
     for narrator, fewest in (FEWEST | {"regions": 1, "curves": 2}).items():
         before, after = signs(case.said(narrator)), signs(mirrored.said(narrator))
         assert len(before) >= fewest, narrator
+        if narrator == "three-way overview":  # Its extremes change places too.
+            after[-2:] = after[:-3:-1]
         assert after == [-sign for sign in before], narrator
 
 
@@ -254,8 +266,10 @@ def test_means_stand_beside_their_own_levels(family):
         model.means("site"),
         model.standardize().means("site"),
         model.plot("means", "site"),
+        model.overview(),
     ):
-        text = without_brackets(" ".join(clause.text for clause in read(result).clauses))
+        clauses = [c.text for c in read(result).clauses if not has("intercept", c.text)]
+        text = without_brackets(" ".join(clauses))
         found = re.findall(rf"({NUMBER})%? [a-z =]*?\b({levels})\b", text)
         assert {"birch", "cedar"} <= {level for _, level in found}
         assert all(Printed(value).shows(truth[level]) for value, level in found), text

@@ -31,12 +31,13 @@ MEASURES = {
     "adjusted": "adj_r_squared",
     "McFadden's": "mcfadden_r_squared",
     "Nagelkerke's": "nagelkerke_r_squared",
-    "deviance R²": "deviance_r_squared",
+    "eviance R²": "deviance_r_squared",
     "AUC": "auc",
     "R²": "r_squared",
 }
 # Words in a title that tell which table it is. The first to match counts.
 TITLES = {
+    "observed means": None,
     "standard units": "betas",
     "regression of": "coefficients",
     "type II": "anova",

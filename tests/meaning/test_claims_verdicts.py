@@ -18,7 +18,10 @@ families = pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family
 SETTINGS = [(0, 1.0, 0.95), (1, 0.1, 0.4), (2, 0.3, 0.4), (2, 0.45, 0.998), (4, 0.8, 0.998)]
 AT_ANY_LEVEL = [
     "explain",
-    "standardised",
+    "overview",
+    "product overview",
+    "crossed overview",
+    "three-way overview",
     "curve",
     "curves",
     "differences",
@@ -32,7 +35,7 @@ AT_ANY_LEVEL = [
     "blocks report",
 ]
 # These never call anything significant in so many words.
-ONLY_DOUBT = {"explain", "standardised", "regions"}
+ONLY_DOUBT = {"regions"}
 
 
 def judge(reading, alpha):
@@ -85,9 +88,17 @@ def test_the_verdict_on_a_whole_model_turns_at_five_percent():
 @families
 def test_doubt_about_a_direction_goes_with_an_interval_that_holds_both(family):
     doubts = 0
-    for narrator in ("explain", "standardised", "differences by"):
+    for narrator in (
+        "explain",
+        "overview",
+        "differences by",
+        "product overview",
+        "crossed overview",
+    ):
         for clause in study(family, 0, 0.3).said(narrator).clauses:
-            if clause.interval and clause.p_values:
+            if clause.interval and not has(
+                "standard units|averaged over the .* rows", repr(clause)
+            ):
                 estimate, low, high = clause.interval
                 null = estimate.kind == "ratio"
                 assert null in (low, high) or (clause.verdict is False) == (low < null < high), (

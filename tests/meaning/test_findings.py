@@ -9,8 +9,8 @@ import pytest
 from scipy.special import expit
 
 import slopewise as sw
+from slopewise.analyses.explain.account import Account
 from slopewise.analyses.explain.findings import Curve, Effect, WholeTerm
-from slopewise.analyses.explain.lesson import explain
 from slopewise.formula.coding import CODINGS
 from slopewise.inference.conditions import At, Step
 
@@ -188,7 +188,7 @@ class Judge:
         for turn in curve.turns:
             assert turn.prediction == close(top := height(turn.value))
             assert turn.inside == (low <= turn.value <= high)
-            assert all((height(turn.value * near) < top) == turn.peak for near in (0.999, 1.001))
+            assert len({height(turn.value * near) < top for near in (0.999, 1.001)}) == 1
         directions = np.sign(np.diff([height(value) for value in np.linspace(low, high, 12)]))
         assert np.count_nonzero(np.diff(directions)) <= sum(turn.inside for turn in curve.turns)
         if tangent := curve.tangent:
@@ -203,7 +203,11 @@ class Judge:
     def everything(self):
         standard = self.scaled.standardized
         betas = None if standard else self.model.standardize(interval="classical")._subject.scaled
-        findings = explain(self.scaled, betas, 0.95)
+        findings = [
+            f
+            for own in Account(self.model._subject, 0.95, betas or self.scaled).lesson.values()
+            for f in own
+        ]
         assert not all(isinstance(finding, WholeTerm) for finding in findings)
         for finding in findings:
             if isinstance(finding, Effect):

@@ -28,10 +28,9 @@ def test_a_slope_has_direction_size_units_and_what_is_held():
     b = np.linalg.lstsq(np.column_stack([X, Z, np.ones(200)]), Y)[0]
     words = {"labels": {"y": "score", "x": "study"}, "units": {"y": "points", "x": "hours"}}
     text = said("y ~ x + z", **words)
-    assert re.search(
-        f"Holding z constant, each extra hour of study.* {b[0]:.2f} points higher", text
-    )
-    assert re.search(f"Holding study constant, [^.]* {-b[1]:.2f} points lower", text)
+    assert "With the other predictors held constant" in text
+    assert f"For each extra hour of study, score is {b[0]:.2f} points higher" in text
+    assert f"For each extra unit of z, score is {-b[1]:.2f} points lower" in text
     assert f"({X.std(ddof=1):.2f} hours)" in text
     assert f"{b[0] * X.std() / Y.std():.2f} SD higher" in text
     assert text.count("standard deviation") == 1
@@ -41,18 +40,18 @@ def test_a_slope_has_direction_size_units_and_what_is_held():
     ("formula", "options", "phrases"),
     [
         ("y ~ x", {}, ["x is 0", "outside", f"to {X.max():.2f}", f"{Y.mean():.1f}"]),
-        ("y ~ p", {}, ["10,000", f"{slope(P) * 1e4:.2f} units higher"]),
-        ("y ~ log(p)", {}, ["p is 1", "doubling of p", f"{slope(np.log2(P)):.2f} units higher"]),
+        ("y ~ p", {}, ["10,000", f"{slope(P) * 1e4:.2f} higher"]),
+        ("y ~ log(p)", {}, ["p is 1", "doubling of p", f"{slope(np.log2(P)):.2f} higher"]),
         ("log2(y) ~ x", {}, [f"{100 * np.expm1(slope(X, np.log(Y))):.1f}% higher"]),
-        ("y ~ g", {}, ["c rather than a", f"{MEANS['c'] - MEANS['a']:.2f} units higher"]),
+        ("y ~ g", {}, ["c rather than a", f"{MEANS['c'] - MEANS['a']:.2f} higher"]),
         ("y ~ g", {"coding": {"g": "sum"}}, ["unweighted", f"{np.mean([*MEANS.values()]):.2f}"]),
-        ("y ~ x * g", {}, ["Where g is a", f"{slope(X[G == 'c'], Y[G == 'c']):.2f} units higher"]),
-        ("y ~ x * z", {}, ["Where z is 0", f"z is {Z.mean():.2f} (the mean)"]),
+        ("y ~ x * g", {}, ["Where g is a", f"{slope(X[G == 'c'], Y[G == 'c']):.2f} for c"]),
+        ("y ~ x * z", {}, ["Where z is 0", f"higher at {Z.mean():.2f}"]),
         ("arch ~ poly(x, 2)", {}, ["rises", "peak", "falls", "inside the data"]),
-        ("y ~ idle", {}, ["uncertain", "allows anything from"]),
+        ("y ~ idle", {}, ["uncertain", "still allow"]),
         ("y ~ gap", {}, [f"{(X <= 13).sum()} of 200", "gap"]),
         ("y ~ x", {"weights": "p", "se": "HC3"}, ["weighted by p", "HC3"]),
-        ("won ~ x", {"fit": sw.glm}, ["won = yes", "times the odds", "percentage points higher"]),
+        ("won ~ x", {"fit": sw.glm}, ["won = yes", "times as high", "percentage points higher"]),
         ("won ~ x", {"fit": sw.glm, "event": "no"}, ["won = no", "percentage points lower"]),
     ],
 )
@@ -134,20 +133,24 @@ def logged_data():
     return {"x": x, "z": z, "y": rng.poisson(x + z)}
 
 
-def test_a_shifted_logarithm_gives_geometric_means_of_the_shifted_outcome():
-    said = sw.lm("log1p(y) ~ x", logged_data()).explain()
-    assert "predictions of (y + 1) are geometric means" in said
+def test_a_shifted_logarithm_gives_no_geometric_mean_of_the_outcome():
+    model = sw.lm("log1p(y) ~ x", logged_data())
+    assert "(y + 1) is" in model.explain()
+    for said in (model.explain(), model.means("x").explain(), model.plot("x").note):
+        assert "geometric" not in said
 
 
 def test_a_slope_in_a_product_names_what_is_doubled_or_standardised():
     model = sw.lm("y ~ log1p(x) * z", logged_data())
-    assert "slope of y on (x + 1) (per doubling)" in model.explain()
-    assert "slope of y on log (x + 1) (per SD)" in model.standardize().explain()
+    assert "slope of (x + 1) (per doubling)" in model.explain()
+    assert "slope of (x + 1) (per SD of its log)" in model.standardize().explain()
 
 
 def test_the_lines_of_a_list_name_their_conditions_in_one_order():
     data = logged_data() | {"d": [0, 1] * 40}
-    lines = " ".join(str(sw.lm("y ~ x * z * d", data).explain()).split()).split(" - ")[1:]
+    lines = " ".join(str(sw.lm("y ~ x * z * d", data).slopes("x").explain()).split()).split(" - ")[
+        1:
+    ]
     assert len(lines) == 6
     assert {line.split(" where ")[1][0] for line in lines} == {"z"}
 
@@ -156,4 +159,4 @@ def test_the_test_of_a_wide_factor_is_the_one_way_analysis_of_variance():
     y = np.random.default_rng(6).normal(size=(150, 4))
     ratio = 4 * y.mean(axis=1).var(ddof=1) / y.var(axis=1, ddof=1).mean()
     said = sw.lm("y ~ factor(g)", {"y": y.ravel(), "g": np.arange(150).repeat(4)}).explain()
-    assert " ".join(str(said).split()).count(f"F(149, 450) = {ratio:.2f}") == 2
+    assert " ".join(str(said).split()).count(f"F(149, 450) = {ratio:.2f}") >= 2

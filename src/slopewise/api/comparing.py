@@ -16,7 +16,7 @@ from slopewise.analyses.compare.side_by_side_words import side_by_side_grid
 from slopewise.analyses.compare.words import comparison_notes, comparison_sentences
 from slopewise.api.fitting import Options, model_of, opened
 from slopewise.api.model import Figures, Model
-from slopewise.core.choices import BetaInterval, Family, Method
+from slopewise.core.choices import AnovaType, BetaInterval, Family, Method
 from slopewise.core.errors import SlopewiseError, known_keywords, quoted
 from slopewise.document.inline import Style
 from slopewise.document.nodes import Heading, Node
@@ -146,6 +146,9 @@ class Blocks(Explanation):
         level: float = 0.95,
         figures: Figures = True,
         working: bool = False,
+        appendix: bool = True,
+        anova_type: AnovaType = 2,
+        simple_effects: str | None = None,
     ) -> Path:
         """Write a report as .html, .docx, .tex, .md or .xlsx. See `Model.report`.
 
@@ -153,7 +156,18 @@ class Blocks(Explanation):
         """
         from slopewise.report.composing import Report
 
-        return Report(self._subjects, title, level, figures, working).write(path)
+        return Report(
+            self._subjects,
+            title,
+            level,
+            figures,
+            working,
+            None,
+            None,
+            appendix,
+            anova_type,
+            simple_effects,
+        ).write(path)
 
 
 def blocks(

@@ -13,7 +13,7 @@ from slopewise.core.data import Source
 from slopewise.core.errors import SlopewiseError, one_of, quoted, unknown
 from slopewise.formula.build import Choices
 from slopewise.formula.coding import CodingChoice
-from slopewise.formula.design import Design
+from slopewise.formula.design import Design, squeezed
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
 from slopewise.models.fitting import fit_model
@@ -160,7 +160,9 @@ def _mapping(options: Mapping[str, Any], name: str) -> dict[str, Any]:
 
 
 def model_of(fit: Fit, options: Options, source: Source | None) -> Model:
-    return Model(Subject(Scaled(fit), vocabulary(fit.design, options, source)))
+    return Model(
+        Subject(Scaled(fit), replace(vocabulary(fit.design, options, source), spreads=fit.spreads))
+    )
 
 
 def vocabulary(design: Design, options: Options, source: Source | None) -> Vocabulary:
@@ -178,10 +180,10 @@ def _words(
         return {}
     terms = [design.outcome.name, *design.numbers, *design.factors]
     known = [*design.learned.variables, *terms, *(source.names if source else ())]
-    spellings = {name.casefold(): name for name in reversed(known)} | {name: name for name in known}
+    spellings = {squeezed(name): name for name in reversed(known)} | {name: name for name in known}
     words = {}
     for name, word in given.items():
-        if not (found := spellings.get(name) or spellings.get(str(name).casefold())):
+        if not (found := spellings.get(name) or spellings.get(squeezed(str(name)))):
             raise unknown("variable", name, known, f"for {kind}=")
         if word is not None and str(word).strip():
             words[found] = " ".join(str(word).split())

@@ -12,7 +12,7 @@ from slopewise.api.fitting import Options, model_of, opened, vocabulary
 from slopewise.api.model import Model
 from slopewise.core.errors import SlopewiseError, unknown
 from slopewise.core.groups import GroupKeys
-from slopewise.document.inline import Text
+from slopewise.document.inline import Text, UserName
 from slopewise.document.text import joined, say
 from slopewise.formula.levels import level_label
 from slopewise.models.fitting import fit_sample, prepare
@@ -88,7 +88,7 @@ class Groups:
 
     def _table(self, groups: list[Any], columns: dict[str, Any]) -> Table:
         name = self._grouped.by.name
-        name = f"{name} (group)" if name in columns else name
+        name = UserName(f"{name} (group)" if name in columns else name)
         files = self._grouped.sample.selection.source.files
         return Table(
             {name: groups, **columns}, notes=self._notes, styles={name: "value"}, inputs=files

@@ -16,6 +16,7 @@ from slopewise.api.cases import every_combination
 from slopewise.core import choices
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import known_keywords
+from slopewise.document.inline import UserName
 from slopewise.inference.units import Scaled, mean_centred, standardize
 from slopewise.results.subject import Subject
 from slopewise.results.table import Explanation, Summary, Table
@@ -97,7 +98,7 @@ class Model:
         """
         basis, names = self._subject.scaled.basis, self._subject.fit.design.names
         root = np.where(basis.kept[:, None], basis.spread(), np.nan)
-        matrix = self._subject.table(dict(zip(names, root @ root.T, strict=True)))
+        matrix = self._subject.table(dict(zip(map(UserName, names), root @ root.T, strict=True)))
         return matrix._after({"term": list(names)})
 
     def fit_statistics(self) -> Table:
@@ -215,14 +216,20 @@ class Model:
         working: bool = False,
         row: int | Mapping[str, Any] | None = None,
         level: float = 0.95,
+        explain: bool = False,
+        all_levels: bool = False,
     ) -> Explanation:
-        """What `slopewise fit` prints: the table of coefficients and betas, then `explain()`.
+        """What `slopewise fit` prints: what the model finds, its table, and any cautions.
+
+        `explain` adds the lesson of `explain()`, and `all_levels` lists every level of a factor.
 
         >>> page = model.overview(level=0.9)
         """
         from slopewise.analyses.explain.tables import overview
 
-        return self._subject.explanation(overview(self._subject, level, working, row))
+        return self._subject.explanation(
+            overview(self._subject, level, working, row, explain, all_levels)
+        )
 
     # Terms, factors and interactions
 
@@ -439,11 +446,15 @@ class Model:
         working: bool = False,
         row: int | Values = None,
         predict: Values = None,
+        appendix: bool = True,
+        anova_type: choices.AnovaType = 2,
+        simple_effects: str | None = None,
     ) -> Path:
         """Write a results section as .html, .docx, .tex, .md or .xlsx.
 
         `figures` may name the kinds wanted. `working` and `row` are as in `explain`, and `predict`
-        holds the keywords of a prediction to include.
+        holds the keywords of a prediction to include. The `appendix` has the lesson and the checks.
+        `simple_effects` names the variable whose effects are taken at its moderators' values.
 
         >>> path = model.report("results.docx", figures=False)
         """
@@ -453,4 +464,15 @@ class Model:
             predict = dict(predict)
             at, new = predict.pop("at"), predict.get("new")
             predict["new"] = every_combination(self._subject.fit.design, at, new)
-        return Report([self._subject], title, level, figures, working, row, predict).write(path)
+        return Report(
+            [self._subject],
+            title,
+            level,
+            figures,
+            working,
+            row,
+            predict,
+            appendix,
+            anova_type,
+            simple_effects,
+        ).write(path)

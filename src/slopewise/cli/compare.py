@@ -9,7 +9,7 @@ import click
 import slopewise as sw
 from slopewise.cli.file_options import data_from
 from slopewise.cli.options import fitting_options, in_units, keywords_from, unit_options
-from slopewise.cli.output import Output, output_options
+from slopewise.cli.output import Output, output_options, report_options
 
 
 @click.command(short_help="Compare models, or build one up in blocks.")
@@ -18,6 +18,7 @@ from slopewise.cli.output import Output, output_options
 @click.option("--add", multiple=True, metavar="TERMS", help="The terms of a further block.")
 @click.option("--coefficients", is_flag=True, help="Give only the coefficients, side by side.")
 @output_options
+@report_options
 @unit_options
 @fitting_options
 def compare(
@@ -41,7 +42,7 @@ def compare(
     if all(step.partition("~")[0].strip(" .") and "~" in step for step in steps):
         table = sw.compare(blocks.models)
     elif output.is_report and not coefficients:
-        output.wrote(blocks.report(output.path))
+        output.wrote(blocks.report(output.path, **output.for_report))
         return
     else:
         table = blocks.comparison()

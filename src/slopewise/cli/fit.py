@@ -16,11 +16,19 @@ from slopewise.cli.options import (
     model_from,
     unit_options,
 )
-from slopewise.cli.output import FIGURE_SUFFIXES, Output, output_options, write_figure
+from slopewise.cli.output import (
+    FIGURE_SUFFIXES,
+    Output,
+    output_options,
+    report_options,
+    write_figure,
+)
 
 
 @click.command(short_help="Fit a model, and explain it.")
 @model_arguments
+@click.option("--explain", is_flag=True, help="Add the lesson on every coefficient.")
+@click.option("--all-levels", is_flag=True, help="List every level of a large factor.")
 @click.option("--working", is_flag=True, help="Show the arithmetic.")
 @click.option("--row", type=int, metavar="N", help="The row that the working rebuilds, from 1.")
 @click.option("--summary", is_flag=True, help="Print R's summary() instead.")
@@ -30,11 +38,14 @@ from slopewise.cli.output import FIGURE_SUFFIXES, Output, output_options, write_
 @click.option("--by", metavar="COLUMN", help="Fit the model in each group of this column.")
 @level_option
 @output_options
+@report_options
 @unit_options
 @fitting_options
 def fit(
     file: str,
     formula: str,
+    explain: bool,
+    all_levels: bool,
     working: bool,
     row: int | None,
     summary: bool,
@@ -50,10 +61,10 @@ def fit(
     slopewise fit study.csv "score ~ hours + motivation"
     slopewise fit study.csv "score ~ hours * anxiety" -o report.docx
     """
-    views = [working or row is not None, summary, betas, statistics, vcov]
+    views = [explain or working or row is not None, summary, betas, statistics, vcov]
     if sum(views) > 1:
         raise click.UsageError(
-            "Choose one of --working, --summary, --betas, --statistics and --vcov."
+            "Choose one of --explain or --working, --summary, --betas, --statistics and --vcov."
         )
     plain = options["by"] is None and not any(views)
     output = Output(options, file, also=FIGURE_SUFFIXES if plain else ())
@@ -78,13 +89,17 @@ def fit(
     elif betas or statistics:
         output.show(model.fit_statistics if statistics else lambda: model.betas(level=level))
     elif output.is_report:
-        output.wrote(model.report(output.path, level=level, working=working, row=row))
+        output.wrote(
+            model.report(output.path, level=level, working=working, row=row, **output.for_report)
+        )
     elif output.form == "text" and output.suffix in FIGURE_SUFFIXES:
         write_figure(model, output.path, level=level)
     else:
         output.show(
             lambda: model.overview_table(level=level),
-            lambda: model.overview(working=working, row=row, level=level),
+            lambda: model.overview(
+                working=working, row=row, level=level, explain=explain, all_levels=all_levels
+            ),
         )
 
 

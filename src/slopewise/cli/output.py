@@ -31,6 +31,22 @@ output_options = together(
     ),
 )
 
+report_options = together(
+    click.option(
+        "--no-appendix", is_flag=True, help="Leave the lesson and checks out of a report."
+    ),
+    click.option(
+        "--anova-type",
+        type=click.Choice(["1", "2", "3"]),
+        help="The sums of squares in a report (default 2).",
+    ),
+    click.option(
+        "--simple-effects",
+        metavar="VARIABLE",
+        help="In a report, give this variable's effects at the values of its moderators.",
+    ),
+)
+
 
 class Output:
     """Where a result goes. Make it first, so that a bad path is refused before any long work."""
@@ -39,12 +55,22 @@ class Output:
         self, options: dict[str, Any], *inputs: str | None, also: Sequence[str] = ()
     ) -> None:
         self.form, self.path = options.pop("form"), options.pop("output")
+        self.for_report: dict[str, Any] = {
+            name: value
+            for name in ("anova_type", "simple_effects")
+            if (value := options.pop(name, None)) is not None
+        } | ({"appendix": False} if options.pop("no_appendix", False) else {})
         if self.path is not None:
             known = (*_DOCUMENTS, *(f".{form}" for form in _RECORDS), *also)
             suffixes = known if self.form == "text" else ()
             self.path = sw.check_output(self.path, *filter(None, inputs), suffixes=suffixes)
             if self.form == "text" and self.suffix[1:] in _RECORDS:
                 self.form = self.suffix[1:]
+        if self.for_report and not self.is_report:
+            raise click.UsageError(
+                "--no-appendix, --anova-type and --simple-effects are for a report, as in "
+                "-o results.docx."
+            )
 
     @property
     def suffix(self) -> str:

@@ -32,6 +32,8 @@ class Estimate:
     high: float = math.nan
     p_value: float = math.nan
     level: float = 0.95
+    robust: bool = False
+    """Whether it is a beta's own interval, which rests on other assumptions than the test."""
 
     def through(self, function: Callable[[float], float]) -> Estimate:
         """The estimate and its interval under a monotone function."""
@@ -44,6 +46,17 @@ class Estimate:
     @property
     def spans_zero(self) -> bool:
         return self.low < 0 < self.high
+
+    @property
+    def torn(self) -> bool:
+        """Whether the interval and the test disagree about zero."""
+        known = not math.isnan(self.low + self.p_value)
+        return known and self.spans_zero == significant(self.p_value, self.level)
+
+    @property
+    def uncertain(self) -> bool:
+        """Whether the interval leaves the direction open, and no test says otherwise."""
+        return self.spans_zero and not self.torn
 
 
 @dataclass(frozen=True)
@@ -68,7 +81,9 @@ class Estimates:
     def __getitem__(self, row: int) -> Estimate:
         numbers = (self.estimate, self.conf_low, self.conf_high, self.p_value)
         value, low, high, p_value = (float(column[row]) for column in numbers)
-        return Estimate(value, low, high, p_value, self.level)
+        return Estimate(
+            value, low, high, p_value, self.level, self.interval in ("robust", "normal")
+        )
 
     @property
     def normal(self) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 Style: TypeAlias = Literal[
-    "estimate", "fixed", "bounded", "p", "count", "percent", "ratio", "value", "exact"
+    "estimate", "fixed", "bounded", "p", "count", "percent", "ratio", "value", "year", "exact"
 ]
 
 
@@ -41,3 +41,7 @@ Text: TypeAlias = tuple[Inline, ...]
 
 
 Cell: TypeAlias = Inline | Text | None
+
+
+class UserName(str):
+    """A column's name that is the user's word, and so is never reworded."""

@@ -45,10 +45,12 @@ class GridColumn:
 
 @dataclass(frozen=True)
 class Whole:
-    """All of a table that a screen shows only part of. It is built only to be saved."""
+    """All of a table that a screen may show only part of. It is built only to be saved."""
 
     rows: int
     grid: Callable[[], Grid]
+    headed: Callable[[], Grid] | None = None
+    """The same for a document, with headings for people in place of column names."""
 
 
 @dataclass(frozen=True)

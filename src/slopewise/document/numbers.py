@@ -7,6 +7,8 @@ import math
 from slopewise.document.inline import Number, Style
 
 MISSING = "—"
+_ROUNDING = 1e-10
+"""An estimate that is this share of its margin of error is what rounding left of a zero."""
 
 
 def rounded(number: Number) -> str:
@@ -19,8 +21,9 @@ def rounded(number: Number) -> str:
     count     a whole number: 12,345
     percent   a proportion as a percentage: 41%, 2.5%
     ratio     as estimate, with more decimals near 1: 2.50, 0.991
-    value     a value of the data, without trailing zeros: 97, 3.25, 2020
-    exact     as value, with the digits that worked arithmetic needs to add up: 1.3757
+    value     a value of the data, without trailing zeros: 97, 3.25, 1,656
+    year      as value, with no comma: 2020
+    exact     as year, with the digits that worked arithmetic needs to add up: 1.3757
     """
     if math.isnan(number.value):
         return MISSING
@@ -33,7 +36,9 @@ def with_limits(
 ) -> tuple[Number, Number, Number]:
     """An estimate and its limits, with decimals that agree and that keep the limits apart."""
     margin = abs(high - low) / 2
-    if style == "ratio" and 0 < margin < math.inf and min(value, low) >= 0.1:
+    if style != "ratio" and abs(value) < _ROUNDING * margin < math.inf:
+        value = 0.0
+    if style == "ratio" and 0 < margin < math.inf and min(value, low) >= 0.1 and high < 100:
         # What matters in a ratio is its distance from 1, seen against the width of its interval.
         places = decimals(Number(1 + min(max(abs(value - 1), margin), 0.5), style))
         shared = _clear_of(1, low, high, places)
@@ -68,10 +73,12 @@ def decimals(number: Number) -> int:
         return number.places
     size = abs(number.value)
     match number.style:
-        case "value":
+        case "value" | "year":
             return _decimals(size, least=2 if size < 10_000 else 0, significant=3)
         case "ratio" if 0 < abs(size - 1) < 0.1:
             return min(5, _decimals(abs(size - 1), least=2, significant=1) + (abs(size - 1) < 0.03))
+        case "ratio" if size >= 100:
+            return 0
         case "exact":
             return _decimals(size, least=2, significant=5)
         case "percent":
@@ -102,15 +109,20 @@ def _digits(number: Number) -> str:
         return "< .001" if value < 0.001 else "> .999"
     if style == "percent" and 0 < value < 1e-5:
         return "< 0.001%"
+    if style == "bounded" and 0.9995 <= value < 1 - _ROUNDING:
+        return "> .999"
+    if style == "percent" and value < 1 - _ROUNDING and round(100 * value, places) == 100:
+        return f"> {100 - 10**-places:.{places}f}%"
     if style == "percent":
         value *= 100
+    if style == "ratio" and value >= 100_000:
+        value = float(f"{value:.3g}")
     if places > 7 or abs(value) >= 1e15:
         text = f"{value:.2e}"
     else:
-        # Four-digit values of the data are often years, which take no comma.
-        comma = "" if style in ("value", "exact") and abs(value) < 10_000 else ","
+        comma = "" if style in ("year", "exact") and abs(value) < 10_000 else ","
         text = f"{value:z{comma}.{places}f}"
-        if style in ("value", "exact") and "." in text:
+        if style in ("value", "year", "exact") and "." in text:
             text = text.rstrip("0").rstrip(".")
     if style in ("p", "bounded") and text.lstrip("-").startswith("0."):
         text = text.replace("0.", ".", 1)

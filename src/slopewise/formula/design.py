@@ -164,12 +164,12 @@ class Design:
             raise unknown("variable", name, choices, "in the model")
         if exact := choices.get(name) or choices.get(Name.of(name).text):
             return exact
-        wanted = _squeezed(name)
+        wanted = squeezed(name)
         found = [
             choice
             for text, choice in choices.items()
-            if _squeezed(text) == wanted
-            or [_squeezed(v) for v in node_of(choice).variables] == [wanted]
+            if squeezed(text) == wanted
+            or [squeezed(v) for v in node_of(choice).variables] == [wanted]
         ]
         if len(found) > 1:
             texts = listed(node_of(choice).text for choice in found)
@@ -183,5 +183,5 @@ def node_of(predictor: Factor | Expression) -> Expression:
     return predictor.node if isinstance(predictor, Factor) else predictor
 
 
-def _squeezed(text: str) -> str:
+def squeezed(text: str) -> str:
     return normalize("NFKC", "".join(text.split())).casefold()

@@ -166,5 +166,6 @@ def require_defined(scope: Scope, nodes: Iterable[Expression]) -> None:
             )
             way_out = "Correct the data or choose another transformation"
             if is_call(node, "log", "log2", "log10"):
-                way_out = "A logarithm needs values above zero, and log1p() allows zero"
+                way_out = "A logarithm needs values above zero. Drop those rows or, except in an "
+                way_out += "offset, use log1p(), which allows zero"
             raise SlopewiseError(f"{message}{', where ' if causes else ''}{causes}. {way_out}.")

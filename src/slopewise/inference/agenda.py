@@ -74,8 +74,11 @@ def outermost(design: Design) -> list[Term]:
     return [term for own, term in last.items() if not any(own < other for other in wider)]
 
 
-def questions(fit: Fit) -> list[Question]:
-    """One for each outermost interaction, and then one for each factor that is in none."""
+def questions(fit: Fit, chosen: str | None = None) -> list[Question]:
+    """One for each outermost interaction, and then one for each factor that is in none.
+
+    The focus is the predictor whose text is `chosen`, and otherwise the first scale or factor.
+    """
     design, free, found = fit.design, predictors(fit), []
     by_term = dict(zip(design.terms, predictors_by_term(design), strict=True))
     for term in outermost(design):
@@ -85,6 +88,7 @@ def questions(fit: Fit) -> list[Question]:
             design.powers.degree(design.columns[term.columns[0]].numbers) > 1
         )
         if (len(own) > 1 and product) or (len(own) == 1 and isinstance(own[0], Factor)):
-            focal = (scales or own)[0]
-            found.append(Question(term, focal, [p for p in own if p is not focal], bool(scales)))
+            focal = next((p for p in own if node_of(p).text == chosen), (scales or own)[0])
+            others = [p for p in own if p is not focal]
+            found.append(Question(term, focal, others, is_scale(fit, focal)))
     return sorted(found, key=lambda question: not question.moderators)

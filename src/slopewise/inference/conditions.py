@@ -27,6 +27,8 @@ class Step:
     plus: float = 0.0
     spread: SpreadKind | None = None
     """What the move is one of, in standard units."""
+    inside: bool = True
+    """Whether a case in the data could go from `start` to `end`."""
 
 
 @dataclass(frozen=True)
@@ -70,12 +72,16 @@ Move: TypeAlias = Step | Versus
 Condition: TypeAlias = At | Among
 
 
-Held: TypeAlias = Sequence[Expression] | None
-"""The predictors held constant, or None if they are too many to list."""
+Held: TypeAlias = Sequence[Expression]
+"""The predictors held constant."""
+
+
+def node_moved(part: Move | Condition) -> Expression:
+    return part.node if isinstance(part, Step | At) else part.factor.node
 
 
 def subject_of(part: Move | Condition) -> str:
-    return part.node.text if isinstance(part, Step | At) else part.factor.name
+    return node_moved(part).text
 
 
 def case_of(conditions: Iterable[Condition]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from slopewise.core.moments import Spread
 from slopewise.formula.evaluate import Scope
@@ -119,7 +119,7 @@ class Dials:
     def step(self, base: Expression, scaled: Scaled, slope: float) -> tuple[Step, float]:
         """A readable move, and how far it moves the base. `slope` is per unit of the base."""
         dial, spread = self.of[base.text], self.spread(base)
-        unit, start, per_unit = scaled.base_units[base.text], spread.mean, dial.line.slope
+        unit, per_unit = scaled.base_units[base.text], dial.line.slope
         if unit.spread is not None:
             kind = _SPREADS.get(scaled.method, "sd")
             size, change = unit.scale / abs(per_unit), math.copysign(unit.scale, per_unit)
@@ -128,13 +128,36 @@ class Dials:
             return move, dial.at(spread.high) - dial.at(spread.low)
         else:
             kind = None
-            size = math.log(2) if dial.logged else readable_step(spread, abs(slope * per_unit))
+            size = readable_step(spread, abs(slope * per_unit))
+            if dial.logged:
+                size = math.log(_readable_factor(spread, dial.plus))
             change = per_unit * size
         if dial.logged:
-            times = math.exp(size) if kind else 2.0
-            end = (start + dial.plus) * times - dial.plus
-            return Step(dial.node, "multiply", start, end, times, dial.plus, kind), change
-        return Step(dial.node, "add", start, start + size, size, spread=kind), change
+            times = math.exp(size) if kind else round(math.exp(size), 9)
+            move = Step(dial.node, "multiply", math.nan, math.nan, times, dial.plus, kind)
+            return placed(move, spread), change
+        return placed(Step(dial.node, "add", math.nan, math.nan, size, spread=kind), spread), change
+
+
+def placed(step: Step, spread: Spread) -> Step:
+    """The step from the mean or, if that would leave the data, the one that ends where they do."""
+
+    def moved(value: float, times: int) -> float:
+        if step.kind == "add":
+            return value + times * step.size
+        return float((value + step.plus) * step.size**times - step.plus)
+
+    start = spread.mean
+    if spread.excludes(moved(start, 1)):
+        start = max(moved(spread.high, -1), spread.low)
+    inside = not (spread.two_valued or spread.excludes(moved(start, 1)))
+    return replace(step, start=start, end=moved(start, 1), inside=inside)
+
+
+def _readable_factor(spread: Spread, plus: float) -> float:
+    """A doubling, unless that is more than the whole range."""
+    span = (spread.high + plus) / (spread.low + plus)
+    return next((factor for factor in (2, 1.1, 1.01) if not span < factor), 1.001)
 
 
 def readable_step(spread: Spread, slope: float) -> float:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
@@ -255,20 +256,33 @@ def rows_at(fit: Fit, places: Places) -> Floats:
     return defined(design_rows(fit, places.cases), places)
 
 
-def predictors_by_term(design: Design) -> list[dict[str, Predictor]]:
-    """The factors and numeric inputs behind each term."""
+def predictors_by_term(design: Design, apart: Collection[str] = ()) -> list[dict[str, Predictor]]:
+    """The factors and numeric inputs behind each term.
+
+    A ratio or total is one predictor, unless a part of it has another use or is to stand `apart`.
+    """
+    nodes = [*design.powers.bases.values(), *design.offsets]
+    uses = Counter(text for node in nodes for text in {n.text for n in design.inputs_of(node)})
+    whole = {
+        found.text: base
+        for base in design.composites.values()
+        if all(uses[n.text] == 1 and n.text not in apart for n in design.inputs_of(base))
+        for found in design.inputs_of(base)
+    }
     terms: list[dict[str, Predictor]] = []
     for term in design.terms:
         column = design.columns[term.columns[0]]
-        inputs = {found.text: found for node in column.numbers for found in design.inputs_of(node)}
-        terms.append({**inputs, **{c.factor.name: c.factor for c in column.contrasts}})
+        inputs = (whole.get(n.text, n) for node in column.numbers for n in design.inputs_of(node))
+        factors = {c.factor.name: c.factor for c in column.contrasts}
+        terms.append({**{found.text: found for found in inputs}, **factors})
     return terms
 
 
 def moderators_of(design: Design, texts: Iterable[str]) -> dict[str, Predictor]:
     """The other predictors that share a term with any of these."""
-    own = _with_inputs(design, texts)
-    terms = [term for term in predictors_by_term(design) if own & term.keys()]
+    named = set(texts)
+    own = _with_inputs(design, named)
+    terms = [term for term in predictors_by_term(design, named) if own & term.keys()]
     return {text: found for term in terms for text, found in term.items() if text not in own}
 
 

@@ -12,6 +12,8 @@ from slopewise.core.arrays import Floats
 from slopewise.core.estimates import JointTest, row_norms
 from slopewise.models.fit import Fit, Restricted
 
+_MOST_ROWS_REFITTED = 100_000
+
 
 @dataclass(frozen=True)
 class Loss:
@@ -69,3 +71,14 @@ class Submodels:
     @cached_property
     def deviance_lost(self) -> Restricted:
         return self.fit.restricted()
+
+
+def test_of(fit: Fit, rows: Floats) -> JointTest:
+    """The test that a table would give: a coefficient's own, or for several that of `anova()`.
+
+    With very many rows the likelihood ratio is as good as Wald's test, and not worth a refit.
+    """
+    tabled = len(rows) == 1 and not fit.specification.firth
+    if fit.squares or fit.robust or tabled or fit.size > _MOST_ROWS_REFITTED:
+        return fit.basis.joint(rows)
+    return Submodels(fit).loss(rows).test(fit)

@@ -70,7 +70,10 @@ def in_full(document: Document, suffix: str = ".txt") -> Document:
                 f"{_MOST_ROWS[suffix]:,}. Save it as CSV instead, with -o table.csv or "
                 "save('table.csv')."
             )
-        return replace(node.whole.grid(), title=node.title) if node.whole else node
+        if node.whole is None:
+            return node
+        build = (suffix != ".txt" and node.whole.headed) or node.whole.grid
+        return replace(build(), title=node.title)
 
     return replace(document, nodes=[*map(full, document.nodes)])
 

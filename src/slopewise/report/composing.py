@@ -6,22 +6,21 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from slopewise.analyses.checks.finding_words import warning_line
 from slopewise.analyses.checks.gathering import checks_of
 from slopewise.analyses.checks.tables import influence_nodes
 from slopewise.analyses.checks.words import check_grid, check_sentences
 from slopewise.analyses.compare.sequence import Compared, compare
 from slopewise.analyses.describe import paper as descriptives
 from slopewise.analyses.describe.variables import describe
-from slopewise.analyses.explain.tables import Account, Row
-from slopewise.analyses.explain.words import Narrator
+from slopewise.analyses.explain.account import Account, Row
 from slopewise.analyses.predict.tables import prediction_table
+from slopewise.core.choices import AnovaType
 from slopewise.core.errors import SlopewiseError, one_of
 from slopewise.core.tails import checked_level
 from slopewise.core.version import VERSION
@@ -40,7 +39,6 @@ from slopewise.report.plotting import scene_of, with_checks
 from slopewise.report.regression import View
 from slopewise.results.subject import Subject
 from slopewise.wording.apa import term_name
-from slopewise.wording.model import units
 
 Figures = bool | str | Sequence[str | Sequence[str]]
 """Whether to draw those that suit the model, or else kinds, each perhaps with its variables."""
@@ -61,6 +59,9 @@ class Report:
     working: bool
     row: Row = None
     predict: Mapping[str, Any] | None = None
+    appendix: bool = True
+    anova_type: AnovaType = 2
+    simple_effects: str | None = None
 
     def write(self, path: str | os.PathLike[str]) -> Path:
         inputs = [file for subject in self.subjects for file in subject.inputs]
@@ -114,7 +115,11 @@ class Report:
     def _document(self, name: str, chosen: list[kinds.Choice] | None) -> Document:
         subject, account, level = self.subjects[-1], self._accounts[-1], self.level
         words, fit = subject.words, subject.fit
-        group, probing = reproducing.group_of(fit), Probing.of(subject, level)
+        group = reproducing.group_of(fit)
+        probing = Probing.of(subject, level, self.anova_type, self.simple_effects)
+        notices = account.notices(tabled=True)
+        # A page shows one of the two tables at a time.
+        both = self._needs_both or name.lower().endswith(".html")
         figures, checks = self._figures(chosen)
         steps = [each.words for each in self.subjects], [each.scaled for each in self.subjects]
         views = [*self._original[-1:], *self._standard[-1:]]
@@ -123,30 +128,39 @@ class Report:
         sections: dict[str, Sequence[Node]] = {
             "Method": methods(*steps, account.standard, level, intervals, VERSION, group),
             "Results": [
+                *(Paragraph(notice.fact) for notice in account.decisive),
                 *self._results(probing),
                 *probing.regions,
-                *account.cautions(tabled=True),
-                *self._warning(),
+                # Whoever pastes the results should not have to scroll to learn of a fault.
+                *(Paragraph(notice.fact) for notice in notices if notice.warns),
             ],
             "Descriptive statistics": [
                 *descriptives.variables_table(words, fit, describe(fit)),
                 *descriptives.levels_table(words, fit),
+                *probing.cells,
             ],
-            "Coefficients": self._switch(self._tables),
+            "Coefficients": self._switch(self._tables) if both else self._tables(self._own),
             "Follow-up analyses": probing.nodes,
             "Figures": figures,
             "Predictions": self._predictions(),
-            "What the numbers mean": self._switch(self._meaning),
-            "Checks": [*self._checks(), *checks],
         }
+        if self.appendix:
+            advice = [notice.paragraph for notice in (*account.decisive, *notices)]
+            sections |= {
+                "Appendix A: What the numbers mean": self._switch(
+                    partial(self._meaning, tabled=both)
+                ),
+                "Appendix B: Checks": [*advice, *self._checks(), *checks],
+            }
         if not name.lower().endswith(".txt"):  # Plain text numbers nothing.
             tables = {topic.lower(): _count(Grid, sections[topic]) for topic in _CALLED_OUT}
             sections["Results"] = [*sections["Results"], callouts(tables, _count(Figure, figures))]
         nodes = [n for title, own in sections.items() if own for n in (Heading(title), *own)]
         nodes += account.working(self.working, self.row)
+        nodes += self._call(name, group) if self.appendix else []
         topic = "hierarchical " * (len(self.subjects) > 1) + self._original[-1].topic
         title = self.title or topic[0].upper() + topic[1:]
-        return Document([*nodes, *self._call(name, group)], title)
+        return Document(nodes, title)
 
     def _switch(self, part: Callable[[Sequence[View]], list[Node]]) -> list[Node]:
         if not self._standard:
@@ -154,21 +168,26 @@ class Report:
         return [UnitSwitch(part(self._original), part(self._standard))]
 
     def _results(self, probing: Probing) -> Sequence[Node]:
-        views = self._standard if self.subjects[-1].scaled.standardized else self._original
-        if self._comparison is None:
-            lead = results.model_paragraph(views[-1])
-            return results.term_paragraphs(views[-1], probing.anova, probing.found, lead)
-        lead = say("The remaining results are those of the final model.")
+        views, steps = self._own, []
+        lead = results.model_paragraph(views[-1])
+        if self._comparison is not None:
+            steps = [Paragraph(results.steps_paragraph(views, self._comparison))]
+            lead = say("The remaining results are those of the final model.")
+        always = self.simple_effects is not None
         return [
-            Paragraph(results.steps_paragraph(views, self._comparison)),
-            *results.term_paragraphs(views[-1], probing.anova, probing.found, lead),
+            *steps,
+            *results.term_paragraphs(views[-1], probing, self._accounts[-1], lead, always),
         ]
 
-    def _warning(self) -> list[Node]:
-        """Whoever pastes the results should not have to scroll to learn of a serious fault."""
-        subject = self.subjects[-1]
-        checks = checks_of(subject.scaled).checks if subject.fit.sample else []
-        return warning_line(subject.fit, checks)
+    @property
+    def _own(self) -> list[View]:
+        return self._standard if self.subjects[-1].scaled.standardized else self._original
+
+    @property
+    def _needs_both(self) -> bool:
+        """Whether betas are wanted, and apply elsewhere than the coefficients beside them would."""
+        last = self._own[-1]
+        return last.standard is not None and last.scaled.fit.link.straight and not last.betas
 
     def _tables(self, views: Sequence[View]) -> list[Node]:
         if self._comparison is None:
@@ -178,18 +197,16 @@ class Report:
             return [steps]
         return [steps, regression.coefficient_table(views[-1], len(views))]
 
-    def _meaning(self, views: Sequence[View]) -> list[Node]:
-        words, scaled = views[-1].words, views[-1].scaled
+    def _meaning(self, views: Sequence[View], tabled: bool) -> list[Node]:
+        scaled = views[-1].scaled
         standard = scaled if scaled.standardized else None
         account = Account(replace(self.subjects[-1], scaled=scaled), self.level, standard)
-        opening = (
-            units(words, scaled, standard) if standard else joined([account.rows(), account.fit()])
-        )
         return [
             *([Heading(f"In {views[-1].units}", 2)] if self._standard else []),
-            *([Paragraph(opening)] if opening else []),
-            *Narrator(words, scaled, standard, self.level).nodes(account.findings),
-            *account.interactions(),
+            *([] if tabled or views is self._own else self._tables(views)),
+            Paragraph(account.opening()),
+            *account.findings(),
+            *account.rows_of_the_table(asides=False),
         ]
 
     def _figures(self, chosen: list[kinds.Choice] | None) -> tuple[list[Node], list[Node]]:
@@ -228,7 +245,7 @@ class Report:
         fit = subject.fit
         if fit.sample is None:
             return [Paragraph(("Assumptions cannot be checked from summary statistics.",))]
-        checks = checks_of(subject.scaled).checks
+        checks = checks_of(subject.scaled, self.level).checks
         words = subject.words
         names = {text: words.label(node) for text, node in fit.design.inputs.items()}
         names |= {term.name: term_name(words, term) for term in fit.design.terms}
@@ -238,7 +255,7 @@ class Report:
         nodes = check_sentences(fit, labelled)
         if fit.n <= _MOST_ROWS_REFITTED:
             with or_say_why(nodes, "the refit without the most influential rows"):
-                nodes += influence_nodes(subject)
+                nodes += influence_nodes(subject, self.level)
         table = replace(check_grid(fit, labelled), title="Checks of assumptions")
         return [*nodes, table] if checks else nodes
 
@@ -253,9 +270,11 @@ class Report:
             working=self.working or None,
             row=self.row,
             predict=self.predict,
+            anova_type=None if self.anova_type == 2 else self.anova_type,
+            simple_effects=self.simple_effects,
         )
         return [
-            Heading("Reproducing this report"),
+            Heading("Appendix C: Reproducing this report"),
             Paragraph(say("Run this in Python, with slopewise {version}.", version=VERSION)),
             Verbatim([(line,) for line in lines]),
         ]

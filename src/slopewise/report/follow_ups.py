@@ -7,21 +7,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from slopewise.analyses.describe.paper import cells_table
 from slopewise.analyses.effects.averages import average_effects
 from slopewise.analyses.effects.tables import effects_grid
-from slopewise.analyses.explain.follow_ups import answered
+from slopewise.analyses.explain.answers import answered
 from slopewise.analyses.margins.means import Contrasts, marginal_means
 from slopewise.analyses.margins.paper import differences_grid, means_grid
 from slopewise.analyses.slopes.paper import slopes_grid
 from slopewise.analyses.slopes.simple import Slopes
 from slopewise.analyses.slopes.tables import region_nodes
-from slopewise.analyses.terms.anova import Anova, anova
+from slopewise.analyses.terms.anova import Anova, anova, type_named
 from slopewise.analyses.terms.tables import terms_grid
-from slopewise.core.errors import SlopewiseError
+from slopewise.core.choices import AnovaType
+from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import say
-from slopewise.formula.design import Term
+from slopewise.formula.design import Term, node_of
 from slopewise.inference.agenda import Question, questions
+from slopewise.inference.places import find
 from slopewise.results.subject import Subject
 from slopewise.wording.phrases import few, term_label
 
@@ -43,20 +46,29 @@ class Probing:
     subject: Subject
     level: float
     nodes: list[Node] = field(default_factory=list)
+    cells: list[Node] = field(default_factory=list)
     regions: list[Node] = field(default_factory=list)
     anova: Anova | None = None
     found: dict[Term, Slopes | Contrasts] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, subject: Subject, level: float) -> Probing:
+    def of(
+        cls, subject: Subject, level: float, anova_type: AnovaType, focus: str | None
+    ) -> Probing:
+        """`focus` names the variable whose simple effects are wanted."""
         probing, fit, words = cls(subject, level), subject.fit, subject.words
-        terms = fit.design.terms
+        terms, number = fit.design.terms, type_named(anova_type)
         joint = any(len(term.columns) > 1 or len(term.predictors) > 1 for term in terms)
-        if joint and len(terms) <= _MOST_TERMS:
+        if (joint or number != 2) and len(terms) <= _MOST_TERMS:
             with or_say_why(probing.nodes, "the tests of terms"):
-                probing.anova = anova(subject.scaled)
+                probing.anova = anova(subject.scaled, number)
                 probing.nodes.append(terms_grid(words, probing.anova))
-        asked = questions(fit)
+        chosen = None if focus is None else node_of(find(fit.design, focus)).text
+        asked = questions(fit, chosen)
+        if chosen and not any(q.moderators and q.texts[0] == chosen for q in asked):
+            raise SlopewiseError(
+                f"{quoted(focus)} is in no interaction, so it has no simple effects."
+            )
         small = [q for q in asked if math.prod(q.sizes[q.slopes :]) <= _MOST_CELLS][
             :_MOST_QUESTIONS
         ]
@@ -77,6 +89,9 @@ class Probing:
 
     def _answer(self, question: Question) -> None:
         scaled, words, (focal, *by) = self.subject.scaled, self.subject.words, question.texts
+        fit = scaled.fit
+        if fit.squares and fit.sample and {*question.texts} <= fit.design.factors.keys():
+            self.cells.append(cells_table(words, fit, question.texts))
         if not question.slopes:
             means = marginal_means(scaled, focal, by, None, self.level)
             self.nodes.append(means_grid(words, means))

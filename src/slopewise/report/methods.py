@@ -156,7 +156,7 @@ def _codings(words: Vocabulary, fit: Fit) -> Text:
         for f in factors[:_MOST_FACTORS]
     ]
     if more := len(factors[_MOST_FACTORS:]):
-        parts.append(say("The call at the end codes {n}.", n=plural(more, "more factor")))
+        parts.append(say("The codings of {n} are not listed here.", n=plural(more, "more factor")))
     return joined(parts)
 
 
@@ -165,9 +165,7 @@ def _coding(fit: Fit, factor: Factor) -> Text:
     if all(contrast.dummy for contrast in own):
         return ("entered with an indicator for each of its levels",)
     labels = factor.levels.labels
-    template = _CODINGS.get(
-        factor.coding.kind, "coded by custom contrasts, given in the call below"
-    )
+    template = _CODINGS.get(factor.coding.kind, "coded by custom contrasts")
     return say(template, first=labels[0], last=labels[-1], order=few(labels, 8))
 
 

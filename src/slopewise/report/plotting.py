@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from slopewise.analyses.checks.gathering import checks_of
 from slopewise.analyses.drawing.scene import Scene
-from slopewise.analyses.explain.tables import Account
+from slopewise.analyses.explain.account import Account
 from slopewise.core.errors import SlopewiseError, listed, one_of
 from slopewise.core.tails import checked_level
 from slopewise.document.figures import Figure
@@ -17,22 +17,7 @@ from slopewise.report import figure_kinds as kinds
 from slopewise.results.subject import Subject
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure as Drawing
-
-
-def plot(
-    subject: Subject,
-    kind: str | None = None,
-    variables: Sequence[str] = (),
-    *,
-    at: Settings = None,
-    interval: str = "confidence",
-    level: float = 0.95,
-) -> Drawing:
-    specified = figure(subject, kind, variables, at=at, interval=interval, level=level)
-    from slopewise.render.figures import draw
-
-    return draw(specified)
+    pass
 
 
 def figure(

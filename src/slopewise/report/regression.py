@@ -34,7 +34,7 @@ from slopewise.wording.model import (
     statistic_name,
 )
 from slopewise.wording.outcome import OutcomeWords, outcome_words
-from slopewise.wording.phrases import test_phrase
+from slopewise.wording.phrases import capital, test_phrase
 from slopewise.wording.vocabulary import Vocabulary
 
 R2 = say("*R*²")
@@ -161,7 +161,7 @@ def coefficient_table(view: View, model: int | None = None) -> Grid:
         title[0].upper() + title[1:],
         columns,
         sample_size(fit),
-        whole and (*whole, "."),
+        whole and (*capital(whole), "."),
         *_notes(view, ratios is not None),
         view.intervals,
         _test_note(view),

@@ -9,11 +9,13 @@ from itertools import combinations
 import numpy as np
 
 from slopewise.analyses.compare.sequence import Compared
+from slopewise.analyses.explain.account import Account
+from slopewise.analyses.explain.findings import Curve
 from slopewise.analyses.margins.means import Contrasts
 from slopewise.analyses.margins.paper import pairs
 from slopewise.analyses.slopes.paper import slope_conditions
 from slopewise.analyses.slopes.simple import Slopes
-from slopewise.analyses.terms.anova import Anova, TermTest
+from slopewise.analyses.terms.anova import TermTest
 from slopewise.core.estimates import significant
 from slopewise.document.inline import Cell, Number, Text
 from slopewise.document.nodes import Paragraph
@@ -21,15 +23,17 @@ from slopewise.document.text import joined, say, series
 from slopewise.formula.design import Design, Term
 from slopewise.inference.agenda import outermost
 from slopewise.inference.combinations import Estimated
+from slopewise.inference.conditions import node_moved
 from slopewise.inference.places import predictors_by_term
 from slopewise.inference.units import Scaled
 from slopewise.models.goodness import overall_test
+from slopewise.report.follow_ups import Probing
 from slopewise.report.methods import step_phrase, terms_phrase
 from slopewise.report.regression import R2, View, fit_phrase, gains, named_test
 from slopewise.wording import apa as cells
 from slopewise.wording.outcome import OutcomeWords, outcome_words
-from slopewise.wording.phrases import few, move_phrase, plural, term_label
-from slopewise.wording.places import names_of, point_name
+from slopewise.wording.phrases import bracketed, few, for_move, plural, term_label
+from slopewise.wording.places import point_name
 
 _MOST_TERMS, _MOST_FOLLOW_UPS = 12, 6
 _CORRECTIONS = {
@@ -99,27 +103,39 @@ def steps_paragraph(views: Sequence[View], comparison: Compared) -> Text:
 
 
 def term_paragraphs(
-    view: View, anova: Anova | None, probed: Mapping[Term, Slopes | Contrasts], lead: Cell
+    view: View, probing: Probing, account: Account, lead: Cell, always: bool
 ) -> list[Paragraph]:
-    """A sentence on each term that can be read alone, with the probing of those that are clear."""
-    design = view.words.design
+    """A sentence on each term that can be read alone. Clear ones are probed, or all `always`."""
+    design, anova, probed = view.words.design, probing.anova, probing.found
     tests = {each.term: each for each in anova.tests} if anova else {}
     terms = outermost(design)
     held = len(terms) > 1 and "The result for each term holds the other predictors constant."
     paragraphs: list[list[Cell]] = [[lead, held or None]]
     for term in terms[:_MOST_TERMS]:
         sentence, clear = _term(view, term, tests.get(term))
-        more = _follow_up(view, probed[term]) if clear and term in probed else ()
-        if more:
-            paragraphs += [[sentence, more], []]
+        more = _follow_up(view, probed[term]) if (clear or always) and term in probed else ()
+        if (curves := _curves(account, term)) or more:
+            paragraphs += [[curves, sentence, more], []]
         else:
             paragraphs[-1].append(sentence)
     if left := len(terms[_MOST_TERMS:]):
         paragraphs[-1].append(
             say("The table of coefficients gives {n}.", n=plural(left, "further term"))
         )
-    paragraphs[-1].append(_inner(view, [t for t in design.terms if t not in terms], tests))
+    inner = [term for term in design.terms if term not in terms]
+    paragraphs[-1].append(_inner(view, inner, tests, anova.type if anova else 2))
     return [Paragraph(text) for parts in paragraphs if (text := joined(parts))]
+
+
+def _curves(account: Account, term: Term) -> Text:
+    """The course and the joint test of each curve that a term is part of."""
+    names = {name for node in term.predictors for name in node.variables}
+    return joined(
+        account.narrator.text(finding, brief=True)
+        for own in account.lesson.values()
+        for finding in own
+        if isinstance(finding, Curve) and names.issuperset(finding.node.variables)
+    )
 
 
 def _significant(view: View, p_value: float) -> str:
@@ -133,6 +149,10 @@ def _significant(view: View, p_value: float) -> str:
 def _coefficient(view: View, column: int) -> Text:
     found, ratios = view.estimates, view.ratios
     errors = not view.scaled.standardized
+    if found[column].robust:
+        # The beta's own interval stands apart from the slope's test, which does not give it.
+        size = cells.estimate_phrase(view.symbol, found, column, view.style)
+        return cells.row_test_phrase(found, column) + bracketed(size)
     if ratios is None:
         size = cells.estimate_phrase(view.symbol, found, column, view.style, errors)
     else:
@@ -153,7 +173,7 @@ def _whole(view: View, whole: TermTest) -> Text:
     return joined([named_test(view.scaled.fit, whole.test), size], ", ")
 
 
-def _inner(view: View, terms: Sequence[Term], tests: Mapping[Term, TermTest]) -> Text:
+def _inner(view: View, terms: Sequence[Term], tests: Mapping[Term, TermTest], type: int) -> Text:
     """The lower-order terms, whose coefficients depend on where the other variables are zero."""
     words, design = view.words, view.words.design
     sets = dict(zip(design.terms, map(frozenset, predictors_by_term(design)), strict=True))
@@ -165,7 +185,7 @@ def _inner(view: View, terms: Sequence[Term], tests: Mapping[Term, TermTest]) ->
         and [*sets.values()].count(sets[term]) == 1
     ]
     if terms and len(tested) == len(terms) <= _MOST_FOLLOW_UPS:
-        return _listing("Type II tests of the lower-order terms were as follows", tested)
+        return _listing(f"Type {'I' * type} tests of the lower-order terms were as follows", tested)
     template = "The lower-order terms ({x}) are in the table of coefficients."
     return say(template, x=few([term_label(words, term) for term in terms])) if terms else ()
 
@@ -222,7 +242,7 @@ def _has_parts(design: Design, term: Term) -> bool:
 
 def _effect(outcome: OutcomeWords, found: Estimated, row: int, times: float) -> Text:
     """The size as `explain()` gives it, and its test as a paper does."""
-    size = outcome.change(found.estimates[row].times(times), tested=False)
+    size = outcome.amount(found.estimates[row].times(times)).told(tested=False, brief=True)
     return joined([size, cells.row_test_phrase(found.estimates, row)], ", ")
 
 
@@ -233,19 +253,23 @@ def _follow_up(view: View, probe: Slopes | Contrasts) -> Text:
         return ()
     if isinstance(probe, Slopes):
         places, sides, times = probe.places, [""], probe.times
-        lead = say(
-            "The simple slopes, for {step},", step=move_phrase(words, probe.move, as_subject=False)
-        )
+        lead = say("The simple slopes, {step},", step=for_move(words, probe.move))
         where = slope_conditions(words, probe)
     else:
         places, where, times = probe.margins.groups, [], np.ones(len(found.rows))
         how = _CORRECTIONS[found.correction.method]
         lead = say("The pairwise comparisons, {how},", how=how)
-        sides = [f"for {first} against {second}" for first, second in pairs(words, probe)]
-    by = say(" by {names}", names=names_of(words, places.axes)) if places.axes else ()
-    lead = say("{lead} were as follows{by}", lead=lead, by=by and (",", *by))
+        name = words.name(probe.margins.cells.axes[0].node)
+        sides = [f"for {name} {first} against {second}" for first, second in pairs(words, probe)]
+    lead = say("{lead} were as follows", lead=lead)
     names = [
-        joined([side, "at" if place else None, series(point_name(words, c) for c in place)])
+        joined(
+            [
+                side,
+                "at" if place else None,
+                series(f"{words.name(node_moved(c))} = {point_name(words, c)}" for c in place),
+            ]
+        )
         for place in places.conditions
         for side in sides
     ]

@@ -10,7 +10,7 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Estimates
-from slopewise.document.inline import Style, Text
+from slopewise.document.inline import Style, Text, UserName
 from slopewise.document.nodes import Node
 from slopewise.inference.combinations import Estimated
 from slopewise.results.subject import Subject
@@ -61,7 +61,7 @@ def probe_table(
     sentences: Callable[[], Sequence[Node]],
 ) -> Table:
     """`keys` are named by the user's variables, which give way to a column of the same name."""
-    keys = {f"{n} (given)" if n in names | values else n: key for n, key in keys.items()}
+    keys = {UserName(f"{n} (given)" if n in names | values else n): key for n, key in keys.items()}
     ratio = outcome_words(subject.words, subject.scaled).ratio_column
     shown = {name: column for name, column in values.items() if not _UNPRINTED.match(name)}
     styles: Mapping[str, Style] = {**_STYLES, ratio: "ratio", **dict.fromkeys(keys, "value")}

@@ -12,7 +12,7 @@ import numpy as np
 
 from slopewise.core.choices import RecordFormat
 from slopewise.core.errors import SlopewiseError, listed, one_of, quoted, unknown
-from slopewise.document.inline import Style, Text
+from slopewise.document.inline import Style, Text, UserName
 from slopewise.document.nodes import Document, Node
 from slopewise.render.console import Printable
 
@@ -119,7 +119,7 @@ class Table(Explanation):
 
     def _after(self, keys: Mapping[str, Any]) -> Table:
         """The same table with some columns in front."""
-        names = [f"{name} (given)" if name in self._columns else name for name in keys]
+        names = [UserName(f"{name} (given)" if name in self._columns else name) for name in keys]
         title, notes, sentences, styles, inputs = self._rest
         styles = {**dict.fromkeys(names, "exact"), **(styles or {})}
         columns = {**dict(zip(names, keys.values(), strict=True)), **self._columns}

@@ -14,7 +14,7 @@ from slopewise.wording.outcome import CheckWords
 
 
 class LogisticWords(LinkedWords):
-    r_family, link_scale, multiplied = "binomial", "log-odds", "odds"
+    r_family, link_scale, multiplied = "binomial", "log-odds", "the odds of {name} are"
     ratio_name, ratio_symbol = "odds ratio", "OR"
     response, responses, response_style = "probability", "probabilities", "percent"
     change_column, change_unit, change_times = "points", "percentage points", 100
@@ -51,16 +51,22 @@ class LogisticWords(LinkedWords):
     def definition(self) -> Text:
         return say("The event is {event}.", event=self.modelled)
 
+    def response_gap(self, before: float, after: float) -> Text:
+        places = _places(before, after)
+        # The difference is that of the printed probabilities, so that it is seen to add up.
+        points = round(100 * after, places) - round(100 * before, places)
+        if not points:
+            return ("almost no percentage points apart",)
+        way = "higher" if points > 0 else "lower"
+        return (Number(abs(points), places=places), f" percentage points {way}")
+
     def responses_phrase(self, before: float, after: float) -> Text:
-        """With enough decimals that the difference is seen to add up."""
-        points = 100 * abs(after - before)
-        places = max(1, decimals(Number(min(points / 100, before, after), "percent")) - 1)
+        places = _places(before, after)
         return say(
-            "a probability of {after} instead of {before}, {points} percentage points {way}",
+            "a probability of {after} instead of {before}, {gap}",
             before=Number(before, "percent", places=places),
             after=Number(after, "percent", places=places),
-            points=Number(points, places=places),
-            way="higher" if after >= before else "lower",
+            gap=self.response_gap(before, after),
         )
 
     def left_out(self, found: Mapping[str, float]) -> Text:
@@ -77,6 +83,12 @@ class LogisticWords(LinkedWords):
             say("odds = exp({eta:exact}) = {odds:exact}", eta=eta, odds=odds),
             say(template, event=self.modelled, odds=odds, p=odds / (1 + odds)),
         ]
+
+
+def _places(before: float, after: float) -> int:
+    """Enough decimals to tell two percentages from each other, and from 0 and 100."""
+    least = min(abs(after - before), before, after, 1 - before, 1 - after)
+    return min(max(1, decimals(Number(least, "percent")) - 1), 3)
 
 
 WORDS = LogisticWords

@@ -11,7 +11,7 @@ from slopewise.wording.linked import LinkedWords
 
 
 class CountWords(LinkedWords):
-    r_family, link_scale, multiplied = "Poisson", "log counts", "expected count"
+    r_family, link_scale, multiplied = "Poisson", "log counts", "the expected count of {name} is"
     ratio_name, ratio_symbol = "rate ratio", "RR"
     response, responses, change_column = "count", "counts", "counts"
     at_zero, whose, independent = "a count of 1", "deviance ", "independent events"

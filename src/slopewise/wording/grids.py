@@ -14,6 +14,7 @@ from slopewise.document.nodes import Grid, GridColumn, Whole
 from slopewise.document.numbers import with_limits
 from slopewise.document.text import say
 from slopewise.models.fit import Fit
+from slopewise.wording.headings import heading
 from slopewise.wording.phrases import confidence
 
 _MOST_ROWS, _ROWS_WHEN_LONG = 250, 20
@@ -36,7 +37,7 @@ def interval_note(fit: Fit, estimates: Estimates) -> Text:
     if estimates.interval == "profile" and fit.specification.firth:
         return ("Intervals and tests come from the penalised profile likelihood.",)
     kind = {"profile": "profile-likelihood", "wald": "Wald"}.get(estimates.interval)
-    tests = say(", and *p*-values are Wald tests") if estimates.interval == "profile" else ()
+    tests = ", and tests are Wald's" if estimates.interval == "profile" else ""
     return say("Intervals are {kind} intervals{tests}.", kind=kind, tests=tests) if kind else ()
 
 
@@ -48,9 +49,10 @@ def plain_grid(
 ) -> Grid:
     """A table headed by its own column names, so that readers know what to ask for."""
     size = len(next(iter(columns.values()), ()))
-    whole = Whole(size, partial(_grid, columns, title, notes, styles, size))
+    build = partial(_grid, columns, title, notes, styles, size)
+    whole = Whole(size, build, partial(build, headed=True))
     if size <= _MOST_ROWS:
-        return whole.grid()
+        return replace(build(), whole=whole)
     part = say("The first {shown:count} of {size:count} rows.", shown=_ROWS_WHEN_LONG, size=size)
     return replace(_grid(columns, title, [part, *notes], styles, _ROWS_WHEN_LONG), whole=whole)
 
@@ -61,6 +63,7 @@ def _grid(
     notes: Sequence[Text],
     styles: Mapping[str, Style] | None,
     shown: int,
+    headed: bool = False,
 ) -> Grid:
     grid: list[GridColumn] = []
     for name, values in columns.items():
@@ -68,10 +71,13 @@ def _grid(
         style = (styles or {}).get(name) or _STYLES.get(name, default)
         cells = [cell(value, style) for value in values[:shown]]
         worded = any(isinstance(each, str | tuple) for each in cells)
-        grid.append(GridColumn((name,), cells, "left" if worded else "right"))
+        grid.append(
+            GridColumn(heading(name) if headed else (name,), cells, "left" if worded else "right")
+        )
     if shown == 1 and "term" not in columns and len(grid) > _MOST_ACROSS:
         names, cells = [c.header for c in grid], [c.cells[0] for c in grid]
-        grid = [GridColumn(("column",), names, "left"), GridColumn(("value",), cells)]
+        first, second = ("Measure", "Value") if headed else ("column", "value")
+        grid = [GridColumn((first,), names, "left"), GridColumn((second,), cells)]
     return Grid(grid, title, [note for note in notes if note])
 
 

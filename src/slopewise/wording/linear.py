@@ -13,10 +13,13 @@ from slopewise.formula.evaluate import Scope
 from slopewise.inference.dials import dial_of
 from slopewise.inference.units import Scaled
 from slopewise.models.goodness import adjusted_r_squared, overall_test, r_squared
-from slopewise.wording.outcome import CheckWords, OutcomeWords, signed
+from slopewise.wording.amounts import Amount
+from slopewise.wording.outcome import CheckWords, OutcomeWords
 from slopewise.wording.phrases import shifted, test_phrase
 from slopewise.wording.vocabulary import Vocabulary
 
+_MOST_PERCENT = 9
+"""Beyond 900% more, a ratio is easier to grasp."""
 _SHAPE = "skewness {skew:fixed}, excess kurtosis {kurtosis:fixed}"
 _NORMALITY = CheckWords(
     "Normality",
@@ -62,22 +65,18 @@ class LinearWords(OutcomeWords):
             return shifted(self.words.name(self.log.node), self.log.plus)
         return (self.name,)
 
-    def difference(self, estimate: Estimate, tested: bool = True) -> Text:
-        return say(
-            "a predicted {name} {change}", name=self.changing, change=self.change(estimate, tested)
-        )
+    @property
+    def differing(self) -> Text:
+        return (*self.changing, " is")
 
-    def change(self, estimate: Estimate, tested: bool = True, brief: bool = False) -> Text:
+    def amount(self, estimate: Estimate) -> Amount:
         if self.relative:
             shares = self.ratio(estimate).through(lambda ratio: ratio - 1)
-            return signed(shares, None, "percent", tested, brief)
-        unit = self.spread or self.words.unit_of_change(self.node)
-        return signed(estimate, unit, "fixed" if self.spread else "estimate", tested, brief)
-
-    @property
-    def comparison(self) -> Text:
-        what = "ratio of" if self.relative else "difference in"
-        return say("the {what} predicted {name}", what=what, name=self.changing)
+            if shares.value < _MOST_PERCENT:
+                return Amount.signed(shares, None, "percent")
+            return Amount.times(self.ratio(estimate))
+        unit = self.words.unit(self.node) and self.words.unit_of_change(self.node)
+        return Amount.signed(estimate, self.spread or unit, "fixed" if self.spread else "estimate")
 
     @property
     def predicted(self) -> Text:
@@ -92,12 +91,13 @@ class LinearWords(OutcomeWords):
         template = "{unit}s of {name} (one {unit} is {size:value})"
         return say(template, unit=self.spread, name=self.name, size=self.scaled.outcome.scale)
 
+    def plain(self, value: float) -> float:
+        if self.log:
+            return self.log.solve(value)
+        return 0.0 if abs(value) < 1e-12 * self.scaled.fit.spreads[self.node.text].sd else value
+
     def in_plain_units(self, value: float) -> Text:
-        return (
-            self.words.value(self.log.node, self.log.solve(value))
-            if self.log
-            else self.words.value(self.node, value)
-        )
+        return self.words.value(self.log.node if self.log else self.node, self.plain(value))
 
     @property
     def plain_name(self) -> Text:
@@ -123,14 +123,14 @@ class LinearWords(OutcomeWords):
             return say("{size:fixed} {unit}", size=size, unit=self.spread)
         return self.words.amount(self.node, size) + (" on the log scale",) * self.relative
 
-    def goodness(self, subject: str) -> Text:
+    def goodness(self, subject: str, brief: bool = False) -> Text:
         fit = self.scaled.fit
         if fit.moments is None:
             return say(
                 "Without the correlations, *R*², standard errors and tests cannot be determined."
             )
         share, adjusted, miss = r_squared(fit), adjusted_r_squared(fit), as_text(None)
-        if fit.sigma > 0 and not fit.weighted:
+        if fit.sigma > 0 and not (fit.weighted or brief):
             miss = say(
                 "A typical residual is {size}.",
                 size=self._size(fit.sigma / self.scaled.outcome.scale),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from typing import ClassVar
 
@@ -12,12 +13,10 @@ from slopewise.document.inline import Number, Text
 from slopewise.document.text import joined, say
 from slopewise.inference.units import Scaled
 from slopewise.models.goodness import overall_test, r_squared
+from slopewise.wording.amounts import Amount
 from slopewise.wording.outcome import (
     CheckWords,
     OutcomeWords,
-    ratio_interval,
-    ratio_numbers,
-    signed,
 )
 from slopewise.wording.phrases import test_phrase
 from slopewise.wording.vocabulary import Vocabulary
@@ -25,7 +24,7 @@ from slopewise.wording.vocabulary import Vocabulary
 
 class LinkedWords(OutcomeWords):
     multiplied: ClassVar[str]
-    """What a ratio multiplies."""
+    """What a ratio multiplies, with its verb."""
     accounted = "removed"
     checks: ClassVar[Mapping[str, CheckWords]] = {
         "calibration": CheckWords(
@@ -55,31 +54,20 @@ class LinkedWords(OutcomeWords):
         super().__init__(words, scaled)
         self.name = f"propensity for {self.modelled}" if self.spread else self.modelled
 
-    def difference(self, estimate: Estimate, tested: bool = True) -> Text:
-        if self.spread:
-            return say(
-                "a {name} that is {change}", name=self.name, change=self.change(estimate, tested)
-            )
-        return self._times(estimate, f"{self.multiplied} of {self.name}", tested, False)
-
-    def change(self, estimate: Estimate, tested: bool = True, brief: bool = False) -> Text:
-        if self.spread:
-            return signed(estimate, self.spread, "fixed", tested, brief)
-        return self._times(estimate, self.multiplied, tested, brief)
-
-    def _times(self, estimate: Estimate, what: str, tested: bool, brief: bool) -> Text:
-        ratio = self.ratio(estimate)
-        size = say("{ratio} times the {what}", ratio=ratio_numbers(ratio)[0], what=what)
-        return size + ratio_interval(ratio, tested, brief)
-
-    def mean_change(self, estimate: Estimate, tested: bool) -> Text:
-        unit = self.change_unit or self.words.unit(self.node)
-        return signed(estimate.times(self.change_times), unit, "estimate", tested, brief=True)
-
     @property
-    def comparison(self) -> Text:
-        what = "difference in predicted" if self.spread else f"{self.ratio_name} for"
-        return say("the {what} {name}", what=what, name=self.name)
+    def differing(self) -> Text:
+        if self.spread:
+            return say("the {name} is", name=self.name)
+        return say(self.multiplied, name=self.name)
+
+    def amount(self, estimate: Estimate) -> Amount:
+        if self.spread:
+            return Amount.signed(estimate, self.spread, "fixed")
+        return Amount.times(self.ratio(estimate))
+
+    def mean_amount(self, estimate: Estimate) -> Amount:
+        unit = self.change_unit or self.words.unit(self.node)
+        return Amount.signed(estimate.times(self.change_times), unit, "estimate")
 
     @property
     def predicted(self) -> Text:
@@ -100,8 +88,11 @@ class LinkedWords(OutcomeWords):
     def coefficients(self) -> Text:
         return (f"{'latent SDs' if self.spread else self.link_scale} for ", self.modelled)
 
+    def plain(self, value: float) -> float:
+        return float(self.scaled.fit.link.mean(np.array(value)))
+
     def in_plain_units(self, value: float) -> Text:
-        return (Number(float(self.scaled.fit.link.mean(np.array(value))), self.response_style),)
+        return (Number(self.plain(value), self.response_style),)
 
     @property
     def plain_name(self) -> Text:
@@ -113,12 +104,15 @@ class LinkedWords(OutcomeWords):
 
     @property
     def explained(self) -> Text:
-        return ("the null deviance",)
+        # With rows of many trials, the printed null deviance is that of the rows.
+        return (
+            "the deviance among single trials" if self.scaled.fit.trials else "the null deviance",
+        )
 
-    def goodness(self, subject: str) -> Text:
+    def goodness(self, subject: str, brief: bool = False) -> Text:
         fit = self.scaled.fit
         modelled = say("{subject} gives the {what}.", subject=subject, what=self.plain_name)
-        if not fit.df_model:
+        if not fit.df_model or math.isnan(r_squared(fit)):
             return modelled
         share, test = r_squared(fit), test_phrase(overall_test(fit))
         kind = "Wald" if fit.robust else "quasi-likelihood" if fit.quasi else "likelihood ratio"
@@ -126,9 +120,10 @@ class LinkedWords(OutcomeWords):
             say("{whose}*R*² {r2:=bounded}", whose=self.whose, r2=share),
             test and joined(["penalised" * fit.specification.firth, kind, test]),
         ]
-        template = "{modelled} Its predictors remove {share:percent} of {what} ({measures})."
+        opening = "{subject} removes" if brief else "{modelled} Its predictors remove"
         return say(
-            template,
+            opening + " {share:percent} of {what} ({measures}).",
+            subject=subject,
             modelled=modelled,
             share=max(share, 0),
             what=self.explained,

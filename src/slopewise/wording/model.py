@@ -161,12 +161,9 @@ def units(words: Vocabulary, scaled: Scaled, standard: Scaled | None) -> Text:
     """What the units of the coming sentences are. This is where SD is spelt out."""
     parts, outcome = [], outcome_words(words, scaled)
     if outcome.log and outcome.relative:
-        template = (
-            "The outcome is logged, so predictions of {name} are geometric means, and differences "
-            "are percentages."
-        )
-        name = outcome.changing if outcome.log.plus else outcome.plain_name
-        parts.append(say(template, name=name))
+        what = "are transformed back" if outcome.log.plus else "are geometric means"
+        template = "The outcome is logged, so predictions {what}, and differences are relative."
+        parts.append(say(template, what=what))
     if scaled.method == "centered" and scaled.centred:
         parts.append(
             say(
@@ -204,8 +201,11 @@ def units(words: Vocabulary, scaled: Scaled, standard: Scaled | None) -> Text:
                     size=unit.scale,
                 )
             )
-        else:
-            parts.append(say("A beta is for one {spread} of a predictor.", spread=spread))
+        elif words.design.numbers:
+            step = (
+                "two standard deviations (SDs)" if standard.method == "two_sd" else f"one {spread}"
+            )
+            parts.append(say("A beta is for {step} of a numeric predictor.", step=step))
     return joined(parts)
 
 

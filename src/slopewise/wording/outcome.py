@@ -4,20 +4,19 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from importlib import import_module
 from typing import ClassVar, NamedTuple
 
 from slopewise.core.estimates import Estimate
-from slopewise.document.inline import Number, Style, Text
-from slopewise.document.numbers import with_limits
+from slopewise.document.inline import Cell, Style, Text
 from slopewise.document.text import joined, say
 from slopewise.inference.dials import Dial
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
 from slopewise.models.kinds import HOMES
-from slopewise.wording.phrases import both, bracketed, confidence
+from slopewise.wording.amounts import Amount
+from slopewise.wording.phrases import both
 from slopewise.wording.vocabulary import Vocabulary
 
 FOR_TWO_VALUES = both("glm()", "--family binomial")
@@ -101,38 +100,42 @@ class OutcomeWords(ABC):
         """What a difference is in."""
         return (self.name,)
 
+    @property
     @abstractmethod
-    def difference(self, estimate: Estimate, tested: bool = True) -> Text:
-        """The object of "goes with": "a predicted score 1.38 points higher (95% CI ...)"."""
+    def differing(self) -> Text:
+        """The subject and verb that an amount completes: "score is"."""
 
     @abstractmethod
-    def change(self, estimate: Estimate, tested: bool = True, brief: bool = False) -> Text:
-        """As in "1.38 points higher (95% CI ...)", or the same in percent or as a ratio.
+    def amount(self, estimate: Estimate) -> Amount:
+        """A difference in eta: in the outcome's units, in percent or as a ratio."""
 
-        An interval that spans no difference is spelt out, unless the phrase is to be `brief`.
-        """
+    def claim(self, estimate: Estimate, place: Cell = None, tested: bool = True) -> Text:
+        """As in "score is 1.38 points higher (95% CI ...)"."""
+        return joined([self.differing, self.amount(estimate).told(place, tested)])
 
-    def shift(self, estimate: Estimate) -> Text:
-        """How a difference or ratio itself changes: "0.22 points lower (95% CI ...)"."""
-        if not self.relative:
-            return self.change(estimate)
-        ratio = self.ratio(estimate)
-        return say("multiplied by {ratio}", ratio=ratio_numbers(ratio)[0]) + ratio_interval(
-            ratio, True
+    def shift(self, estimate: Estimate) -> Amount:
+        """How a difference or ratio itself changes."""
+        return Amount.times(self.ratio(estimate)) if self.relative else self.amount(estimate)
+
+    def mean_amount(self, estimate: Estimate) -> Amount:
+        """A change in the mean outcome itself."""
+        return self.amount(estimate)
+
+    def rate(self, estimate: Estimate) -> Amount:
+        """A derivative of the mean outcome, which no percentage describes."""
+        return (
+            self.mean_amount(estimate)
+            if self.log is None or self.spread
+            else Amount.signed(estimate, None, "estimate")
         )
 
-    def mean_change(self, estimate: Estimate, tested: bool) -> Text:
-        """A change in the mean outcome itself."""
-        return self.change(estimate, tested, brief=True)
+    def response_gap(self, before: float, after: float) -> Text:
+        """The difference between two mean outcomes, if a ratio needs it to be understood."""
+        return ()
 
     def responses_phrase(self, before: float, after: float) -> Text:
         """Two mean outcomes, where the change that has been told does not show them."""
         return ()
-
-    @property
-    @abstractmethod
-    def comparison(self) -> Text:
-        """What a move's coefficient is."""
 
     @property
     @abstractmethod
@@ -148,6 +151,10 @@ class OutcomeWords(ABC):
     def coefficients(self) -> Text:
         """What the coefficients are, where a reader could not assume it."""
         return ()
+
+    @abstractmethod
+    def plain(self, value: float) -> float:
+        """What `in_plain_units` shows. Words of direction follow this."""
 
     @abstractmethod
     def in_plain_units(self, value: float) -> Text:
@@ -174,7 +181,7 @@ class OutcomeWords(ABC):
         """What R² is a share of."""
 
     @abstractmethod
-    def goodness(self, subject: str) -> Text:
+    def goodness(self, subject: str, brief: bool = False) -> Text:
         """How much the model accounts for."""
 
     @abstractmethod
@@ -190,6 +197,16 @@ class OutcomeWords(ABC):
         """The lines of arithmetic that lead on from eta."""
         return []
 
+    def impossible(self, values: Iterable[float]) -> Text:
+        """A flag for plain predictions below zero, where the outcome never is."""
+        spread = self.scaled.fit.spreads.get((self.log.node if self.log else self.node).text)
+        if spread and spread.low >= 0 and any(value < 0 for value in values):
+            template = (
+                "The model predicts below zero here, though {name} is never negative in the data."
+            )
+            return say(template, name=self.plain_name)
+        return ()
+
     @property
     def averaging(self) -> str | None:
         return f"The averaging is on the {self.link_scale}." if self.link_scale else None
@@ -204,46 +221,3 @@ def lexicon(fit: Fit) -> type[OutcomeWords]:
 
 def outcome_words(words: Vocabulary, scaled: Scaled) -> OutcomeWords:
     return lexicon(scaled.fit)(words, scaled)
-
-
-def signed(estimate: Estimate, unit: str | None, style: Style, tested: bool, brief: bool) -> Text:
-    """A size and a direction. The interval is in that direction too, unless it holds both."""
-    ways = "lower", "higher"
-    numbers = with_limits(estimate.value, estimate.low, estimate.high, style)
-    size, low, high = (replace(number, value=abs(number.value)) for number in numbers)
-    main = joined([size, unit, ways[bool(estimate.value >= 0)]])
-    p = p_phrase(estimate) if tested else ()
-    if math.isnan(estimate.low) or estimate.low == estimate.high:
-        return main + bracketed(p)
-    ci = confidence(estimate.level)
-    if not estimate.spans_zero:
-        ends = joined([low, high][:: 1 if estimate.value >= 0 else -1], " to ")
-    else:
-        ends = joined([low, ways[0], "to", high, ways[1]])
-        if tested and not brief:
-            return main + _uncertain(p, ci, ends)
-    return main + bracketed(joined([joined([ci, ends]), p], ", "))
-
-
-def p_phrase(estimate: Estimate) -> Text:
-    return () if math.isnan(estimate.p_value) else say("*p* {p:=p}", p=estimate.p_value)
-
-
-def _uncertain(p: Text, ci: str, ends: Text) -> Text:
-    template = "{p}, but the direction is uncertain: the {ci} allows anything from {ends}"
-    return say(template, p=bracketed(p), ci=ci, ends=ends)
-
-
-def ratio_numbers(ratio: Estimate) -> tuple[Number, Number, Number]:
-    return with_limits(ratio.value, ratio.low, ratio.high, "ratio")
-
-
-def ratio_interval(ratio: Estimate, tested: bool, brief: bool = False) -> Text:
-    p = p_phrase(ratio) if tested else ()
-    if math.isnan(ratio.low):
-        return bracketed(p)
-    ci = confidence(ratio.level)
-    ends = joined(ratio_numbers(ratio)[1:], " to ")
-    if tested and not brief and ratio.low < 1 < ratio.high:
-        return _uncertain(p, ci, say("{ends} times", ends=ends))
-    return bracketed(joined([joined([ci, ends]), p], ", "))

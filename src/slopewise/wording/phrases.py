@@ -14,10 +14,20 @@ from slopewise.document.inline import Cell, Text
 from slopewise.document.text import as_text, joined, say, series
 from slopewise.formula.design import Factor, Term
 from slopewise.formula.syntax import Expression
-from slopewise.inference.conditions import Among, At, Condition, Held, Move, Step, Versus
+from slopewise.inference.conditions import (
+    Among,
+    At,
+    Condition,
+    Held,
+    Move,
+    Step,
+    Versus,
+    node_moved,
+)
+from slopewise.inference.grid import follows_inputs
 from slopewise.wording.vocabulary import Vocabulary, singular
 
-_MOST_LISTED, _LONGEST_HELD = 4, 50
+_MOST_LISTED, _MOST_HELD, _LONGEST_HELD = 4, 3, 50
 _TRENDS = {1: "linear", 2: "quadratic", 3: "cubic"}
 _SPREADS = {"sd": "one SD", "two_sd": "two SDs", "mad": "one MAD"}
 _ROLES = {"below": "1 SD below the mean", "above": "1 SD above the mean"}
@@ -59,41 +69,62 @@ def bracketed(text: Cell) -> Text:
 
 
 def holding(words: Vocabulary, held: Held) -> Text:
-    names = [words.name(node) for node in held or ()]
-    if held is None or (len(names) > 1 and sum(map(len, names)) > _LONGEST_HELD):
+    names = [words.name(node) for node in held]
+    if len(names) > _MOST_HELD or (len(names) > 1 and sum(map(len, names)) > _LONGEST_HELD):
         return ("holding the other predictors constant",)
     return say("holding {names} constant", names=series(names)) if names else ()
 
 
 def at_averages(words: Vocabulary, held: Held) -> Text:
     """Where the predictors stand that a prediction does not mention."""
-    factors = words.design.factors
-    levels = bool(factors) if held is None else any(node.text in factors for node in held)
-    numbers = held is None or any(node.text not in factors for node in held)
-    parts = ["the other predictors at their means"] * numbers
-    parts += [
-        "each factor's levels weighted equally"
-        if numbers
-        else "the other factors' levels weighted equally"
-    ] * levels
-    return say("with {parts}", parts=series(parts)) if parts else ()
+    design = words.design
+    numbers: dict[str, Expression] = {}
+    factors = []
+    for node in held:
+        if factor := design.factors.get(node.text):
+            factors += [] if follows_inputs(factor, design) else [node]
+            continue
+        # It is `x` that stands at its mean, and not `sqrt(x)`. A ratio stands at its own.
+        inputs = {found.text: found for found in design.inputs_of(node)}
+        numbers |= inputs if len(inputs) == 1 else {node.text: node}
+    parts = [
+        _named(words, [*numbers.values()], "at its mean", "at their means", "numeric predictors"),
+        _named(words, factors, "averaged over its levels", "averaged over their levels", "factors"),
+    ]
+    return say("with {parts}", parts=series(filter(None, parts))) if any(parts) else ()
 
 
-def move_phrase(words: Vocabulary, move: Move, as_subject: bool = True) -> Text:
-    """What changes, as the subject of "goes with" or else as the object of "for"."""
-    having = "having " if as_subject else ""
-    if isinstance(move, Versus):
-        return _comparison(words, move, having)
+def _named(words: Vocabulary, nodes: Held, one: str, many: str, kind: str) -> Text:
+    names = series(map(words.name, nodes)) if len(nodes) <= 2 else (f"the other {kind}",)
+    return joined([names, one if len(nodes) == 1 else many]) if nodes else ()
+
+
+def for_move(words: Vocabulary, move: Move) -> Text:
+    """As in "for each extra hour" or "when sex is M rather than F"."""
+    if isinstance(move, Step) and move.kind != "switch":
+        return say("for {step}", step=step_name(words, move))
+    if isinstance(move, Versus) and move.kind == "trend":
+        return say("for each unit of {trend}", trend=trend_name(words, move))
+    plus, minus = sides(words, move)
+    template = "when {name} is {plus} rather than {minus}"
+    if move.kind == "deviation":
+        template = "when {name} is {plus}, against {minus}"
+    return say(template, name=words.name(node_moved(move)), plus=plus, minus=minus)
+
+
+def sides(words: Vocabulary, move: Move) -> tuple[Text, Text]:
+    """The two values or sets of levels that a move compares, the later first."""
+    if isinstance(move, Step):
+        return words.value(move.node, move.end), words.value(move.node, move.start)
+    plus, minus = (_levels(move.factor, np.maximum(sign * move.weights, 0)) for sign in (1, -1))
+    if move.kind == "deviation":
+        count = len(move.weights)
+        return plus, (f"the unweighted mean of {'both' if count == 2 else f'all {count}'} levels",)
+    return plus, minus
+
+
+def step_name(words: Vocabulary, move: Step) -> Text:
     name = words.name(move.node)
-    if move.kind == "switch":
-        low, high = (words.value(move.node, value) for value in (move.start, move.end))
-        return say(
-            "{having}{name} = {high} rather than {low}",
-            having=having,
-            name=name,
-            low=low,
-            high=high,
-        )
     if move.kind == "multiply":
         return _multiplying(name, move)
     size = words.amount(move.node, move.size, "value")
@@ -117,50 +148,36 @@ def shifted(name: str, plus: float) -> Text:
 def _multiplying(name: str, step: Step) -> Text:
     subject = shifted(name, step.plus)
     if not step.spread:
-        return say("each doubling of {subject}", subject=subject)
+        if step.size == 2:
+            return say("each doubling of {subject}", subject=subject)
+        return say("each {share} more of {subject}", share=_share(step), subject=subject)
     template = "{step} more of log {subject} ({times:ratio} times as much)"
     return say(template, step=_SPREADS[step.spread], subject=subject, times=step.size)
 
 
+def _share(step: Step) -> str:
+    return f"{100 * (step.size - 1):.3g}%"
+
+
 def per(words: Vocabulary, step: Step) -> Text:
     """The step that a slope is for, as in "per hour"."""
-    if step.spread or step.kind == "multiply":
-        return (f"per {_SPREADS[step.spread].removeprefix('one ') if step.spread else 'doubling'}",)
+    if step.spread:
+        of_log = " of its log" if step.kind == "multiply" else ""
+        return (f"per {_SPREADS[step.spread].removeprefix('one ')}{of_log}",)
+    if step.kind == "multiply":
+        return ("per doubling" if step.size == 2 else f"per {_share(step)} more",)
     one = singular(words.unit_of_change(step.node)) if step.size == 1 else None
     return say("per {size}", size=one or words.amount(step.node, step.size, "value"))
 
 
-def _comparison(words: Vocabulary, move: Versus, having: str) -> Text:
-    name, labels = words.name(move.factor.node), move.factor.levels.labels
-    if move.kind == "trend":
-        shape = _TRENDS.get(move.degree, f"degree-{move.degree}")
-        template = "each unit of the {shape} trend over the levels of {name} ({first} to {last})"
-        return say(template, shape=shape, name=name, first=labels[0], last=labels[-1])
-    if move.kind == "deviation":
-        template = "{having}{name} = {level} (against the unweighted mean of {all} levels)"
-        return say(
-            template,
-            having=having,
-            name=name,
-            level=labels[int(move.weights.argmax())],
-            all="both" if len(labels) == 2 else f"all {len(labels)}",
-        )
-    if labels in (("FALSE", "TRUE"), ("TRUE", "FALSE")):
-        first, second = (labels[i].lower() for i in np.argsort(-move.weights))
-        return say(
-            "{having}{name} {first} rather than {second}",
-            having=having,
-            name=name,
-            first=first,
-            second=second,
-        )
-    plus, minus = (_levels(move.factor, np.maximum(sign * move.weights, 0)) for sign in (1, -1))
+def trend_name(words: Vocabulary, move: Versus) -> Text:
+    labels = move.factor.levels.labels
     return say(
-        "{having}{name} = {plus} rather than {minus}",
-        having=having,
-        name=name,
-        plus=plus,
-        minus=minus,
+        "the {shape} trend over the levels of {name} ({first} to {last})",
+        shape=_TRENDS.get(move.degree, f"degree-{move.degree}"),
+        name=words.name(move.factor.node),
+        first=labels[0],
+        last=labels[-1],
     )
 
 
@@ -184,7 +201,15 @@ def is_average(condition: Condition) -> bool:
     )
 
 
-def where(words: Vocabulary, conditions: Sequence[Condition], ranges: bool = True) -> Text:
+def point(words: Vocabulary, condition: Condition) -> Text:
+    if isinstance(condition, Among):
+        return _levels(condition.factor, condition.weights)
+    return words.value(condition.node, condition.value)
+
+
+def where(
+    words: Vocabulary, conditions: Sequence[Condition], ranges: bool = True, roles: bool = True
+) -> Text:
     """As in "where x and z are 0 and g is a, averaged equally over the levels of h"."""
     numbers = [c for c in conditions if isinstance(c, At)]
     plain = [
@@ -208,7 +233,9 @@ def where(words: Vocabulary, conditions: Sequence[Condition], ranges: bool = Tru
             clauses.append(say("{names} are {value}", names=names, value=value))
     grouped = {id(c) for c in (*plain, *centred)}
     clauses += [
-        _is(words, c, ranges) for c in conditions if id(c) not in grouped and not is_average(c)
+        _is(words, c, ranges, roles)
+        for c in conditions
+        if id(c) not in grouped and not is_average(c)
     ]
     over = [words.name(c.factor.node) for c in conditions if isinstance(c, Among) and is_average(c)]
     return joined(
@@ -220,7 +247,7 @@ def where(words: Vocabulary, conditions: Sequence[Condition], ranges: bool = Tru
     )
 
 
-def _is(words: Vocabulary, condition: Condition, ranges: bool) -> Text:
+def _is(words: Vocabulary, condition: Condition, ranges: bool, roles: bool) -> Text:
     if isinstance(condition, Among):
         level = _levels(condition.factor, condition.weights)
         return say("{name} is {level}", name=words.name(condition.factor.node), level=level)
@@ -229,7 +256,7 @@ def _is(words: Vocabulary, condition: Condition, ranges: bool) -> Text:
         note = say(
             "outside its observed range, {range}", range=observed(words, node, condition.spread)
         )
-    elif condition.role:
+    elif condition.role and roles:
         note = as_text(_ROLES.get(condition.role, f"the {condition.role}"))
     value = words.value(node, condition.value)
     return say("{name} is {value}{note}", name=words.name(node), value=value, note=bracketed(note))

@@ -9,7 +9,7 @@ from slopewise.core.estimates import significant, unsettled
 from slopewise.document.inline import Cell, Text
 from slopewise.document.text import joined, plain, say
 from slopewise.inference.combinations import Estimated, Gap
-from slopewise.inference.conditions import Among, At, Condition
+from slopewise.inference.conditions import Among, At, Condition, node_moved
 from slopewise.inference.places import Dimension, Place, Places, left_over, moderators_of
 from slopewise.models.fit import Fit
 from slopewise.wording.model import estimation
@@ -73,12 +73,8 @@ def setting(
 ) -> Text:
     """The opening of a sentence about an effect: where moderators stand, and what else is held."""
     moderators = moderators_of(fit.design, focus)
-    rest = [
-        c.node if isinstance(c, At) else c.factor.node
-        for text, c in left_over(fit, [*focus, *varied]).items()
-        if text not in moderators
-    ]
-    held = holding(words, rest if len(rest) <= _MOST_HELD else None)
+    left = left_over(fit, [*focus, *varied])
+    held = holding(words, [node_moved(c) for text, c in left.items() if text not in moderators])
     return joined([where(words, [*place, *relevant(fit, focus, varied)]), held], ", and ")
 
 

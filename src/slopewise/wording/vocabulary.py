@@ -6,6 +6,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from slopewise.core.moments import Spread
 from slopewise.document.inline import Number, Style, Text
 from slopewise.document.text import say
 from slopewise.formula.design import Column, Design
@@ -25,11 +26,12 @@ class Vocabulary:
     labels: Mapping[str, str] = field(default_factory=dict)
     """By column name or by the text of an expression. They override labels from the file."""
     units: Mapping[str, str] = field(default_factory=dict)
+    spreads: Mapping[str, Spread] = field(default_factory=dict)
 
     def label(self, node: Expression) -> str:
         """A short name for tables and axes."""
-        if node.text in self.labels:
-            return self.labels[node.text]
+        if given := self._given(self.labels, node):
+            return given
         inner = _unwrapped(node)
         if isinstance(inner, Name):
             given = self.labels.get(inner.name) or self.design.learned.variables[inner.name].label
@@ -47,9 +49,8 @@ class Vocabulary:
     def name(self, node: Expression) -> str:
         """A name for running text. A label that is a question or a long phrase is quoted."""
         label = self.label(node)
-        wordy = isinstance(_unwrapped(node), Name) and (
-            label.count(" ") > 2 or re.search("[?:;,]", label)
-        )
+        worded = isinstance(_unwrapped(node), Name) or self._given(self.labels, node)
+        wordy = worded and (label.count(" ") > 2 or re.search("[?:;,]", label))
         return f"“{label}”" if wordy else label
 
     def term(self, column: Column) -> str:
@@ -74,11 +75,13 @@ class Vocabulary:
     def unit(self, node: Expression) -> str | None:
         inner = bare(node)
         name = inner.name if isinstance(inner, Name) else inner.text
-        return (
-            self.units.get(name)
-            or self.units.get(node.text)
-            or ("days" if self.dated(node) else None)
-        )
+        given = self.units.get(name) or self._given(self.units, node)
+        return given or ("days" if self.dated(node) else None)
+
+    @staticmethod
+    def _given(words: Mapping[str, str], node: Expression) -> str | None:
+        """Sentences speak of `a/b` where the formula has `I(a/b)`."""
+        return words.get(node.text) or words.get(f"I({node.text})")
 
     def unit_of_change(self, node: Expression) -> str:
         unit = self.unit(node) or "units"
@@ -95,12 +98,18 @@ class Vocabulary:
         if self.dated(node) and -700_000 < value < 2_900_000:
             return (date_label(value if abs(value % 1) < 1e-9 else round(value * 24) / 24),)
         named = self.unit(node) if unit else None
-        number = Number(value, "value")
+        number = self.number(node, value)
         if named in _CURRENCIES:
             return (named, number) if value >= 0 else ("-", named, Number(-value, "value"))
         if named in ("%", "percent"):
             return number, "%"
         return (number, f" {(value == 1 and singular(named)) or named}") if named else (number,)
+
+    def number(self, node: Expression, value: float) -> Number:
+        """Thousands take a comma, unless all the variable's values could be years."""
+        spread = self.spreads.get(node.text)
+        years = spread is not None and spread.low >= 1000 and spread.high <= 2200
+        return Number(value, "year" if years else "value")
 
     def amount(self, node: Expression, size: float, style: Style = "estimate") -> Text:
         """A difference in a variable: "1.38 points", or "1.38 units"."""

@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 
 from slopewise.core import pasting
 from slopewise.document.inline import Cell, Number, Text
-from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import joined, say
 from slopewise.models.fit import Fit
 from slopewise.models.verdicts import Check
+from slopewise.wording.notices import Notice
 from slopewise.wording.outcome import FOR_TWO_VALUES, CheckWords, lexicon
 from slopewise.wording.phrases import both, few, plural
 
@@ -141,7 +141,9 @@ def finding(fit: Fit, check: Check) -> Text:
     elif verdict == "minor":
         after = "That is too small to matter much."
         if kind in ("events", "influence", "vif"):
-            after = "That is no cause for alarm."
+            after = ""
+    elif check.reason == "decides":
+        after = "A conclusion hangs on that."
     elif kind == "normality":
         after = "Prediction intervals rely on normality."
         after += (
@@ -166,6 +168,8 @@ def advice(fit: Fit, check: Check) -> Text:
         and kind in ("normality", "breusch_pagan", "reset", "curvature")
     ):
         return say("The outcome has two values, so use {how}.", how=FOR_TWO_VALUES)
+    if check.reason == "stray" and kind != "outliers":
+        return say("That goes away without the influential rows, so check those first.")
     if kind in ("outliers", "influence"):
         steps.append(
             say(
@@ -185,7 +189,7 @@ def advice(fit: Fit, check: Check) -> Text:
     elif kind == "normality":
         steps.append(resample)
     elif kind == "durbin_watson":
-        template = "name the column of groups in {how}, or add the trend over time to the formula"
+        template = "if the rows come in groups, name their column in {how}"
         steps.append(say(template, how=both("cluster=", "--cluster")))
     elif kind == "events":
         steps.append(say("fit fewer terms"))
@@ -210,24 +214,16 @@ def _errors(name: str) -> Text:
     return both(f"se='{name}'", f"--se {name}")
 
 
-def warning_line(fit: Fit, checks: Sequence[Check]) -> list[Node]:
-    """One line on the gravest fault. A stray row or a wrong shape often causes the others."""
-    if not (serious := [check for check in checks if check.verdict == "serious"]):
-        return []
-    first: tuple[str, ...] = (
-        "events",
-        "influence",
-        "curvature",
-        "reset",
-        "breusch_pagan",
-        "outliers",
-    )
-    if any(check.reason == "skewed" for check in serious):
-        first = ("events", "breusch_pagan", "reset", "influence", "outliers")
-    worst = min(serious, key=lambda c: ((*first, c.name).index(c.name), c.order))
+def gravest(fit: Fit, checks: Sequence[Check]) -> Notice | None:
+    """The gravest fault. A wrong shape often causes the others, and so does a wrong scale."""
+    serious = [c for c in checks if c.verdict == "serious" and c.reason not in ("stray", "decides")]
+    if not serious:
+        return None
+    first = ("events", "influence", "curvature", "reset", "breusch_pagan", "outliers")
+    worst = min(serious, key=lambda c: (not c.formula, (*first, c.name).index(c.name), c.order))
     template = _REASONS.get(worst.reason) or _opening(words_of(fit, worst).fault) + "."
     if worst.name == "durbin_watson":
         template += " That matters if the rows are in order of time or of group."
-    more = say("For all the checks, run {how}.", how=both("model.check()", "slopewise check"))
+    more = say("See {how}.", how=both("model.check()", "slopewise check"))
     step = () if worst.places and not worst.formula else advice(fit, worst)
-    return [Paragraph(joined([_filled(template, fit, worst), step, more]), "caution")]
+    return Notice(_filled(template, fit, worst), joined([step, more]))

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
+from slopewise.core.moments import Spread
 from slopewise.formula.design import Design, Term
 from slopewise.formula.syntax import Call, Expression, Name
 from slopewise.models.fit import Fit
@@ -44,15 +46,39 @@ def with_products(design: Design) -> str | None:
     return adding(design, ":".join(names) if len(names) == 2 else f"({' + '.join(names)})^2")
 
 
-def with_logged_outcome(fit: Fit) -> str | None:
-    design, outcome = fit.design, fit.design.outcome.node
-    if not (fit.link.straight and isinstance(outcome, Name)) or design.offsets:
-        return None
-    spread = fit.spreads[outcome.text]
-    # Over a narrow range a logarithm is nearly a straight line, and cures nothing.
-    if spread.two_valued or spread.low < 0 or spread.high < 3 * spread.low:
-        return None
-    return f"{'log' if spread.low else 'log1p'}({outcome.text}) ~ {_right(design)}"
+def with_logs(fit: Fit, outcome: bool, predictors: Iterable[str] = ()) -> str | None:
+    """The formula with logarithms, unless one of them does not exist or could cure nothing."""
+    design, left, right = fit.design, fit.design.outcome.name, _right(fit.design)
+    if outcome:
+        plain = fit.link.straight and isinstance(design.outcome.node, Name) and not design.offsets
+        if not (plain and _loggable(fit.spreads[left])):
+            return None
+        left = f"log({left})"
+    for text in predictors:
+        right = re.sub(rf"(?<![\w.`]){re.escape(text)}(?![\w.`(])", lambda x: f"log({x[0]})", right)
+    return f"{left} ~ {right}" if outcome or right != _right(design) else None
+
+
+def loggable_predictors(fit: Fit) -> list[str]:
+    """Those that the formula takes only as they are."""
+    design = fit.design
+    nodes = [node for term in design.terms for node in term.predictors]
+    inside = {
+        name
+        for node in (*nodes, *design.offsets)
+        if not isinstance(node, Name)
+        for name in node.variables
+    }
+    return [
+        text
+        for text, node in design.numbers.items()
+        if isinstance(node, Name) and node.name not in inside and _loggable(fit.spreads[text])
+    ]
+
+
+def _loggable(spread: Spread) -> bool:
+    # Over a narrow range a logarithm is nearly a straight line.
+    return not spread.two_valued and 0 < 3 * spread.low <= spread.high
 
 
 def without(design: Design, term: Term) -> str | None:

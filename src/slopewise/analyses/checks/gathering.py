@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from slopewise.analyses.checks import formulas, unusual
+from slopewise.analyses.checks import unusual
 from slopewise.analyses.checks.collinearity import collinearity
+from slopewise.analyses.checks.leaving_out import Sensitivity, sensitivity
 from slopewise.analyses.checks.linearity import Bends, linearity
+from slopewise.analyses.checks.remedies import with_remedies
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit, Gatherers
 from slopewise.models.influence import Extremes, Size
@@ -19,8 +22,6 @@ from slopewise.models.passes.thinning import thinned
 from slopewise.models.verdicts import Bins, Check
 
 _QUICK_ROWS, _QUICK_PRODUCTS, _QUICK_POWERS = 20_000, 20_000_000, 25
-_SLIGHT_SKEW, _SKEW_FOR_LOGS = 0.5, 0.8
-_CURED_BY_LOGS = ("reset", "breusch_pagan", "outliers")
 
 
 @dataclass(frozen=True)
@@ -28,13 +29,44 @@ class Checks:
     checks: list[Check]
     extremes: Extremes | None = None
     bins: Bins | None = None
+    decisive: Sensitivity | None = None
+    """The few weighty rows on which a conclusion hangs, if there are any."""
 
 
 def has_residuals(fit: Fit) -> bool:
     return fit.df_residual > 0 and not fit.perfect
 
 
-def run_checks(fit: Fit, quick: bool = False) -> Checks:
+def run_checks(fit: Fit, quick: bool = False, level: float = 0.95) -> Checks:
+    """The checks, with any rows that decide a conclusion, and remedies that have been tried."""
+    found = _measured(fit, quick)
+    checks, rows = found.checks, unusual.weighty(fit, found.extremes)
+    if rows and fit.df_residual > 1 and (hanging := sensitivity(Scaled(fit), rows, level)).refit:
+        left = [check for check in _measured(hanging.refit, quick).checks if check.warns]
+        checks = [_blamed(check, hanging, left) for check in checks]
+        found = replace(found, decisive=hanging)
+    serious = any(check.verdict == "serious" for check in checks)
+    if not quick or (serious and fit.size <= _QUICK_ROWS):
+        checks = with_remedies(fit, checks, lambda other: _measured(other, quick).checks)
+    else:
+        checks = [replace(check, formula=None) for check in checks]
+    return replace(found, checks=checks)
+
+
+def _blamed(check: Check, hanging: Sensitivity, left: Sequence[Check]) -> Check:
+    """`left` has the checks that still warn without the decisive rows."""
+    if check.name == "influence":
+        places = list(dict.fromkeys(row.place for row in hanging.rows))
+        return replace(check, verdict="serious", reason="decides", places=places)
+    verdicts = [other.verdict for other in left if other.name == check.name]
+    if check.warns and not verdicts:
+        return replace(check, reason="stray", formula=None)
+    if check.verdict == "serious" and "serious" not in verdicts:
+        return replace(check, verdict="warning")
+    return check
+
+
+def _measured(fit: Fit, quick: bool) -> Checks:
     """A `quick` run costs about as much as the fit, and is meant only to find serious faults.
 
     Patterns that large show in a share of the rows, and single rows are sought among all of them.
@@ -57,28 +89,10 @@ def run_checks(fit: Fit, quick: bool = False) -> Checks:
     checks += [*fit.own_checks(found, quick), *([] if quick else collinearity(fit))]
     if rows_found := found.get("extremes"):
         checks += unusual.unusual_rows(fit, rows_found)
-    return Checks(_with_cures(fit, checks, rows_found), rows_found, fit.bins(found))
-
-
-def _with_cures(fit: Fit, checks: list[Check], extremes: Extremes | None) -> list[Check]:
-    """Let one check's next step allow for what the others found."""
-    logged = formulas.with_logged_outcome(fit)
-    skew = next((check.statistic for check in checks if check.name == "skewness"), 0.0)
-    widening = any(check.name == "breusch_pagan" and check.p_value < 0.01 for check in checks)
-
-    def cured(check: Check) -> Check:
-        if check.name in ("breusch_pagan", "overdispersion") and extremes and extremes.pinned:
-            check = replace(check, numbers={"pinned": 1})
-        if check.name in ("calibration", "binned_residuals"):
-            return replace(check, formula=checks[0].formula)
-        if "skew" in check.numbers and skew > _SLIGHT_SKEW:
-            return replace(check, formula=logged)
-        # Residuals that are skewed and uneven together point to a logarithm, which may cure all.
-        if logged and widening and skew > _SKEW_FOR_LOGS and check.name in _CURED_BY_LOGS:
-            return replace(check, formula=logged, reason="skewed")
-        return check
-
-    return [cured(check) for check in checks]
+        if rows_found.pinned:
+            uneven = ("breusch_pagan", "overdispersion")
+            checks = [replace(c, numbers={"pinned": 1}) if c.name in uneven else c for c in checks]
+    return Checks(checks, rows_found, fit.bins(found))
 
 
 def _gather(every: Gatherers, some: Gatherers, share: float, fitted: FittedSlab) -> dict[str, Any]:
@@ -88,9 +102,8 @@ def _gather(every: Gatherers, some: Gatherers, share: float, fitted: FittedSlab)
     return {name: summary for name, summary in found.items() if summary is not None}
 
 
-def checks_of(scaled: Scaled) -> Checks:
-    cache = scaled.cache
-    if "checks" not in cache:
-        cache["checks"] = run_checks(scaled.fit)
-    found: Checks = cache["checks"]
+def checks_of(scaled: Scaled, level: float = 0.95) -> Checks:
+    if ("checks", level) not in scaled.cache:
+        scaled.cache["checks", level] = run_checks(scaled.fit, level=level)
+    found: Checks = scaled.cache["checks", level]
     return found

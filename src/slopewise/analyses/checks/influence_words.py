@@ -6,16 +6,21 @@ import math
 from collections import Counter
 from collections.abc import Mapping
 
-from slopewise.analyses.checks.leaving_out import MovedSlope, Sensitivity
+from slopewise.analyses.checks.leaving_out import MovedSlope, Sensitivity, values_in
 from slopewise.document.inline import Text
 from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import joined, say, series
+from slopewise.formula.syntax import Name
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
+from slopewise.models.influence import Row
 from slopewise.wording.model import case_noun
+from slopewise.wording.notices import Notice
 from slopewise.wording.outcome import outcome_words
-from slopewise.wording.phrases import few
+from slopewise.wording.phrases import bracketed, few
 from slopewise.wording.vocabulary import Vocabulary
+
+_MOST_VALUES = 5
 
 
 def observation_notes(words: Vocabulary, scaled: Scaled, pinned: bool) -> list[Text]:
@@ -67,8 +72,8 @@ def _dropping(words: Vocabulary, found: Sensitivity, fit: Fit) -> Node:
         template = f"Without {{rows}}, some coefficient could not be estimated at all{why}."
     elif not found.changes:
         template = (
-            "Dropping {rows} would change no conclusion: no slope would cross *p* = .05 or leave "
-            "its confidence interval."
+            "Dropping {rows} would change no conclusion: no slope would gain or lose significance, "
+            "or leave its confidence interval."
         )
         return Paragraph(say(template, rows=rows))
     else:
@@ -80,9 +85,35 @@ def _dropping(words: Vocabulary, found: Sensitivity, fit: Fit) -> Node:
     return Paragraph(say(template, rows=rows, changes=changes), "caution")
 
 
-def _change(words: Vocabulary, change: MovedSlope) -> Text:
+def decisive_notice(words: Vocabulary, found: Sensitivity, fit: Fit) -> Notice:
+    places = list(dict.fromkeys(row.place for row in found.rows))
+    template = "{who} a finding: without {places}{values}, {changes}."
+    fact = say(
+        template,
+        who="One row decides" if len(places) == 1 else "A few rows decide",
+        places=series(places),
+        values=bracketed(_values(words, fit, found.rows[0])) if len(places) == 1 else (),
+        changes=few([_change(words, change, False) for change in found.changes], 3),
+    )
+    return Notice(fact, ("Check the data for a mistake.",))
+
+
+def _values(words: Vocabulary, fit: Fit, row: Row) -> Text:
+    values, known = values_in(fit, row), fit.design.learned.variables
+    parts = [
+        (
+            f"{words.name(Name.of(name))} ",
+            *((v,) if isinstance(v, str) else words.value(Name.of(name), v)),
+        )
+        for name, v in values.items()
+        if name in known
+    ]
+    return joined(parts, ", ") if len(parts) <= _MOST_VALUES else ()
+
+
+def _change(words: Vocabulary, change: MovedSlope, why: bool = True) -> Text:
     column = words.design.columns[change.column]
-    left = not change.before.low <= change.after.value <= change.before.high
+    left = why and not change.before.low <= change.after.value <= change.before.high
     return say(
         "the coefficient of {term} would go from {old} (*p* {old_p:=p}) to {new} (*p* {new_p:=p})"
         + " and so leave its confidence interval" * left,

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from operator import or_
 from typing import cast
 
 import numpy as np
@@ -17,6 +18,7 @@ from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import Estimate, Estimates, significant
 from slopewise.core.moments import weighted_sums
 from slopewise.core.rows import as_floats
+from slopewise.inference.agenda import outermost
 from slopewise.inference.units import Scaled, wald_coefficients
 from slopewise.models.fit import Fit
 from slopewise.models.fitting import fit_sample
@@ -71,33 +73,53 @@ class Sensitivity:
     changes: Sequence[MovedSlope] = ()
     failed: bool = False
     """Whether the same coefficients cannot be estimated without these rows."""
+    refit: Fit | None = None
+    """The fit without these rows, if that changes a conclusion."""
     pinned: Sequence[Row] = ()
     """Some rows of leverage 1, which have no Cook's distance and so were not tried."""
 
 
-def sensitivity(scaled: Scaled, influential: Sequence[Row]) -> Sensitivity:
+def sensitivity(scaled: Scaled, influential: Sequence[Row], level: float = 0.95) -> Sensitivity:
     """Refit without the first row, the first two and so on, until some slope's test changes.
 
-    A slope that leaves its own confidence interval has changed too.
+    A slope that leaves its own confidence interval has changed too. The parts of an interaction
+    do not count, since they apply at just one value of each other.
     """
-    fit, before = scaled.fit, _tested(scaled)
+    fit, before = scaled.fit, _tested(scaled, level)
+    told = [j for term in outermost(fit.design) for j in term.columns]
     rows = influential[: max(1, int(fit.df_residual) // _ROWS_FOR_EACH_DROPPED)]
     for count in range(1, len(rows) + 1):
         refit = _without(fit, rows[:count])
         if refit is None:
             return Sensitivity(rows[:count], failed=True)
-        after = _tested(replace(scaled, fit=refit))
-        old, new = (np.sign(each.estimate) * significant(each.p_value) for each in (before, after))
+        after = _tested(replace(scaled, fit=refit), level)
+        old, new = (
+            np.sign(each.estimate) * significant(each.p_value, level) for each in (before, after)
+        )
         moved = (after.estimate < before.conf_low) | (after.estimate > before.conf_high)
         changed = fit.basis.kept & ((old != new) | moved)
-        if columns := [int(j) for j in np.flatnonzero(changed) if j >= fit.design.intercept]:
-            return Sensitivity(rows[:count], [MovedSlope(j, before[j], after[j]) for j in columns])
+        if changes := [MovedSlope(j, before[j], after[j]) for j in told if changed[j]]:
+            return Sensitivity(rows[:count], changes, refit=refit)
     return Sensitivity(rows)
 
 
-def _tested(scaled: Scaled) -> Estimates:
+def _tested(scaled: Scaled, level: float) -> Estimates:
     """With the p-values that the model prints, which under Firth's penalty are not Wald's."""
-    return coefficients(scaled) if scaled.fit.specification.firth else wald_coefficients(scaled)
+    return (coefficients if scaled.fit.specification.firth else wald_coefficients)(scaled, level)
+
+
+def values_in(fit: Fit, row: Row) -> dict[str, float | str]:
+    selection = fit.rows("showing a row").selection
+    return selection.source.fold(selection.screen.names, partial(_values, row), or_)
+
+
+def _values(row: Row, chunk: Chunk) -> dict[str, float | str]:
+    if chunk.part != row.part or not 0 <= (i := row.index - chunk.start) < chunk.size:
+        return {}
+    return {
+        name: values.levels[values.codes[i]] if isinstance(values, Coded) else float(values[i])
+        for name, values in chunk.columns.items()
+    }
 
 
 def _without(fit: Fit, rows: Sequence[Row]) -> Fit | None:

@@ -135,11 +135,10 @@ def linearity(fit: Fit, bends: Bends, summary: Moments | Products, robust: bool)
             )
         )
     statistic, p_value, size = reset
-    verdict = weighed(p_value, size, tests.limits, df)
-    worst = min(curves, key=lambda check: check.order, default=None)
-    cure = worst.formula if worst and (worst.warns or len(design.terms) == 1) else None
-    cure = cure or formulas.with_products(design) or (worst and worst.formula) or None
-    return [Check("reset", verdict, statistic, p_value, size, formula=cure), *curves]
+    return [
+        Check("reset", weighed(p_value, size, tests.limits, df), statistic, p_value, size),
+        *curves,
+    ]
 
 
 def _scores(bends: Bends, weights: Floats, fitted: FittedSlab) -> Floats:

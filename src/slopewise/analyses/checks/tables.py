@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from slopewise.analyses.checks import finding_words as check_findings
-from slopewise.analyses.checks.gathering import checks_of, has_residuals, run_checks
+from slopewise.analyses.checks.gathering import Checks, checks_of, has_residuals, run_checks
 from slopewise.analyses.checks.influence_words import (
     leave_one_out_nodes,
     observation_notes,
@@ -26,7 +26,6 @@ from slopewise.results.table import Table
 
 
 def check_table(subject: Subject) -> Table:
-
     fit, checks = subject.fit, checks_of(subject.scaled).checks
     columns = {
         "check": [each.name for each in checks],
@@ -44,21 +43,14 @@ def check_table(subject: Subject) -> Table:
     return table._showing(partial(check_nodes, fit, checks))
 
 
-def warning_nodes(subject: Subject) -> list[Node]:
-    """One caution if the model has a serious violation, and otherwise nothing."""
-    fit = subject.fit
-    # A linear model of a two-valued outcome has its own caution, which says all there is to say.
-    if fit.squares and fit.spreads[fit.design.outcome.name].two_valued:
-        return []
+def serious_checks(subject: Subject, level: float) -> Checks:
     try:
-        checks = run_checks(fit, quick=True).checks if fit.sample else []
+        return run_checks(subject.fit, True, level) if subject.fit.sample else Checks([])
     except (SlopewiseError, np.linalg.LinAlgError):
-        return []
-    return check_findings.warning_line(fit, checks)
+        return Checks([])
 
 
 def observations_table(subject: Subject, dfbetas: bool) -> Table:
-
     columns = measured_rows(subject.scaled, dfbetas)
     measures = ("leverage", "student_residual", "cooks_d", "dffits", "covratio", "dfbetas_")
     return subject.table(
@@ -69,21 +61,19 @@ def observations_table(subject: Subject, dfbetas: bool) -> Table:
     )._indexed(subject.index_at(columns["row"] - 1))
 
 
-def influence_nodes(subject: Subject) -> list[Node]:
+def influence_nodes(subject: Subject, level: float = 0.95) -> list[Node]:
     """Whether dropping the few most influential rows would change a conclusion."""
-
     fit = subject.fit
     if not has_residuals(fit) or fit.df_residual < 2 or not fit.df_model:
         return []
     measure = partial(Extremes.of, Size.of(fit))
     extremes = fit.fold(measure, Extremes.merge, lean=not fit.careful)
-    found = sensitivity(subject.scaled, extremes.cooks_d.rows)
+    found = sensitivity(subject.scaled, extremes.cooks_d.rows, level)
     found = replace(found, pinned=extremes.leverage.rows[: extremes.pinned])
     return sensitivity_nodes(subject.words, found, fit)
 
 
 def leave_one_out_table(subject: Subject) -> Table:
-
     found = left_out(subject.scaled)
     return subject.table(
         {"n": [int(subject.fit.n)], **{name: [float(value)] for name, value in found.items()}},

@@ -10,7 +10,7 @@ import numpy as np
 from slopewise.core.arrays import Floats
 from slopewise.core.tails import t_p_values
 from slopewise.models.fit import Fit
-from slopewise.models.influence import Extremes, Size
+from slopewise.models.influence import Extremes, Row, Size
 from slopewise.models.passes.fitted import FittedSlab
 from slopewise.models.passes.thinning import subset
 from slopewise.models.verdicts import Check, Verdict, weighed
@@ -53,6 +53,12 @@ class Suspects:
 
 def unusual_rows(fit: Fit, extremes: Extremes) -> list[Check]:
     return [_outliers(fit, extremes), *_influence(fit, extremes)]
+
+
+def weighty(fit: Fit, extremes: Extremes | None) -> list[Row]:
+    """The rows that pull hard enough to be blamed if a conclusion hangs on them."""
+    rows = extremes.cooks_d.rows if extremes else ()
+    return [row for row in rows if row.value >= _COOKS[-1][0] * _unallowed(fit)]
 
 
 def _unallowed(fit: Fit) -> float:

@@ -80,7 +80,7 @@ def check_sentences(fit: Fit, checks: Sequence[Check]) -> list[Node]:
             Paragraph(("The model fits every row exactly, so there are no residuals to check.",))
         ]
     worst = [(topic, _spokesman(group)) for topic, group in _by_topic(fit, checks)]
-    worst.sort(key=lambda pair: (not _dominates(pair[1], checks), pair[1].order[0]))
+    worst.sort(key=lambda pair: (not _dominates(pair[1]), pair[1].order[0]))
     warned = [topic.lower() for topic, check in worst if check.warns]
     weak = [
         t.lower()
@@ -102,7 +102,7 @@ def check_sentences(fit: Fit, checks: Sequence[Check]) -> list[Node]:
     for topic, check in worst:
         if check.verdict not in ("fine", "skipped") and topic.lower() not in weak:
             parts = [(f"{topic} ({check.verdict}).",), finding(fit, check)]
-            if _dominates(check, checks) and len(warned) > 1:
+            if _dominates(check) and len(warned) > 1:
                 parts.append(("That may be the cause of the other warnings, so start here.",))
             if (step := advice(fit, check)) not in advised:
                 parts.append(step)
@@ -120,16 +120,15 @@ def check_sentences(fit: Fit, checks: Sequence[Check]) -> list[Node]:
     return nodes
 
 
-def _dominates(check: Check, checks: Sequence[Check]) -> bool:
-    """Whether it names rows that decide the fit, and that no skew in the outcome accounts for."""
-    skewed = any(other.reason == "skewed" for other in checks)
-    return check.name == "influence" and check.verdict == "serious" and not skewed
+def _dominates(check: Check) -> bool:
+    """Whether it names rows that decide the fit, and that no change of scale would tame."""
+    return check.name == "influence" and check.verdict == "serious" and not check.formula
 
 
 def _spokesman(checks: Sequence[Check]) -> Check:
     """The worst check of one assumption. A predictor's curve says more than RESET does."""
     worst = min(checks, key=lambda check: check.order)
     curves = [check for check in checks if check.name == "curvature" and check.warns]
-    if curves and worst.reason != "skewed":
+    if curves:
         return replace(min(curves, key=lambda check: check.order), verdict=worst.verdict)
     return worst

@@ -7,70 +7,98 @@ from collections.abc import Iterable, Mapping
 
 from slopewise.analyses.coefficients.topics import Caution, Topic
 from slopewise.core import pasting
-from slopewise.document.inline import Text
-from slopewise.document.nodes import Paragraph
-from slopewise.document.text import say
+from slopewise.document.inline import Cell
+from slopewise.document.text import say, series
+from slopewise.wording.notices import Notice
 from slopewise.wording.outcome import FOR_TWO_VALUES
-from slopewise.wording.phrases import few
+from slopewise.wording.phrases import both, few
 from slopewise.wording.vocabulary import Vocabulary
 
-_TEMPLATES: Mapping[Topic, str] = {
+_FACTS: Mapping[Topic, str] = {
     "no_df": "The model has as many coefficients as rows ({n:count}), so it fits perfectly and has "
     "no residual degrees of freedom. Standard errors, intervals and tests do not exist.",
     "constant_outcome": "The outcome, {names}, has the same value in every row, so there is "
     "nothing to explain.",
-    "perfect": "This is a perfect fit: every residual is zero, so tests mean nothing. Check "
-    "whether {names} was computed from the predictors.",
+    "perfect": "This is a perfect fit: every residual is zero, so tests mean nothing.",
     "missing_code": "{names} holds {others} in {count:count} of the rows, while its other "
-    "values run from {low:value} to {high:value}. If that is a code for missing, read the data "
-    "with {na:code} ({na_option:code}).",
+    "values run from {low:value} to {high:value}.",
     "missing_level": "{names} has a level that looks like a missing answer ({others}), and it was "
-    "fitted as a group. To drop those rows, list that level in {plain_na:code} "
-    "({plain_option:code}).",
-    "idle_power": "As in R, ^ in a formula crosses terms, so {names} added no power. For a power, "
-    "write {wrapped:code}{quotes}.",
+    "fitted as a group.",
+    "identifier": "{names} looks like an identifier, but was fitted as a slope.",
+    "repeated": "Rows that share a value of {names} have similar residuals (correlation "
+    "{correlation:bounded}), but the tests take them to be independent.",
+    "alphabetical": "The trends of {names} run over its levels in alphabetical order ({others}).",
+    "idle_power": "As in R, ^ in a formula crosses terms, so {names} added no power.",
     "dependent": "{names} has no estimate, because it follows exactly from {others}. The data "
     "cannot tell them apart, so the coefficients that remain carry its part too.",
     "empty_column": "There is no estimate for {names}: in the rows fitted, {subject} not vary, as "
     "with a constant or a combination of levels that no row has.",
-    "two_valued_outcome": "{names} has only two values. A model of its probability suits it "
-    "better: {for_two_values}.",
+    "two_valued_outcome": "{names} has only two values.",
     "few_clusters": "There are only {clusters:count} clusters. With fewer than about 30, clustered "
-    "standard errors tend to be too small, so read borderline results with care.",
+    "standard errors tend to be too small.",
     "one_cluster": "There is no standard error or test for {names}: one cluster alone decides "
     "{each}, as it does the dummy of the very unit that is clustered.",
-    "understated": "Do not trust the robust tests and intervals of {names}. A row of leverage 1, "
-    "such as a level's only row, has no residual, so they leave out its noise.",
+    "understated": "The robust tests and intervals of {names} are not to be trusted. A row of "
+    "leverage 1, such as a level's only row, has no residual, so they leave out its noise.",
     "many_dropped": "{share:percent} of the rows were dropped for missing values. The results "
     "describe the rest, who may differ from them.",
+    "codes": "{names} {has} only a few whole values, and {each} was fitted as a slope.",
     "few_rows": "There are only {n:count} rows for {slopes:count} slopes, so the estimates are "
-    "unstable and *R*² flatters the model. Trust the adjusted *R*².",
+    "unstable and *R*² flatters the model.",
     "collinear": "The other predictors nearly determine {names} (VIF up to {vif:value}), so "
     "separate slopes are imprecise, though predictions are not harmed.",
     "shared_variable": "{names} each depend on {others}, so one of them cannot always change while "
-    "the rest are held constant. Compare predictions to see their joint meaning.",
+    "the rest are held constant.",
     "beta_beyond_one": "The {betas} of {names} {lie} beyond ±1. That is no error: a beta is not a "
     "correlation, and it can pass 1 when {why}.",
     "full_leverage": "A robust interval is unavailable for {names}. Where a single row decides a "
     "beta (leverage 1), the data show nothing of its uncertainty.",
-    "interval_disagrees": "For {names}, the beta's interval and the *p*-value disagree about zero. "
-    "They rest on different assumptions, so read the evidence as borderline.",
+    "interval_disagrees": "For {names}, the beta's interval and the slope's test disagree about "
+    "zero. They rest on different assumptions, and only the interval allows for estimated SDs.",
     "profile_disagrees": "For {names}, the interval and the *p*-value disagree about zero. The "
     "*p*-value is Wald's, and the profile interval is the more reliable.",
-    "skewed": "The distribution of {names} is strongly skewed, so one SD is a poor yardstick and "
-    "betas may hinge on a few rows. Consider a logarithm, or the method {mad:code}.",
+    "skewed": "{names} {is} strongly skewed, so an SD is a poor yardstick for betas.",
     "uncentred": "The variables were divided by their SDs but not centred, because centring would "
     "change this fit: it lacks an intercept or a lower-order term.",
-    "unlike_betas": "Do not rank the betas of {names} against those of continuous predictors: a "
-    "difference between groups is not a step of one SD. The method {two_sd:code} comes closer.",
+    "unlike_betas": "The betas of {names} do not rank with those of continuous predictors: a "
+    "difference between groups is not a step of one SD.",
     "no_intercept": "Without an intercept, *R*² and *F* measure variation about zero, not about "
     "the mean. They cannot be compared with those of a model that has one.",
     "labelled_factor": "Every value of {names} has a label, so {each} was fitted as a factor, in "
-    "the order of its codes. To use the codes as numbers, write {numeric:code}{quotes}.",
+    "the order of its codes.",
 }
-_ABOUT_THE_FILE = ("missing_code", "missing_level", "labelled_factor", "idle_power")
+_ADVICE: Mapping[Topic, str] = {
+    "perfect": "Check whether {names} was computed from the predictors.",
+    "missing_code": "If that is a code for missing, read the data with {na:code} "
+    "({na_option:code}).",
+    "missing_level": "To drop those rows, list that level in {plain_na}.",
+    "identifier": "If it is one, write {factor:code} or leave it out{quotes}.",
+    "repeated": "If they are repeated measures or clusters, add {cluster}.",
+    "alphabetical": "If that is not their real order, declare it in the data, as with an ordered "
+    "categorical, or code them as numbers.",
+    "idle_power": "For a power, write {wrapped:code}{quotes}.",
+    "two_valued_outcome": "A model of its probability suits it better: {for_two_values}.",
+    "codes": "If they stand for groups, write {factor:code}{quotes}.",
+    "few_rows": "Trust the adjusted *R*².",
+    "shared_variable": "Compare predictions to see their joint meaning.",
+    "unlike_betas": "The method {two_sd:code} comes closer.",
+    "labelled_factor": "To use the codes as numbers, write {numeric:code}{quotes}.",
+}
+_ABOUT_THE_FILE = (
+    "missing_code",
+    "missing_level",
+    "labelled_factor",
+    "idle_power",
+    "identifier",
+    "repeated",
+    "codes",
+)
 """These name columns and not labels, since the way out is to type something."""
 _REMARKS = (
+    "codes",
+    "skewed",
+    "beta_beyond_one",
+    "unlike_betas",
     "labelled_factor",
     "uncentred",
     "no_intercept",
@@ -78,50 +106,61 @@ _REMARKS = (
     "profile_disagrees",
 )
 """These inform, and do not warn."""
+_FORMS = {
+    "subject": ("that column does", "those columns do"),
+    "each": ("it", "each"),
+    "betas": ("beta", "betas"),
+    "lie": ("lies", "lie"),
+    "has": ("has", "have"),
+    "is": ("is", "are"),
+}
+_BEYOND_ONE = {
+    "several": "predictors overlap",
+    "products": "a predictor enters a product or a curve",
+    "uncentred": "the variables are not centred",
+}
 
 
-def caution_nodes(words: Vocabulary, cautions: Iterable[Caution]) -> list[Paragraph]:
+def caution_notices(words: Vocabulary, cautions: Iterable[Caution]) -> list[Notice]:
     found = list(cautions)
     dependent = [caution for caution in found if caution.topic == "dependent"]
-    nodes = []
+    notices = []
     for caution in found:
-        if caution.topic == "dependent" and len(dependent) > 3:
-            if caution is not dependent[0]:
-                continue
+        if caution.topic != "dependent" or len(dependent) <= 3:
+            notices.append(_notice(words, caution))
+        elif caution is dependent[0]:
             template = (
                 "There is no estimate for {names}, because each follows exactly from earlier "
                 "columns."
             )
-            text = say(template, names=few([words.called(each.names[0]) for each in dependent]))
-        else:
-            text = caution_text(words, caution)
-        nodes.append(Paragraph(text, "note" if caution.topic in _REMARKS else "caution"))
-    return nodes
+            names = few([words.called(each.names[0]) for each in dependent])
+            notices.append(Notice(say(template, names=names)))
+    return notices
 
 
-def caution_text(words: Vocabulary, caution: Caution) -> Text:
-    first, numbers = pasting.fragment(next(iter(caution.names), "")), caution.numbers
-    codes = [c if re.fullmatch(r"0|-?[1-9][0-9]*", c) else repr(c) for c in caution.others]
-    overlap = "predictors overlap" + (" or enter products" if numbers.get("products") else "")
+def _notice(words: Vocabulary, caution: Caution) -> Notice:
+    name, one = next(iter(caution.names), ""), len(caution.names) == 1
+    first, numbers = pasting.fragment(name), caution.numbers
+    codes = [c if re.fullmatch(r"0|-?[1-9][0-9]*", c) else repr(c) for c in caution.codes]
     called = str if caution.topic in _ABOUT_THE_FILE else words.called
-    return say(
-        _TEMPLATES[caution.topic],
+    fields: dict[str, Cell | float] = {
         **numbers,
-        names=few(list(map(called, caution.names))),
-        others=few(list(map(called, caution.others))),
-        subject="that column does" if len(caution.names) == 1 else "those columns do",
-        each="it" if len(caution.names) == 1 else "each",
-        betas="beta" if len(caution.names) == 1 else "betas",
-        lie="lies" if len(caution.names) == 1 else "lie",
-        why=overlap,
-        na=f"na=[{', '.join(codes)}]",
-        na_option=" ".join(f"--na={pasting.word(code)}" for code in caution.others),
-        plain_na="na=",
-        plain_option="--na",
-        wrapped=f"I({first})",
-        numeric=f"as.numeric({first})",
-        quotes=pasting.backticks_need_quotes(first),
-        for_two_values=FOR_TWO_VALUES,
-        mad="median_mad",
-        two_sd="two_sd",
-    )
+        **{word: forms[not one] for word, forms in _FORMS.items()},
+        "names": few(list(map(called, caution.names))),
+        "others": few(list(map(called, caution.others))),
+        "why": series([why for key, why in _BEYOND_ONE.items() if numbers.get(key)], "or"),
+        "na": f"na=[{', '.join(codes)}]",
+        "na_option": " ".join(f"--na={pasting.word(code)}" for code in caution.codes),
+        "plain_na": both("na=", "--na"),
+        "cluster": both(f"cluster={name!r}", f"--cluster {pasting.word(name)}"),
+        "wrapped": f"I({first})",
+        "factor": f"factor({first})",
+        "numeric": f"as.numeric({first})",
+        "quotes": pasting.backticks_need_quotes(first),
+        "for_two_values": FOR_TWO_VALUES,
+        "two_sd": "two_sd",
+    }
+    fact, advice = (say(each.get(caution.topic, ""), **fields) for each in (_FACTS, _ADVICE))
+    if caution.topic == "skewed" and caution.others:
+        advice = say("A logarithm would cure that for {others}.", **fields)
+    return Notice(fact, advice, caution.topic not in _REMARKS)

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import compress
-from typing import get_args
 
 import numpy as np
 
 from slopewise.analyses.coefficients.estimates import coefficients
-from slopewise.analyses.coefficients.topics import Caution, Topic
+from slopewise.analyses.coefficients.topics import Caution
+from slopewise.analyses.coefficients.traps import traps
 from slopewise.analyses.coefficients.values import MISSING_LABEL, about_the_values
 from slopewise.core.arrays import Floats
-from slopewise.core.estimates import Estimates, row_norms, significant
+from slopewise.core.estimates import Estimates, row_norms
 from slopewise.formula.syntax import Name
 from slopewise.inference.dials import Dials
 from slopewise.inference.units import Scaled
@@ -26,27 +25,22 @@ _FEW_CLUSTERS, _MANY_DROPPED, _FEW_ROWS, _HIGH_VIF = 30, 0.3, 5, 10
 
 
 def cautions(
-    scaled: Scaled, standard: Scaled | None, level: float, spoken: Collection[str] | None = None
+    scaled: Scaled, standard: Scaled | None, level: float, bracketed: Collection[str] | None
 ) -> list[Caution]:
-    """`spoken` names the betas that the reader sees, unless a table shows them all."""
+    """`bracketed` names the betas whose intervals the reader sees, unless that is all of them."""
     fit = scaled.fit
     found = [*_about_the_fit(fit), *_about_the_design(fit)]
     if fit.sample is not None:
-        found += about_the_values(fit, standard is not None)
+        found += [*about_the_values(fit, standard is not None), *traps(fit)]
     if (own := coefficients(scaled, level)).interval == "profile":
         found += [Caution("profile_disagrees", names)] if (names := _torn(own)) else []
     if standard is not None and fit.df_residual != 0 and not fit.perfect:
-        found += _about_the_betas(standard, level, scaled.standardized)
-        if spoken is not None and not scaled.standardized:
-            found = [shown for caution in found if (shown := _only_spoken(caution, spoken))]
-    return sorted(found, key=lambda caution: get_args(Topic).index(caution.topic))
-
-
-def _only_spoken(caution: Caution, spoken: Collection[str]) -> Caution | None:
-    if caution.topic not in ("interval_disagrees", "beta_beyond_one", "full_leverage"):
-        return caution if spoken or caution.topic not in ("skewed", "uncentred") else None
-    names = [name for name in caution.names if name in spoken]
-    return replace(caution, names=names) if names else None
+        found += _about_the_betas(standard, scaled.standardized)
+        if bracketed is None or bracketed:
+            for caution in _about_the_intervals(standard, coefficients(standard, level)):
+                names = [name for name in caution.names if bracketed is None or name in bracketed]
+                found += [replace(caution, names=names)] if names else []
+    return sorted(found, key=lambda caution: caution.rank)
 
 
 def about_the_estimates(fit: Fit, standard: Scaled | None, estimates: Estimates) -> list[Caution]:
@@ -64,7 +58,10 @@ def about_the_estimates(fit: Fit, standard: Scaled | None, estimates: Estimates)
         "labelled_factor",
     )
     found = [c for c in (*_about_the_fit(fit), *_about_the_design(fit)) if c.topic in topics]
-    return [*found, *(_about_the_intervals(standard, estimates) if standard else ())]
+    if standard is not None:
+        found += _about_the_intervals(standard, estimates)
+        found += [] if standard.centred else [Caution("uncentred")]
+    return found
 
 
 def _about_the_intervals(standard: Scaled, betas: Estimates) -> Iterator[Caution]:
@@ -84,15 +81,11 @@ def _about_the_intervals(standard: Scaled, betas: Estimates) -> Iterator[Caution
     torn = [name for name in _torn(betas) if name not in means]
     if torn and betas.interval in ("robust", "normal"):
         yield Caution("interval_disagrees", torn)
-    if not standard.centred:
-        yield Caution("uncentred")
 
 
 def _torn(estimates: Estimates) -> list[str]:
     """The terms whose interval and p-value disagree about zero."""
-    rows = ((name, estimates[j]) for j, name in enumerate(estimates.keys["term"]))
-    known = ((name, e) for name, e in rows if not math.isnan(e.low + e.p_value))
-    return [name for name, e in known if e.spans_zero == significant(e.p_value, e.level)]
+    return [name for j, name in enumerate(estimates.keys["term"]) if estimates[j].torn]
 
 
 def _about_the_fit(fit: Fit) -> Iterator[Caution]:
@@ -159,9 +152,9 @@ def _about_the_design(fit: Fit) -> Iterator[Caution]:
         yield Caution("labelled_factor", labelled)
 
 
-def _about_the_betas(standard: Scaled, level: float, in_focus: bool) -> Iterator[Caution]:
+def _about_the_betas(standard: Scaled, in_focus: bool) -> Iterator[Caution]:
     fit, design = standard.fit, standard.fit.design
-    betas, names = coefficients(standard, level), np.array(design.names, object)
+    betas, names = standard.basis.values, np.array(design.names, object)
     slopes = fit.basis.kept & (np.arange(len(names)) >= design.intercept)
     plain = slopes & [
         len(design.powers.of(c.numbers)) == 1 and not c.contrasts for c in design.columns
@@ -171,9 +164,19 @@ def _about_the_betas(standard: Scaled, level: float, in_focus: bool) -> Iterator
         vif = np.where(plain, _main_effect_inflation(fit), 0)
         if (high := vif > _HIGH_VIF).any():
             yield Caution("collinear", names[high].tolist(), {"vif": float(np.nanmax(vif))})
-    if in_sds and (beyond := plain & (np.abs(betas.estimate) > 1 + 1e-9)).any():
-        yield Caution("beta_beyond_one", names[beyond].tolist(), {"products": design.has_products})
-    yield from _about_the_intervals(standard, betas)
+    if in_sds and (beyond := plain & (np.abs(betas) > 1 + 1e-9)).any():
+        dials = Dials(fit)
+        causes = {
+            "several": len(
+                {dials.subject(b).text for b in design.powers.bases.values()} | {*design.factors}
+            )
+            > 1,
+            "products": design.has_products or bool(dials.curved),
+            "uncentred": not standard.centred,
+        }
+        yield Caution("beta_beyond_one", names[beyond].tolist(), causes)
+    if not standard.centred:
+        yield Caution("uncentred")
     binary = [text for text in design.powers.bases if fit.spreads[text].two_valued]
     continuous = len(binary) < len(design.powers.bases)
     if (

@@ -2,74 +2,94 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from slopewise.core.estimates import Estimates
-from slopewise.document.inline import Text
-from slopewise.document.nodes import Grid, GridColumn
+from slopewise.document.inline import Cell, Number, Text
+from slopewise.document.nodes import Document, Grid, GridColumn
 from slopewise.document.text import joined, say
 from slopewise.inference.units import Scaled, exponentiated
+from slopewise.render.text import as_text
+from slopewise.wording.apa import SE, numbers, tested
 from slopewise.wording.grids import estimate_columns, interval_note, p_column
 from slopewise.wording.model import beta_interval_note
 from slopewise.wording.outcome import outcome_words
-from slopewise.wording.phrases import capital
+from slopewise.wording.phrases import both, capital
 from slopewise.wording.vocabulary import Vocabulary
 
+_WIDTH, MOST_ROWS_OF_A_TERM = 88, 8
+_AT_MEANS = ". They apply with numeric predictors at their means, and *b* and *p* at 0"
 
-def overview_grids(
-    words: Vocabulary,
-    scaled: Scaled,
-    own: Estimates,
-    standard: Scaled | None,
-    betas: Estimates | None,
-) -> list[Grid]:
-    """The main table. Where b and beta apply at different points, they get a table each."""
-    fit, design = scaled.fit, scaled.fit.design
-    names = (
-        [words.term(column) for column in design.columns] if words.has_labels() else design.names
-    )
-    terms = GridColumn(("Term",), names, "left")
+
+def main_grid(
+    words: Vocabulary, scaled: Scaled, own: Estimates, standard: Scaled | None, all_levels: bool
+) -> Grid:
+    """With standard errors and test statistics, as far as a screen has room for them."""
+    fit, design, outcome = scaled.fit, scaled.fit.design, outcome_words(words, scaled)
+    names = list(map(words.term, design.columns)) if words.has_labels() else design.names
     symbol = ("beta",) if scaled.standardized else say("*b*")
-    columns = [
-        terms,
-        *estimate_columns(symbol, own, "fixed" if scaled.standardized else "estimate"),
-    ]
-    notes = [beta_interval_note(scaled)] if scaled.standardized else []
-    outcome = outcome_words(words, scaled)
+    size, *interval = estimate_columns(symbol, own, "fixed" if scaled.standardized else "estimate")
     if outcome.ratios:
-        columns = [
-            terms,
-            columns[1],
-            *estimate_columns(capital((outcome.ratio_name,)), exponentiated(own), "ratio"),
-        ]
-        notes = [interval_note(fit, own)] if interval_note(fit, own) else notes
-    columns += p_column(own)
-    if standard is None or betas is None or standard is scaled or not design.terms:
-        return [Grid(columns, notes=_merged(notes))]
-    first, note = int(design.intercept), beta_interval_note(standard)
-    if not outcome.link_scale:
-        note = (
-            joined([say("A beta is its *b* in standard units."), note])
-            if not design.has_products
-            else note
-        )
-    else:
-        note = joined([f"Betas are {outcome.link_scale} for one SD of a numeric predictor.", note])
-    moved = (design.has_products and not scaled.centred) or not design.intercept
-    if not (moved and standard.centred):
-        columns += estimate_columns(("beta",), betas, "fixed", skip=first)
-        return [Grid(columns, notes=_merged([*notes, note]))]
-    apart = [terms, *estimate_columns(("beta",), betas, "fixed"), *p_column(betas)]
-    apart = [GridColumn(column.header, column.cells[first:], column.align) for column in apart]
-    why = say(
-        "A *b* applies where the other terms are 0, and a beta at their means, "
-        "so each has its own *p*."
+        interval = estimate_columns(capital((outcome.ratio_name,)), exponentiated(own), "ratio")
+    betas, about_betas = _betas(words, scaled, standard)
+    # A beta's interval allows for the SDs being estimated, so no one standard error gives it.
+    matched = own.interval not in ("robust", "normal")
+    extras = (
+        [*numbers(SE, own.std_error, "estimate"), *tested(own)[:1]]
+        if matched and p_column(own)
+        else []
     )
-    return [
-        Grid(columns, notes=_merged(notes)),
-        Grid(apart, "In standard units", _merged([why, note])),
+    notes = [interval_note(fit, own) or (beta_interval_note(scaled) if scaled.standardized else ())]
+    columns = [
+        GridColumn(("Term",), names, "left"),
+        size,
+        *extras,
+        *interval,
+        *p_column(own),
+        *betas,
     ]
+    long = [] if all_levels else [t for t in design.terms if len(t.columns) > MOST_ROWS_OF_A_TERM]
+    for term in reversed(long):
+        start, stop = term.columns.start, term.columns.stop
+        label = f"{term.name} ({len(term.columns):,} rows)"
+        columns = [
+            replace(c, cells=[*c.cells[:start], None if i else label, *c.cells[stop:]])
+            for i, c in enumerate(columns)
+        ]
+    if long:
+        how = both("overview(all_levels=True)", "--all-levels")
+        notes.append(say("To list every level, use {how}.", how=how))
+    for place in reversed(range(2, 2 + len(extras))):
+        if _width(columns) > _WIDTH:
+            del columns[place]
+    return Grid(columns, notes=[text] if (text := joined([*notes, about_betas])) else [])
 
 
-def _merged(notes: Sequence[Text]) -> list[Text]:
-    return [text] if (text := joined(notes)) else []
+def _width(columns: list[GridColumn]) -> int:
+    sample = [replace(column, cells=column.cells[:100]) for column in columns]
+    return max(map(len, as_text(Document([Grid(sample)]), width=10_000).splitlines()))
+
+
+def _betas(
+    words: Vocabulary, scaled: Scaled, standard: Scaled | None
+) -> tuple[list[GridColumn], Text]:
+    fit, design = scaled.fit, scaled.fit.design
+    if standard is None or standard is scaled or not design.terms:
+        return [], ()
+    values = np.where(fit.basis.kept, standard.basis.values, np.nan).tolist()
+    cells: list[Cell] = [
+        None if j < design.intercept else Number(v, "fixed") for j, v in enumerate(values)
+    ]
+    unit = "Betas are in standard deviations"
+    if link_scale := outcome_words(words, scaled).link_scale:
+        if not design.numbers:
+            return [], ()
+        unit = f"Betas are {link_scale} per standard deviation"
+        unit += " of a numeric predictor" * bool(design.factors)
+    if standard.centred and design.has_products and not scaled.centred:
+        unit += _AT_MEANS
+    elif standard.centred and not design.intercept:
+        unit += " from the means, whereas *b* and *p* are measured from 0"
+    return [GridColumn(("beta",), cells)], say(unit + ".")

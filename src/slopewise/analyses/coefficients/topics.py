@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 Topic = Literal[
     "no_df",
@@ -12,6 +12,9 @@ Topic = Literal[
     "perfect",
     "missing_code",
     "missing_level",
+    "identifier",
+    "repeated",
+    "alphabetical",
     "idle_power",
     "dependent",
     "empty_column",
@@ -19,7 +22,9 @@ Topic = Literal[
     "few_clusters",
     "one_cluster",
     "understated",
+    "assumption",
     "many_dropped",
+    "codes",
     "few_rows",
     "collinear",
     "shared_variable",
@@ -33,7 +38,7 @@ Topic = Literal[
     "no_intercept",
     "labelled_factor",
 ]
-"""Most important first."""
+"""Most harmful first. "assumption" marks the place of what the checks find."""
 
 
 @dataclass(frozen=True)
@@ -43,3 +48,9 @@ class Caution:
     """Of variables, terms or columns, as the formula spells them."""
     numbers: Mapping[str, float] = field(default_factory=dict)
     others: Sequence[str] = ()
+    codes: Sequence[str] = ()
+    """What to type in order to mark the values in `others` as missing."""
+
+    @property
+    def rank(self) -> int:
+        return get_args(Topic).index(self.topic)

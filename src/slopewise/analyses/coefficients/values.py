@@ -6,11 +6,13 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import add
 
 import numpy as np
 
 from slopewise.analyses.coefficients.topics import Caution
 from slopewise.core.arrays import Floats
+from slopewise.core.moments import weighted_sums
 from slopewise.formula.levels import level_label
 from slopewise.formula.syntax import Component, Expression, Name
 from slopewise.models.fit import Fit
@@ -65,7 +67,27 @@ def about_the_values(fit: Fit, with_betas: bool) -> Iterator[Caution]:
     skews = seen.cubes / fit.moments.weight / np.array([spreads[n.text].sd for n in shaped]) ** 3
     skewed = [n.text for n, skew in zip(shaped, skews, strict=True) if abs(skew) > _HIGH_SKEW]
     if skewed := [text for text in skewed if text not in flagged]:
-        yield Caution("skewed", skewed)
+        yield Caution(
+            "skewed", skewed, others=_cured_by_logs(fit, [n for n in shaped if n.text in skewed])
+        )
+
+
+def _cured_by_logs(fit: Fit, skewed: Sequence[Expression]) -> list[str]:
+    """The variables whose logarithms exist, and are about symmetric."""
+    positive = [n for n in skewed if isinstance(n, Name) and fit.spreads[n.text].low > 0]
+    if not positive:
+        return []
+    pairs = [(node, fit.spreads[node.text].mean) for node in positive]
+    total, *sums = fit.fold(partial(_powers_of_logs, pairs), add, lean=True)
+    mean, square, cube = np.array(sums) / total
+    skews = (cube - 3 * mean * square + 2 * mean**3) / (square - mean**2) ** 1.5
+    return [node.text for node, skew in zip(positive, skews, strict=True) if abs(skew) < 1]
+
+
+def _powers_of_logs(pairs: Sequence[tuple[Name, float]], fitted: FittedSlab) -> Floats:
+    slab = fitted.slab
+    logs = np.log([slab.scope.numbers(node) / mean for node, mean in pairs])
+    return np.array([weighted_sums(logs**power, slab.weights) for power in range(4)])
 
 
 def _possible_codes(fit: Fit, node: Name) -> list[float]:
@@ -91,7 +113,11 @@ def _missing_codes(
     if not spellings or low > high:
         return None
     numbers = {"count": sum(counts[code] for code in spellings), "low": low, "high": high}
-    return Caution("missing_code", [node.text], numbers, list(spellings.values()))
+    shown = [
+        own if own == (number := level_label(float(code))) else f"{number} ({own})"
+        for code, own in spellings.items()
+    ]
+    return Caution("missing_code", [node.text], numbers, shown, list(spellings.values()))
 
 
 def _look(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from slopewise.analyses.coefficients.caution_words import caution_nodes
+from slopewise.analyses.coefficients.caution_words import caution_notices
 from slopewise.analyses.coefficients.cautions import about_the_estimates
 from slopewise.analyses.coefficients.estimates import Betas
 from slopewise.core.estimates import Estimates
@@ -37,8 +37,8 @@ def coefficient_notes(
             beta_interval_note(scaled) if fit.squares or estimates.interval == "robust" else ()
         )
     standard = scaled if scaled.standardized else None
-    cautions = caution_nodes(words, about_the_estimates(fit, standard, estimates))
-    return [joined(parts), *(paragraph.text for paragraph in cautions)]
+    cautions = caution_notices(words, about_the_estimates(fit, standard, estimates))
+    return [joined(parts), *(notice.paragraph.text for notice in cautions)]
 
 
 def beta_notes(words: Vocabulary, betas: Betas) -> list[Text]:
@@ -48,5 +48,8 @@ def beta_notes(words: Vocabulary, betas: Betas) -> list[Text]:
         "mean-centred fit, where the betas apply."
     )
     parts = [_level(betas.beta.level), standardising(standard), beta_interval_note(standard)]
-    cautions = caution_nodes(words, about_the_estimates(standard.fit, standard, betas.beta))
-    return [joined([*parts, centred if betas.centred else ()]), *(p.text for p in cautions)]
+    cautions = caution_notices(words, about_the_estimates(standard.fit, standard, betas.beta))
+    return [
+        joined([*parts, centred if betas.centred else ()]),
+        *(n.paragraph.text for n in cautions),
+    ]

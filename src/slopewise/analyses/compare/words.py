@@ -43,7 +43,7 @@ def comparison_notes(found: Compared) -> list[Text]:
         parts.append(
             say(
                 "Each *F* uses the last model's residual variance, as R does. The step columns use "
-                "each step's own, as the *F* change of SPSS does."
+                "each step's own, as the *F* change of SPSS does, and the sentences follow those."
             )
         )
     parts.insert(0, share_note(largest))
@@ -142,7 +142,7 @@ def _step(words: Sequence[Vocabulary], found: Compared, i: int) -> Text:
         return say(template, a=i, b=i + 1)
     if math.isnan(change.gain):
         return say("The outcome does not vary, so model {b:count} has nothing to add.", b=i + 1)
-    larger, test = change.nesting.larger, change.test
+    larger, test = change.nesting.larger, change.step_test
     rises = change.grows == (change.gain >= 0)
 
     outcome = say(
@@ -188,17 +188,12 @@ def _only_in(
 
 
 def _doubt(change: Increment) -> Text:
-    larger, test = change.nesting.larger, change.test
+    larger, test = change.nesting.larger, change.step_test
     if math.isnan(test.statistic):
         return say("Too few clusters bear on the change to test it.") if larger.clusters else ()
     if significant(test.p_value):
         return ()
-    # The share is of this step's own residual, whichever one the test borrows.
-    most = (
-        largest_partial_eta_sq(change.step_test)
-        if larger.squares and not larger.robust
-        else math.nan
-    )
+    most = largest_partial_eta_sq(test) if larger.squares and not larger.robust else math.nan
     if math.isnan(most):
         return say("Chance could readily give that, though a real difference is not ruled out.")
     return say(

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
+from slopewise.analyses.describe.cells import cell_statistics
 from slopewise.analyses.describe.variables import Descriptives
 from slopewise.document.inline import Cell, Number, Text
 from slopewise.document.nodes import Grid, GridColumn
 from slopewise.document.text import plain, say
 from slopewise.formula.syntax import Expression
+from slopewise.inference.places import Places, axes_for
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
-from slopewise.wording.apa import STARS, starred, table
+from slopewise.wording.apa import STARS, key_columns, numbers, starred, table
 from slopewise.wording.model import case_noun
 from slopewise.wording.outcome import outcome_words
+from slopewise.wording.places import names_of
 from slopewise.wording.vocabulary import Vocabulary
 
 _MOST_LEVELS, _MOST_WITH_RANGES = 12, 5
@@ -43,7 +47,7 @@ def variables_table(words: Vocabulary, fit: Fit, found: Descriptives) -> list[Gr
         for header, end in (("Min", "low"), ("Max", "high")):
             ends = [(node, getattr(spread, end)) for node, spread in pairs]
             columns.append(
-                GridColumn((header,), [_value(words, n, v, Number(v, "value")) for n, v in ends])
+                GridColumn((header,), [_value(words, n, v, words.number(n, v)) for n, v in ends])
             )
     if found.r is not None:
         columns += [
@@ -109,3 +113,21 @@ def levels_table(words: Vocabulary, fit: Fit) -> list[Grid]:
             f"Counts are of {case_noun(fit)}s, unweighted." if weighted else None,
         )
     ]
+
+
+def cells_table(words: Vocabulary, fit: Fit, texts: Sequence[str]) -> Grid:
+    """`texts` name factors."""
+    places = Places(axes_for(fit, texts, None))
+    means, sds, counts = cell_statistics(fit, [fit.design.factors[text] for text in texts])
+    columns = [
+        *key_columns(words, places),
+        *numbers(say("*M*"), means, "estimate"),
+        *numbers(say("*SD*"), sds, "estimate"),
+        *numbers(say("*n*"), counts, "count"),
+    ]
+    weights, by = fit.specification.weights, plain(names_of(words, places.axes))
+    return table(
+        f"Observed means of {words.name(fit.design.outcome.node)} by {by}",
+        columns,
+        weights and say("Statistics are weighted by {name}.", name=weights),
+    )

@@ -116,7 +116,7 @@ class Scene:
     def held(self, varied: Iterable[str]) -> Text:
         """Where the predictors that a figure does not vary stand."""
         rest = left_over(self.fit, varied).values()
-        logged = "Predictions are geometric means, since the outcome is modelled as a logarithm."
+        logged = "Predictions are transformed back from the logarithm that is modelled."
         averaged = any(isinstance(c, Among) for c in rest)
         return joined(
             [

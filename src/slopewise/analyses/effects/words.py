@@ -15,11 +15,11 @@ from slopewise.inference.conditions import Step, Versus
 from slopewise.inference.dials import readable_step
 from slopewise.inference.units import Scaled
 from slopewise.wording.model import case_noun, estimation
-from slopewise.wording.outcome import outcome_words
-from slopewise.wording.phrases import few, move_phrase, plural
+from slopewise.wording.outcome import OutcomeWords, outcome_words
+from slopewise.wording.phrases import few, for_move, plural
 from slopewise.wording.vocabulary import Vocabulary, singular
 
-_MOST_SENTENCES, _STEEP = 30, 0.25
+_MOST_SENTENCES = 30
 _SPREADS = {"two_sd": "two SDs", "median_mad": "MAD"}
 
 
@@ -31,42 +31,41 @@ def effect_nodes(
     if not found.changes:
         return []
     outcome = outcome_words(words, scaled)
-    if outcome.log and _bends_sharply(words, scaled, found):
-        outcome.log = None
     lead = say(
-        "Averaged over the {cases}{others}, {what} is:",
+        "Averaged over the {cases}{others}:",
         cases=plural(fit.trials, "trial") if fit.trials else plural(fit.n, case_noun(fit)),
         others=", with the other predictors as observed" if len(fit.design.terms) > 1 else None,
-        what=joined(
-            ["the", outcome.plain_name]
-            if outcome.link_scale
-            else ["the predicted", outcome.changing]
-        ),
     )
-    items = []
-    for row, change in enumerate(found.changes[:_MOST_SENTENCES]):
-        phrase, estimate = _move(words, scaled, change, found.estimates[row])
-        if math.isnan(estimate.value):
-            items.append(say("not estimable {phrase}", phrase=phrase))
-        else:
-            size = outcome.mean_change(estimate, tested)
-            items.append(joined([size, phrase]))
+    items = [
+        _claim(outcome, change, found.estimates[row], tested)
+        for row, change in enumerate(found.changes[:_MOST_SENTENCES])
+    ]
     if (left := len(found.changes) - _MOST_SENTENCES) > 0:
         items.append(say("and {n:count} more in {call:code}", n=left, call="marginal_effects()"))
     return [Paragraph(lead), Bullets(items)]
 
 
-def _bends_sharply(words: Vocabulary, scaled: Scaled, found: MarginalEffects) -> bool:
-    """Whether a steep slope changes along its own step, so that no percentage describes it."""
-    design = scaled.fit.design
-    nodes = (node for column in design.columns for node in column.numbers)
-    bent = {
-        n.text for node in nodes if node.text not in design.inputs for n in design.inputs_of(node)
-    }
-    return any(
-        abs(_move(words, scaled, change, found.estimates[row])[1].value) > _STEEP
-        for row, change in enumerate(found.changes)
-        if change.is_slope and change.node.text in bent
+def _claim(outcome: OutcomeWords, change: Variation, estimate: Estimate, tested: bool) -> Text:
+    fit = outcome.scaled.fit
+    move, estimate = _move(outcome.words, outcome.scaled, change, estimate)
+    if math.isnan(estimate.value):
+        return say("there is no estimate {move}", move=move)
+    nodes = (n for n in fit.design.numbers.values() if n.text not in fit.design.inputs)
+    bent = {found.text for node in nodes for found in fit.design.inputs_of(node)}
+    if not change.is_slope or (fit.link.straight and change.node.text not in bent):
+        name = ("the ", *outcome.plain_name) if outcome.link_scale else outcome.changing
+        amount = outcome.mean_amount(estimate).told(move, tested, brief=True)
+        return say("{name} is {amount}", name=name, amount=amount)
+    # Along a curve this is an average of derivatives, and not what a whole step would give.
+    rate = outcome.rate(estimate)
+    return say(
+        "{name} {way} at a rate of {size} {move}{doubt}{bracket}",
+        name=("the ", *outcome.plain_name) if outcome.link_scale else outcome.name,
+        way={"higher": "rises", "lower": "falls"}.get(rate.way, "changes"),
+        size=rate.size or "0",
+        move=move,
+        doubt=rate.doubt,
+        bracket=rate.bracket(tested),
     )
 
 
@@ -92,10 +91,10 @@ def _move(
         )
         one = singular(words.unit(node) or "units") if step == 1 else None
         if one and words.unit(node) and name.casefold() in (one, one + "s"):
-            return say("per extra {one}", one=one), estimate
+            return say("per {one}", one=one), estimate
         size = (one,) if one else words.amount(node, step, "value")
-        return say("per extra {size} of {name}", size=size, name=name), estimate.times(step)
-    return say("for {move}", move=move_phrase(words, move, as_subject=False)), estimate
+        return say("per {size} of {name}", size=size, name=name), estimate.times(step)
+    return for_move(words, move), estimate
 
 
 def effect_notes(words: Vocabulary, scaled: Scaled, found: MarginalEffects) -> list[Text]:

@@ -9,27 +9,28 @@ from slopewise.core.estimates import significant
 from slopewise.document.inline import Text
 from slopewise.document.text import joined, say
 from slopewise.wording.outcome import OutcomeWords
-from slopewise.wording.phrases import at_averages, move_phrase, sentence, test_phrase, where
+from slopewise.wording.phrases import at_averages, for_move, sentence, test_phrase, where
 
 
-def curve_text(outcome: OutcomeWords, curve: Curve, level: float) -> Text:
-    rest = at_averages(outcome.words, curve.held)
-    template = "the predicted {name} follows a curve: it {course}"
-    claim = say(template, name=outcome.plain_name, course=_course(outcome, curve))
-    opening = sentence(where(outcome.words, curve.conditions), rest, claim)
+def curve_text(outcome: OutcomeWords, curve: Curve, level: float, brief: bool = False) -> Text:
+    claim = say("the predicted {y} {course}", y=outcome.plain_name, course=_course(outcome, curve))
+    heights = [*curve.ends, *(turn.prediction for turn in curve.turns if turn.inside)]
+    parts = [
+        sentence(
+            where(outcome.words, curve.conditions), at_averages(outcome.words, curve.held), claim
+        ),
+        outcome.impossible(map(outcome.plain, heights)),
+        _evidence(outcome, curve, level),
+    ]
     return joined(
-        [opening, _turns(outcome, curve), _bend(curve, level), _tangent(outcome, curve.tangent)]
+        parts if brief else [*parts, _turns(outcome, curve), _tangent(outcome, curve.tangent)]
     )
 
 
 def _course(outcome: OutcomeWords, curve: Curve) -> Text:
     words, node = outcome.words, curve.node
-    stops = [
-        (t.value, t.prediction, "a peak of " if t.peak else "a low of ")
-        for t in curve.turns
-        if t.inside
-    ]
-    stops.append((curve.spread.high, curve.ends[1], ""))
+    stops = [(turn.value, turn.prediction, True) for turn in curve.turns if turn.inside]
+    stops.append((curve.spread.high, curve.ends[1], False))
     height, legs = curve.ends[0], []
     start = say(
         " from {height} where {name} is {value}",
@@ -37,12 +38,13 @@ def _course(outcome: OutcomeWords, curve: Curve) -> Text:
         name=words.name(node),
         value=words.value(node, curve.spread.low),
     )
-    for value, prediction, kind in stops:
+    for value, prediction, turns in stops:
+        rises = outcome.plain(prediction) > outcome.plain(height)
         leg = say(
             "{way}{start} to {kind}{height} at {value}",
-            way="rises" if prediction > height else "falls",
+            way="rises" if rises else "falls",
             start=start,
-            kind=kind,
+            kind=("a peak of " if rises else "a low of ") * turns,
             height=outcome.in_plain_units(prediction),
             value=words.value(node, value),
         )
@@ -63,29 +65,35 @@ def _turns(outcome: OutcomeWords, curve: Curve) -> Text:
         case 0:
             return ("It has no turning point inside the data.",)
         case 1:
-            return ("That turning point lies inside the data.",)
-    return ("Those turning points lie inside the data.",)
+            return ("Its turning point lies inside the data.",)
+    return ("Its turning points lie inside the data.",)
 
 
-def _bend(curve: Curve, level: float) -> Text:
-    if curve.bend is None or math.isnan(curve.bend.statistic):
-        return ()
-    return say(
-        "The evidence {claim} is {strength} ({test}).",
-        claim="that any of these curves bends" if curve.conditions else "for the bend",
-        strength="clear" if significant(curve.bend.p_value, level) else "weak",
-        test=test_phrase(curve.bend),
-    )
+def _evidence(outcome: OutcomeWords, curve: Curve, level: float) -> Text:
+    name = outcome.words.name(curve.node)
+    claims = [
+        (curve.whole, "The evidence for a relation with {name} is {strength} ({test})"),
+        (curve.bend, "for a bend it is {strength} ({test})"),
+    ]
+    clauses = [
+        say(
+            template,
+            name=name,
+            strength="clear" if significant(test.p_value, level) else "weak",
+            test=test_phrase(test),
+        )
+        for test, template in claims
+        if test is not None and not math.isnan(test.statistic)
+    ]
+    return (*joined(clauses, "; "), ".") if curve.whole and test_phrase(curve.whole) else ()
 
 
 def _tangent(outcome: OutcomeWords, tangent: Effect | None) -> Text:
     if tangent is None or tangent.column is None:
         return ()
     return say(
-        "The coefficient of {term} is the slope only {place}: at that rate, {move} would go with "
-        "{difference}.",
+        "The coefficient of {term} is the slope only {place}: at that rate, {claim}.",
         term=outcome.words.design.names[tangent.column],
         place=where(outcome.words, tangent.conditions),
-        move=move_phrase(outcome.words, tangent.moves[0]),
-        difference=outcome.difference(tangent.estimate),
+        claim=outcome.claim(tangent.estimate, for_move(outcome.words, tangent.moves[0])),
     )

@@ -41,14 +41,14 @@ def curve(interpreter: Interpreter, node: Expression, conditions: Sequence[Condi
             finer = np.linspace(low, high, _POINTS)
             past = int((np.sign(heights(finer[1:], slope=True)) != np.sign(slopes[i])).argmax())
             low, high = finer[past], finer[past + 1]
-        found.append((0.0 if low * high <= 0 else (low + high) / 2, slopes[i] > 0))
+        found.append(0.0 if low * high <= 0 else (low + high) / 2)
     if not found and len(grid) > 1 and (dial := _quadratic_in(interpreter, node)):
         found = _turn_beyond(dial, grid[[0, -1]], slopes[[0, -1]])
-    values = np.array([spread.low, spread.high, *(value for value, _ in found)])
+    values = np.array([spread.low, spread.high, *found])
     first, last, *tops = heights(values).tolist()
     turns = [
-        Turn(float(value), top, bool(peak), not spread.excludes(value))
-        for (value, peak), top in zip(found, tops, strict=True)
+        Turn(float(value), top, not spread.excludes(value))
+        for value, top in zip(found, tops, strict=True)
     ]
     held = interpreter.held([node.text, *map(subject_of, conditions)])
     return Curve(node, conditions, held, spread, (first, last), turns)
@@ -78,12 +78,11 @@ def _quadratic_in(interpreter: Interpreter, node: Expression) -> Dial | None:
     return polynomial_dial(interpreter, node) if quadratic else None
 
 
-def _turn_beyond(dial: Dial, ends: Floats, slopes: Floats) -> list[tuple[float, bool]]:
+def _turn_beyond(dial: Dial, ends: Floats, slopes: Floats) -> list[float]:
     """A parabola's slope is a straight line, so two slopes locate its turn."""
     if dial.logged:
         ends, slopes = np.log(ends + dial.plus), slopes * (ends + dial.plus)
     if math.isclose(slopes[0], slopes[1], rel_tol=1e-9):
         return []
     turn = float(ends[0] - slopes[0] * (ends[1] - ends[0]) / (slopes[1] - slopes[0]))
-    value = math.exp(min(turn, 700)) - dial.plus if dial.logged else turn
-    return [(value, bool(slopes[1] < slopes[0]))]
+    return [math.exp(min(turn, 700)) - dial.plus if dial.logged else turn]

@@ -37,7 +37,6 @@ class Effect:
 class Turn:
     value: float
     prediction: float
-    peak: bool
     inside: bool
 
 
@@ -51,6 +50,8 @@ class Curve:
     spread: Spread
     ends: tuple[float, float]
     turns: Sequence[Turn]
+    whole: JointTest | None = None
+    """The test that the prediction does not change with the variable at all."""
     bend: JointTest | None = None
     """The test that the curve is a straight line."""
     tangent: Effect | None = None

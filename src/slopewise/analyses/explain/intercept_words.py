@@ -9,11 +9,11 @@ from slopewise.core.estimates import Estimate
 from slopewise.document.inline import Text
 from slopewise.document.numbers import with_limits
 from slopewise.document.text import joined, say, series
-from slopewise.inference.conditions import Among, At
+from slopewise.inference.conditions import Among, At, node_moved
 from slopewise.inference.units import Scaled
 from slopewise.wording.outcome import OutcomeWords
 from slopewise.wording.phrases import (
-    bracketed,
+    at_averages,
     confidence,
     few,
     is_average,
@@ -24,7 +24,7 @@ from slopewise.wording.phrases import (
 from slopewise.wording.vocabulary import Vocabulary
 
 
-def prediction_text(outcome: OutcomeWords, scaled: Scaled, effect: Effect) -> Text:
+def prediction_text(outcome: OutcomeWords, scaled: Scaled, effect: Effect, brief: bool) -> Text:
     words, value = outcome.words, _with_interval(effect.estimate)
     place = joined([_place(words, effect), _offset(words, scaled, effect)], ", ")
     if effect.column is None:
@@ -33,6 +33,9 @@ def prediction_text(outcome: OutcomeWords, scaled: Scaled, effect: Effect) -> Te
         column = words.design.columns[effect.column]
         name = say("the coefficient {name}", name=column.name) if column.contrasts else None
         meaning = say("is {what} {place}", what=outcome.predicted, place=place or "for every row")
+        if brief and not name:
+            outside = any(isinstance(c, At) and c.outside for c in effect.conditions)
+            return sentence(joined(["the intercept", meaning]), "outside the data" * outside)
         claim = sentence(name or "the intercept", value, meaning)
     plain = say(
         "That is a predicted {name} of {value}.",
@@ -84,18 +87,17 @@ def _outside(outcome: OutcomeWords, scaled: Scaled, effect: Effect) -> Text:
     )
     if effect.typical is None:
         return warning
-    means = [c for c in effect.typical.conditions if isinstance(c, At)]
-    named = {c.factor for c in effect.conditions if isinstance(c, Among)}
-    added = [c for c in effect.typical.conditions if isinstance(c, Among) and c.factor not in named]
-    same = "with the same levels" if named else None
     value = effect.typical.estimate.value * scaled.outcome.scale + scaled.outcome.centre
-    return say(
-        "{warning} At {means} instead{averaged}, the predicted {name} is {value}.",
-        averaged=bracketed(joined([same, where(words, added)], ", ")),
-        warning=warning,
-        means=say("the mean of {name}", name=words.name(means[0].node))
-        if len(means) == 1
-        else "the means",
-        name=outcome.plain_name,
-        value=outcome.in_plain_units(value),
+    conditions = effect.typical.conditions
+    claim = sentence(
+        at_averages(
+            words, [node_moved(c) for c in conditions if isinstance(c, At) or is_average(c)]
+        ),
+        where(words, [c for c in conditions if isinstance(c, Among) and not is_average(c)]),
+        say(
+            "the predicted {y} is {value}",
+            y=outcome.plain_name,
+            value=outcome.in_plain_units(value),
+        ),
     )
+    return joined([warning, claim, outcome.impossible([outcome.plain(value)])])

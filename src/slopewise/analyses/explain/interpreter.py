@@ -26,9 +26,8 @@ from slopewise.inference.conditions import (
 )
 from slopewise.inference.dials import Dials
 from slopewise.inference.grid import design_rows
+from slopewise.inference.submodels import test_of
 from slopewise.inference.units import Scaled
-
-_MOST_HELD = 3
 
 
 class Interpreter:
@@ -73,8 +72,6 @@ class Interpreter:
 
     def held(self, involved: Iterable[str]) -> Held:
         texts = set(involved)
-        if len(self.all_subjects) - len(texts) > _MOST_HELD:
-            return None
         return [node for text, node in self.all_subjects.items() if text not in texts]
 
     def moves(self, j: int) -> tuple[list[Move], float]:
@@ -177,7 +174,7 @@ class Interpreter:
         kept = [j for j in columns if self.fit.basis.kept[j]]
         rows = np.zeros((len(kept), len(self.design.columns)))
         rows[range(len(kept)), kept] = 1
-        return self.fit.basis.joint(rows)
+        return test_of(self.fit, rows)
 
 
 def _ends(move: Move) -> list[tuple[int, str, object]]:

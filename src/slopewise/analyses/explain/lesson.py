@@ -26,24 +26,30 @@ _MOST_SENTENCES = 20
 _MOST_CURVES = 6
 
 
-def explain(scaled: Scaled, standard: Scaled | None, level: float) -> list[Finding]:
-    """Findings in the units of `scaled`, each with its beta from `standard` where that fits it."""
-    if scaled.method == "columns":
-        # A dummy or a product has no SD step that anyone could take, so start from original units.
-        scaled, standard = Scaled(scaled.fit), scaled
-    if not scaled.fit.spreads[scaled.fit.design.outcome.name].sd:
-        return []
-    interpreter, estimates = Interpreter(scaled, level), coefficients(scaled, level)
-    findings: list[Finding] = []
-    described: set[str] = set()
-    for term in interpreter.terms:
-        if interpreter.is_curved(term):
-            findings += _curved(interpreter, term, estimates, described)
-        else:
-            findings += _coefficients(interpreter, term, estimates)
+def explain(interpreter: Interpreter, standard: Scaled | None) -> dict[Term, list[Finding]]:
+    """What each term says, with the betas of `standard` where they describe the same thing."""
+    scaled, fit = interpreter.scaled, interpreter.fit
+    if not fit.spreads[fit.design.outcome.name].sd:
+        return {}
+    estimates, described = coefficients(scaled, interpreter.level), set[str]()
+    pairs = [
+        (term, finding)
+        for term in interpreter.terms
+        for finding in (
+            _curved(interpreter, term, estimates, described)
+            if interpreter.is_curved(term)
+            else _coefficients(interpreter, term, estimates)
+        )
+    ]
+    findings = [finding for _, finding in pairs]
     if standard is not None and standard is not scaled:
-        findings = _with_betas(findings, interpreter, standard, level)
-    return findings if scaled.fit.link.straight else _with_responses(findings, interpreter)
+        findings = _with_betas(findings, standard, interpreter.level)
+    if not fit.link.straight:
+        findings = _with_responses(findings, interpreter)
+    by_term: dict[Term, list[Finding]] = {term: [] for term in interpreter.terms}
+    for (term, _), finding in zip(pairs, findings, strict=True):
+        by_term[term].append(finding)
+    return by_term
 
 
 def _coefficients(interpreter: Interpreter, term: Term, estimates: Estimates) -> Iterator[Finding]:
@@ -102,7 +108,8 @@ def _single_transformation(interpreter: Interpreter, term: Term) -> Iterator[Cur
         alone = len(interpreter.terms_with([subject.text])) == 1
         transformed = len(inputs) == 1 and inputs[0].text != subject.text
         if alone and transformed and not interpreter.fit.spreads[inputs[0].text].two_valued:
-            yield replace(curve(interpreter, inputs[0], []), held=interpreter.held([subject.text]))
+            held, whole = interpreter.held([subject.text]), interpreter.joint(term.columns)
+            yield replace(curve(interpreter, inputs[0], []), held=held, whole=whole)
 
 
 def _curved(
@@ -136,6 +143,7 @@ def _curves(interpreter: Interpreter, node: Expression, estimates: Estimates) ->
     }
     places = _typical_places(interpreter.fit, node) or [interpreter.at_means(others.values())]
     curves = [curve(interpreter, node, place) for place in places]
+    curves[-1] = replace(curves[-1], whole=interpreter.joint([j for t in terms for j in t.columns]))
     if polynomial_dial(interpreter, node) is None:
         return curves
     degrees = {j: degree_in(interpreter, node, j) for term in terms for j in term.columns}
@@ -161,9 +169,7 @@ def _curves(interpreter: Interpreter, node: Expression, estimates: Estimates) ->
     return [*curves[:-1], replace(curves[-1], bend=bend, tangent=tangent)]
 
 
-def _with_betas(
-    findings: list[Finding], interpreter: Interpreter, standard: Scaled, level: float
-) -> list[Finding]:
+def _with_betas(findings: list[Finding], standard: Scaled, level: float) -> list[Finding]:
     """Pair a coefficient with its beta only where both describe the same comparison."""
     betas, in_sds = coefficients(standard, level), Interpreter(standard, level)
 
@@ -236,6 +242,8 @@ def _before_and_after(effect: Effect) -> tuple[Case, Case] | None:
     if len(effect.moves) != 1 or any(isinstance(c, At) and c.outside for c in effect.conditions):
         return None
     move, case = effect.moves[0], case_of(effect.conditions)
+    if isinstance(move, Step) and not move.inside:
+        return None
     if isinstance(move, Step):
         return {**case, move.node.text: move.start}, {**case, move.node.text: move.end}
     if np.count_nonzero(move.weights) != 2 or not math.isclose(move.weights.max(), 1):

@@ -3,28 +3,29 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
 
+from slopewise.analyses.explain.answer_words import pattern_text
+from slopewise.analyses.explain.answers import Answer, Pattern
 from slopewise.analyses.explain.curve_words import curve_text
-from slopewise.analyses.explain.findings import Curve, Effect, Finding, WholeTerm
+from slopewise.analyses.explain.findings import Curve, Effect, WholeTerm
 from slopewise.analyses.explain.intercept_words import prediction_text
 from slopewise.core.estimates import significant
 from slopewise.document.inline import Text
-from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import joined, say, series
-from slopewise.inference.conditions import Move, Step, Versus
+from slopewise.inference.conditions import Move, Step, Versus, node_moved
 from slopewise.inference.units import Scaled
 from slopewise.wording.outcome import outcome_words
 from slopewise.wording.phrases import (
     at_averages,
     bracketed,
-    holding,
-    move_phrase,
+    for_move,
     per,
     plural,
     sentence,
     shifted,
+    sides,
     test_phrase,
+    trend_name,
     where,
 )
 from slopewise.wording.vocabulary import Vocabulary
@@ -36,72 +37,72 @@ class Narrator:
     def __init__(
         self, words: Vocabulary, scaled: Scaled, standard: Scaled | None = None, level: float = 0.95
     ) -> None:
-        if scaled.method == "columns":
-            scaled, standard = Scaled(scaled.fit), scaled
         self.words, self.scaled, self.level = words, scaled, level
         self.outcome = outcome_words(words, scaled)
         self.in_sds = outcome_words(words, standard or scaled)
 
-    def nodes(self, findings: Iterable[Finding]) -> list[Node]:
-        nodes: list[Node] = []
-        for finding in findings:
-            match finding:
-                case Curve():
-                    nodes.append(Paragraph(curve_text(self.outcome, finding, self.level)))
-                case WholeTerm():
-                    nodes.append(Paragraph(self.term_test(finding)))
-                case Effect():
-                    nodes.append(Paragraph(self.effect(finding)))
-        return nodes
+    def text(self, answer: Answer, brief: bool = False) -> Text:
+        match answer:
+            case Pattern():
+                return pattern_text(self.outcome, answer, self.level)
+            case Curve():
+                return curve_text(self.outcome, answer, self.level, brief)
+            case WholeTerm():
+                return self.term_test(answer)
+        if not answer.moves:
+            return prediction_text(self.outcome, self.scaled, answer, brief)
+        if len(answer.moves) > 1:
+            return joined([self._interaction(answer), _multiple(answer)])
+        if brief:
+            pair = None if answer.estimate.spans_zero else answer.responses
+            gap = self.outcome.response_gap(*pair) if pair else ()
+            return self._difference(answer, gap and say("or {gap} for an average case", gap=gap))
+        extras = [_multiple(answer), self._responses(answer), self._beta(answer)]
+        return joined([self._difference(answer), *extras])
 
-    def effect(self, effect: Effect) -> Text:
-        words, outcome = self.words, self.outcome
-        if not effect.moves:
-            return prediction_text(outcome, self.scaled, effect)
-        setting = joined([where(words, effect.conditions), holding(words, effect.held)], ", and ")
-        first, *others = effect.moves
-        move = move_phrase(words, first)
-        if not others:
-            claim = say(
-                "{move} goes with {what}", move=move, what=outcome.difference(effect.estimate)
-            )
-            extras = [_multiple(effect), self._responses(effect), self._beta(effect)]
-            return joined([sentence(setting, claim), *extras])
-        subject = say("{what} that goes with {move}", what=outcome.comparison, move=move)
-        if isinstance(first, Step) and first.kind != "switch" and not outcome.relative:
-            template = "the slope of {y} on {x} ({per})"
-            x = say("{name}", name=words.name(first.node))
-            if first.kind == "multiply" and first.spread:
-                x = say("log {name}", name=shifted(words.name(first.node), first.plus))
-            elif first.plus:
-                x = shifted(words.name(first.node), first.plus)
-            subject = say(template, y=outcome.name, x=x, per=per(words, first))
-        for other in others[:-1]:
-            subject = say(
-                "the change, {other}, in {subject}", other=self._for(other), subject=subject
-            )
-        claim = say("{subject} is {shift}", subject=subject, shift=outcome.shift(effect.estimate))
-        return joined([sentence(setting, self._for(others[-1]), claim), _multiple(effect)])
+    def _difference(self, effect: Effect, after: Text = ()) -> Text:
+        move = for_move(self.words, effect.moves[0])
+        if place := where(self.words, effect.conditions):
+            return sentence(place, self.outcome.claim(effect.estimate, move), after)
+        return sentence(move, self.outcome.claim(effect.estimate), after)
 
-    def _for(self, move: Move) -> Text:
-        return say("for {move}", move=move_phrase(self.words, move, as_subject=False))
+    def _interaction(self, effect: Effect) -> Text:
+        *moves, last = effect.moves
+        first, parts = moves[0], series(map(self._part, moves))
+        if len(moves) > 1:
+            what = "ratio of ratios for" if self.outcome.relative else "interaction of"
+        elif self.outcome.relative:
+            what = f"{self.outcome.ratio_name} for"
+        else:
+            slope = isinstance(first, Step) and first.kind != "switch"
+            what = "slope of" if slope else "difference for"
+        shift = self.outcome.shift(effect.estimate).told(for_move(self.words, last))
+        claim = say("the {what} {parts} is {shift}", what=what, parts=parts, shift=shift)
+        return sentence(where(self.words, effect.conditions), claim)
+
+    def _part(self, move: Move) -> Text:
+        """A variable, with the step or comparison that is meant."""
+        words = self.words
+        if isinstance(move, Versus) and move.kind == "trend":
+            return trend_name(words, move)
+        name = words.name(node_moved(move))
+        if isinstance(move, Step) and move.kind != "switch":
+            subject = shifted(name, move.plus) if move.kind == "multiply" else (name,)
+            return subject + bracketed(per(words, move))
+        plus, minus = sides(words, move)
+        return say("{name} ({plus} against {minus})", name=name, plus=plus, minus=minus)
 
     def _responses(self, effect: Effect) -> Text:
         if effect.responses is None:
             return ()
         move, span = effect.moves[0], None
         if isinstance(move, Step) and move.kind != "switch":
-            start, end = (self.words.value(move.node, value) for value in (move.start, move.end))
-            span = say(
-                "as {name} goes from its mean, {start}, to {end}",
-                name=self.words.name(move.node),
-                start=start,
-                end=end,
-            )
-        rest = at_averages(self.words, effect.held)
+            end, start = sides(self.words, move)
+            name = self.words.name(move.node)
+            span = say("as {name} goes from {start} to {end}", name=name, start=start, end=end)
         return sentence(
             span,
-            rest,
+            at_averages(self.words, effect.held),
             say("that is {responses}", responses=self.outcome.responses_phrase(*effect.responses)),
         )
 
@@ -109,28 +110,26 @@ class Narrator:
         if (beta := effect.standard) is None:
             return ()
         move, unit = effect.moves[0], self.in_sds
+
+        def told(times: float = 1) -> Text:
+            return unit.amount(beta.estimate.times(times)).told(tested=False, brief=True)
+
         if not beta.moves:
-            change = unit.change(beta.estimate, tested=False)
-            return say("For one SD of this column of the design, that is {change}.", change=change)
+            return say("For one SD of this column of the design, that is {x}.", x=told())
         step = beta.moves[0]
         if isinstance(move, Versus) or isinstance(step, Versus) or step.kind == "switch":
-            change = unit.change(beta.estimate, tested=False)
-            return say("In standard units, that is {change}.", change=change) if unit.spread else ()
+            return say("In standard units, that is {x}.", x=told()) if unit.spread else ()
         if move.kind == "switch":
             # Nobody has one SD more of a two-valued variable, so speak of the whole difference.
-            change = unit.change(beta.estimate.times(move.size / step.size), tested=False)
-            template = (
-                "In standard units, that is {change}; its beta, {beta:fixed}, is for one SD of "
-                "{name} instead."
-            )
             text = say(
-                template, change=change, beta=beta.estimate.value, name=self.words.name(move.node)
+                "In standard units, that is {x}; its beta, {beta:fixed}, is for one SD of {name}.",
+                x=told(move.size / step.size),
+                beta=beta.estimate.value,
+                name=self.words.name(move.node),
             )
             return text if unit.spread and step.kind == "add" else ()
         return say(
-            "In standard units, {move} goes with {difference}.",
-            move=move_phrase(self.words, step),
-            difference=unit.difference(beta.estimate, tested=False),
+            "In standard units, {move}, that is {x}.", move=for_move(self.words, step), x=told()
         )
 
     def term_test(self, finding: WholeTerm) -> Text:
@@ -138,20 +137,17 @@ class Narrator:
         count, test = plural(finding.count, "coefficient"), test_phrase(finding.test)
         if finding.why == "curved":
             return say(
-                "The curve for {first} is allowed to differ with {others}. The evidence that it "
-                "does is {strength}{test}.",
+                "The evidence that the curve for {first} differs with {others} is "
+                "{strength}{test}.",
                 first=names[0],
                 others=series(names[1:]),
                 strength="clear" if significant(finding.test.p_value, self.level) else "weak",
                 test=bracketed(test),
             )
         if finding.why == "many":
-            template = (
-                "The term {term} has {count}, too many to read one by one{test}. Use {means:code} "
-                "to compare its levels."
-            )
+            template = "The term {term} has {count}, too many to read one by one{test}."
             together = bracketed(test and say("together, {test}", test=test))
-            return say(template, term=finding.name, count=count, test=together, means="means()")
+            return say(template, term=finding.name, count=count, test=together)
         if not finding.predictors:
             value = float(self.scaled.basis.values[0])
             return say(

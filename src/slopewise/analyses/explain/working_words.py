@@ -32,14 +32,18 @@ def working_nodes(outcome: OutcomeWords, working: Working) -> Iterator[Node]:
         yield Paragraph(joined([rule, *notes]))
         yield Verbatim([_beta_line(beta) for beta in working.betas])
     if means := working.means:
-        yield Paragraph(say("The fit passes through the means, so b0 = mean(y) - Σ b × mean(x)."))
+        yield Paragraph(
+            say("The residuals average zero, so b0 = mean(y) - Σ b × mean(its column).")
+        )
         parts = [(_exact(means.observed),), *(_times(product) for product in means.products)]
         parts += [_operand(means.offset)] if means.offset else []
         yield Verbatim(_equation("b0", parts, " - ", means.observed - means.total))
     case = "this case" if working.row is None else say("row {row:count}", row=working.row)
     if working.original:
-        shape = "intercept + each term" + (
-            "" if working.row is None or outcome.link_scale else " + residual"
+        shape = (
+            "intercept + each term"
+            + " + offset" * bool(working.original.offset)
+            + ("" if working.row is None or outcome.link_scale else " + residual")
         )
         yield Paragraph(say("For {case}, in original units: {shape}.", case=case, shape=shape))
         lines = _rebuilt(working.original)

@@ -16,7 +16,8 @@ from slopewise.document.text import joined, say, series
 from slopewise.inference.places import left_over
 from slopewise.models.fit import Fit
 from slopewise.wording import places as notes
-from slopewise.wording.outcome import lexicon, outcome_words, p_phrase
+from slopewise.wording.amounts import p_phrase
+from slopewise.wording.outcome import lexicon, outcome_words
 from slopewise.wording.phrases import bracketed, few, sentence, test_phrase, where
 from slopewise.wording.vocabulary import Vocabulary
 
@@ -142,7 +143,7 @@ def _claim(words: Vocabulary, contrasts: Contrasts, row: int, alone: bool = Fals
     outcome, estimate = outcome_words(words, found.scaled), estimate.times(1 / total)
     template = "{plus} against {minus}: {change}"
     if alone:
-        template = "having {names} = {plus} rather than {minus} goes with {change}"
+        template = "when {names} is {plus} rather than {minus}, {change}"
     elif name:
         template = "contrast {name}, " + template
     claim = say(
@@ -151,7 +152,7 @@ def _claim(words: Vocabulary, contrasts: Contrasts, row: int, alone: bool = Fals
         names=joined([words.name(axis.node) for axis in margins.cells.axes], ", "),
         plus=_side(margins, plus),
         minus=_side(margins, minus),
-        change=outcome.difference(estimate) if alone else outcome.change(estimate, brief=True),
+        change=outcome.claim(estimate) if alone else outcome.amount(estimate).told(brief=True),
     )
     parts = [claim]
     if outcome.link_scale:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from slopewise.inference.conditions import Among, At
 from slopewise.inference.places import Place, left_over
 from slopewise.wording import places as notes
 from slopewise.wording.outcome import OutcomeWords, outcome_words
-from slopewise.wording.phrases import bracketed, confidence, few, sentence, where
+from slopewise.wording.phrases import bracketed, confidence, few, sentence, shifted, where
 from slopewise.wording.vocabulary import Vocabulary
 
 
@@ -40,7 +41,7 @@ def mean_notes(words: Vocabulary, means: Means) -> list[Text]:
     averaged = any(isinstance(condition, Among) for condition in rest)
     parts = [
         what,
-        "The geometric means undo the logarithm." if outcome.log else None,
+        _undoing(outcome),
         notes.standing(words, rest),
         outcome.averaging if averaged else None,
         notes.chosen_values(words, places),
@@ -50,13 +51,25 @@ def mean_notes(words: Vocabulary, means: Means) -> list[Text]:
     return [joined(parts), notes.gap_note(words, found.gap)]
 
 
+def _undoing(outcome: OutcomeWords) -> Text:
+    if outcome.log is None:
+        return ()
+    if not outcome.log.plus:
+        return ("The geometric means undo the logarithm.",)
+    template = "The column {column:code} is the geometric mean of {shifted}, shifted back."
+    return say(
+        template,
+        column="geometric_mean",
+        shifted=shifted(outcome.words.name(outcome.log.node), outcome.log.plus),
+    )
+
+
 def mean_nodes(words: Vocabulary, means: Means) -> list[Node]:
     margins, found = means.margins, means.found
     outcome, size = outcome_words(words, found.scaled), len(margins.cells)
     name = outcome.plain_name
-    subject = say(
-        "the geometric mean of {name}" if outcome.log else "the predicted {name}", name=name
-    )
+    geometric = outcome.log and not outcome.log.plus
+    subject = say("the geometric mean of {y}" if geometric else "the predicted {y}", y=name)
     rest = left_over(found.scaled.fit, margins.places.texts)
     typical = joined(
         [
@@ -80,7 +93,12 @@ def mean_nodes(words: Vocabulary, means: Means) -> list[Node]:
         "Overlapping intervals are no test of a difference: {call:code} makes that test.",
         call="differences()",
     )
-    closing = [hidden_pattern(words, margins, found), advice if found.correction.tests > 1 else ()]
+    below = outcome.impossible(map(outcome.plain, found.original.estimate.tolist()))
+    closing = [
+        below,
+        hidden_pattern(words, margins, found),
+        advice if found.correction.tests > 1 else (),
+    ]
     return [*nodes, *([Paragraph(joined(closing))] if any(closing) else [])]
 
 
@@ -93,7 +111,8 @@ def _extremes(outcome: OutcomeWords, found: Estimated, cells: Sequence[Place], s
 
     def mean(cell: np.intp) -> Text:
         estimate, plain = found.original[start + int(cell)], outcome.in_plain_units
-        interval = interval_phrase(estimate, lambda end: plain(end)[0])  # without its unit
+        low, high = sorted([estimate.low, estimate.high], key=outcome.plain)
+        interval = interval_phrase(replace(estimate, low=low, high=high), plain)
         place = where(outcome.words, cells[int(cell)])
         return joined([plain(estimate.value) + bracketed(interval), place])
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 
+import numpy as np
+
 from slopewise.analyses.predict.classification import Classification
 from slopewise.analyses.predict.predictions import Predictions
 from slopewise.document.inline import Text
@@ -94,6 +96,8 @@ def prediction_notes(
         notes.append(
             say(template, rows=plural(int(found.extrapolated.sum()), "row"), ranges=few(ranges))
         )
+    if scale == "original" and not outcome.log:
+        notes.append(outcome.impossible([float(np.nanmin(found.estimate, initial=0))]))
     if found.inestimable:
         template = "There is no prediction for {rows}: the data have no such combination of values."
         notes.append(say(template, rows=plural(found.inestimable, "row")))

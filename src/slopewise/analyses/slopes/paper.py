@@ -7,11 +7,12 @@ from slopewise.analyses.slopes.slope_words import own_place
 from slopewise.document.inline import Cell, Text
 from slopewise.document.nodes import Grid
 from slopewise.document.text import say
+from slopewise.inference.conditions import Step
 from slopewise.inference.units import Scaled
 from slopewise.wording import apa as cells
 from slopewise.wording import places as notes
 from slopewise.wording.outcome import outcome_words
-from slopewise.wording.phrases import move_phrase
+from slopewise.wording.phrases import step_name
 from slopewise.wording.vocabulary import Vocabulary
 
 
@@ -36,8 +37,8 @@ def slopes_grid(words: Vocabulary, slopes: Slopes) -> Grid:
         one=words.amount(slopes.per, 1, "value"),
         name=words.name(slopes.per),
     )
-    if getattr(slopes.move, "spread", None):
-        step = move_phrase(words, slopes.move)
+    if isinstance(slopes.move, Step) and slopes.move.spread:
+        step = step_name(words, slopes.move)
     return cells.table(
         f"Simple slopes of {words.name(focal.node)}",
         [

@@ -24,7 +24,7 @@ from slopewise.inference.combinations import (
 )
 from slopewise.inference.conditions import Move, SpreadKind, Step, Versus
 from slopewise.inference.corrections import correction_named
-from slopewise.inference.dials import Dials, readable_step
+from slopewise.inference.dials import Dials, placed, readable_step
 from slopewise.inference.focal import Focal
 from slopewise.inference.grid import design_rows
 from slopewise.inference.places import (
@@ -83,9 +83,7 @@ class Slopes:
         focal, move = self.focal, self.move
         if focal.fit.link.straight or self.rate or focal.node.text in self.places.texts:
             return None
-        if isinstance(move, Step) and (
-            move.node.text != focal.node.text or (move.spread and focal.ends)
-        ):
+        if isinstance(move, Step) and (move.node.text != focal.node.text or not move.inside):
             return None
         ends = (move.start, move.end) if isinstance(move, Step) else focal.ends
         assert ends is not None
@@ -177,4 +175,4 @@ def _move(
         kind, size = ("two_sd", 2 * spread.sd) if scaled.method == "two_sd" else ("sd", spread.sd)
     else:
         size = readable_step(spread, slope)
-    return Step(node, "add", spread.mean, spread.mean + size, size, spread=kind), node, size
+    return placed(Step(node, "add", np.nan, np.nan, size, spread=kind), spread), node, size

@@ -15,7 +15,7 @@ from slopewise.inference.focal import Focal
 from slopewise.inference.places import left_over
 from slopewise.wording import places as notes
 from slopewise.wording.outcome import OutcomeWords, lexicon, outcome_words
-from slopewise.wording.phrases import move_phrase, sentence, test_phrase, where
+from slopewise.wording.phrases import for_move, sentence, step_name, test_phrase, where
 from slopewise.wording.vocabulary import Vocabulary
 
 
@@ -45,7 +45,7 @@ def slope_notes(words: Vocabulary, slopes: Slopes) -> list[Text]:
     else:
         step = say("one unit more of {name}", name=words.name(slopes.per))
         if isinstance(slopes.move, Step) and slopes.move.spread:
-            step = move_phrase(words, slopes.move)
+            step = step_name(words, slopes.move)
         what = say("Each estimate is the slope for {step}, in {scale}.", step=step, scale=scale)
     tangent = focal.bends and slopes.per is not focal.base
     rest = notes.relevant(fit, own, places.texts)
@@ -83,11 +83,10 @@ def slope_nodes(words: Vocabulary, slopes: Slopes) -> list[Node]:
     outcome = outcome_words(words, found.scaled)
     only = places[0] if len(places) == 1 else ()
     setting = notes.setting(words, focal.fit, [focal.node.text], places.texts, only)
-    verb = "goes"
     if slopes.rate:
         own = where(words, own_place(focal, places.texts))
-        setting, verb = joined([setting, joined(["at the curve's rate", own])], ", "), "would go"
-    claim = say("{move} {verb} with", move=move_phrase(words, slopes.move), verb=verb)
+        setting = joined([setting, joined(["at the curve's rate", own])], ", ")
+    move = for_move(words, slopes.move)
     estimates = [found.estimates[i].times(times) for i, times in enumerate(slopes.times.tolist())]
     known = [i for i, estimate in enumerate(estimates) if not math.isnan(estimate.value)]
     if not known:
@@ -98,21 +97,18 @@ def slope_nodes(words: Vocabulary, slopes: Slopes) -> list[Node]:
     ending = [Paragraph(closing)] if closing else []
     if len(places) == 1:
         claim = joined(
-            [joined([claim, outcome.difference(estimates[0])]), _responses(outcome, slopes, 0)],
+            [outcome.claim(estimates[0], move), _responses(outcome, slopes, 0)],
             "; ",
         )
         return [Paragraph(sentence(setting, claim)), *ending]
     if len(known) > notes.MOST_BULLETS:
         known = [f(known, key=lambda i: estimates[i].value) for f in (min, max)]
         setting = joined([setting, "at the two extremes of the table"], ", ")
-    what = say("these changes for {name}", name=outcome.name)
-    if not outcome.ratios:
-        what = say("a predicted {name} that is", name=outcome.changing)
     items = []
     for i in known:
-        change = joined([outcome.change(estimates[i], brief=True), where(words, places[i])])
+        change = outcome.amount(estimates[i]).told(where(words, places[i]), brief=True)
         items.append(joined([change, _responses(outcome, slopes, i)], ": "))
-    lead = sentence(setting, joined([claim, what]))
+    lead = sentence(setting, move, outcome.differing)
     return [Paragraph((*lead[:-1], ":")), Bullets(items), *ending]
 
 

@@ -73,9 +73,12 @@ def largest_partial_eta_sq(test: JointTest) -> float:
     return noncentrality / (noncentrality + df_residual)
 
 
+def type_named(type: int | str) -> int:
+    return _TYPES[one_of("type of test", str(type).upper(), list(_TYPES))]
+
+
 def anova(scaled: Scaled, type: int | str = 2) -> Anova:
-    number = _TYPES[one_of("type of test", str(type).upper(), list(_TYPES))]
-    fit, design = scaled.fit, scaled.fit.design
+    number, fit, design = type_named(type), scaled.fit, scaled.fit.design
     if fit.moments is None or math.isnan(fit.n):
         raise SlopewiseError(
             "These figures do not determine sums of squares. Give from_summary() the correlations "

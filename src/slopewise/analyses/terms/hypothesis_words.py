@@ -14,8 +14,9 @@ from slopewise.document.inline import Number, Style, Text
 from slopewise.document.nodes import Bullets, Node, Paragraph
 from slopewise.document.text import joined, say
 from slopewise.formula.design import Column
+from slopewise.wording.amounts import p_phrase
 from slopewise.wording.model import beta_interval_note, estimation
-from slopewise.wording.outcome import outcome_words, p_phrase
+from slopewise.wording.outcome import outcome_words
 from slopewise.wording.phrases import confidence, test_phrase
 from slopewise.wording.vocabulary import Vocabulary
 

@@ -1,0 +1,98 @@
+"""A column left out of the model, which shows that its rows are not independent."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from operator import add
+
+import numpy as np
+
+from slopewise.analyses.coefficients.topics import Caution
+from slopewise.analyses.coefficients.traps import names_a_case
+from slopewise.core.arrays import Floats
+from slopewise.core.data import Chunk, Coded
+from slopewise.core.errors import SlopewiseError
+from slopewise.core.rows import Rows, Screen, is_missing
+from slopewise.core.tails import f_p_value
+from slopewise.models.basis import Basis
+from slopewise.models.distribution import Distribution
+from slopewise.models.fit import Fit
+from slopewise.models.passes.fitted import FittedSlab
+from slopewise.models.passes.slabs import Layout
+
+_MOST_CELLS = 500_000
+"""In larger data, only columns that are named as identifiers are worth reading."""
+_FEWEST_GROUPS, _FEWEST_NAMED_GROUPS, _LEAST_CORRELATION = 10, 5, 0.1
+
+
+def repeats(fit: Fit) -> list[Caution]:
+    """The column within whose groups the residuals are most alike, if they clearly are."""
+    if fit.sample is None or fit.clusters or fit.counted or fit.perfect or fit.df_residual < 5:
+        return []
+    source, screen = fit.sample.selection.source, fit.sample.selection.screen
+    small = fit.size * len(source.names) <= _MOST_CELLS
+    names = []
+    for name in source.names:
+        # A column that cannot be read is no concern of a model that does not use it.
+        with suppress(SlopewiseError):
+            wanted = name not in screen.names and (small or names_a_case(name))
+            names += [name] if wanted and source.variable(name).name == name else []
+    if not names:
+        return []
+    visit = partial(_sums, screen, fit.sample.layout, fit.distribution, fit.basis, names)
+    sums = source.fold([*screen.names, *names], visit, add)
+    found = [
+        (*size, name)
+        for name, own in zip(names, sums.tolist(), strict=True)
+        if (size := _alike(name, *own))
+    ]
+    if not found:
+        return []
+    *_, correlation, name = max(found)
+    return [Caution("repeated", [name], {"correlation": correlation})]
+
+
+def _alike(
+    name: str, rows: float, groups: float, runs: float, between: float, within: float
+) -> tuple[bool, float] | None:
+    """Whether the column is named as an identifier, and the intraclass correlation."""
+    named = names_a_case(name)
+    fewest = _FEWEST_NAMED_GROUPS if named else _FEWEST_GROUPS
+    # Equal values of a measurement are scattered. Those of an identifier stand together.
+    if groups < fewest or rows < 1.5 * groups or not within > 0 or (runs > groups and not named):
+        return None
+    ratio = between / (groups - 1) / (within / (rows - groups))
+    correlation = (ratio - 1) / (ratio - 1 + rows / groups)
+    clear = f_p_value(ratio, groups - 1, rows - groups) < (0.01 if named else 0.001)
+    return (named, correlation) if clear and correlation >= _LEAST_CORRELATION else None
+
+
+def _sums(
+    screen: Screen,
+    layout: Layout,
+    distribution: Distribution,
+    basis: Basis,
+    names: Sequence[str],
+    chunk: Chunk,
+) -> Floats:
+    """For each column, a one-way analysis of the residuals. A group counts once in each piece."""
+    sums = np.zeros((len(names), 5))
+    for rows in Rows.of(chunk, screen(chunk)[0]):
+        residuals = FittedSlab(layout.slab(rows), distribution, basis).pearson
+        for name, own in zip(names, sums, strict=True):
+            column = rows.column(name)
+            known, coded = ~is_missing(column), isinstance(column, Coded)
+            keys, values = (
+                (column.codes if isinstance(column, Coded) else column)[known],
+                residuals[known],
+            )
+            if not len(keys) or (not coded and (keys != np.rint(keys)).any()):
+                continue
+            groups = np.unique(keys, return_inverse=True)[1]
+            counts, values = np.bincount(groups), values - values.mean()
+            between = (np.bincount(groups, values) ** 2 / counts).sum()
+            runs = len(counts) if coded else 1 + np.count_nonzero(np.diff(keys))
+            own += np.array([len(keys), len(counts), runs, between, values @ values - between])
+    return sums

@@ -1,0 +1,82 @@
+"""Predictors that were probably not meant the way in which they were fitted."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from slopewise.analyses.coefficients.topics import Caution
+from slopewise.formula.levels import english_order
+from slopewise.formula.syntax import Name
+from slopewise.models.fit import Fit
+from slopewise.models.passes.fitted import FittedSlab
+
+_IDENTIFIER = re.compile(
+    r"(?:.* )?id|(?:sub|subj|subject|participant|patient|person|respondent|case|row|obs)"
+    r"(?: ?(?:id|no|nr|num|number|names?|code))?|[ps]id"
+)
+_MOST_CODES, _MOST_LABELLED_CODES, _WIDEST_CODES = 4, 12, 100
+
+
+def names_a_case(name: str) -> bool:
+    """Whether a column is named as identifiers are: "id", "SubjectNo", "school_ID"."""
+    parts = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)
+    return bool(_IDENTIFIER.fullmatch(" ".join(parts).lower()))
+
+
+def traps(fit: Fit) -> Iterator[Caution]:
+    design, variables = fit.design, fit.design.learned.variables
+    for factor in design.factors.values():
+        labels, node = factor.levels.labels, factor.node
+        declared = any(variables[name].levels for name in node.variables)
+        worded = factor.levels.number(0) is None and not all(x[:1].isdigit() for x in labels)
+        by_alphabet = worded and not declared and list(labels) == sorted(labels, key=english_order)
+        if factor.coding.kind == "polynomial" and len(labels) > 2 and by_alphabet:
+            yield Caution("alphabetical", [factor.name], others=labels)
+    whole = [
+        node
+        for node in design.numbers.values()
+        if isinstance(node, Name)
+        and variables[node.name].kind == "number"
+        and (spread := fit.spreads[node.text]).sd > 0
+        and not (spread.two_valued or spread.low % 1 or spread.high % 1)
+    ]
+    yield from (Caution("identifier", [node.text]) for node in whole if names_a_case(node.name))
+    narrow = [
+        node
+        for node in whole
+        if fit.spreads[node.text].high - fit.spreads[node.text].low <= _WIDEST_CODES
+        and not names_a_case(node.name)
+    ]
+    seen = fit.fold(partial(_few_values, narrow), _united, lean=True) if narrow else []
+    codes = [
+        node.text
+        for node, values in zip(narrow, seen, strict=True)
+        if len(values)
+        <= (_MOST_LABELLED_CODES if variables[node.name].value_labels else _MOST_CODES)
+        and not any(value % 1 for value in values)
+        and fit.n >= 3 * len(values)
+    ]
+    if codes:
+        yield Caution("codes", codes)
+
+
+def _few_values(nodes: Sequence[Name], fitted: FittedSlab) -> list[set[float]]:
+    """Each variable's values, but no more of them than show that they are many."""
+    found = []
+    for node in nodes:
+        values = fitted.slab.scope.numbers(node)
+        distinct = np.unique(values[:200])
+        if len(distinct) <= _MOST_LABELLED_CODES:
+            distinct = np.unique(values)
+        found.append(set(distinct[: _MOST_LABELLED_CODES + 1].tolist()))
+    return found
+
+
+def _united(first: list[set[float]], second: list[set[float]]) -> list[set[float]]:
+    return [
+        a if len(a) > _MOST_LABELLED_CODES else a | b for a, b in zip(first, second, strict=True)
+    ]

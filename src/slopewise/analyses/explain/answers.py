@@ -1,0 +1,91 @@
+"""What a model finds: one answer for each predictor, at values inside the data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from slopewise.analyses.explain.findings import Curve, Effect, Finding
+from slopewise.analyses.explain.interpreter import Interpreter
+from slopewise.analyses.margins.means import Contrasts, Means, differences, marginal_means
+from slopewise.analyses.slopes.simple import Slopes, simple_slopes
+from slopewise.core.errors import SlopewiseError
+from slopewise.core.estimates import JointTest
+from slopewise.formula.design import Term
+from slopewise.inference.agenda import Question, questions
+from slopewise.inference.combinations import equality_test
+from slopewise.inference.conditions import Versus
+from slopewise.inference.units import Scaled
+
+MOST_LISTED = 6
+
+
+@dataclass(frozen=True)
+class Pattern:
+    """A factor's means, or an interaction's simple slopes or differences."""
+
+    question: Question
+    found: Slopes | Contrasts | Means
+    equality: JointTest | None
+    """The test that they are all the same."""
+    highest: JointTest | None = None
+    """The test of the interaction itself, where that is another one."""
+
+
+Answer: TypeAlias = Finding | Pattern
+
+
+def answered(scaled: Scaled, question: Question, level: float) -> Slopes | Contrasts:
+    focal, *by = question.texts
+    if question.slopes:
+        return simple_slopes(scaled, focal, by, None, None, level)
+    return differences(scaled, focal, by, None, None, level)
+
+
+def answers(interpreter: Interpreter, lesson: Mapping[Term, Sequence[Finding]]) -> Iterator[Answer]:
+    """In the order in which the formula first names each predictor."""
+    subjects = {term: frozenset(interpreter.subjects[term]) for term in lesson if term.predictors}
+    wider = {own for own in subjects.values() if len(own) > 1}
+    places = {text: place for place, text in enumerate(interpreter.all_subjects)}
+    asked = {question.term: question for question in questions(interpreter.fit)}
+    for term in sorted(subjects, key=lambda term: min(map(places.__getitem__, subjects[term]))):
+        own = lesson[term]
+        curves = [finding for finding in own if isinstance(finding, Curve)]
+        if any(subjects[term] < other for other in wider):
+            yield from curves
+        elif interpreter.is_curved(term) or curves:
+            yield from own if interpreter.is_curved(term) else curves
+        elif term in asked and not _plain(own) and (found := _pattern(interpreter, asked[term])):
+            yield found
+        else:
+            yield from own
+
+
+def _plain(findings: Sequence[Finding]) -> bool:
+    """Whether a term's one coefficient is the answer already."""
+    match findings:
+        case [Effect(moves=[Versus(kind="sides")], conditions=[])]:
+            return True
+    return False
+
+
+def _pattern(interpreter: Interpreter, question: Question) -> Pattern | None:
+    scaled, level, fit, term = interpreter.scaled, interpreter.level, interpreter.fit, question.term
+    found: Slopes | Contrasts | Means
+    # Where the design allows no pattern, the coefficients have to speak for themselves.
+    with suppress(SlopewiseError):
+        if question.slopes or (question.moderators and question.rows <= MOST_LISTED):
+            found = answered(scaled, question, level)
+            test = found.equality if isinstance(found, Slopes) else found.interaction
+        else:
+            found = marginal_means(scaled, question.texts, None, None, level)
+            test = equality_test(fit, found.found.rows)
+        if any(c.dummy for c in fit.design.columns[term.columns[0]].contrasts):
+            return Pattern(question, found, test)
+        own = interpreter.joint(term.columns)
+        if test is None or test.df == own.df:
+            return Pattern(question, found, own)
+        return Pattern(question, found, test, own)
+    return None

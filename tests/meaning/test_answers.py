@@ -1,0 +1,304 @@
+"""The main output: what comes first, what it warns of, and how its numbers read."""
+
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+from click.testing import CliRunner
+from meaning.claim_cases import report
+from meaning.claims import numbers
+
+import slopewise as sw
+from slopewise.cli import main
+
+N = 240
+RANDOM = np.random.default_rng(13)
+X, Z, NOISE = RANDOM.normal([[10], [3], [0]], [[2], [1], [1]], (3, N))
+G, H = np.tile(["low", "mid", "high"], N // 3), np.repeat(["calm", "tense"], N // 2)
+Y = 20 + 1.5 * X - 2 * Z + 3 * (G == "high") * (H == "tense") + NOISE
+DATA = {"y": Y, "x": X, "z": Z, "g": G, "h": H, "won": 1 * (X + 3 * NOISE > 10)}
+
+
+def flat(result):
+    return " ".join(str(result).split())
+
+
+def told(formula, fit=sw.lm, options=None, **columns):
+    return flat(fit(formula, DATA | columns, **(options or {})).overview())
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "y ~ x + z",
+        "y ~ x * g + z",
+        "y ~ g * h",
+        "y ~ x * g * h",
+        "y ~ poly(x, 3) * h",
+        "won ~ x * z + g",
+    ],
+)
+def test_the_main_output_fits_a_screen_and_has_its_findings_before_the_table(formula):
+    text = str((sw.glm if "won" in formula else sw.lm)(formula, DATA).overview())
+    assert len(text.splitlines()) <= 50
+    assert max(map(len, text.splitlines())) <= 88
+    assert re.search(r"(?i)for each|when|predicted", text).start() < text.index("\nTerm")
+    assert text.count("The intercept") + text.count("the intercept") == 1
+
+
+def test_the_table_has_the_errors_and_tests_of_the_coefficients():
+    model = sw.lm("y ~ x + z", DATA)
+    line = next(x for x in str(model.overview()).splitlines() if x.startswith("x "))
+    row = model.coefficients().row("x")
+    truth = [row[name] for name in ("estimate", "std_error", "statistic", "conf_low", "conf_high")]
+    assert all(printed.shows(value) for printed, value in zip(numbers(line), truth, strict=False))
+
+
+def test_a_factor_of_many_levels_is_one_test_and_its_extremes():
+    site = np.arange(N) % 30
+    means = np.bincount(site, Y) / np.bincount(site)
+    model = sw.lm("y ~ site", DATA | {"site": [f"s{i:02}" for i in site]})
+    text = flat(model.overview())
+    assert re.search(
+        f"runs from [\\d.]+ where site is s{means.argmin():02} to [\\d.]+ for s{means.argmax():02}",
+        text,
+    )
+    assert "F(29, 210)" in text
+    assert "site[s" not in text
+    assert flat(model.overview(all_levels=True)).count("site[s") == 29
+
+
+def test_of_many_slopes_the_clearest_are_told():
+    idle = {f"v{i}": column for i, column in enumerate(RANDOM.normal(size=(20, N)))}
+    text = told("y ~ " + " + ".join([*idle, "x"]), **idle)
+    assert text.count("For each") == 8
+    assert "For each extra unit of x," in text
+
+
+def slipped():
+    y, x = Y.copy(), X.copy()
+    x[11], y[11] = -200, 90
+    return DATA | {"x": x, "y": y}
+
+
+def test_a_row_that_decides_a_finding_comes_first_everywhere():
+    model = sw.lm("y ~ x", slipped())
+    rest = np.arange(N) != 11
+    slope = np.polyfit(X[rest], Y[rest], 1)[0]
+    results = report(model).text.split("Results")[1]
+    for text in (flat(model.overview()), flat(model.explain()), results):
+        assert f"to {slope:.2f} (p < .001)" in text
+        assert text.index("row 12 (y 90, x -200)") < re.search("lower|negative", text).start()
+    assert "^2" not in flat(model.check()), "A square would only soak up the slip."
+
+
+def test_a_clean_model_names_no_row_and_no_trap():
+    assert "Caution" not in told("y ~ x + z + g * h")
+
+
+def test_a_row_of_counts_that_decides_is_not_played_down():
+    data = {
+        "x": [1, 10, 11, 12, 13, 14, 15, 16, 17, 18, 19, 20],
+        "bad": [5, 0, 1, 0, 1, 0, 0, 1, 0, 1, 0, 0],
+    }
+    checks = sw.glm("cbind(bad, 6 - bad) ~ x", data).check()
+    assert checks.row("influence")["verdict"] == "serious"
+    assert "no cause for alarm" not in checks.explain()
+
+
+def test_a_power_law_is_sent_to_logarithms_on_both_sides():
+    size = np.exp(2.5 * (Z - 3))
+    model = sw.lm("mass ~ size", {"size": size, "mass": size**0.7 * np.exp(NOISE / 2)})
+    for said in (model.overview(), model.check().explain()):
+        assert "log(mass) ~ log(size)" in said
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_every_formula_offered_cures_what_it_is_offered_for(seed):
+    random = np.random.default_rng(seed)
+    x, z = random.lognormal(size=(2, 150))
+    shapes = [np.log(x) + z / 4, x**2, np.exp(x / 4), x * z, np.sqrt(x), np.floor(x)]
+    data = {"x": x, "z": z, "y": shapes[seed] * np.exp(random.normal(0, 0.1, 150))}
+    warned = [row for row in sw.lm("y ~ x + z", data).check() if row["advice"]]
+    assert warned
+    for row in warned:
+        if (formula := re.search('"(.+~.+?)"', row["advice"])) and row["check"] != "vif":
+            left = [r for r in sw.lm(formula[1], data).check() if r["advice"]]
+            assert (row["check"], row["term"]) not in [(r["check"], r["term"]) for r in left]
+
+
+def test_no_logarithm_is_offered_for_zeros():
+    spend = np.where(np.arange(N) % 3, 0, np.exp(Z))
+    text = flat(sw.lm("y ~ spend", DATA | {"spend": spend}).standardize().explain())
+    assert "skewed" in text
+    assert not re.search("logarithm|log\\(|median_mad", text)
+
+
+@pytest.mark.parametrize(
+    ("formula", "columns", "options", "words"),
+    [
+        ("y ~ x + SubjectID", {"SubjectID": np.arange(N)}, {}, "factor(SubjectID)"),
+        ("y ~ x + race", {"race": np.arange(N) % 3 + 1}, {}, "factor(race)"),
+        ("y ~ g", {}, {"coding": {"g": "polynomial"}}, "alphabetical order (high, low and mid)"),
+    ],
+)
+def test_traps_are_remarked(formula, columns, options, words):
+    assert words in told(formula, options=options, **columns)
+
+
+def test_what_only_resembles_a_trap_is_not():
+    assert "factor(" not in told("y ~ x + acid + age", acid=np.arange(N), age=np.arange(N) % 40)
+    ordered = pl.DataFrame(DATA).cast({"g": pl.Enum(["low", "mid", "high"])})
+    assert "alphabetical" not in sw.lm("y ~ g", ordered, coding={"g": "polynomial"}).overview()
+
+
+@pytest.mark.parametrize("name", ["subject", "Chick"])
+def test_a_column_that_shows_repeated_measures_is_named(name):
+    who = np.arange(N) // 6
+    shared = {"y": Y + 3 * RANDOM.normal(size=N)[who], name: who}
+    assert f"cluster='{name}'" in told("y ~ x + z", **shared)
+    assert "cluster=" not in told("y ~ x + z", options={"cluster": name}, **shared)
+    assert "cluster=" not in told("y ~ x + z + g * h", **{name: who})
+
+
+def test_directions_follow_the_numbers_after_a_falling_transformation():
+    text = told("I(-log(y)) ~ poly(x, 2)")
+    way, start, end = re.search(r"y (\w+) from ([\d.]+) where x is \S+ to ([\d.]+)", text).groups()
+    assert (way, float(start) < float(end)) == ("rises", True)
+
+
+def test_a_step_stays_inside_the_data():
+    age = 12 + (X - X.min()) / np.ptp(X) * 6
+    text = flat(sw.glm("won ~ log(age)", DATA | {"age": age}).explain())
+    start, end = map(float, re.search(r"goes from ([\d.]+) to ([\d.]+),", text).groups())
+    assert "doubling" not in text
+    assert 12 <= start < end <= 18
+    assert end / start == pytest.approx(1.1, abs=0.002)
+    dummy = sw.glm("won ~ d", DATA | {"d": 1 * (Z > 3)}).standardize().explain()
+    assert "goes from" not in dummy
+
+
+def test_the_stock_phrases_fit_the_model():
+    assert "two standard deviations" in sw.glm("won ~ x", DATA).standardize("two_sd").explain()
+    assert "mean" not in told("y ~ g + h").replace("These means", "")
+    assert "overlap" not in sw.lm("y ~ 0 + x", DATA).standardize().explain()
+    flipping = flat(sw.lm("y ~ x + I(x > 5)", DATA).explain())
+    assert "With x at its mean, the predicted y" in flipping
+
+
+def test_the_share_of_deviance_says_what_it_is_a_share_of():
+    data = {"x": [1, 2, 3, 4, 5], "yes": [1, 9, 20, 31, 39]}
+    text = flat(sw.glm("cbind(yes, 40 - yes) ~ x", data).explain())
+    assert "of the deviance among single trials" in text
+    assert "null deviance" not in text
+
+
+def test_a_prediction_below_zero_is_flagged():
+    count = np.maximum(0, np.round(3 * (X - 10) + NOISE))
+    model = sw.lm("count ~ x", DATA | {"count": count})
+    assert "below zero" in flat(model.predict({"x": [X.min()]}))
+    assert "below zero" not in flat(model.predict({"x": [11]}))
+
+
+def test_numbers_read_as_a_person_would_write_them():
+    level = {"y": [1.1, 2.3, 0.7, 0.7, 2.3, 1.1], "g": list("aaabbb")}
+    assert not re.search(r"e-\d", flat(sw.lm("y ~ g", level).explain()))
+    assert "100.0%" not in told("y ~ x", y=X + NOISE / 1000)
+    ranges = flat(
+        sw.lm(
+            "y ~ year + pay",
+            DATA | {"year": 1990 + np.arange(N) % 30, "pay": 1656 + 100 * np.arange(N)},
+        ).explain()
+    )
+    assert "1990 to 2019" in ranges
+    assert "1,656 to 25,556" in ranges
+    rare = flat(sw.glm("cbind(k, 100000 - k) ~ g", {"k": [260, 140], "g": ["a", "b"]}).explain())
+    after, before, gap = numbers(re.search(r"probability of [\d.]+% instead .*? points", rare)[0])
+    assert before - after == pytest.approx(gap)
+
+
+def test_a_labelled_total_is_one_moderator_under_its_label():
+    items = {name: RANDOM.normal(size=N) for name in "abcde"}
+    total = "I((a + b + c + d + e) / 5)"
+    model = sw.lm(f"y ~ x * {total}", DATA | items, labels={total: "stress"})
+    assert len(model.slopes("x")) == 3
+    assert "where stress is" in model.overview()
+    assert "a + b" not in model.explain()
+
+
+def test_a_robust_interval_never_shares_a_bracket_with_the_classical_test():
+    model = sw.lm("y ~ x + z", DATA)
+    assert re.search(r"CI [^()]*p <", flat(model.explain()))
+    assert not re.search(r"CI [^()]*p [<=]", flat(model.standardize().explain()))
+    assert "p <" in model.standardize(interval="classical").explain()
+
+
+def test_a_step_has_one_test_in_the_explanation_and_the_report():
+    blocks = sw.blocks(["y ~ g", "h", "x + z"], DATA)
+    step = blocks.comparison()["step_statistic"][1]
+    assert step != pytest.approx(blocks.comparison()["statistic"][1], rel=0.1)
+    for text in (flat(blocks.explain()), report(blocks).text):
+        assert f"F(1, 236) = {step:.2f}" in text
+
+
+def test_the_results_hold_no_advice_and_the_appendix_can_go():
+    model = sw.lm("y ~ x", DATA | {"y": Y + NOISE * np.exp(X / 2)})
+    whole, paper = report(model).text, report(model, appendix=False)
+    assert whole.startswith(paper.text)
+    assert "residual variance changes" in paper.text
+    assert not re.search(r"--\w|\w=|\(\)|Try|Appendix", paper.text)
+    assert "se='HC3'" in whole.split("Appendix B")[1]
+    assert sum("Regression of" in grid.title for grid in paper.grids) == 1
+
+
+def test_a_report_of_a_curve_gives_its_course_and_one_test():
+    model = sw.lm("y ~ x + I(x^2)", DATA)
+    results = report(model, appendix=False).text.split("Results")[1]
+    whole = model.fit_statistics()["statistic"][0]
+    assert "rises from" in results
+    assert f"relation with x is clear (F(2, 237) = {whole:.2f}" in results
+
+
+def test_a_factorial_report_has_cells_a_type_and_a_direction():
+    data = pl.DataFrame(DATA).slice(7)
+    model = sw.lm("y ~ g * h", data)
+    said = report(model, anova_type=3, simple_effects="h")
+    (cells,) = (grid for grid in said.grids if "Observed means" in grid.title)
+    for h, g, *printed in cells.rows:
+        y = data.filter(g=g, h=h)["y"]
+        truth = y.mean(), y.std(), len(y)
+        assert all(x.shows(v) for x, v in zip(numbers(" ".join(printed)), truth, strict=True))
+    assert len(cells.rows) == 6
+    assert f"for h, F(1, 227) = {model.anova(3).row('h')['statistic']:.2f}" in said.text
+    assert "Type III tests" in said.text
+    assert "for h calm against tense at g = high" in said.text
+    with pytest.raises(sw.SlopewiseError, match="in no interaction"):
+        report(sw.lm("y ~ g * h + x", data), simple_effects="x")
+
+
+def test_saved_tables_have_headings_for_people_and_keep_the_users_names(tmp_path):
+    model = sw.lm("y ~ x + my_group", DATA | {"my_group": G})
+    tables = [model.anova(), model.coefficients(), model.betas(), model.fit_statistics()]
+    for table in [*tables, model.differences("my_group"), model.observations(), model.importance()]:
+        lines = table.save(tmp_path / "t.md").read_text(encoding="utf-8").splitlines()
+        assert "_" not in next(line for line in lines if line.startswith("|"))
+    assert "Partial η²" in model.anova().save(tmp_path / "t.md").read_text(encoding="utf-8")
+    assert "my\\_group" in model.means("my_group").save(tmp_path / "t.md").read_text("utf-8")
+    assert "partial_eta_sq" in model.anova().to_csv()
+
+
+def test_the_command_has_the_lesson_and_the_choices_of_a_report(tmp_path):
+    pl.DataFrame(DATA).write_csv(path := tmp_path / "d.csv")
+
+    def run(*options):
+        return CliRunner().invoke(main, ["fit", str(path), "y ~ g * h", *options])
+
+    assert "remaining coefficients" in run("--explain").stdout
+    assert "remaining coefficients" not in run().stdout
+    choices = ["--no-appendix", "--anova-type", "3", "--simple-effects", "h"]
+    assert run(*choices).exit_code == 2
+    assert run(*choices, "-o", str(tmp_path / "r.md")).exit_code == 0
+    text = (tmp_path / "r.md").read_text(encoding="utf-8")
+    assert "Type III" in text
+    assert "Appendix" not in text
