@@ -10,7 +10,7 @@ import sys
 import numpy as np
 
 import slopewise as sw
-from slopewise.analyses.checks.tables import warning_nodes
+from slopewise.analyses.checks.tables import serious_checks
 
 SIZES = (50, 500, 50_000)
 FORMULA = "y ~ a + b + g"
@@ -76,7 +76,8 @@ def shares(family, wanted, outcome, n, runs):
         model = sw.glm(FORMULA, data, family)
         faults = {row["check"] for row in model.check() if row["verdict"] in ("warning", "serious")}
         warned += bool(faults) if wanted is None else wanted in faults
-        lines += len(warning_nodes(model._subject))
+        quick = serious_checks(model._subject, 0.95).checks
+        lines += any(check.verdict == "serious" for check in quick)
     return warned / runs, lines / runs
 
 

@@ -20,7 +20,7 @@ from slopewise.wording.phrases import both, capital
 from slopewise.wording.vocabulary import Vocabulary
 
 _WIDTH, MOST_ROWS_OF_A_TERM = 88, 8
-_AT_MEANS = ". They apply with numeric predictors at their means, and *b* and *p* at 0"
+_AT_MEANS = ", with numeric predictors at their means; *b* and *p* have them at 0."
 
 
 def main_grid(
@@ -89,7 +89,7 @@ def _betas(
         unit = f"Betas are {link_scale} per standard deviation"
         unit += " of a numeric predictor" * bool(design.factors)
     if standard.centred and design.has_products and not scaled.centred:
-        unit += _AT_MEANS
-    elif standard.centred and not design.intercept:
+        return [GridColumn(("beta at means",), cells)], say(unit + _AT_MEANS)
+    if standard.centred and not design.intercept:
         unit += " from the means, whereas *b* and *p* are measured from 0"
     return [GridColumn(("beta",), cells)], say(unit + ".")
