@@ -86,7 +86,7 @@ def test_a_real_report_opens_in_its_models_units_and_switches(page, tmp_path, st
     parts = {
         "Original units": [
             "score, in original units",
-            "A typical residual is",
+            "In original units",
         ],
         "Standard units": ["score, in standard units", "One standard deviation (SD) of score"],
     }

@@ -200,7 +200,7 @@ def plain(markdown):
 
 def spelt_out(paragraph):
     """Each item of a list with its own direction and "CI", and a rate as an amount."""
-    if agreed := re.search(rf"goes with ({UP}|{DOWN}) .*?: by (.*?\))\.", paragraph):
+    if agreed := re.search(rf"goes with ({UP}|{DOWN}) [^.]*?: by (.*?\))\.", paragraph):
         items = re.sub(rf"({NUMBER}) for", rf"\1 {agreed[1]} for", agreed[2])
         paragraph = paragraph.replace(agreed[0], f"goes with {items}.")
     for verb, way in (("rises", "higher"), ("falls", "lower")):

@@ -60,10 +60,10 @@ def test_a_factor_of_many_levels_is_one_test_and_its_extremes():
     means = np.bincount(site, Y) / np.bincount(site)
     model = sw.lm("y ~ site", DATA | {"site": [f"s{i:02}" for i in site]})
     text = flat(model.overview())
-    assert re.search(
-        f"runs from [\\d.]+ where site is s{means.argmin():02} to [\\d.]+ for s{means.argmax():02}",
-        text,
-    )
+    assert re.findall(r"where site is s(\d+)", text)[:2] == [
+        f"{means.argmin():02}",
+        f"{means.argmax():02}",
+    ]
     assert "F(29, 210)" in text
     assert "site[s" not in text
     assert flat(model.overview(all_levels=True)).count("site[s") == 29
@@ -245,7 +245,7 @@ def test_a_step_has_one_test_in_the_explanation_and_the_report():
 def test_the_results_hold_no_advice_and_the_appendix_can_go():
     model = sw.lm("y ~ x", DATA | {"y": Y + NOISE * np.exp(X / 2)})
     whole, paper = report(model).text, report(model, appendix=False)
-    assert whole.startswith(paper.text)
+    assert paper.text.split("Results")[1] in whole
     assert "residual variance changes" in paper.text
     assert not re.search(r"--\w|\w=|\(\)|Try|Appendix", paper.text)
     assert "se='HC3'" in whole.split("Appendix B")[1]
@@ -302,3 +302,46 @@ def test_the_command_has_the_lesson_and_the_choices_of_a_report(tmp_path):
     text = (tmp_path / "r.md").read_text(encoding="utf-8")
     assert "Type III" in text
     assert "Appendix" not in text
+
+
+def test_a_label_on_a_rescaled_variable_is_the_one_spoken():
+    slope = 10 * np.polyfit(X, Y, 1)[0]
+    options = {"labels": {"I(x / 10)": "tens"}}
+    assert f"extra 0.1 units of tens, y is {slope / 10:.2f} higher" in told(
+        "y ~ I(x/10)", options=options
+    )
+    assert "of tens" in told("y ~ I(x/10) * h", options=options)
+
+
+def test_the_other_part_of_an_interaction_has_a_finding_when_it_matters():
+    model = sw.lm("y ~ x * z", DATA)
+    [slope] = model.slopes("z", at={"x": X.mean()})["estimate"]
+    assert f"y is {-slope:.2f} lower for each extra unit of z" in model.overview()
+    assert "unit of idle" not in told("y ~ x * idle", idle=np.tile([-1.5, 0.5, 0, 1.0], N // 4))
+
+
+def test_a_tangent_in_a_product_says_where_it_applies():
+    assert f"curve's rate where x is {X.mean():.2f}" in told("y ~ sqrt(x) * h")
+
+
+def test_a_curve_through_zero_claims_no_relation():
+    assert "evidence" not in told("y ~ 0 + x + I(x^2)", y=10 + NOISE)
+
+
+def test_geometric_means_are_not_called_means():
+    model = sw.lm("y ~ x + z + log(p) + q", DATA | {"p": np.exp(NOISE), "q": NOISE[::-1]})
+    assert "at their means (geometric, where logged)" in model.standardize().explain()
+
+
+def test_a_slope_beside_its_own_offset_says_so():
+    data = {"years": X, "k": RANDOM.poisson(X)}
+    said = sw.glm("k ~ log(years) + offset(log(years))", data, "poisson").overview()
+    assert "Apart from the offset, the expected count" in said
+
+
+def test_every_step_of_counts_is_tested_by_the_largest_model():
+    data = DATA | {"k": np.random.default_rng(1).poisson(np.exp(X / 3 - Z / 4))}
+    blocks = sw.blocks(["k ~ 1", "z", "x"], data, "poisson")
+    table = blocks.comparison()
+    assert "overdispersed" in blocks.models[1].explain()
+    assert table["statistic"][1:] == pytest.approx(-np.diff(table["deviance"]))

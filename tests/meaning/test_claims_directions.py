@@ -162,7 +162,7 @@ def test_mirroring_the_outcome_flips_every_direction(family):
         before, after = signs(case.said(narrator)), signs(mirrored.said(narrator))
         assert len(before) >= fewest, narrator
         if narrator == "three-way overview":  # Its extremes change places too.
-            after[-2:] = after[:-3:-1]
+            after[:2] = after[1::-1]
         assert after == [-sign for sign in before], narrator
 
 
@@ -204,6 +204,10 @@ def test_words_agree_with_the_numbers_beside_them(family):
                 after, before = numbers(pair[0])
                 change = next(d for d in clause.directions if d.kind == "points")
                 assert abs(after - before - change.value) <= 3 * after.slack, clause
+            if pair := re.search(rf"count of ({NUMBER}) {claims.INSTEAD} ({NUMBER})", clause.text):
+                told = next(c for c in [clause, *clause.earlier[::-1]] if c.directions)
+                after, before = numbers(pair[0])
+                assert np.sign(after - before) in (0, told.directions[0].sign), clause
             for value, remark in re.findall(rf"({NUMBER}) \(([^()]*\bSD\b[^()]*)\)", clause.text):
                 if way := side(claims.SIDES, remark):
                     age = study(family).data["age"]

@@ -130,6 +130,9 @@ def _specification(
         cluster,
         may_be_quasi=se is None,
         firth=firth,
+        named=frozenset(
+            squeezed(str(n)) for own in ("labels", "units") for n in _mapping(options, own)
+        ),
     )
 
 

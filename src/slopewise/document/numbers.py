@@ -113,11 +113,13 @@ def _digits(number: Number) -> str:
         return "> .999"
     if style == "percent" and value < 1 - _ROUNDING and round(100 * value, places) == 100:
         return f"> {100 - 10**-places:.{places}f}%"
+    if style == "percent" and value > 0 and not round(100 * value, places):
+        return f"< {10**-places:.{places}f}%"
     if style == "percent":
         value *= 100
     if style == "ratio" and value >= 100_000:
         value = float(f"{value:.3g}")
-    if places > 7 or abs(value) >= 1e15:
+    if places > 7 or abs(value) >= (1e9 if style == "ratio" else 1e15):
         text = f"{value:.2e}"
     else:
         comma = "" if style in ("year", "exact") and abs(value) < 10_000 else ","

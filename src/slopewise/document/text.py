@@ -27,7 +27,7 @@ def say(template: str, **fields: Cell | float) -> Text:
         if style == "code":
             parts.append(Code(str(value)))
         elif value is None or isinstance(value, str | tuple | Number | Italic | Code):
-            parts += as_text(value)
+            parts += as_parts(value)
         else:
             named = cast("Style", style.lstrip("=") or "estimate")
             parts.append(Number(float(value), named, relation=style.startswith("=")))
@@ -45,7 +45,7 @@ def _parsed(template: str) -> list[tuple[Text, str | None, str]]:
     ]
 
 
-def as_text(cell: Cell) -> Text:
+def as_parts(cell: Cell) -> Text:
     if cell is None:
         return ()
     return cell if isinstance(cell, tuple) else (cell,)
@@ -53,19 +53,19 @@ def as_text(cell: Cell) -> Text:
 
 def joined(items: Iterable[Cell], separator: str = " ") -> Text:
     """The items that are not empty, with a separator between them."""
-    texts = [as_text(item) for item in items if item]
+    texts = [as_parts(item) for item in items if item]
     return tuple(part for text in texts for part in (separator, *text))[1:]
 
 
 def series(items: Iterable[Cell], last: str = "and") -> Text:
     """A list in running text: "a, b and c"."""
-    texts = [as_text(item) for item in items]
+    texts = [as_parts(item) for item in items]
     return joined([joined(texts[:-1], ", "), *texts[-1:]], f" {last} ")
 
 
 def plain(cell: Cell) -> str:
     """Text without its styling, with numbers rounded and control characters spelt out."""
-    return "".join(spelt(part) for part in as_text(cell))
+    return "".join(spelt(part) for part in as_parts(cell))
 
 
 def spelt(part: Inline) -> str:

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 
 from slopewise.core.arrays import Floats
 from slopewise.core.moments import Spread
-from slopewise.formula.design import Factor
+from slopewise.formula.design import Design, Factor
 from slopewise.formula.syntax import Expression
 
 SpreadKind: TypeAlias = Literal["sd", "two_sd", "mad"]
@@ -86,3 +86,8 @@ def subject_of(part: Move | Condition) -> str:
 
 def case_of(conditions: Iterable[Condition]) -> dict[str, Any]:
     return {subject_of(c): c.value if isinstance(c, At) else c.weights for c in conditions}
+
+
+def moves_offset(design: Design, move: Move) -> bool:
+    """Whether a move also changes an offset, of which its coefficient knows nothing."""
+    return any({*node.variables} & {*node_moved(move).variables} for node in design.offsets)

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from slopewise.core.moments import Spread
+from slopewise.formula.design import squeezed
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.functions import LOGARITHMS
 from slopewise.formula.powers import Affine, as_line
@@ -60,6 +61,10 @@ class Dials:
         self.fit, design = fit, fit.design
         scope = Scope(design.learned, None)
         self.of = {text: dial_of(base, scope) for text, base in design.powers.bases.items()}
+        for text, base in design.powers.bases.items():
+            whole = text in design.composites or squeezed(text) in fit.specification.named
+            if whole and not self.of[text].logged:
+                self.of[text] = Dial(Affine(base, 1.0, 0.0))
         self.inputs = {
             text: list({node.text: node for node in design.inputs_of(base)}.values())
             for text, base in design.powers.bases.items()
@@ -161,8 +166,8 @@ def _readable_factor(spread: Spread, plus: float) -> float:
 
 
 def readable_step(spread: Spread, slope: float) -> float:
-    """One unit, unless that is more than the whole range or too little to show."""
+    """One unit, unless that is most of the range or too little to show."""
     width = 4 * spread.sd if math.isnan(spread.low) else spread.high - spread.low
-    if spread.sd > 0 and (width <= 1 or (slope < 0.01 and spread.sd >= 10)):
+    if spread.sd > 0 and (width <= 1 or spread.sd < 0.25 or (slope < 0.01 and spread.sd >= 10)):
         return float(10 ** math.floor(math.log10(spread.sd)))
     return 1.0

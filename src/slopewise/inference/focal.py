@@ -13,7 +13,7 @@ from slopewise.formula.design import Factor, node_of
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.syntax import Expression
 from slopewise.inference.combinations import combined
-from slopewise.inference.dials import Dials
+from slopewise.inference.dials import Dials, dial_of
 from slopewise.inference.grid import Case, at_level, complex_step, design_rows
 from slopewise.inference.places import Predictor, find, name_of
 from slopewise.models.fit import Fit
@@ -52,7 +52,7 @@ class Focal:
         offset = any(i.text == text for o in fit.design.offsets for i in fit.design.inputs_of(o))
         if offset or bases != dials.siblings[text][:1] or bases[0] in dials.curved:
             return cls(fit, predictor, bends=not fit.spreads[text].two_valued)
-        dial = dials.of[bases[0]]
+        dial = dial_of(fit.design.powers.bases[bases[0]], Scope(fit.design.learned, None))
         straight = fit.spreads[text].two_valued or (dial.node.text == text and not dial.logged)
         return cls(fit, predictor, fit.design.powers.bases[bases[0]], not straight)
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from slopewise.core.arrays import Floats
+from slopewise.core.estimates import significant
 
 Verdict = Literal["serious", "warning", "unclear", "minor", "handled", "fine", "skipped"]
 """Worst first. Only the first two are warnings."""
@@ -49,11 +50,11 @@ def weighed(p_value: float, size: float, limits: tuple[float, float], df: float)
     warning, serious = limits
     if math.isnan(p_value):
         return "skipped"
-    if p_value < 0.001 and size >= serious:
+    if significant(p_value, 0.999) and size >= serious:
         return "serious"
-    if p_value < 0.01:
+    if significant(p_value, 0.99):
         return "warning" if size >= warning else "minor"
-    return "unclear" if df < FEWEST_DF or (p_value < 0.05 and size >= warning) else "fine"
+    return "unclear" if df < FEWEST_DF or (significant(p_value) and size >= warning) else "fine"
 
 
 @dataclass(frozen=True)

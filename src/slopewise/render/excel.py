@@ -25,7 +25,7 @@ from slopewise.document.nodes import (
     Verbatim,
 )
 from slopewise.document.numbers import rounded
-from slopewise.document.text import as_text, plain
+from slopewise.document.text import as_parts, plain
 from slopewise.render import apa, layout
 
 _MOST_COLUMNS, _LONGEST_CELL = 16_384, 32_767
@@ -187,7 +187,7 @@ def _spread(column: GridColumn) -> list[list[Cell | _Value]]:
 def _values(cell: Cell) -> list[_Value]:
     """The numbers of a cell that holds nothing else but punctuation."""
     numbers, between = [], [""]
-    for part in as_text(cell):
+    for part in as_parts(cell):
         if isinstance(part, Number):
             numbers.append(part)
             between.append("")

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 from slopewise.core.pasting import ADVICE
 from slopewise.document.inline import Cell, Code, Inline, Italic, Number
 from slopewise.document.nodes import Grid, Node, UnitSwitch
-from slopewise.document.text import as_text, spelt
+from slopewise.document.text import as_parts, spelt
 
 NO_BREAK = "\u00a0"
 CAUTION = "Caution: "
@@ -50,7 +50,7 @@ def runs(cell: Cell, glue: str = NO_BREAK, minus: str = "−") -> list[Run]:
 
 def _with_advice_as_code(cell: Cell) -> Iterator[Inline]:
     """Messages reach a document as plain strings, and what they offer to paste must stay whole."""
-    for part in as_text(cell):
+    for part in as_parts(cell):
         if isinstance(part, str):
             pieces = enumerate(ADVICE.split(part))
             yield from (Code(piece) if i % 2 else piece for i, piece in pieces)

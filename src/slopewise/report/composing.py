@@ -122,11 +122,18 @@ class Report:
         both = self._needs_both or name.lower().endswith(".html")
         figures, checks = self._figures(chosen)
         steps = [each.words for each in self.subjects], [each.scaled for each in self.subjects]
-        views = [*self._original[-1:], *self._standard[-1:]]
+        views = (
+            [*self._original[-1:], *self._standard[-1:]]
+            if both or self.appendix
+            else self._own[-1:]
+        )
+        with_betas = any(view.scaled.standardized or view.betas for view in views)
         known = probing.found and subject.scaled.interval != "classical"
         intervals = joined([*dict.fromkeys(v.intervals for v in views), _KNOWN if known else None])
         sections: dict[str, Sequence[Node]] = {
-            "Method": methods(*steps, account.standard, level, intervals, VERSION, group),
+            "Method": methods(
+                *steps, account.standard if with_betas else None, level, intervals, VERSION, group
+            ),
             "Results": [
                 *(Paragraph(notice.fact) for notice in account.decisive),
                 *self._results(probing),
@@ -191,11 +198,11 @@ class Report:
 
     def _tables(self, views: Sequence[View]) -> list[Node]:
         if self._comparison is None:
-            return [regression.coefficient_table(views[-1])]
+            return [regression.regression_table(views[-1])]
         steps = regression.steps_table(views, self._comparison)
         if views is self._standard and not self.subjects[-1].scaled.standardized:
             return [steps]
-        return [steps, regression.coefficient_table(views[-1], len(views))]
+        return [steps, regression.regression_table(views[-1], len(views))]
 
     def _meaning(self, views: Sequence[View], tabled: bool) -> list[Node]:
         scaled = views[-1].scaled

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import partial
 
 from slopewise.document.inline import Text
 from slopewise.document.nodes import Node, Paragraph
@@ -12,7 +13,13 @@ from slopewise.formula.design import Factor, Term
 from slopewise.formula.syntax import Name
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
-from slopewise.wording.model import clustering, overdispersion, standardising, within_rows
+from slopewise.wording.model import (
+    clustering,
+    dropped,
+    overdispersion_note,
+    standardising,
+    within_rows,
+)
 from slopewise.wording.outcome import lexicon, outcome_words
 from slopewise.wording.phrases import few, plural, term_label
 from slopewise.wording.vocabulary import Vocabulary
@@ -45,7 +52,7 @@ def methods(
         _codings(last, fit),
         _centring(models[-1]),
         _betas(standard) if standard else None,
-        overdispersion(fit),
+        overdispersion_note(fit),
         _inference(fit, level),
         intervals,
         say("The analysis was run with slopewise {version}.", version=version),
@@ -120,21 +127,13 @@ def _rows(words: Vocabulary, fit: Fit) -> Text:
     if tally.used == tally.total:
         template = "All {rows}{trials} were complete and were analysed."
         return say(template, rows=plural(tally.used, "row"), trials=trials)
-    worst = sorted(tally.missing.items(), key=lambda item: -item[1])
-    causes = few([say("{x} in {n:count}", x=_column(words, x), n=n) for x, n in worst], 6)
-    dropped = [
-        say("{n:count} for missing values ({causes})", n=tally.incomplete, causes=causes)
-        if tally.incomplete
-        else None,
-        say("{n:count} for having no weight", n=tally.weightless) if tally.weightless else None,
-    ]
     return say(
         "Of {total:count} rows, {used:count} were analysed{trials}, after listwise deletion of "
         "{dropped}.",
         total=tally.total,
         used=tally.used,
         trials=trials,
-        dropped=joined(dropped, " and "),
+        dropped=dropped(tally, partial(_column, words)),
     )
 
 

@@ -141,7 +141,7 @@ def fit_phrase(view: View, *more: Text) -> Text:
     return joined([share, adjusted if fit.squares else None, *more, test], ", ")
 
 
-def coefficient_table(view: View, model: int | None = None) -> Grid:
+def regression_table(view: View, model: int | None = None) -> Grid:
     found, fit = view.estimates, view.scaled.fit
     columns = [GridColumn(("Predictor",), view.names, "left")]
     if (ratios := view.ratios) is None:

@@ -261,7 +261,8 @@ def _follow_up(view: View, probe: Slopes | Contrasts) -> Text:
         lead = say("The pairwise comparisons, {how},", how=how)
         name = words.name(probe.margins.cells.axes[0].node)
         sides = [f"for {name} {first} against {second}" for first, second in pairs(words, probe)]
-    lead = say("{lead} were as follows", lead=lead)
+    ratios = f", as {view.outcome.ratio_name}s" if view.outcome.ratios else ""
+    lead = say("{lead} were as follows{ratios}", lead=lead, ratios=ratios)
     names = [
         joined(
             [

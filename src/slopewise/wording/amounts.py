@@ -48,6 +48,8 @@ class Amount:
 
     @property
     def doubt(self) -> str:
+        if self.estimate.torn:
+            return ", though its test and interval disagree"
         return ", but the direction is uncertain" if self.estimate.uncertain else ""
 
     def item(self, place: Text, named: bool) -> Text:

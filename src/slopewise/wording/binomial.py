@@ -51,22 +51,20 @@ class LogisticWords(LinkedWords):
     def definition(self) -> Text:
         return say("The event is {event}.", event=self.modelled)
 
-    def response_gap(self, before: float, after: float) -> Text:
-        places = _places(before, after)
-        # The difference is that of the printed probabilities, so that it is seen to add up.
-        points = round(100 * after, places) - round(100 * before, places)
-        if not points:
-            return ("almost no percentage points apart",)
-        way = "higher" if points > 0 else "lower"
-        return (Number(abs(points), places=places), f" percentage points {way}")
-
     def responses_phrase(self, before: float, after: float) -> Text:
-        places = _places(before, after)
+        """The difference is that of the printed probabilities, so that it is seen to add up."""
+        places = min(max(1, decimals(Number(abs(after - before), "percent")) - 1), 3)
+        points = round(100 * after, places) - round(100 * before, places)
+        gap = say(
+            ", {points} percentage points {way}",
+            points=Number(abs(points), places=places),
+            way="higher" if points > 0 else "lower",
+        )
         return say(
-            "a probability of {after} instead of {before}, {gap}",
+            "a probability of {after} instead of {before}{gap}",
             before=Number(before, "percent", places=places),
             after=Number(after, "percent", places=places),
-            gap=self.response_gap(before, after),
+            gap=gap if points else (),
         )
 
     def left_out(self, found: Mapping[str, float]) -> Text:
@@ -83,12 +81,6 @@ class LogisticWords(LinkedWords):
             say("odds = exp({eta:exact}) = {odds:exact}", eta=eta, odds=odds),
             say(template, event=self.modelled, odds=odds, p=odds / (1 + odds)),
         ]
-
-
-def _places(before: float, after: float) -> int:
-    """Enough decimals to tell two percentages from each other, and from 0 and 100."""
-    least = min(abs(after - before), before, after, 1 - before, 1 - after)
-    return min(max(1, decimals(Number(least, "percent")) - 1), 3)
 
 
 WORDS = LogisticWords

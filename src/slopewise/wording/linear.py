@@ -8,7 +8,7 @@ from typing import ClassVar
 
 from slopewise.core.estimates import Estimate
 from slopewise.document.inline import Text
-from slopewise.document.text import as_text, joined, say
+from slopewise.document.text import as_parts, joined, say
 from slopewise.formula.evaluate import Scope
 from slopewise.inference.dials import dial_of
 from slopewise.inference.units import Scaled
@@ -129,7 +129,7 @@ class LinearWords(OutcomeWords):
             return say(
                 "Without the correlations, *R*², standard errors and tests cannot be determined."
             )
-        share, adjusted, miss = r_squared(fit), adjusted_r_squared(fit), as_text(None)
+        share, adjusted, miss = r_squared(fit), adjusted_r_squared(fit), as_parts(None)
         if fit.sigma > 0 and not (fit.weighted or brief):
             miss = say(
                 "A typical residual is {size}.",

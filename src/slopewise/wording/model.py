@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from slopewise.core.data import Source
 from slopewise.core.rows import Tally
+from slopewise.core.tails import chi_squared_p_value
 from slopewise.document.inline import Text
 from slopewise.document.text import joined, plain, say, series
 from slopewise.inference.units import Scaled
@@ -74,22 +75,25 @@ def _tallied(tally: Tally, whole_file: bool, trials: Text, subject: str) -> Text
             rows=plural(tally.used, "row"),
             trials=trials,
         )
-    worst = sorted(tally.missing.items(), key=lambda item: -item[1])
-    causes = few([say("{name} in {n:count}", name=name, n=count) for name, count in worst], 6)
-    dropped = [
-        say("{n:count} for missing values ({causes})", n=tally.incomplete, causes=causes)
-        if tally.incomplete
-        else (),
-        say("{n:count} for having no weight", n=tally.weightless) if tally.weightless else (),
-    ]
     return say(
         "{subject} uses {used:count} of {total:count} rows{trials}, and drops {dropped}.",
         subject=subject,
         used=tally.used,
         total=tally.total,
         trials=trials,
-        dropped=joined(dropped, " and "),
+        dropped=dropped(tally),
     )
+
+
+def dropped(tally: Tally, called: Callable[[str], str] = str) -> Text:
+    """As in "4 for missing values (age in 4)"."""
+    worst = sorted(tally.missing.items(), key=lambda item: -item[1])
+    causes = few([say("{name} in {n:count}", name=called(name), n=n) for name, n in worst], 6)
+    reasons = {
+        "{n:count} for missing values ({causes})": tally.incomplete,
+        "{n:count} for having no weight": tally.weightless,
+    }
+    return series(say(reason, n=n, causes=causes) for reason, n in reasons.items() if n)
 
 
 def case_noun(fit: Fit) -> str:
@@ -101,22 +105,28 @@ def estimation(fit: Fit) -> Text:
     """The weights and standard errors, where they are not the ordinary ones."""
     source = fit.sample.selection.source if fit.sample else None
     return joined(
-        [errors_and_weights(fit.specification, source, fit.cluster_counts), overdispersion(fit)]
+        [
+            errors_and_weights(fit.specification, source, fit.cluster_counts),
+            overdispersion_note(fit),
+        ]
     )
 
 
-def overdispersion(fit: Fit) -> Text:
+def overdispersion_note(fit: Fit) -> Text:
     if not (fit.quasi and (found := fit.dispersion)):
         return ()
+    own = chi_squared_p_value(found.statistic, found.df)
     return say(
         "The counts are overdispersed: they vary {ratio:ratio} times as much as {independent} "
-        "would (Pearson's χ²({df}) {x:=fixed}, *p* {p:=p}). The errors and tests allow for that "
+        "would (Pearson's χ²({df}) {x:=fixed}{allowing}*p* {p:=p}). "
+        "The errors and tests allow for that "
         "(quasi-{family}).",
         independent=lexicon(fit).independent,
         family=lexicon(fit).r_family,
         ratio=found.ratio,
         df=f"{found.df:.0f}",
         x=found.statistic,
+        allowing=", " if found.p_value == own else "; allowing for small counts, ",
         p=found.p_value,
     )
 

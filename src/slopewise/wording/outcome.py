@@ -129,10 +129,6 @@ class OutcomeWords(ABC):
             else Amount.signed(estimate, None, "estimate")
         )
 
-    def response_gap(self, before: float, after: float) -> Text:
-        """The difference between two mean outcomes, if a ratio needs it to be understood."""
-        return ()
-
     def responses_phrase(self, before: float, after: float) -> Text:
         """Two mean outcomes, where the change that has been told does not show them."""
         return ()
@@ -196,6 +192,11 @@ class OutcomeWords(ABC):
     def from_eta(self, eta: float) -> list[Text]:
         """The lines of arithmetic that lead on from eta."""
         return []
+
+    @property
+    def original_units(self) -> Text:
+        """The opening that `in_plain_units` needs among sentences in SDs."""
+        return ("in original units",) if self.spread and not self.link_scale else ()
 
     def impossible(self, values: Iterable[float]) -> Text:
         """A flag for plain predictions below zero, where the outcome never is."""

@@ -11,7 +11,7 @@ from slopewise.core.arrays import Floats
 from slopewise.core.estimates import JointTest
 from slopewise.core.moments import Spread
 from slopewise.document.inline import Cell, Text
-from slopewise.document.text import as_text, joined, say, series
+from slopewise.document.text import as_parts, joined, say, series
 from slopewise.formula.design import Factor, Term
 from slopewise.formula.syntax import Expression
 from slopewise.inference.conditions import (
@@ -225,7 +225,7 @@ def where(
         (plain, "0"),
         (
             centred,
-            "at their medians" if any(c.role == "median" for c in centred) else "at their means",
+            _centres(centred),
         ),
     ):
         if group:
@@ -247,6 +247,12 @@ def where(
     )
 
 
+def _centres(conditions: Sequence[At]) -> str:
+    roles = {condition.role for condition in conditions}
+    geometric = " (geometric, where logged)" * ("geometric mean" in roles)
+    return "at their medians" if "median" in roles else "at their means" + geometric
+
+
 def _is(words: Vocabulary, condition: Condition, ranges: bool, roles: bool) -> Text:
     if isinstance(condition, Among):
         level = _levels(condition.factor, condition.weights)
@@ -257,7 +263,7 @@ def _is(words: Vocabulary, condition: Condition, ranges: bool, roles: bool) -> T
             "outside its observed range, {range}", range=observed(words, node, condition.spread)
         )
     elif condition.role and roles:
-        note = as_text(_ROLES.get(condition.role, f"the {condition.role}"))
+        note = as_parts(_ROLES.get(condition.role, f"the {condition.role}"))
     value = words.value(node, condition.value)
     return say("{name} is {value}{note}", name=words.name(node), value=value, note=bracketed(note))
 

@@ -6,8 +6,9 @@ import math
 from collections.abc import Mapping, Sequence
 
 from slopewise.core import pasting
+from slopewise.core.estimates import significant, unsettled
 from slopewise.document.inline import Cell, Number, Text
-from slopewise.document.text import joined, say
+from slopewise.document.text import joined, say, series
 from slopewise.models.fit import Fit
 from slopewise.models.verdicts import Check
 from slopewise.wording.notices import Notice
@@ -128,13 +129,13 @@ def finding(fit: Fit, check: Check) -> Text:
     if verdict == "fine":
         return _filled(words_of(fit, check).sound, fit, check)
     fault = words_of(fit, check).fault
-    if verdict == "unclear" and not check.p_value < 0.05:
+    if verdict == "unclear" and not significant(check.p_value):
         return ("The test found nothing, but with so few rows it could miss a large fault.",)
     if verdict == "unclear":
         return _filled(f"It may be chance, but {fault}.", fit, check)
     after = words_of(fit, check).harm
     if verdict == "handled":
-        if check.p_value >= 0.05:
+        if unsettled(check.p_value):
             return ("The robust errors do not assume this.",)
         errors = "quasi-likelihood" if fit.quasi else "robust"
         after = _HANDLED.get(kind, f"The {errors} errors allow for that.")
@@ -220,10 +221,16 @@ def gravest(fit: Fit, checks: Sequence[Check]) -> Notice | None:
     if not serious:
         return None
     first = ("events", "influence", "curvature", "reset", "breusch_pagan", "outliers")
-    worst = min(serious, key=lambda c: (not c.formula, (*first, c.name).index(c.name), c.order))
+    worst = min(serious, key=lambda c: ((*first, c.name).index(c.name), c.order))
     template = _REASONS.get(worst.reason) or _opening(words_of(fit, worst).fault) + "."
     if worst.name == "durbin_watson":
         template += " That matters if the rows are in order of time or of group."
-    more = say("See {how}.", how=both("model.check()", "slopewise check"))
+    topics = dict.fromkeys(words_of(fit, check).topic.lower() for check in (worst, *serious))
+    others = series(list(topics)[1:])
+    more = say(
+        "See {how}{also}.",
+        how=both("model.check()", "slopewise check"),
+        also=others and say(", which also finds serious faults in {x}", x=others),
+    )
     step = () if worst.places and not worst.formula else advice(fit, worst)
     return Notice(_filled(template, fit, worst), joined([step, more]))

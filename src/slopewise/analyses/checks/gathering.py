@@ -41,7 +41,11 @@ def run_checks(fit: Fit, quick: bool = False, level: float = 0.95) -> Checks:
     """The checks, with any rows that decide a conclusion, and remedies that have been tried."""
     found = _measured(fit, quick)
     checks, rows = found.checks, unusual.weighty(fit, found.extremes)
-    if rows and fit.df_residual > 1 and (hanging := sensitivity(Scaled(fit), rows, level)).refit:
+    if (
+        rows
+        and fit.df_residual > 1
+        and (hanging := sensitivity(Scaled(fit), rows, level, least=1)).refit
+    ):
         left = [check for check in _measured(hanging.refit, quick).checks if check.warns]
         checks = [_blamed(check, hanging, left) for check in checks]
         found = replace(found, decisive=hanging)

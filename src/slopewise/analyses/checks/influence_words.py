@@ -73,7 +73,7 @@ def _dropping(words: Vocabulary, found: Sensitivity, fit: Fit) -> Node:
     elif not found.changes:
         template = (
             "Dropping {rows} would change no conclusion: no slope would gain or lose significance, "
-            "or leave its confidence interval."
+            "and no significant one would leave its confidence interval."
         )
         return Paragraph(say(template, rows=rows))
     else:
@@ -87,10 +87,10 @@ def _dropping(words: Vocabulary, found: Sensitivity, fit: Fit) -> Node:
 
 def decisive_notice(words: Vocabulary, found: Sensitivity, fit: Fit) -> Notice:
     places = list(dict.fromkeys(row.place for row in found.rows))
-    template = "{who} a finding: without {places}{values}, {changes}."
+    template = "A finding hangs on {who}: without {places}{values}, {changes}."
     fact = say(
         template,
-        who="One row decides" if len(places) == 1 else "A few rows decide",
+        who="one row" if len(places) == 1 else "a few rows",
         places=series(places),
         values=bracketed(_values(words, fit, found.rows[0])) if len(places) == 1 else (),
         changes=few([_change(words, change, False) for change in found.changes], 3),

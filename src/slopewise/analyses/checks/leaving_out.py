@@ -79,11 +79,14 @@ class Sensitivity:
     """Some rows of leverage 1, which have no Cook's distance and so were not tried."""
 
 
-def sensitivity(scaled: Scaled, influential: Sequence[Row], level: float = 0.95) -> Sensitivity:
+def sensitivity(
+    scaled: Scaled, influential: Sequence[Row], level: float, least: float = 0
+) -> Sensitivity:
     """Refit without the first row, the first two and so on, until some slope's test changes.
 
-    A slope that leaves its own confidence interval has changed too. The parts of an interaction
-    do not count, since they apply at just one value of each other.
+    A significant slope that leaves its own interval has changed too, and one that moves by fewer
+    than `least` standard errors has not. The parts of an interaction do not count, since they apply
+    at just one value of each other.
     """
     fit, before = scaled.fit, _tested(scaled, level)
     told = [j for term in outermost(fit.design) for j in term.columns]
@@ -97,7 +100,8 @@ def sensitivity(scaled: Scaled, influential: Sequence[Row], level: float = 0.95)
             np.sign(each.estimate) * significant(each.p_value, level) for each in (before, after)
         )
         moved = (after.estimate < before.conf_low) | (after.estimate > before.conf_high)
-        changed = fit.basis.kept & ((old != new) | moved)
+        changed = fit.basis.kept & ((old != new) | (moved & (old != 0)))
+        changed &= np.abs(after.estimate - before.estimate) >= least * before.std_error
         if changes := [MovedSlope(j, before[j], after[j]) for j in told if changed[j]]:
             return Sensitivity(rows[:count], changes, refit=refit)
     return Sensitivity(rows)
@@ -129,9 +133,14 @@ def _without(fit: Fit, rows: Sequence[Row]) -> Fit | None:
     source = _Lessened(sample.selection.source, column, counts is not None, rows)
     selection = replace(sample.selection, source=cast("Source", source), whole=False)
     try:
-        refit = fit_sample(fit.specification, replace(sample, selection=selection, slabs=()))
+        # The errors must stay of one kind, or the change would be theirs and not the rows'.
+        plain = replace(fit.specification, may_be_quasi=False)
+        refit = fit_sample(plain, replace(sample, selection=selection, slabs=()))
     except SlopewiseError:
         return None
+    if fit.quasi and refit.dispersion:
+        meat = math.sqrt(refit.dispersion.ratio)
+        refit = replace(refit, basis=replace(refit.basis, meat=meat, df_residual=refit.df_residual))
     return refit if refit.basis.rank == fit.basis.rank else None
 
 

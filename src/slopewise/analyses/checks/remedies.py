@@ -32,23 +32,31 @@ def with_remedies(
     faults = [c for c in checks if c.warns and c.name in (*_SHAPE, *_SCALE) and c.reason != "stray"]
     selection = fit.rows("a refit").selection
     tried: dict[str, list[Check]] = {}
-    logs, terms = _logs(fit, faults), _terms(fit, checks, faults)
-    candidates = [] if selection.screen.only else list(dict.fromkeys(filter(None, [*logs, *terms])))
+    logs, terms = _logs(fit, faults), list(filter(None, _terms(fit, checks, faults)))
+    if terms and formulas.with_logs(fit, True):
+        outcome = fit.design.outcome.name
+        logs.append(f"log({outcome}){terms[0].removeprefix(outcome)}")
+    candidates = (
+        []
+        if selection.screen.only
+        else list(dict.fromkeys(filter(None, [*logs[:3], *terms, *logs[3:]])))
+    )
     for formula in candidates[: _MOST_TRIED if fit.size <= _LARGE else _MOST_TRIED_WHEN_LARGE]:
         with suppress(SlopewiseError):
             other = fit_model(replace(fit.specification, formula=formula), selection.source)
-            if other.n == fit.n and other.df_residual > 1:
-                tried[formula] = [
-                    check for check in judge(other) if check.warns and check.name != "vif"
-                ]
-                if not tried[formula]:
+            same_scale = other.design.outcome.name == fit.design.outcome.name
+            worse = same_scale and other.deviance > fit.deviance
+            if other.n == fit.n and other.df_residual > 1 and not worse:
+                tried[formula] = [check for check in judge(other) if check.name != "vif"]
+                if not _harm(tried[formula]):
                     break
 
     def remedy(check: Check) -> str | None:
         cures = [
             formula
             for formula, left in tried.items()
-            if (check.name in _SHAPE or formula in logs) and not any(_same(check, c) for c in left)
+            if (check.name in _SHAPE or formula in logs)
+            and not any(_spoils(check, c) for c in left)
         ]
         return min(cures, key=lambda formula: _harm(tried[formula]), default=None)
 
@@ -60,13 +68,15 @@ def with_remedies(
     ]
 
 
-def _same(fault: Check, left: Check) -> bool:
-    """A bend in some other predictor is a fault of its own."""
-    return left.name == fault.name and left.term in (fault.term, f"log({fault.term})")
+def _spoils(fault: Check, left: Check) -> bool:
+    """Whether the fault is still there, or a change of scale has left the shape wrong."""
+    if left.name == fault.name and left.term in (fault.term, f"log({fault.term})"):
+        return left.warns or (left.p_value < 0.01 and left.size > fault.size / 2)
+    return left.warns and left.name in _SHAPE and fault.name in _SCALE
 
 
 def _harm(left: Sequence[Check]) -> int:
-    return sum(2 if check.verdict == "serious" else 1 for check in left)
+    return sum(2 if check.verdict == "serious" else 1 for check in left if check.warns)
 
 
 def _logs(fit: Fit, faults: Sequence[Check]) -> list[str | None]:

@@ -24,7 +24,7 @@ from slopewise.models.passes.slabs import Layout
 
 _MOST_CELLS = 500_000
 """In larger data, only columns that are named as identifiers are worth reading."""
-_FEWEST_GROUPS, _FEWEST_NAMED_GROUPS, _LEAST_CORRELATION = 10, 5, 0.1
+_FEWEST_GROUPS, _FEWEST_SCATTERED, _LEAST_CORRELATION = 5, 10, 0.1
 
 
 def repeats(fit: Fit) -> list[Caution]:
@@ -55,13 +55,25 @@ def repeats(fit: Fit) -> list[Caution]:
 
 
 def _alike(
-    name: str, rows: float, groups: float, runs: float, between: float, within: float
+    name: str,
+    rows: float,
+    groups: float,
+    runs: float,
+    numeric: float,
+    between: float,
+    within: float,
 ) -> tuple[bool, float] | None:
     """Whether the column is named as an identifier, and the intraclass correlation."""
     named = names_a_case(name)
-    fewest = _FEWEST_NAMED_GROUPS if named else _FEWEST_GROUPS
+    together = runs == groups
+    fewest = _FEWEST_GROUPS if named or together else _FEWEST_SCATTERED
     # Equal values of a measurement are scattered. Those of an identifier stand together.
-    if groups < fewest or rows < 1.5 * groups or not within > 0 or (runs > groups and not named):
+    if (
+        groups < fewest
+        or rows < 1.5 * groups
+        or not within > 0
+        or (numeric and not (together or named))
+    ):
         return None
     ratio = between / (groups - 1) / (within / (rows - groups))
     correlation = (ratio - 1) / (ratio - 1 + rows / groups)
@@ -78,9 +90,11 @@ def _sums(
     chunk: Chunk,
 ) -> Floats:
     """For each column, a one-way analysis of the residuals. A group counts once in each piece."""
-    sums = np.zeros((len(names), 5))
+    sums = np.zeros((len(names), 6))
     for rows in Rows.of(chunk, screen(chunk)[0]):
         residuals = FittedSlab(layout.slab(rows), distribution, basis).pearson
+        # Two wild rows that happen to share a value are no sign of clustering.
+        residuals = np.clip(residuals, *np.quantile(residuals, [0.025, 0.975]))
         for name, own in zip(names, sums, strict=True):
             column = rows.column(name)
             known, coded = ~is_missing(column), isinstance(column, Coded)
@@ -93,6 +107,8 @@ def _sums(
             groups = np.unique(keys, return_inverse=True)[1]
             counts, values = np.bincount(groups), values - values.mean()
             between = (np.bincount(groups, values) ** 2 / counts).sum()
-            runs = len(counts) if coded else 1 + np.count_nonzero(np.diff(keys))
-            own += np.array([len(keys), len(counts), runs, between, values @ values - between])
+            runs = 1 + np.count_nonzero(np.diff(keys))
+            own += np.array(
+                [len(keys), len(counts), runs, not coded, between, values @ values - between]
+            )
     return sums

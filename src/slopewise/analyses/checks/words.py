@@ -9,6 +9,7 @@ from functools import partial
 from itertools import groupby
 
 from slopewise.analyses.checks.finding_words import advice, finding, words_of
+from slopewise.core.estimates import significant
 from slopewise.document.inline import Cell, Number, Style, Text
 from slopewise.document.nodes import Grid, GridColumn, Node, Paragraph, Whole
 from slopewise.document.text import joined, say, series
@@ -85,7 +86,7 @@ def check_sentences(fit: Fit, checks: Sequence[Check]) -> list[Node]:
     weak = [
         t.lower()
         for t, c in worst
-        if c.verdict == "unclear" and not c.p_value < 0.05 and not c.reason
+        if c.verdict == "unclear" and not significant(c.p_value) and not c.reason
     ]
     opening = (
         say("The checks warn about {topics}.", topics=series(warned))

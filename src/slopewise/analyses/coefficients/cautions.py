@@ -19,6 +19,7 @@ from slopewise.formula.syntax import Name
 from slopewise.inference.dials import Dials
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
+from slopewise.models.goodness import adjusted_r_squared, r_squared
 from slopewise.models.solving.solve import solve
 
 _FEW_CLUSTERS, _MANY_DROPPED, _FEW_ROWS, _HIGH_VIF = 30, 0.3, 5, 10
@@ -96,7 +97,7 @@ def _about_the_fit(fit: Fit) -> Iterator[Caution]:
         yield Caution("constant_outcome", [outcome])
     elif fit.perfect:
         yield Caution("perfect", [outcome])
-    elif fit.squares and fit.df_model > 1 and fit.n < _FEW_ROWS * fit.df_model:
+    elif fit.squares and fit.df_model > 1 and fit.n < _FEW_ROWS * fit.df_model and _flattered(fit):
         yield Caution("few_rows", numbers={"n": fit.n, "slopes": fit.df_model})
     if fit.squares and fit.spreads[outcome].two_valued and fit.n > 2:
         yield Caution("two_valued_outcome", [outcome])
@@ -108,6 +109,10 @@ def _about_the_fit(fit: Fit) -> Iterator[Caution]:
         yield Caution("understated", fit.understated)
     if (tally := fit.tally) and tally.incomplete > _MANY_DROPPED * tally.total:
         yield Caution("many_dropped", numbers={"share": tally.incomplete / tally.total})
+
+
+def _flattered(fit: Fit) -> bool:
+    return r_squared(fit) - adjusted_r_squared(fit) > 0.02
 
 
 def _about_the_design(fit: Fit) -> Iterator[Caution]:

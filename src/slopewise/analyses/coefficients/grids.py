@@ -87,7 +87,7 @@ def _betas(
         if not design.numbers:
             return [], ()
         unit = f"Betas are {link_scale} per standard deviation"
-        unit += " of a numeric predictor" * bool(design.factors)
+        unit += " of a numeric predictor" * bool(design.factors and not design.has_products)
     if standard.centred and design.has_products and not scaled.centred:
         return [GridColumn(("beta at means",), cells)], say(unit + _AT_MEANS)
     if standard.centred and not design.intercept:

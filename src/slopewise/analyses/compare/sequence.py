@@ -100,19 +100,20 @@ def compare(given: Sequence[Scaled], reorder: bool = True) -> Compared:
     changes = [step(*pair) for pair in pairwise(order)]
     largest = fits[order[-1]]
     growing = [change for change in changes if change and change.grows]
-    estimated = (largest.squares and not largest.robust) or largest.quasi
-    if len(growing) == len(changes) and estimated and largest.scale > 0:
-        changes[:-1] = [_against(change, largest) for change in growing[:-1]]
+    if not largest.squares and not largest.robust:
+        # A small model is overdispersed for want of predictors, so only the largest can judge.
+        judge = max(fits, key=lambda fit: fit.basis.rank)
+        changes = [
+            c and replace(c, test=(test := c.loss.test(judge)), step_test=test) for c in changes
+        ]
+    elif len(growing) == len(changes) and not largest.robust and largest.scale > 0:
+        changes[:-1] = [replace(c, test=c.loss.test(largest)) for c in growing[:-1]]
     return Compared(
         [_in_units_of(given[i], fits[i]) for i in order],
         order,
         [given[i].fit.n for i in order],
         changes,
     )
-
-
-def _against(change: Increment, largest: Fit) -> Increment:
-    return replace(change, test=change.loss.test(largest))
 
 
 def _in_units_of(scaled: Scaled, fit: Fit) -> Scaled:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from slopewise.analyses.compare.side_by_side import SideBySide
 from slopewise.document.inline import Cell, Number, Style, Text
 from slopewise.document.nodes import Grid, GridColumn
-from slopewise.document.text import as_text, joined, say, series
+from slopewise.document.text import as_parts, joined, say, series
 from slopewise.wording.outcome import outcome_words
 from slopewise.wording.phrases import sentence
 from slopewise.wording.vocabulary import Vocabulary
@@ -44,7 +44,7 @@ def _notes(words: Sequence[Vocabulary], found: SideBySide) -> list[Text]:
     parts = []
     if (outcome := outcome_words(words[0], found.models[0])).ratios:
         parts.append(sentence(outcome.coefficients, "with Wald tests"))
-        parts.append(as_text(outcome.across_models or None))
+        parts.append(as_parts(outcome.across_models or None))
     products = [
         str(i)
         for i, scaled in enumerate(found.models, 1)

@@ -39,6 +39,8 @@ def comparison_notes(found: Compared) -> list[Text]:
     if any(found.changes):
         template = "The statistic is the {name} for the change from the model above."
         parts.insert(0, say(template, name=say(statistic_name(largest).replace("F", "*F*"))))
+    if not largest.quasi and any(fit.quasi for fit in fits):
+        parts.append(say("A smaller model is overdispersed, and its own errors allow for that."))
     if found.pools_error:
         parts.append(
             say(

@@ -96,7 +96,10 @@ class Account:
 
     def findings(self) -> list[Node]:
         shown, others = _abridged(self._answers) if self.brief else (self._answers, [])
-        texts = [text for each in shown if (text := self.narrator.text(each, self.brief))]
+        ratios = (each for each in shown if isinstance(each, Effect) and each.responses)
+        clearest = min(ratios, key=lambda effect: effect.estimate.p_value, default=None)
+        told = (self.narrator.text(each, self.brief, each is clearest) for each in shown)
+        texts = [text for text in told if text]
         if others:
             names = [self.subject.words.name(node_moved(each.moves[0])) for each in others]
             texts.append(say("For {names}, see the table.", names=few(list(dict.fromkeys(names)))))

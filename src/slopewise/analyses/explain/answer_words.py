@@ -10,12 +10,14 @@ import numpy as np
 from slopewise.analyses.explain.answers import MOST_LISTED, Pattern
 from slopewise.analyses.margins.means import Contrasts, Means
 from slopewise.analyses.slopes.simple import Slopes
+from slopewise.analyses.slopes.slope_words import own_place
 from slopewise.core.estimates import Estimate, JointTest, significant
 from slopewise.document.inline import Text
 from slopewise.document.text import joined, plain, say, series
 from slopewise.formula.design import node_of
 from slopewise.inference.conditions import Among, At, Step, node_moved
 from slopewise.inference.places import Place, left_over
+from slopewise.inference.units import Scaled
 from slopewise.wording import places as notes
 from slopewise.wording.outcome import OutcomeWords
 from slopewise.wording.phrases import (
@@ -37,7 +39,10 @@ def pattern_text(outcome: OutcomeWords, pattern: Pattern, level: float) -> Text:
     names = [words.name(node_of(each)) for each in pattern.question.moderators]
     focal = words.name(node_of(pattern.question.focal))
     if isinstance(found, Means):
-        listing, what = _means(outcome, found), outcome.responses or "means"
+        listing, what = (
+            _means(outcome, found),
+            outcome.responses or ("predictions" if outcome.log else "means"),
+        )
     elif isinstance(found, Slopes):
         listing, what = _slopes(outcome, found), "slopes"
     else:
@@ -60,9 +65,16 @@ def pattern_text(outcome: OutcomeWords, pattern: Pattern, level: float) -> Text:
             series([focal, *names]),
         ),
     ]
-    known = found.found.scaled.interval != "classical" and not isinstance(found, Means)
-    listing = joined([listing, "These intervals treat the standard units as known." * known])
-    return joined([listing, *verdicts, notes.gap_note(words, found.found.gap, "The rest")])
+    if not isinstance(found, Means):
+        listing = joined([listing, _method(found.found.scaled)])
+    return joined([listing, notes.gap_note(words, found.found.gap, "Some"), *verdicts])
+
+
+def _method(scaled: Scaled) -> str | None:
+    """How the intervals were formed, where the table has another kind."""
+    if scaled.interval != "classical":
+        return "These intervals treat the standard units as known."
+    return "These are Wald intervals." if scaled.fit.default_interval == "profile" else None
 
 
 def _verdict(test: JointTest | None, level: float, clear: str, unclear: str, x: Text | str) -> Text:
@@ -84,14 +96,15 @@ def _places(outcome: OutcomeWords, places: Sequence[Place]) -> list[Text]:
     """The variables are named the first time only, wherever their values then speak for them."""
     words, named = outcome.words, list[Text]()
     for place in places:
+        brief = named and len(places) > 2
         points = [point(words, condition) for condition in place]
         if (
-            named
+            brief
             and all(isinstance(c, Among) for c in place)
             and all(plain(p)[:1].isalpha() for p in points)
         ):
             named.append(say("for {levels}", levels=series(points)))
-        elif named and len(place) == 1 and isinstance(place[0], At):
+        elif brief and len(place) == 1 and isinstance(place[0], At):
             named.append(say("at {value}", value=points[0]))
         else:
             named.append(where(words, place, roles=False))
@@ -99,7 +112,7 @@ def _places(outcome: OutcomeWords, places: Sequence[Place]) -> list[Text]:
 
 
 def _listed(items: Sequence[Text], extremes: bool) -> Text:
-    return say("from {low} to {high}", low=items[0], high=items[1]) if extremes else series(items)
+    return joined(["between" if extremes else None, series(items)])
 
 
 def _items(outcome: OutcomeWords, found: Sequence[Estimate], places: Sequence[Text]) -> list[Text]:
@@ -116,8 +129,11 @@ def _slopes(outcome: OutcomeWords, slopes: Slopes) -> Text:
     rows, extremes = _known([estimate.value for estimate in estimates], most)
     found, spots = [estimates[i] for i in rows], [places[i] for i in rows]
     rest = where(words, notes.relevant(slopes.focal.fit, [slopes.focal.node.text], places.texts))
+    if slopes.rate:
+        own = where(words, own_place(slopes.focal, places.texts))
+        rest = joined([rest, joined(["at the curve's rate", own])], ", ")
     agreed = all(e.low > 0 for e in found) or all(e.high < 0 for e in found)
-    by_level = len(places.axes) == 1 and places.axes[0].rule == "levels"
+    by_level = not slopes.rate and len(places.axes) == 1 and places.axes[0].rule == "levels"
     if (
         agreed
         and by_level
@@ -131,9 +147,10 @@ def _slopes(outcome: OutcomeWords, slopes: Slopes) -> Text:
             for i, (amount, spot) in enumerate(zip(amounts, spots, strict=True))
         ]
         claim = say(
-            "{step} goes with {way} {y} in every {factor}: by {items}",
+            "{step} goes with {way} {y} {every} {factor}: by {items}",
             step=step_name(words, move),
             way=amounts[0].way,
+            every="in every" if len(rows) > 2 else "at both levels of",
             y=outcome.changing,
             factor=words.name(places.axes[0].node),
             items=series(items),
@@ -176,11 +193,12 @@ def _means(outcome: OutcomeWords, means: Means) -> Text:
         joined([outcome.in_plain_units(values[i]), s]) for i, s in zip(rows, spots, strict=True)
     ]
     claim = say(
-        "the predicted {name} {verb} {listing}",
+        "the predicted {name} is {listing}",
         name=outcome.plain_name,
-        verb="runs" if extremes else "is",
         listing=_listed(items, extremes),
     )
     held = [node_moved(each) for each in left_over(found.scaled.fit, places.texts).values()]
-    listing = sentence(at_averages(outcome.words, held), claim) if rows else ()
+    listing = (
+        sentence(outcome.original_units, at_averages(outcome.words, held), claim) if rows else ()
+    )
     return joined([listing, outcome.impossible(shown[i] for i in rows)])

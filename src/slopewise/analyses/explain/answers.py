@@ -7,16 +7,18 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypeAlias
 
+import numpy as np
+
 from slopewise.analyses.explain.findings import Curve, Effect, Finding
 from slopewise.analyses.explain.interpreter import Interpreter
 from slopewise.analyses.margins.means import Contrasts, Means, differences, marginal_means
 from slopewise.analyses.slopes.simple import Slopes, simple_slopes
 from slopewise.core.errors import SlopewiseError
-from slopewise.core.estimates import JointTest
+from slopewise.core.estimates import JointTest, significant
 from slopewise.formula.design import Term
 from slopewise.inference.agenda import Question, questions
 from slopewise.inference.combinations import equality_test
-from slopewise.inference.conditions import Versus
+from slopewise.inference.conditions import Versus, moves_offset
 from slopewise.inference.units import Scaled
 
 MOST_LISTED = 6
@@ -50,17 +52,54 @@ def answers(interpreter: Interpreter, lesson: Mapping[Term, Sequence[Finding]]) 
     wider = {own for own in subjects.values() if len(own) > 1}
     places = {text: place for place, text in enumerate(interpreter.all_subjects)}
     asked = {question.term: question for question in questions(interpreter.fit)}
+    alone = {text: term for term, own in subjects.items() if len(own) == 1 for text in own}
     for term in sorted(subjects, key=lambda term: min(map(places.__getitem__, subjects[term]))):
-        own = lesson[term]
+        own, told = lesson[term], None
         curves = [finding for finding in own if isinstance(finding, Curve)]
         if any(subjects[term] < other for other in wider):
             yield from curves
-        elif interpreter.is_curved(term) or curves:
+            continue
+        if interpreter.is_curved(term) or curves:
             yield from own if interpreter.is_curved(term) else curves
         elif term in asked and not _plain(own) and (found := _pattern(interpreter, asked[term])):
             yield found
+            told = found.question.texts[0] if _tells_its_focus(found, interpreter.level) else None
         else:
             yield from own
+        # The other parts of an interaction may well be the main result.
+        for text in interpreter.subjects[term] if len(subjects[term]) > 1 else ():
+            part = alone.pop(text, None)
+            if part and text != told and not interpreter.is_curved(part):
+                yield from _on_average(interpreter, part)
+
+
+def _tells_its_focus(pattern: Pattern, level: float) -> bool:
+    """Whether the list needs no average beside it: its rows differ, or all point one way."""
+    if isinstance(pattern.found, Means):
+        return False
+    found, test = pattern.found.found.estimates, pattern.equality
+    agreed = (found.conf_low > 0).all() or (found.conf_high < 0).all()
+    return bool(agreed or (test and significant(test.p_value, level)))
+
+
+def _on_average(interpreter: Interpreter, term: Term) -> Iterator[Answer]:
+    """A predictor's finding with its moderators at average values, if it is a clear one."""
+    fit, level = interpreter.fit, interpreter.level
+    [subject] = interpreter.subjects[term].values()
+    factor = fit.design.factors.get(subject.text)
+    if factor and len(factor.levels) > 2:
+        with suppress(SlopewiseError):
+            means = marginal_means(interpreter.scaled, factor.name, None, None, level)
+            test = equality_test(fit, means.found.rows)
+            if test and not means.found.gap and significant(test.p_value, level):
+                yield Pattern(Question(term, factor, [], False), means, test)
+        return
+    moves = (
+        [Versus(factor, np.array([-1.0, 1.0]))] if factor else interpreter.moves(term.columns[0])[0]
+    )
+    [effect] = interpreter.effects_at(moves, [interpreter.moderators_at_means([subject])])
+    if significant(effect.estimate.p_value, level) and not moves_offset(fit.design, moves[0]):
+        yield effect
 
 
 def _plain(findings: Sequence[Finding]) -> bool:

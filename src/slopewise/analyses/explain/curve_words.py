@@ -17,7 +17,10 @@ def curve_text(outcome: OutcomeWords, curve: Curve, level: float, brief: bool = 
     heights = [*curve.ends, *(turn.prediction for turn in curve.turns if turn.inside)]
     parts = [
         sentence(
-            where(outcome.words, curve.conditions), at_averages(outcome.words, curve.held), claim
+            outcome.original_units,
+            where(outcome.words, curve.conditions),
+            at_averages(outcome.words, curve.held),
+            claim,
         ),
         outcome.impossible(map(outcome.plain, heights)),
         _evidence(outcome, curve, level),
@@ -72,12 +75,13 @@ def _turns(outcome: OutcomeWords, curve: Curve) -> Text:
 def _evidence(outcome: OutcomeWords, curve: Curve, level: float) -> Text:
     name = outcome.words.name(curve.node)
     claims = [
-        (curve.whole, "The evidence for a relation with {name} is {strength} ({test})"),
-        (curve.bend, "for a bend it is {strength} ({test})"),
+        (curve.whole, "{lead} evidence for a relation with {name} is {strength} ({test})"),
+        (curve.bend, "the evidence for a bend is {strength} ({test})"),
     ]
     clauses = [
         say(
             template,
+            lead="Taking all its curves together, the" if curve.conditions else "The",
             name=name,
             strength="clear" if significant(test.p_value, level) else "weak",
             test=test_phrase(test),

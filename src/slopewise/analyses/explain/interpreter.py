@@ -164,6 +164,12 @@ class Interpreter:
                 conditions[found.text] = At(found, spread.mean, spread, "mean")
         return list(conditions.values())
 
+    def moderators_at_means(self, involved: Sequence[Expression]) -> list[Condition]:
+        """Whatever else changes the effect of the involved variables, at its mean."""
+        texts = [node.text for node in involved]
+        others = {t: n for term in self.terms_with(texts) for t, n in self.subjects[term].items()}
+        return self.at_means(node for text, node in others.items() if text not in texts)
+
     def _at_own_means(self, subject: Expression) -> list[Expression]:
         """A ratio itself, as in centring, and otherwise the inputs."""
         composites = self.design.composites.values()

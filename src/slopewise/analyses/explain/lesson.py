@@ -14,8 +14,10 @@ from slopewise.analyses.explain.findings import Curve, Effect, Finding, WholeTer
 from slopewise.analyses.explain.interpreter import Interpreter
 from slopewise.core.estimates import Estimates
 from slopewise.formula.design import Factor, Term
+from slopewise.formula.evaluate import Scope
 from slopewise.formula.syntax import Expression
-from slopewise.inference.conditions import Among, At, Condition, Step, case_of, subject_of
+from slopewise.inference.conditions import Among, At, Step, case_of, moves_offset, subject_of
+from slopewise.inference.dials import dial_of
 from slopewise.inference.grid import Case, design_rows, follows_inputs
 from slopewise.inference.places import Place, Places, axes_for, moderators_of
 from slopewise.inference.units import Scaled
@@ -71,7 +73,7 @@ def _coefficients(interpreter: Interpreter, term: Term, estimates: Estimates) ->
         for j in unread if subjects else []:
             if len(moves := interpreter.moves(j)[0]) == len(subjects) == 1:
                 yield from _estimable(
-                    interpreter.effects_at(moves, [_moderators_at_means(interpreter, subjects)])
+                    interpreter.effects_at(moves, [interpreter.moderators_at_means(subjects)])
                 )
         if not subjects:
             yield from _estimable(
@@ -106,10 +108,15 @@ def _single_transformation(interpreter: Interpreter, term: Term) -> Iterator[Cur
             interpreter.dials.subject(lines[0].node),
         )
         alone = len(interpreter.terms_with([subject.text])) == 1
-        transformed = len(inputs) == 1 and inputs[0].text != subject.text
+        straight_in = dial_of(lines[0].node, Scope(interpreter.design.learned, None)).node
+        transformed = len(inputs) == 1 and inputs[0].text != straight_in.text
         if alone and transformed and not interpreter.fit.spreads[inputs[0].text].two_valued:
             held, whole = interpreter.held([subject.text]), interpreter.joint(term.columns)
-            yield replace(curve(interpreter, inputs[0], []), held=held, whole=whole)
+            yield replace(
+                curve(interpreter, inputs[0], []),
+                held=held,
+                whole=whole if interpreter.design.intercept else None,
+            )
 
 
 def _curved(
@@ -143,7 +150,10 @@ def _curves(interpreter: Interpreter, node: Expression, estimates: Estimates) ->
     }
     places = _typical_places(interpreter.fit, node) or [interpreter.at_means(others.values())]
     curves = [curve(interpreter, node, place) for place in places]
-    curves[-1] = replace(curves[-1], whole=interpreter.joint([j for t in terms for j in t.columns]))
+    # Without an intercept, that test would only show that the outcome is not zero.
+    if interpreter.design.intercept:
+        columns = [j for term in terms for j in term.columns]
+        curves[-1] = replace(curves[-1], whole=interpreter.joint(columns))
     if polynomial_dial(interpreter, node) is None:
         return curves
     degrees = {j: degree_in(interpreter, node, j) for term in terms for j in term.columns}
@@ -191,19 +201,6 @@ def _estimable(effects: Sequence[Effect]) -> list[Effect]:
     return [effect for effect in effects if not math.isnan(effect.estimate.value)]
 
 
-def _moderators_at_means(
-    interpreter: Interpreter, involved: Sequence[Expression]
-) -> list[Condition]:
-    """Whatever else changes the effect of the involved variables, at its mean."""
-    texts = [node.text for node in involved]
-    others = {
-        t: n
-        for term in interpreter.terms_with(texts)
-        for t, n in interpreter.subjects[term].items()
-    }
-    return interpreter.at_means(node for text, node in others.items() if text not in texts)
-
-
 def _typical_places(fit: Fit, node: Expression) -> list[Place]:
     """Every combination of a variable's moderators' typical values, unless there are too many."""
     moderators = moderators_of(fit.design, [node.text])
@@ -221,7 +218,9 @@ def _with_responses(findings: list[Finding], interpreter: Interpreter) -> list[F
     pairs = {
         i: pair
         for i, e in enumerate(findings)
-        if isinstance(e, Effect) and (pair := _before_and_after(e))
+        if isinstance(e, Effect)
+        and (pair := _before_and_after(e))
+        and not moves_offset(interpreter.design, e.moves[0])
     }
     rows = design_rows(interpreter.fit, [case for pair in pairs.values() for case in pair])
     means = interpreter.fit.link.mean(interpreter.basis.combined(rows[:, :-1]) + rows[:, -1])

@@ -12,7 +12,7 @@ from slopewise.analyses.explain.intercept_words import prediction_text
 from slopewise.core.estimates import significant
 from slopewise.document.inline import Text
 from slopewise.document.text import joined, say, series
-from slopewise.inference.conditions import Move, Step, Versus, node_moved
+from slopewise.inference.conditions import Move, Step, Versus, moves_offset, node_moved
 from slopewise.inference.units import Scaled
 from slopewise.wording.outcome import outcome_words
 from slopewise.wording.phrases import (
@@ -41,7 +41,8 @@ class Narrator:
         self.outcome = outcome_words(words, scaled)
         self.in_sds = outcome_words(words, standard or scaled)
 
-    def text(self, answer: Answer, brief: bool = False) -> Text:
+    def text(self, answer: Answer, brief: bool = False, illustrated: bool = False) -> Text:
+        """A `brief` difference has no beta, and mean outcomes only if it is to be `illustrated`."""
         match answer:
             case Pattern():
                 return pattern_text(self.outcome, answer, self.level)
@@ -54,17 +55,20 @@ class Narrator:
         if len(answer.moves) > 1:
             return joined([self._interaction(answer), _multiple(answer)])
         if brief:
-            pair = None if answer.estimate.spans_zero else answer.responses
-            gap = self.outcome.response_gap(*pair) if pair else ()
-            return self._difference(answer, gap and say("or {gap} for an average case", gap=gap))
+            return joined(
+                [self._difference(answer), self._responses(answer) if illustrated else None]
+            )
         extras = [_multiple(answer), self._responses(answer), self._beta(answer)]
         return joined([self._difference(answer), *extras])
 
-    def _difference(self, effect: Effect, after: Text = ()) -> Text:
+    def _difference(self, effect: Effect) -> Text:
         move = for_move(self.words, effect.moves[0])
-        if place := where(self.words, effect.conditions):
-            return sentence(place, self.outcome.claim(effect.estimate, move), after)
-        return sentence(move, self.outcome.claim(effect.estimate), after)
+        beyond = (
+            "apart from the offset" if moves_offset(self.words.design, effect.moves[0]) else None
+        )
+        if place := joined([beyond, where(self.words, effect.conditions)], ", "):
+            return sentence(place, self.outcome.claim(effect.estimate, move))
+        return sentence(move, self.outcome.claim(effect.estimate))
 
     def _interaction(self, effect: Effect) -> Text:
         *moves, last = effect.moves

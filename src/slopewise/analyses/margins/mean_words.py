@@ -73,7 +73,7 @@ def mean_nodes(words: Vocabulary, means: Means) -> list[Node]:
     rest = left_over(found.scaled.fit, margins.places.texts)
     typical = joined(
         [
-            "in original units" if outcome.spread and not outcome.link_scale else None,
+            outcome.original_units,
             "with the other predictors at average values" if rest else None,
         ],
         ", ",

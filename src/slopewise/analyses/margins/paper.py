@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from slopewise.analyses.margins.means import Contrasts, Means, residual_sd
 from slopewise.document.nodes import Grid, GridColumn
-from slopewise.document.text import as_text, plain, say
+from slopewise.document.text import as_parts, plain, say
 from slopewise.inference.conditions import Among
 from slopewise.inference.places import left_over
 from slopewise.wording import apa as cells
@@ -37,7 +37,7 @@ def means_grid(words: Vocabulary, means: Means) -> Grid:
             "bounded" if outcome.response_style == "percent" else "estimate",
         )
         averaged = any(isinstance(condition, Among) for condition in rest)
-        scale = as_text(outcome.averaging) if averaged else ()
+        scale = as_parts(outcome.averaging) if averaged else ()
     return cells.table(
         title,
         [*cells.key_columns(words, places), *columns],

@@ -165,7 +165,7 @@ def _move(
     if base is not None:
         dial = dials.of[base.text]
         plain = dial.node.text == node.text and (by_base or not dial.logged)
-        if plain or scaled.base_units[base.text].spread:
+        if plain or (dial.node is base and not focal.bends) or scaled.base_units[base.text].spread:
             step, change = dials.step(base, scaled, slope / abs(dial.line.slope))
             return step, base, change
     kind: SpreadKind | None = None
