@@ -47,7 +47,7 @@ def line(model):
     """What the overview says of the checks."""
     paragraphs = (" ".join(each.split()) for each in str(model.overview()).split("\n\n"))
     return " ".join(
-        p for p in paragraphs if re.search("slopewise check|A finding|similar residuals", p)
+        p for p in paragraphs if re.search("slopewise check|finding hangs|similar residuals", p)
     )
 
 

@@ -48,7 +48,7 @@ NOT_SIGNIFICANT = [
 ASIDES = [
     r"(?:lower|higher)-order",
     r"holding .*? constant",
-    r"with [\w ]+ (?:at (?:its|their) means?|averaged over \w+ levels)",
+    r"with [\w ]+ (?:at (?:its|their) means?|averaged over \w+ levels(?: in [\w -]+)?)",
     r"an uncertain direction .*",
     r"a comparison that is not .*",
 ]

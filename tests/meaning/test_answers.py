@@ -317,7 +317,7 @@ def test_the_other_part_of_an_interaction_has_a_finding_when_it_matters():
     model = sw.lm("y ~ x * z", DATA)
     [slope] = model.slopes("z", at={"x": X.mean()})["estimate"]
     assert f"y is {-slope:.2f} lower for each extra unit of z" in model.overview()
-    assert "unit of idle" not in told("y ~ x * idle", idle=np.tile([-1.5, 0.5, 0, 1.0], N // 4))
+    assert "Averaged over d as observed" in told("y ~ d * e", d=np.arange(N) % 2, e=1 * (Z > 3))
 
 
 def test_a_tangent_in_a_product_says_where_it_applies():
@@ -325,7 +325,7 @@ def test_a_tangent_in_a_product_says_where_it_applies():
 
 
 def test_a_curve_through_zero_claims_no_relation():
-    assert "evidence" not in told("y ~ 0 + x + I(x^2)", y=10 + NOISE)
+    assert "relation with" not in told("y ~ 0 + x + I(x^2)", y=10 + NOISE)
 
 
 def test_geometric_means_are_not_called_means():
@@ -345,3 +345,51 @@ def test_every_step_of_counts_is_tested_by_the_largest_model():
     table = blocks.comparison()
     assert "overdispersed" in blocks.models[1].explain()
     assert table["statistic"][1:] == pytest.approx(-np.diff(table["deviance"]))
+
+
+def test_a_slope_that_the_formula_makes_zero_is_no_finding():
+    dose = np.arange(N) % 5 * (np.arange(N) % 2)
+    text = flat(sw.lm("y ~ x:dose", DATA | {"dose": dose, "y": X * dose + NOISE}).explain())
+    assert "no different" not in text
+    assert "except at 0" in text
+
+
+def test_a_curve_ends_where_its_own_group_does():
+    x = np.where(H == "calm", X, X + 30)
+    ends = re.findall(r"where x is (\S+) to", told("y ~ poly(x, 2) * h", x=x))
+    assert list(map(float, ends)) == pytest.approx([x[:120].min(), x[120:].min()], abs=0.006)
+
+
+def test_an_average_on_the_scale_of_the_link_says_so():
+    assert "h averaged over its levels in log-odds" in told("won ~ g + h", sw.glm)
+    assert "h averaged over its levels in logs" in told("log(y) ~ g + h")
+
+
+def test_a_ready_made_square_is_not_taken_for_another_predictor():
+    assert "write I(x^2) instead" in told("y ~ x + xsq", xsq=X**2)
+    assert "square" not in told("y ~ x + xsq", xsq=X**2 + NOISE)
+
+
+def test_a_far_row_that_robust_errors_would_hide_is_named():
+    x, y = X.copy(), NOISE.copy()
+    x[4], y[4] = 2000, 20
+    assert "without row 5" in told("y ~ x", options={"se": "HC1"}, x=x, y=y)
+
+
+def test_a_note_on_means_names_what_is_centred_after_a_transformation():
+    model = sw.lm("y ~ log(x) * h", DATA)
+    for said in (model.overview(), model.anova(3)):
+        assert "taken after transforming, for log(x)" in flat(said)
+    assert "transforming" not in told("y ~ x * h")
+
+
+def test_the_intercept_of_a_hinge_is_the_prediction_at_zero():
+    formula = "y ~ x + I((x - 10) * (x > 10))"
+    [at_zero] = sw.lm(formula, DATA).predict({"x": [0]})["estimate"]
+    assert re.search(
+        f"intercept, {at_zero:.2f} .*? where x is 0", flat(sw.lm(formula, DATA).explain())
+    )
+
+
+def test_extremes_over_probed_values_say_so():
+    assert "Over typical values of z" in told("y ~ x * z * g")

@@ -182,7 +182,7 @@ def judge_steps(blocks, reading):
         assert_starred(labelled["AIC"][b], step["aic"], 1)
         if i > 1:
             (row,) = (row for label, row in labelled.items() if re.fullmatch("Δ(F|χ²)", label))
-            assert row[b].count("★") == stars(sw.compare(blocks.models[i - 2], model)["p_value"][1])
+            assert row[b].count("★") == stars(step.get("step_p_value", step["p_value"]))
     return found
 
 

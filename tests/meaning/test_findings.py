@@ -12,7 +12,7 @@ import slopewise as sw
 from slopewise.analyses.explain.account import Account
 from slopewise.analyses.explain.findings import Curve, Effect, WholeTerm
 from slopewise.formula.coding import CODINGS
-from slopewise.inference.conditions import At, Step
+from slopewise.inference.conditions import Among, At, Step
 
 
 def simulated(n=300):
@@ -183,7 +183,12 @@ class Judge:
         def height(value):
             return self.at_average([[(1, {name: value})], *conditions])
 
-        low, high = DATA[name].min(), DATA[name].max()
+        rows = DATA
+        for c in curve.conditions:
+            if isinstance(c, Among) and c.weights.max() == 1:
+                level = c.factor.levels.labels[c.weights.argmax()]
+                rows = rows.filter(pl.col(c.factor.name) == level)
+        low, high = rows[name].min(), rows[name].max()
         assert curve.ends == close([height(low), height(high)])
         for turn in curve.turns:
             assert turn.prediction == close(top := height(turn.value))

@@ -16,6 +16,7 @@ from slopewise.models.fit import Fit
 from slopewise.wording.model import (
     clustering,
     dropped,
+    lacking,
     overdispersion_note,
     standardising,
     within_rows,
@@ -133,7 +134,7 @@ def _rows(words: Vocabulary, fit: Fit) -> Text:
         total=tally.total,
         used=tally.used,
         trials=trials,
-        dropped=dropped(tally, partial(_column, words)),
+        dropped=dropped(tally, partial(_column, words), lacking(trials)),
     )
 
 
@@ -195,12 +196,12 @@ def _centring(scaled: Scaled) -> Text:
 
 def _inference(fit: Fit, level: float) -> Text:
     spec = fit.specification
-    lacking = [
+    needed = [
         *(["the correlations of all the variables"] if fit.moments is None else []),
         *(["the sample size"] if math.isnan(fit.n) else []),
     ]
-    if lacking:
-        return say("Tests and intervals would need {x}.", x=series(lacking))
+    if needed:
+        return say("Tests and intervals would need {x}.", x=series(needed))
     if spec.cluster:
         errors = clustering(spec, fit.cluster_counts)
     elif fit.robust:

@@ -10,7 +10,7 @@ import numpy as np
 
 from slopewise.analyses.compare.sequence import Compared
 from slopewise.analyses.explain.account import Account
-from slopewise.analyses.explain.findings import Curve
+from slopewise.analyses.explain.findings import Curve, WholeTerm
 from slopewise.analyses.margins.means import Contrasts
 from slopewise.analyses.margins.paper import pairs
 from slopewise.analyses.slopes.paper import slope_conditions
@@ -35,7 +35,7 @@ from slopewise.wording.outcome import OutcomeWords, outcome_words
 from slopewise.wording.phrases import bracketed, few, for_move, plural, term_label
 from slopewise.wording.places import point_name
 
-_MOST_TERMS, _MOST_FOLLOW_UPS = 12, 6
+_MOST_TERMS, _MOST_FOLLOW_UPS, _MOST_ASKED = 12, 6, 30
 _CORRECTIONS = {
     "tukey": "corrected by Tukey's method",
     "holm": "with Holm's correction of the tests and Bonferroni's of the intervals",
@@ -113,7 +113,9 @@ def term_paragraphs(
     paragraphs: list[list[Cell]] = [[lead, held or None]]
     for term in terms[:_MOST_TERMS]:
         sentence, clear = _term(view, term, tests.get(term))
-        more = _follow_up(view, probed[term]) if (clear or always) and term in probed else ()
+        more = (
+            _follow_up(view, probed[term], always) if (clear or always) and term in probed else ()
+        )
         if (curves := _curves(account, term)) or more:
             paragraphs += [[curves, sentence, more], []]
         else:
@@ -134,7 +136,12 @@ def _curves(account: Account, term: Term) -> Text:
         account.narrator.text(finding, brief=True)
         for own in account.lesson.values()
         for finding in own
-        if isinstance(finding, Curve) and names.issuperset(finding.node.variables)
+        if (isinstance(finding, Curve) and names.issuperset(finding.node.variables))
+        or (
+            isinstance(finding, WholeTerm)
+            and finding.why == "curved"
+            and names == {name for node in finding.predictors for name in node.variables}
+        )
     )
 
 
@@ -246,10 +253,12 @@ def _effect(outcome: OutcomeWords, found: Estimated, row: int, times: float) -> 
     return joined([size, cells.row_test_phrase(found.estimates, row)], ", ")
 
 
-def _follow_up(view: View, probe: Slopes | Contrasts) -> Text:
+def _follow_up(view: View, probe: Slopes | Contrasts, asked: bool) -> Text:
     words, found = view.words, probe.found
     rows = np.flatnonzero(~np.isnan(found.estimates.estimate)).tolist()
-    if not 1 < len(rows) <= _MOST_FOLLOW_UPS:
+    if len(rows) < 2 or (
+        len(rows) > _MOST_FOLLOW_UPS and not (asked and len(found.rows) <= _MOST_ASKED)
+    ):
         return ()
     if isinstance(probe, Slopes):
         places, sides, times = probe.places, [""], probe.times

@@ -161,7 +161,9 @@ class Table(Explanation):
         places: Sequence[int] = range(len(self))
         for name, key in zip(self._columns, keys, strict=False):
             values = self[name]
-            if not (found := [place for place in places if values[place] == key]):
+            if not (
+                found := [place for place in places if key in (values[place], str(values[place]))]
+            ):
                 known = (str(values[place]) for place in places)
                 raise unknown("row", key, known, f"in the column {quoted(name)}")
             places = found

@@ -55,7 +55,7 @@ class Amount:
     def item(self, place: Text, named: bool) -> Text:
         """As one of a list, which has no room for tests."""
         bracket = self.bracket(False, named)
-        if self.estimate.uncertain:
+        if self.estimate.spans_zero:
             bracket = (*bracket[:-1], ", uncertain)")
         return joined([self.size, self.way, place]) + bracket
 

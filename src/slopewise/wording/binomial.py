@@ -40,7 +40,7 @@ class LogisticWords(LinkedWords):
     def modelled(self) -> str:
         outcome = self.words.design.outcome
         if outcome.levels is None:
-            return f"a success ({self.words.name(outcome.node.children[0])})"
+            return f"an event ({self.words.name(outcome.node.children[0])})"
         return f"{self.words.name(outcome.node)} = {outcome.levels.labels[1]}"
 
     @property

@@ -81,17 +81,22 @@ def _tallied(tally: Tally, whole_file: bool, trials: Text, subject: str) -> Text
         used=tally.used,
         total=tally.total,
         trials=trials,
-        dropped=dropped(tally),
+        dropped=dropped(tally, lack=lacking(trials)),
     )
 
 
-def dropped(tally: Tally, called: Callable[[str], str] = str) -> Text:
+def lacking(within: Text) -> str:
+    """What a row lacks that counts for nothing. `within` is what the rows stand for."""
+    return "trials or weight" if "trial" in plain(within) else "weight"
+
+
+def dropped(tally: Tally, called: Callable[[str], str] = str, lack: str = "weight") -> Text:
     """As in "4 for missing values (age in 4)"."""
     worst = sorted(tally.missing.items(), key=lambda item: -item[1])
     causes = few([say("{name} in {n:count}", name=called(name), n=n) for name, n in worst], 6)
     reasons = {
         "{n:count} for missing values ({causes})": tally.incomplete,
-        "{n:count} for having no weight": tally.weightless,
+        "{n:count} for having no " + lack: tally.weightless,
     }
     return series(say(reason, n=n, causes=causes) for reason, n in reasons.items() if n)
 

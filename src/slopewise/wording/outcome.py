@@ -11,12 +11,13 @@ from typing import ClassVar, NamedTuple
 from slopewise.core.estimates import Estimate
 from slopewise.document.inline import Cell, Style, Text
 from slopewise.document.text import joined, say
+from slopewise.inference.conditions import Held
 from slopewise.inference.dials import Dial
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
 from slopewise.models.kinds import HOMES
 from slopewise.wording.amounts import Amount
-from slopewise.wording.phrases import both
+from slopewise.wording.phrases import at_averages, both
 from slopewise.wording.vocabulary import Vocabulary
 
 FOR_TWO_VALUES = both("glm()", "--family binomial")
@@ -197,6 +198,9 @@ class OutcomeWords(ABC):
     def original_units(self) -> Text:
         """The opening that `in_plain_units` needs among sentences in SDs."""
         return ("in original units",) if self.spread and not self.link_scale else ()
+
+    def at_averages(self, held: Held) -> Text:
+        return at_averages(self.words, held, self.link_scale or ("logs" if self.log else ""))
 
     def impossible(self, values: Iterable[float]) -> Text:
         """A flag for plain predictions below zero, where the outcome never is."""

@@ -13,7 +13,7 @@ from slopewise.core.moments import Spread
 from slopewise.document.inline import Cell, Text
 from slopewise.document.text import as_parts, joined, say, series
 from slopewise.formula.design import Factor, Term
-from slopewise.formula.syntax import Expression
+from slopewise.formula.syntax import Expression, Name
 from slopewise.inference.conditions import (
     Among,
     At,
@@ -75,8 +75,8 @@ def holding(words: Vocabulary, held: Held) -> Text:
     return say("holding {names} constant", names=series(names)) if names else ()
 
 
-def at_averages(words: Vocabulary, held: Held) -> Text:
-    """Where the predictors stand that a prediction does not mention."""
+def at_averages(words: Vocabulary, held: Held, scale: str) -> Text:
+    """Where the predictors stand that a prediction does not mention, and on what `scale`."""
     design = words.design
     numbers: dict[str, Expression] = {}
     factors = []
@@ -87,15 +87,23 @@ def at_averages(words: Vocabulary, held: Held) -> Text:
         # It is `x` that stands at its mean, and not `sqrt(x)`. A ratio stands at its own.
         inputs = {found.text: found for found in design.inputs_of(node)}
         numbers |= inputs if len(inputs) == 1 else {node.text: node}
+    levels = f" levels in {scale}" if scale else " levels"
+    kind = "other " * (len(numbers) < len(design.inputs)) + "numeric predictors"
     parts = [
-        _named(words, [*numbers.values()], "at its mean", "at their means", "numeric predictors"),
-        _named(words, factors, "averaged over its levels", "averaged over their levels", "factors"),
+        _named(words, [*numbers.values()], "at its mean", "at their means", kind),
+        _named(
+            words,
+            factors,
+            "averaged over its" + levels,
+            "averaged over their" + levels,
+            "other " * (len(factors) < len(design.factors)) + "factors",
+        ),
     ]
     return say("with {parts}", parts=series(filter(None, parts))) if any(parts) else ()
 
 
 def _named(words: Vocabulary, nodes: Held, one: str, many: str, kind: str) -> Text:
-    names = series(map(words.name, nodes)) if len(nodes) <= 2 else (f"the other {kind}",)
+    names = series(map(words.name, nodes)) if len(nodes) <= 2 else (f"the {kind}",)
     return joined([names, one if len(nodes) == 1 else many]) if nodes else ()
 
 
@@ -135,6 +143,8 @@ def step_name(words: Vocabulary, move: Step) -> Text:
     one = singular(words.unit_of_change(move.node)) if move.size == 1 else None
     if one and name.casefold() in (one, one + "s") and words.unit(move.node):
         return say("each extra {one}", one=one)
+    if move.size == 1 and not one:
+        return say("each extra unit of {name} ({unit})", name=name, unit=words.unit(move.node))
     return say("each extra {size} of {name}", size=one or size, name=name)
 
 
@@ -211,6 +221,11 @@ def where(
     words: Vocabulary, conditions: Sequence[Condition], ranges: bool = True, roles: bool = True
 ) -> Text:
     """As in "where x and z are 0 and g is a, averaged equally over the levels of h"."""
+    # No case stands at the mean of a variable that has two values.
+    mixed = [
+        c for c in conditions if isinstance(c, At) and c.spread.two_valued and c.role == "mean"
+    ]
+    conditions = [c for c in conditions if not any(c is other for other in mixed)]
     numbers = [c for c in conditions if isinstance(c, At)]
     plain = [
         c for c in numbers if c.value == 0 and not ((ranges and c.outside) or words.dated(c.node))
@@ -242,6 +257,14 @@ def where(
         [
             (clauses and say("where {clauses}", clauses=few(clauses, 2 * _MOST_LISTED))) or None,
             (over and say("averaged equally over the levels of {names}", names=few(over))) or None,
+            (
+                mixed
+                and say(
+                    "averaged over {names} as observed",
+                    names=few([words.name(c.node) for c in mixed]),
+                )
+            )
+            or None,
         ],
         ", ",
     )
@@ -285,3 +308,13 @@ def capital(text: Text) -> Text:
 
 def term_label(words: Vocabulary, term: Term) -> str:
     return " × ".join(words.name(node) for node in term.predictors)
+
+
+def transformed_centres(words: Vocabulary) -> Text:
+    """Centring puts `log(x)` at its own mean, which is not where `x` is at its mean."""
+    powers, columns = words.design.powers, words.design.columns
+    products = (c for c in columns if powers.degree(c.numbers) + len(c.contrasts) > 1)
+    bases = [line.node for column in products for line in powers.of(column.numbers)]
+    nodes = {getattr(base, "polynomial", base) for base in bases if not isinstance(base, Name)}
+    names = sorted({node.text for node in nodes})
+    return say(" (taken after transforming, for {x})", x=few(names)) if names else ()

@@ -108,7 +108,7 @@ class Vocabulary:
     def number(self, node: Expression, value: float) -> Number:
         """Thousands take a comma, unless all the variable's values could be years."""
         spread = self.spreads.get(node.text)
-        years = spread is not None and spread.low >= 1000 and spread.high <= 2200
+        years = spread is not None and spread.low >= 1500 and spread.high <= 2200
         return Number(value, "year" if years else "value")
 
     def amount(self, node: Expression, size: float, style: Style = "estimate") -> Text:

@@ -61,6 +61,7 @@ _REASONS: Mapping[str, str] = {
     "many_rows": "Shapiro-Wilk is not valid above 5,000 rows, so Jarque-Bera takes its place.",
     "counted": "The cases of a row stand together, which by itself makes neighbouring residuals "
     "alike, so this test says nothing.",
+    "far": "A finding, or its size, hangs on {places}, whose predictors lie far from the rest.",
     "alone": "Collinearity needs at least two terms.",
     "uncentred": "VIFs are undefined without an intercept.",
     "dependent": "{term} follows exactly from the other predictors, so it has no estimate.",
@@ -123,7 +124,7 @@ def finding(fit: Fit, check: Check) -> Text:
     """What the check saw, and what that does to the results."""
     kind, verdict = _kind(check), check.verdict
     if check.reason in _REASONS:
-        return say(_REASONS[check.reason], term=check.term)
+        return say(_REASONS[check.reason], term=check.term, places=few(check.places))
     if verdict == "skipped":
         return ("This model has too few rows or distinct predictions for the test.",)
     if verdict == "fine":
@@ -144,7 +145,7 @@ def finding(fit: Fit, check: Check) -> Text:
         if kind in ("events", "influence", "vif"):
             after = ""
     elif check.reason == "decides":
-        after = "A conclusion hangs on that."
+        after = "A finding, or its size, hangs on that."
     elif kind == "normality":
         after = "Prediction intervals rely on normality."
         after += (
@@ -179,7 +180,9 @@ def advice(fit: Fit, check: Check) -> Text:
             )
         )
     if kind == "leverage":
-        steps.append(say("merge any level that has one row with another, or fit fewer terms"))
+        if fit.design.factors:
+            steps.append(say("merge any level that has one row with another"))
+        steps.append(say("fit fewer terms"))
     if check.formula:
         steps.append(say("try {formula}", formula=_typed(check.formula)))
     if kind in ("breusch_pagan", "overdispersion"):
@@ -217,7 +220,9 @@ def _errors(name: str) -> Text:
 
 def gravest(fit: Fit, checks: Sequence[Check]) -> Notice | None:
     """The gravest fault. A wrong shape often causes the others, and so does a wrong scale."""
-    serious = [c for c in checks if c.verdict == "serious" and c.reason not in ("stray", "decides")]
+    serious = [
+        c for c in checks if c.verdict == "serious" and c.reason not in ("stray", "decides", "far")
+    ]
     if not serious:
         return None
     first = ("events", "influence", "curvature", "reset", "breusch_pagan", "outliers")

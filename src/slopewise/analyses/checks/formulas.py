@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from slopewise.core.moments import Spread
 from slopewise.formula.design import Design, Term
-from slopewise.formula.syntax import Call, Expression, Name
+from slopewise.formula.syntax import Call, Expression, Name, bare
 from slopewise.models.fit import Fit
 
 _SIDES = re.compile(r"""((?:`(?:\\.|[^`])*`|"[^"]*"|'[^']*'|[^~∼˜])*)[~∼˜](.*)""", re.DOTALL)
@@ -28,6 +28,7 @@ def with_power(design: Design, node: Expression, degree: int, polynomial: Call |
     if polynomial is not None and polynomial.text in (right := _right(design)):
         higher = right.replace(polynomial.text, f"poly({node.text}, {degree})")
         return f"{design.outcome.name} ~ {higher}"
+    node = bare(node)
     base = node.text if isinstance(node, Name | Call) else f"({node.text})"
     return adding(design, f"I({base}^{degree})")
 

@@ -40,12 +40,9 @@ def has_residuals(fit: Fit) -> bool:
 def run_checks(fit: Fit, quick: bool = False, level: float = 0.95) -> Checks:
     """The checks, with any rows that decide a conclusion, and remedies that have been tried."""
     found = _measured(fit, quick)
-    checks, rows = found.checks, unusual.weighty(fit, found.extremes)
-    if (
-        rows
-        and fit.df_residual > 1
-        and (hanging := sensitivity(Scaled(fit), rows, level, least=1)).refit
-    ):
+    checks, suspects = found.checks, unusual.weighty(fit, found.extremes) * (fit.df_residual > 1)
+    tried = (sensitivity(Scaled(fit), rows, level, least=1) for rows in suspects)
+    if (hanging := next((each for each in tried if each.refit), None)) and hanging.refit:
         left = [check for check in _measured(hanging.refit, quick).checks if check.warns]
         checks = [_blamed(check, hanging, left) for check in checks]
         found = replace(found, decisive=hanging)
@@ -61,7 +58,8 @@ def _blamed(check: Check, hanging: Sensitivity, left: Sequence[Check]) -> Check:
     """`left` has the checks that still warn without the decisive rows."""
     if check.name == "influence":
         places = list(dict.fromkeys(row.place for row in hanging.rows))
-        return replace(check, verdict="serious", reason="decides", places=places)
+        reason = "decides" if places[0] == check.places[0] else "far"
+        return replace(check, verdict="serious", reason=reason, places=places)
     verdicts = [other.verdict for other in left if other.name == check.name]
     if check.warns and not verdicts:
         return replace(check, reason="stray", formula=None)

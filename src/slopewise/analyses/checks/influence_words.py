@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Mapping
 
 from slopewise.analyses.checks.leaving_out import MovedSlope, Sensitivity, values_in
+from slopewise.core.estimates import significant
 from slopewise.document.inline import Text
 from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import joined, say, series
@@ -87,7 +88,14 @@ def _dropping(words: Vocabulary, found: Sensitivity, fit: Fit) -> Node:
 
 def decisive_notice(words: Vocabulary, found: Sensitivity, fit: Fit) -> Notice:
     places = list(dict.fromkeys(row.place for row in found.rows))
-    template = "A finding hangs on {who}: without {places}{values}, {changes}."
+    flips = any(
+        significant(c.before.p_value, c.before.level) != significant(c.after.p_value, c.after.level)
+        or c.before.value * c.after.value < 0
+        for c in found.changes
+    )
+    template = (
+        "A" if flips else "The size of a"
+    ) + " finding hangs on {who}: without {places}{values}, {changes}."
     fact = say(
         template,
         who="one row" if len(places) == 1 else "a few rows",

@@ -55,10 +55,14 @@ def unusual_rows(fit: Fit, extremes: Extremes) -> list[Check]:
     return [_outliers(fit, extremes), *_influence(fit, extremes)]
 
 
-def weighty(fit: Fit, extremes: Extremes | None) -> list[Row]:
-    """The rows that pull hard enough to be blamed if a conclusion hangs on them."""
-    rows = extremes.cooks_d.rows if extremes else ()
-    return [row for row in rows if row.value >= _COOKS[-1][0] * _unallowed(fit)]
+def weighty(fit: Fit, extremes: Extremes | None) -> list[list[Row]]:
+    """Sets of rows that pull hard enough to be blamed if a conclusion hangs on them."""
+    if extremes is None:
+        return []
+    pulling = [row for row in extremes.cooks_d.rows if row.value >= _COOKS[-1][0] * _unallowed(fit)]
+    # A far-off row has a small residual, which hides it from Cook's distance and robust errors.
+    far = [row for row in extremes.leverage.rows[:1] if fit.robust and 0.5 < row.value < 1]
+    return [rows for rows in (pulling, far) if rows]
 
 
 def _unallowed(fit: Fit) -> float:

@@ -28,6 +28,8 @@ _FACTS: Mapping[Topic, str] = {
     "repeated": "Rows that share a value of {names} have similar residuals (correlation "
     "{correlation:bounded}), but the tests take them to be independent.",
     "alphabetical": "The trends of {names} run over its levels in alphabetical order ({others}).",
+    "square": "{names} is the square of {others}, so neither can change while the other is held "
+    "constant, and neither slope can be read alone.",
     "idle_power": "As in R, ^ in a formula crosses terms, so {names} added no power.",
     "dependent": "{names} has no estimate, because it follows exactly from {others}. The data "
     "cannot tell them apart, so the coefficients that remain carry its part too.",
@@ -76,6 +78,7 @@ _ADVICE: Mapping[Topic, str] = {
     "repeated": "If they are repeated measures or clusters, add {cluster}.",
     "alphabetical": "If that is not their real order, declare it in the data, as with an ordered "
     "categorical, or code them as numbers.",
+    "square": "To have them read as one curve, write {square:code} instead.",
     "idle_power": "For a power, write {wrapped:code}{quotes}.",
     "two_valued_outcome": "A model of its probability suits it better: {for_two_values}.",
     "codes": "If they stand for groups, write {factor:code}{quotes}.",
@@ -90,6 +93,7 @@ _ABOUT_THE_FILE = (
     "labelled_factor",
     "idle_power",
     "identifier",
+    "square",
     "repeated",
     "codes",
 )
@@ -154,6 +158,7 @@ def _notice(words: Vocabulary, caution: Caution) -> Notice:
         "plain_na": both("na=", "--na"),
         "cluster": both(f"cluster={name!r}", f"--cluster {pasting.word(name)}"),
         "wrapped": f"I({first})",
+        "square": f"I({pasting.fragment(next(iter(caution.others), ''))}^2)",
         "factor": f"factor({first})",
         "numeric": f"as.numeric({first})",
         "quotes": pasting.backticks_need_quotes(first),

@@ -16,11 +16,11 @@ from slopewise.wording.apa import SE, numbers, tested
 from slopewise.wording.grids import estimate_columns, interval_note, p_column
 from slopewise.wording.model import beta_interval_note
 from slopewise.wording.outcome import outcome_words
-from slopewise.wording.phrases import both, capital
+from slopewise.wording.phrases import both, capital, transformed_centres
 from slopewise.wording.vocabulary import Vocabulary
 
 _WIDTH, MOST_ROWS_OF_A_TERM = 88, 8
-_AT_MEANS = ", with numeric predictors at their means; *b* and *p* have them at 0."
+_AT_MEANS = ", with numeric predictors at their means{how}; *b* and *p* have them at 0."
 
 
 def main_grid(
@@ -89,7 +89,9 @@ def _betas(
         unit = f"Betas are {link_scale} per standard deviation"
         unit += " of a numeric predictor" * bool(design.factors and not design.has_products)
     if standard.centred and design.has_products and not scaled.centred:
-        return [GridColumn(("beta at means",), cells)], say(unit + _AT_MEANS)
+        return [GridColumn(("beta at means",), cells)], say(
+            unit + _AT_MEANS, how=transformed_centres(words)
+        )
     if standard.centred and not design.intercept:
         unit += " from the means, whereas *b* and *p* are measured from 0"
     return [GridColumn(("beta",), cells)], say(unit + ".")

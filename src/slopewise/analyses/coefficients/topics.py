@@ -15,6 +15,7 @@ Topic = Literal[
     "identifier",
     "repeated",
     "alphabetical",
+    "square",
     "idle_power",
     "dependent",
     "empty_column",

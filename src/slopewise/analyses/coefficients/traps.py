@@ -36,6 +36,7 @@ def traps(fit: Fit) -> Iterator[Caution]:
         by_alphabet = worded and not declared and list(labels) == sorted(labels, key=english_order)
         if factor.coding.kind == "polynomial" and len(labels) > 2 and by_alphabet:
             yield Caution("alphabetical", [factor.name], others=labels)
+    yield from _squares(fit)
     whole = [
         node
         for node in design.numbers.values()
@@ -62,6 +63,18 @@ def traps(fit: Fit) -> Iterator[Caution]:
     ]
     if codes:
         yield Caution("codes", codes)
+
+
+def _squares(fit: Fit) -> Iterator[Caution]:
+    """A column with the very mean and maximum that another's square would have is that square."""
+    nodes = (node for node in fit.design.numbers.values() if isinstance(node, Name))
+    spreads = {node.text: fit.spreads[node.text] for node in nodes}
+    marks = {(f"{s.mean:.5g}", f"{s.high:.5g}"): text for text, s in spreads.items()}
+    for text, s in spreads.items():
+        mean = s.mean**2 + s.sd**2 * (fit.units - 1) / fit.units
+        square = marks.get((f"{mean:.5g}", f"{max(s.low**2, s.high**2):.5g}"), text)
+        if square != text and not s.two_valued:
+            yield Caution("square", [square], others=[text])
 
 
 def _few_values(nodes: Sequence[Name], fitted: FittedSlab) -> list[set[float]]:

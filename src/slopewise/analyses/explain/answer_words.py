@@ -21,7 +21,6 @@ from slopewise.inference.units import Scaled
 from slopewise.wording import places as notes
 from slopewise.wording.outcome import OutcomeWords
 from slopewise.wording.phrases import (
-    at_averages,
     for_move,
     plural,
     point,
@@ -124,7 +123,9 @@ def _items(outcome: OutcomeWords, found: Sequence[Estimate], places: Sequence[Te
 
 def _slopes(outcome: OutcomeWords, slopes: Slopes) -> Text:
     words, move, places = outcome.words, slopes.move, slopes.places
-    estimates = [slopes.found.estimates[i].times(t) for i, t in enumerate(slopes.times.tolist())]
+    # A slope that the formula itself makes zero is no finding.
+    times = np.where(slopes.found.rows.any(axis=1), slopes.times, np.nan).tolist()
+    estimates = [slopes.found.estimates[i].times(each) for i, each in enumerate(times)]
     most = MOST_LISTED if len(places.axes) == 1 else _MOST_CELLS
     rows, extremes = _known([estimate.value for estimate in estimates], most)
     found, spots = [estimates[i] for i in rows], [places[i] for i in rows]
@@ -158,6 +159,9 @@ def _slopes(outcome: OutcomeWords, slopes: Slopes) -> Text:
         return sentence(rest, claim)
     listing = _listed(_items(outcome, found, _places(outcome, spots)), extremes)
     claim = joined([outcome.differing, listing])
+    if extremes and (probed := [a for a in places.axes if a.rule in ("sd", "percentiles")]):
+        typical = say("over typical values of {x}", x=notes.names_of(words, probed))
+        rest = joined([rest, typical], ", ")
     return sentence(rest, for_move(words, move), claim) if rows else ()
 
 
@@ -198,7 +202,5 @@ def _means(outcome: OutcomeWords, means: Means) -> Text:
         listing=_listed(items, extremes),
     )
     held = [node_moved(each) for each in left_over(found.scaled.fit, places.texts).values()]
-    listing = (
-        sentence(outcome.original_units, at_averages(outcome.words, held), claim) if rows else ()
-    )
+    listing = sentence(outcome.original_units, outcome.at_averages(held), claim) if rows else ()
     return joined([listing, outcome.impossible(shown[i] for i in rows)])

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -70,35 +71,41 @@ def answers(interpreter: Interpreter, lesson: Mapping[Term, Sequence[Finding]]) 
         for text in interpreter.subjects[term] if len(subjects[term]) > 1 else ():
             part = alone.pop(text, None)
             if part and text != told and not interpreter.is_curved(part):
-                yield from _on_average(interpreter, part)
+                yield from _on_average(interpreter, part, always=len(subjects[term]) == 2)
 
 
 def _tells_its_focus(pattern: Pattern, level: float) -> bool:
     """Whether the list needs no average beside it: its rows differ, or all point one way."""
     if isinstance(pattern.found, Means):
         return False
+    if isinstance(pattern.found, Slopes) and [a.rule for a in pattern.found.places.axes] == ["sd"]:
+        return True  # The middle row is that average.
     found, test = pattern.found.found.estimates, pattern.equality
     agreed = (found.conf_low > 0).all() or (found.conf_high < 0).all()
     return bool(agreed or (test and significant(test.p_value, level)))
 
 
-def _on_average(interpreter: Interpreter, term: Term) -> Iterator[Answer]:
-    """A predictor's finding with its moderators at average values, if it is a clear one."""
+def _on_average(interpreter: Interpreter, term: Term, always: bool) -> Iterator[Answer]:
+    """A predictor's finding with its moderators at average values, if it is clear or `always`."""
     fit, level = interpreter.fit, interpreter.level
+
+    def worth_telling(p_value: float) -> bool:
+        return not math.isnan(p_value) and (always or significant(p_value, level))
+
     [subject] = interpreter.subjects[term].values()
     factor = fit.design.factors.get(subject.text)
     if factor and len(factor.levels) > 2:
         with suppress(SlopewiseError):
             means = marginal_means(interpreter.scaled, factor.name, None, None, level)
             test = equality_test(fit, means.found.rows)
-            if test and not means.found.gap and significant(test.p_value, level):
+            if test and not means.found.gap and worth_telling(test.p_value):
                 yield Pattern(Question(term, factor, [], False), means, test)
         return
     moves = (
         [Versus(factor, np.array([-1.0, 1.0]))] if factor else interpreter.moves(term.columns[0])[0]
     )
     [effect] = interpreter.effects_at(moves, [interpreter.moderators_at_means([subject])])
-    if significant(effect.estimate.p_value, level) and not moves_offset(fit.design, moves[0]):
+    if worth_telling(effect.estimate.p_value) and not moves_offset(fit.design, moves[0]):
         yield effect
 
 

@@ -7,9 +7,9 @@ import math
 from slopewise.analyses.explain.findings import Curve, Effect
 from slopewise.core.estimates import significant
 from slopewise.document.inline import Text
-from slopewise.document.text import joined, say
+from slopewise.document.text import joined, plain, say
 from slopewise.wording.outcome import OutcomeWords
-from slopewise.wording.phrases import at_averages, for_move, sentence, test_phrase, where
+from slopewise.wording.phrases import for_move, sentence, test_phrase, where
 
 
 def curve_text(outcome: OutcomeWords, curve: Curve, level: float, brief: bool = False) -> Text:
@@ -19,7 +19,7 @@ def curve_text(outcome: OutcomeWords, curve: Curve, level: float, brief: bool = 
         sentence(
             outcome.original_units,
             where(outcome.words, curve.conditions),
-            at_averages(outcome.words, curve.held),
+            outcome.at_averages(curve.held),
             claim,
         ),
         outcome.impossible(map(outcome.plain, heights)),
@@ -42,6 +42,10 @@ def _course(outcome: OutcomeWords, curve: Curve) -> Text:
         value=words.value(node, curve.spread.low),
     )
     for value, prediction, turns in stops:
+        if turns and plain(outcome.in_plain_units(prediction)) == plain(
+            outcome.in_plain_units(height)
+        ):
+            continue
         rises = outcome.plain(prediction) > outcome.plain(height)
         leg = say(
             "{way}{start} to {kind}{height} at {value}",
@@ -75,15 +79,15 @@ def _turns(outcome: OutcomeWords, curve: Curve) -> Text:
 def _evidence(outcome: OutcomeWords, curve: Curve, level: float) -> Text:
     name = outcome.words.name(curve.node)
     claims = [
-        (curve.whole, "{lead} evidence for a relation with {name} is {strength} ({test})"),
-        (curve.bend, "the evidence for a bend is {strength} ({test})"),
+        (curve.whole, "{lead} relation with {name} is {strength} ({test})"),
+        (curve.bend, "a bend is {strength} ({test})"),
     ]
     clauses = [
         say(
             template,
-            lead="Taking all its curves together, the" if curve.conditions else "The",
+            lead="Taking all its curves together, a" if curve.conditions else "A",
             name=name,
-            strength="clear" if significant(test.p_value, level) else "weak",
+            strength="clear" if significant(test.p_value, level) else "uncertain",
             test=test_phrase(test),
         )
         for test, template in claims

@@ -4,24 +4,29 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from slopewise.analyses.explain.findings import Curve, Turn
 from slopewise.analyses.explain.interpreter import Interpreter
 from slopewise.core.arrays import Floats
+from slopewise.core.moments import Spread
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.syntax import Component, Expression
-from slopewise.inference.conditions import Condition, case_of, subject_of
+from slopewise.inference.conditions import Among, Condition, case_of, subject_of
 from slopewise.inference.dials import Dial, dial_of
 from slopewise.inference.grid import design_rows
+from slopewise.models.fit import Fit
+from slopewise.models.passes.fitted import FittedSlab
 
 _POINTS = 129
 
 
 def curve(interpreter: Interpreter, node: Expression, conditions: Sequence[Condition]) -> Curve:
     fit, case = interpreter.fit, case_of(conditions)
-    spread = fit.spreads[node.text]
+    spread = _within(fit, node, conditions)
 
     def heights(values: Floats, slope: bool = False) -> Floats:
         cases = [{**case, node.text: value} for value in values.tolist()]
@@ -52,6 +57,24 @@ def curve(interpreter: Interpreter, node: Expression, conditions: Sequence[Condi
     ]
     held = interpreter.held([node.text, *map(subject_of, conditions)])
     return Curve(node, conditions, held, spread, (first, last), turns)
+
+
+def _within(fit: Fit, node: Expression, conditions: Sequence[Condition]) -> Spread:
+    """A variable's spread, with the range that it has at the levels that a curve is for."""
+    levels = [c for c in conditions if isinstance(c, Among) and c.weights.max() == 1]
+    spread = fit.spreads[node.text]
+    if not levels or fit.sample is None:
+        return spread
+    low, high = fit.fold(partial(_ends, node, levels), lambda a, b: np.minimum(a, b)) * [1, -1]
+    return replace(spread, low=float(low), high=float(high)) if low < high else spread
+
+
+def _ends(node: Expression, levels: Sequence[Among], fitted: FittedSlab) -> Floats:
+    """The least value, and minus the greatest, so that the smaller of two merges both."""
+    scope = fitted.slab.scope
+    inside = np.all([scope.codes(c.factor.node) == c.weights.argmax() for c in levels], axis=0)
+    values = scope.numbers(node)[inside]
+    return np.array([values.min(initial=np.inf), -values.max(initial=-np.inf)])
 
 
 def degree_in(interpreter: Interpreter, node: Expression, column: int) -> int:

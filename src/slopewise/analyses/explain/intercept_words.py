@@ -13,7 +13,6 @@ from slopewise.inference.conditions import Among, At, node_moved
 from slopewise.inference.units import Scaled
 from slopewise.wording.outcome import OutcomeWords
 from slopewise.wording.phrases import (
-    at_averages,
     confidence,
     few,
     is_average,
@@ -90,8 +89,8 @@ def _outside(outcome: OutcomeWords, scaled: Scaled, effect: Effect) -> Text:
     value = effect.typical.estimate.value * scaled.outcome.scale + scaled.outcome.centre
     conditions = effect.typical.conditions
     claim = sentence(
-        at_averages(
-            words, [node_moved(c) for c in conditions if isinstance(c, At) or is_average(c)]
+        outcome.at_averages(
+            [node_moved(c) for c in conditions if isinstance(c, At) or is_average(c)]
         ),
         where(words, [c for c in conditions if isinstance(c, Among) and not is_average(c)]),
         say(

@@ -12,7 +12,7 @@ from slopewise.analyses.coefficients.estimates import coefficients
 from slopewise.analyses.explain.curves import curve, degree_in, polynomial_dial
 from slopewise.analyses.explain.findings import Curve, Effect, Finding, WholeTerm
 from slopewise.analyses.explain.interpreter import Interpreter
-from slopewise.core.estimates import Estimates
+from slopewise.core.estimates import Estimate, Estimates
 from slopewise.formula.design import Factor, Term
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.syntax import Expression
@@ -61,6 +61,8 @@ def _coefficients(interpreter: Interpreter, term: Term, estimates: Estimates) ->
         yield WholeTerm(term.name, "many", subjects, len(columns), interpreter.joint(columns))
         return
     effects = [interpreter.coefficient(term, j, estimates[j]) for j in columns]
+    if not subjects and effects == [None]:
+        effects = [_at_zeros(interpreter, estimates[0])]
     for effect in filter(None, effects):
         outside = any(isinstance(c, At) and c.outside for c in effect.conditions)
         yield (
@@ -82,6 +84,19 @@ def _coefficients(interpreter: Interpreter, term: Term, estimates: Estimates) ->
                 )
             )
     yield from _single_transformation(interpreter, term)
+
+
+def _at_zeros(interpreter: Interpreter, intercept: Estimate) -> Effect | None:
+    """The intercept as the prediction at zeros and reference levels, if that is what it is."""
+    fit, design = interpreter.fit, interpreter.design
+    free = [f for f in design.factors.values() if not follows_inputs(f, design)]
+    conditions: list[Condition] = [
+        *(At(node, 0, fit.spreads[text]) for text, node in design.inputs.items()),
+        *(Among(factor, factor.coding.hypotheses[0]) for factor in free),
+    ]
+    [row] = design_rows(fit, [case_of(conditions)])
+    plain = interpreter.scaled.rescaling is None and not interpreter.entangled[0]
+    return Effect([], conditions, [], intercept, 0) if plain and not row[1:].any() else None
 
 
 def _at_means(interpreter: Interpreter, intercept: Effect) -> Effect | None:

@@ -16,7 +16,6 @@ from slopewise.inference.conditions import Move, Step, Versus, moves_offset, nod
 from slopewise.inference.units import Scaled
 from slopewise.wording.outcome import outcome_words
 from slopewise.wording.phrases import (
-    at_averages,
     bracketed,
     for_move,
     per,
@@ -106,7 +105,7 @@ class Narrator:
             span = say("as {name} goes from {start} to {end}", name=name, start=start, end=end)
         return sentence(
             span,
-            at_averages(self.words, effect.held),
+            self.outcome.at_averages(effect.held),
             say("that is {responses}", responses=self.outcome.responses_phrase(*effect.responses)),
         )
 
@@ -140,14 +139,10 @@ class Narrator:
         names = [self.words.name(node) for node in finding.predictors]
         count, test = plural(finding.count, "coefficient"), test_phrase(finding.test)
         if finding.why == "curved":
-            return say(
-                "The evidence that the curve for {first} differs with {others} is "
-                "{strength}{test}.",
-                first=names[0],
-                others=series(names[1:]),
-                strength="clear" if significant(finding.test.p_value, self.level) else "weak",
-                test=bracketed(test),
-            )
+            template = "Whether the curve for {first} differs with {others} is uncertain{test}."
+            if significant(finding.test.p_value, self.level):
+                template = "The curve for {first} differs with {others}{test}."
+            return say(template, first=names[0], others=series(names[1:]), test=bracketed(test))
         if finding.why == "many":
             template = "The term {term} has {count}, too many to read one by one{test}."
             together = bracketed(test and say("together, {test}", test=test))
@@ -155,7 +150,7 @@ class Narrator:
         if not finding.predictors:
             value = float(self.scaled.basis.values[0])
             return say(
-                "In this design the intercept, {value}, has no plain reading.",
+                "In this design the intercept, {value}, is not simply the prediction at zero.",
                 value=value,
             )
         template = (

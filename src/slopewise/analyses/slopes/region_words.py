@@ -83,6 +83,8 @@ def _claim(words: Vocabulary, found: JohnsonNeyman, each: Regions) -> Text:
                 "{slope} is not significant {threshold} at any observed {name} ({span}), so its "
                 "direction is uncertain throughout"
             )
+        elif found.vanishes(each):
+            template += ", except at 0, where the formula makes it 0"
         way = VERDICTS[inside[0].sign]
         text = say(template, slope=slope, way=way, threshold=threshold, name=name, span=span)
         return sentence(place, text)

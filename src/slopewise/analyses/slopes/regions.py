@@ -89,6 +89,11 @@ class JohnsonNeyman:
     def spread(self) -> Spread:
         return self.focal.fit.spreads[self.moderator.text]
 
+    def vanishes(self, each: Regions) -> bool:
+        """Whether the data reach a moderator of 0, and the formula allows no slope there."""
+        at_zero = _cases(case_of(each.place), self.moderator, np.zeros(1))
+        return not (self.spread.excludes(0) or self.focal.rows(at_zero).any())
+
 
 def johnson_neyman(
     fit: Fit, variable: str, moderator: str, at: Settings, level: float

@@ -9,13 +9,13 @@ from slopewise.analyses.terms.anova import Anova, TermTest, containing, largest_
 from slopewise.core.estimates import significant
 from slopewise.document.inline import Text
 from slopewise.document.nodes import Bullets, Node, Paragraph
-from slopewise.document.text import joined, say, series
+from slopewise.document.text import joined, plain, say, series
 from slopewise.formula.design import Term
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
 from slopewise.wording.model import estimation, statistic_name
 from slopewise.wording.outcome import outcome_words
-from slopewise.wording.phrases import few, plural, term_label, test_phrase
+from slopewise.wording.phrases import few, plural, term_label, test_phrase, transformed_centres
 from slopewise.wording.vocabulary import Vocabulary
 
 _MOST_BULLETS = 15
@@ -56,7 +56,7 @@ def anova_notes(words: Vocabulary, found: Anova) -> list[Text]:
 def _where(words: Vocabulary, found: Anova) -> Text:
     """Where the tests of lower-order terms apply."""
     design = words.design
-    numbers = "at their means" if found.at_means else "at 0"
+    numbers = "at their means" + plain(transformed_centres(words)) if found.at_means else "at 0"
     if found.type < 3:
         curved = any(design.powers.degree([node]) > 1 for node in design.numbers.values())
         template = (
