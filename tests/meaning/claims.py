@@ -50,6 +50,7 @@ ASIDES = [
     r"holding .*? constant",
     r"with [\w ]+ (?:at (?:its|their) means?|averaged over \w+ levels(?: in [\w -]+)?)",
     r"an uncertain direction .*",
+    r"over typical values of \w+",
     r"a comparison that is not .*",
 ]
 # What makes the number beside it a ratio, or a signed effect.

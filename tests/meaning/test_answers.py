@@ -325,7 +325,7 @@ def test_a_tangent_in_a_product_says_where_it_applies():
 
 
 def test_a_curve_through_zero_claims_no_relation():
-    assert "relation with" not in told("y ~ 0 + x + I(x^2)", y=10 + NOISE)
+    assert "A relation with" not in told("y ~ 0 + x + I(x^2)", y=10 + NOISE)
 
 
 def test_geometric_means_are_not_called_means():

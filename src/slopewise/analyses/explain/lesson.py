@@ -16,7 +16,15 @@ from slopewise.core.estimates import Estimate, Estimates
 from slopewise.formula.design import Factor, Term
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.syntax import Expression
-from slopewise.inference.conditions import Among, At, Step, case_of, moves_offset, subject_of
+from slopewise.inference.conditions import (
+    Among,
+    At,
+    Condition,
+    Step,
+    case_of,
+    moves_offset,
+    subject_of,
+)
 from slopewise.inference.dials import dial_of
 from slopewise.inference.grid import Case, design_rows, follows_inputs
 from slopewise.inference.places import Place, Places, axes_for, moderators_of
