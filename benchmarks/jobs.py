@@ -170,11 +170,15 @@ def poisson(folder):
     slopes = [(-1) ** j / (6 + 3 * j) for j in range(10)]
     y = np.random.default_rng(1).poisson(np.exp(0.5 + (x - x.mean(axis=0)) @ slopes)).astype(float)
     frame = frame.with_columns(y=y)
+    by_columns = np.asfortranarray(x)
     sklearn = PoissonRegressor(alpha=0, solver="newton-cholesky")
     return Job(
         "Poisson, 500,000 rows × 10",
         lambda: slope(sw.glm(formula_of(frame), frame, "poisson")),
-        {"scikit-learn, no errors": (lambda: sklearn.fit(x, y).coef_[0], 2)},
+        {
+            "scikit-learn, no errors": (lambda: sklearn.fit(x, y).coef_[0], 2),
+            "the same, by columns": (lambda: sklearn.fit(by_columns, y).coef_[0], 2),
+        },
         agree=1e-3,
     )
 

@@ -9,10 +9,11 @@ from functools import partial
 import numpy as np
 
 from slopewise.analyses.coefficients.topics import Caution
+from slopewise.core.rows import Rows
+from slopewise.formula.evaluate import Learned, Scope
 from slopewise.formula.levels import english_order
 from slopewise.formula.syntax import Name
 from slopewise.models.fit import Fit
-from slopewise.models.passes.fitted import FittedSlab
 
 _IDENTIFIER = re.compile(
     r"(?:.* )?id|(?:sub|subj|subject|participant|patient|person|respondent|case|row|obs)"
@@ -52,7 +53,8 @@ def traps(fit: Fit) -> Iterator[Caution]:
         if fit.spreads[node.text].high - fit.spreads[node.text].low <= _WIDEST_CODES
         and not names_a_case(node.name)
     ]
-    seen = fit.fold(partial(_few_values, narrow), _united, lean=True) if narrow else []
+    look = partial(_few_values, design.learned, narrow)
+    seen = fit.rows("looking at its values").selection.fold(look, _united)[0] if narrow else []
     codes = [
         node.text
         for node, values in zip(narrow, seen, strict=True)
@@ -77,11 +79,11 @@ def _squares(fit: Fit) -> Iterator[Caution]:
             yield Caution("square", [square], others=[text])
 
 
-def _few_values(nodes: Sequence[Name], fitted: FittedSlab) -> list[set[float]]:
+def _few_values(learned: Learned, nodes: Sequence[Name], rows: Rows) -> list[set[float]]:
     """Each variable's values, but no more of them than show that they are many."""
     found = []
     for node in nodes:
-        values = fitted.slab.scope.numbers(node)
+        values = Scope(learned, rows).numbers(node)
         distinct = np.unique(values[:200])
         if len(distinct) <= _MOST_LABELLED_CODES:
             distinct = np.unique(values)

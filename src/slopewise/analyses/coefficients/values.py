@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import add
 
@@ -13,22 +13,26 @@ import numpy as np
 from slopewise.analyses.coefficients.topics import Caution
 from slopewise.core.arrays import Floats
 from slopewise.core.moments import weighted_sums
+from slopewise.core.rows import Rows
+from slopewise.formula.evaluate import Scope
 from slopewise.formula.levels import level_label
 from slopewise.formula.syntax import Component, Expression, Name
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
+from slopewise.models.passes.slabs import Layout
 
 MISSING_LABEL = re.compile(
     r"missing|refus|declin|don.?t know|no (answer|response)|not (applicable|answered|asked)|^n/?a$",
     re.I,
 )
 _CODES = (-9999, -999, -99, -98, -88, -77, -9, -8, 77, 88, 97, 98, 99, 888, 998, 999, 9999, 99999)
-_HIGH_SKEW = 2
+_HIGH_SKEW, _ROWS_FOR_SKEW = 2, 100_000
 
 
 @dataclass(frozen=True)
 class _Seen:
     cubes: Floats
+    """The weight of an even share of the rows, and then their cubed deviations."""
     counts: Sequence[Floats]
     """For each suspect variable, how often each of its possible codes occurs."""
     low: Floats
@@ -56,15 +60,16 @@ def about_the_values(fit: Fit, with_betas: bool) -> Iterator[Caution]:
     if not suspects and not shaped:
         return
     centred = [(node, spreads[node.text].mean) for node in shaped]
-    seen = fit.fold(partial(_look, centred, suspects), _Seen.merge, lean=True)
+    sample, stride = fit.rows("looking at its values"), fit.size // _ROWS_FOR_SKEW | 1
+    look = partial(_look, sample.layout, stride, centred, suspects)
+    seen = sample.selection.fold(look, _Seen.merge, _ROWS_FOR_SKEW)[0]
     flagged = set()
     for i, (node, codes) in enumerate(suspects):
         counts = dict(zip(codes, seen.counts[i].tolist(), strict=True))
         if caution := _missing_codes(fit, node, counts, seen.low[i], seen.high[i]):
             flagged.add(node.text)
             yield caution
-    assert fit.moments is not None
-    skews = seen.cubes / fit.moments.weight / np.array([spreads[n.text].sd for n in shaped]) ** 3
+    skews = seen.cubes[1:] / seen.cubes[0] / np.array([spreads[n.text].sd for n in shaped]) ** 3
     skewed = [n.text for n, skew in zip(shaped, skews, strict=True) if abs(skew) > _HIGH_SKEW]
     if skewed := [text for text in skewed if text not in flagged]:
         yield Caution(
@@ -121,18 +126,24 @@ def _missing_codes(
 
 
 def _look(
+    layout: Layout,
+    stride: int,
     centred: Sequence[tuple[Expression, float]],
     suspects: Sequence[tuple[Name, list[float]]],
-    fitted: FittedSlab,
+    rows: Rows,
 ) -> _Seen:
-    slab = fitted.slab
-    cubes, counts, ends = np.zeros(len(centred)), [], np.zeros((2, len(suspects)))
-    for i, (node, mean) in enumerate(centred):
-        deviations = slab.scope.numbers(node) - mean
-        weighted = deviations if slab.weights is None else deviations * slab.weights
-        cubes[i] = np.dot(deviations * deviations, weighted)
+    # A run of rows from each piece is far quicker to read than rows spread all over it.
+    size, index = -(-rows.size // stride), rows.index
+    run = slice(index.start, index.start + size) if isinstance(index, slice) else index[:size]
+    slab, scope = (
+        layout.slab(replace(rows, index=run, size=size)),
+        Scope(layout.design.learned, rows),
+    )
+    deviations = np.array([np.ones(slab.size), *(slab.scope.numbers(n) - m for n, m in centred)])
+    cubes = weighted_sums(deviations * deviations * deviations, slab.weights)
+    counts, ends = [], np.zeros((2, len(suspects)))
     for i, (node, codes) in enumerate(suspects):
-        values = slab.scope.numbers(node)
+        values = scope.numbers(node)
         matches = values == np.array(codes)[:, None]
         rest = values[~matches.any(axis=0)]
         counts.append(matches.sum(axis=1, dtype=float))
