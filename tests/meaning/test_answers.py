@@ -393,3 +393,15 @@ def test_the_intercept_of_a_hinge_is_the_prediction_at_zero():
 
 def test_extremes_over_probed_values_say_so():
     assert "Over typical values of z" in told("y ~ x * z * g")
+
+
+@pytest.mark.parametrize(("sign", "way"), [(1, "higher"), (-1, "lower")])
+def test_slopes_that_agree_share_their_true_direction(sign, way):
+    assert f"x goes with {way} y in every g: by" in told("y ~ x * g", y=sign * Y)
+
+
+def test_a_row_that_moves_only_the_size_is_not_said_to_decide_the_finding():
+    assert "Caution: A finding hangs" in sw.lm("y ~ x", slipped()).overview()
+    x, y = X.copy(), Y.copy()
+    x[11], y[11] = 50, 250
+    assert "Caution: The size of a finding hangs" in told("y ~ x", x=x, y=y)
