@@ -36,7 +36,7 @@ DATA = pl.DataFrame(
         (
             "e ~ x",
             {"weights": "survey"},
-            "as sampling (survey) weights. Standard errors are robust",
+            "(survey) weights. Means and SDs are weighted too. Standard errors are robust",
         ),
         ("e ~ x", {"weights": "count", "se": "HC3"}, "sampling (survey) weights"),
         ("e ~ x", {"weights": "count", "cluster": "firm"}, "sampling (survey) weights"),

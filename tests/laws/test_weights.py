@@ -212,7 +212,7 @@ def test_no_test_rests_on_the_dummies_of_the_clustered_unit():
     assert [se is None for se in model.betas()["beta_se"]] == [False] + [True] * 14
     assert [se is None for se in model.bootstrap(draws=50)["std_error"][1:3]] == [False, True]
     assert model.test("factor(site)[1] = 0")["p_value"] == [None]
-    assert "one cluster alone" in model.overview()
+    assert "within a single cluster" in model.overview()
 
 
 @pytest.mark.parametrize(

@@ -405,3 +405,45 @@ def test_a_row_that_moves_only_the_size_is_not_said_to_decide_the_finding():
     x, y = X.copy(), Y.copy()
     x[11], y[11] = 50, 250
     assert "Caution: The size of a finding hangs" in told("y ~ x", x=x, y=y)
+
+
+def test_a_curve_holds_only_what_can_stay_put():
+    formula = "y ~ x + I(x^2) + I(x - z)"
+    text = told(formula)
+    start, end = re.search(r"\(the mean\).*? from (\S+) where x is \S+ to (\S+) at", text).groups()
+    truth = sw.lm(formula, DATA).predict({"x": [X.min(), X.max()], "z": Z.mean()})["estimate"]
+    assert [float(start), float(end)] == pytest.approx(truth, abs=0.006)
+    assert "x - z at its mean" not in text
+    assert "That includes the change in x - z" in text
+
+
+def test_no_probability_is_given_for_a_case_that_cannot_be():
+    assert "instead of" not in sw.glm("won ~ x + I(x > 13)", DATA).explain()
+
+
+def test_a_clear_interaction_inside_a_larger_one_is_told():
+    model = sw.lm("y ~ g * h * x", DATA | {"y": Y + 2 * Z})
+    statistic = model.anova().row("g:h")["statistic"]
+    assert f"interaction of g and h is clear (F(2, 228) = {statistic:.2f}" in model.overview()
+    assert "interaction of h and x" not in model.overview()
+
+
+def test_a_level_of_one_row_is_named():
+    assert "(row 1), so some coefficient rests on one" in told("y ~ x + g", g=["odd", *G[1:]])
+
+
+def test_nothing_is_averaged_over_an_empty_cell():
+    data = pl.DataFrame(DATA | {"d": np.where(Z > 3, "yes", "no")})
+    gapped = data.filter((pl.col("h") == "calm") | (pl.col("d") == "no"))
+    assert (
+        "veraged equally"
+        in sw.lm("y ~ x * h * d", data).standardize().explain()
+        + sw.lm("y ~ h * x * d", data).explain()
+    )
+    assert "veraged equally" not in sw.lm("y ~ x * h * d", gapped).explain()
+
+
+def test_a_ratio_at_its_own_mean_is_named():
+    more = {name: 5 + RANDOM.random(N) for name in "abcd"}
+    said = sw.lm("y ~ log(a / b) + x + c + d", DATA | more).explain()
+    assert "With log(a/b) and the other numeric predictors at their means" in said

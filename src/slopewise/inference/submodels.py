@@ -12,7 +12,7 @@ from slopewise.core.arrays import Floats
 from slopewise.core.estimates import JointTest, row_norms
 from slopewise.models.fit import Fit, Restricted
 
-_MOST_ROWS_REFITTED = 100_000
+MOST_ROWS_REFITTED = 100_000
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,6 @@ def test_of(fit: Fit, rows: Floats) -> JointTest:
     With very many rows the likelihood ratio is as good as Wald's test, and not worth a refit.
     """
     tabled = len(rows) == 1 and not fit.specification.firth
-    if fit.squares or fit.robust or tabled or fit.size > _MOST_ROWS_REFITTED:
+    if fit.squares or fit.robust or tabled or fit.size > MOST_ROWS_REFITTED:
         return fit.basis.joint(rows)
     return Submodels(fit).loss(rows).test(fit)

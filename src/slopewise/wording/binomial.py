@@ -41,6 +41,8 @@ class LogisticWords(LinkedWords):
         outcome = self.words.design.outcome
         if outcome.levels is None:
             return f"an event ({self.words.name(outcome.node.children[0])})"
+        if outcome.node.children and outcome.levels.labels[1] == "TRUE":
+            return self.words.name(outcome.node)
         return f"{self.words.name(outcome.node)} = {outcome.levels.labels[1]}"
 
     @property

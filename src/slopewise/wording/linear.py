@@ -34,7 +34,7 @@ class LinearWords(OutcomeWords):
         "breusch_pagan": CheckWords(
             "Equal variance",
             "Breusch-Pagan",
-            "the residual variance changes with the predictors, typically by {size:percent} of "
+            "the residual variance changes with the predictors, with an SD of {size:percent} of "
             "its average",
             "The residual variance shows no clear change with the predictors.",
             "That biases no slope, but the standard errors and tests may be wrong.",

@@ -145,7 +145,8 @@ def weighting(spec: Specification, source: Source | None) -> Text:
     name = spec.weights + (
         ", which the file has switched on" if spec.weights == switched_on else ""
     )
-    return say(_WEIGHTS[str(spec.weight_type)], name=name)
+    too = "" if spec.weight_type == "frequency" else " Means and SDs are weighted too."
+    return say(_WEIGHTS[str(spec.weight_type)] + too, name=name)
 
 
 def clustering(spec: Specification, counts: Sequence[int]) -> Text:

@@ -88,23 +88,23 @@ def at_averages(words: Vocabulary, held: Held, scale: str) -> Text:
         inputs = {found.text: found for found in design.inputs_of(node)}
         numbers |= inputs if len(inputs) == 1 else {node.text: node}
     levels = f" levels in {scale}" if scale else " levels"
-    kind = "other " * (len(numbers) < len(design.inputs)) + "numeric predictors"
+    # A ratio is always named, since its own mean is not the ratio of the means.
+    ratios = [node for node in numbers.values() if not isinstance(node, Name)]
+    names = [words.name(node) for node in numbers.values()]
+    if len(numbers) - len(ratios) > 2:
+        other = "other " * bool(ratios or len(numbers) < len(design.inputs))
+        names = [*map(words.name, ratios), f"the {other}numeric predictors"]
+    groups = [words.name(node) for node in factors]
+    if len(factors) > 2:
+        groups = [f"the {'other ' * (len(factors) < len(design.factors))}factors"]
+    whose = "its" if len(factors) == 1 else "their"
     parts = [
-        _named(words, [*numbers.values()], "at its mean", "at their means", kind),
-        _named(
-            words,
-            factors,
-            "averaged over its" + levels,
-            "averaged over their" + levels,
-            "other " * (len(factors) < len(design.factors)) + "factors",
-        ),
+        joined([series(names), "at its mean" if len(numbers) == 1 else "at their means"])
+        if names
+        else (),
+        joined([series(groups), f"averaged over {whose}{levels}"]) if groups else (),
     ]
     return say("with {parts}", parts=series(filter(None, parts))) if any(parts) else ()
-
-
-def _named(words: Vocabulary, nodes: Held, one: str, many: str, kind: str) -> Text:
-    names = series(map(words.name, nodes)) if len(nodes) <= 2 else (f"the {kind}",)
-    return joined([names, one if len(nodes) == 1 else many]) if nodes else ()
 
 
 def for_move(words: Vocabulary, move: Move) -> Text:

@@ -85,7 +85,11 @@ def _kind(check: Check) -> str:
 def _filled(template: str, fit: Fit, check: Check) -> Text:
     numbers, own = check.numbers, lexicon(fit)
     missed = "and a curve would explain {size:percent} of the residual variance"
-    missed = f"and the {own.link_scale} are typically off by {{size}}" if own.link_scale else missed
+    missed = (
+        f"and the {own.link_scale} are off by {{size}} (root mean square)"
+        if own.link_scale
+        else missed
+    )
     skew, kurtosis = numbers.get("skew", 0), numbers.get("kurtosis", 0)
     shape = "heavy-tailed" if kurtosis > 0 else "light-tailed"
     if abs(skew) > min(1, abs(kurtosis) / 2):
@@ -133,7 +137,7 @@ def finding(fit: Fit, check: Check) -> Text:
     if verdict == "unclear" and not significant(check.p_value):
         return ("The test found nothing, but with so few rows it could miss a large fault.",)
     if verdict == "unclear":
-        return _filled(f"It may be chance, but {fault}.", fit, check)
+        return _filled(f"There is modest evidence that {fault}.", fit, check)
     after = words_of(fit, check).harm
     if verdict == "handled":
         if unsettled(check.p_value):
@@ -223,7 +227,8 @@ def gravest(fit: Fit, checks: Sequence[Check]) -> Notice | None:
     serious = [
         c for c in checks if c.verdict == "serious" and c.reason not in ("stray", "decides", "far")
     ]
-    if not serious:
+    # A coefficient that rests on one row is no fault of the model, but a reader must know of it.
+    if not (serious := serious or [c for c in checks if c.name == "leverage" and c.warns]):
         return None
     first = ("events", "influence", "curvature", "reset", "breusch_pagan", "outliers")
     worst = min(serious, key=lambda c: ((*first, c.name).index(c.name), c.order))

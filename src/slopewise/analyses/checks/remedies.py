@@ -72,7 +72,8 @@ def _spoils(fault: Check, left: Check) -> bool:
     """Whether the fault is still there, or a change of scale has left the shape wrong."""
     if left.name == fault.name and left.term in (fault.term, f"log({fault.term})"):
         return left.warns or (left.p_value < 0.01 and left.size > fault.size / 2)
-    return left.warns and left.name in _SHAPE and fault.name in _SCALE
+    still_bent = left.name == "reset" and left.size > fault.size / 2
+    return left.warns and left.name in _SHAPE and (fault.name in _SCALE or still_bent)
 
 
 def _harm(left: Sequence[Check]) -> int:

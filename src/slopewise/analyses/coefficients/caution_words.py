@@ -38,8 +38,8 @@ _FACTS: Mapping[Topic, str] = {
     "two_valued_outcome": "{names} has only two values.",
     "few_clusters": "There are only {clusters:count} clusters. With fewer than about 30, clustered "
     "standard errors tend to be too small.",
-    "one_cluster": "There is no standard error or test for {names}: one cluster alone decides "
-    "{each}, as it does the dummy of the very unit that is clustered.",
+    "one_cluster": "There is no standard error or test for {names}: clustered errors miss "
+    "the noise within a single cluster, which is what the dummy of a clustered unit rests on.",
     "understated": "The robust tests and intervals of {names} are not to be trusted. A row of "
     "leverage 1, such as a level's only row, has no residual, so they leave out its noise.",
     "many_dropped": "{share:percent} of the rows were dropped for missing values. The results "
@@ -49,7 +49,7 @@ _FACTS: Mapping[Topic, str] = {
     "unstable and *R*² flatters the model.",
     "collinear": "The other predictors nearly determine {names} (VIF up to {vif:value}), so "
     "separate slopes are imprecise, though predictions are not harmed.",
-    "shared_variable": "{names} each depend on {others}, so one of them cannot always change while "
+    "shared_variable": "{names} share a variable, so one of them cannot always change while "
     "the rest are held constant.",
     "beta_beyond_one": "The {betas} of {names} {lie} beyond ±1. That is no error: a beta is not a "
     "correlation, and it can pass 1 when {why}.",

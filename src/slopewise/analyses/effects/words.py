@@ -54,7 +54,7 @@ def _claim(outcome: OutcomeWords, change: Variation, estimate: Estimate, tested:
     bent = {found.text for node in nodes for found in fit.design.inputs_of(node)}
     if not change.is_slope or (fit.link.straight and change.node.text not in bent):
         name = ("the ", *outcome.plain_name) if outcome.link_scale else outcome.changing
-        amount = outcome.mean_amount(estimate).told(move, tested, brief=True)
+        amount = outcome.mean_amount(estimate).told(move, tested)
         return say("{name} is {amount}", name=name, amount=amount)
     # Along a curve this is an average of derivatives, and not what a whole step would give.
     rate = outcome.rate(estimate)

@@ -17,8 +17,8 @@ from slopewise.analyses.coefficients.caution_words import caution_notices
 from slopewise.analyses.coefficients.cautions import cautions
 from slopewise.analyses.coefficients.topics import Caution
 from slopewise.analyses.effects.tables import average_effect_nodes
-from slopewise.analyses.explain.answers import Answer, answers
-from slopewise.analyses.explain.findings import Effect, Finding
+from slopewise.analyses.explain.answers import Answer, Pattern, answers
+from slopewise.analyses.explain.findings import Curve, Effect, Finding
 from slopewise.analyses.explain.interpreter import Interpreter
 from slopewise.analyses.explain.lesson import explain
 from slopewise.analyses.explain.words import Narrator
@@ -30,7 +30,7 @@ from slopewise.core.errors import SlopewiseError
 from slopewise.document.inline import Text
 from slopewise.document.nodes import Bullets, Node, Paragraph
 from slopewise.document.text import joined, say
-from slopewise.formula.design import Term
+from slopewise.formula.design import Term, node_of
 from slopewise.inference.conditions import node_moved
 from slopewise.inference.units import Scaled, in_standard_units, standardize
 from slopewise.results.subject import Subject
@@ -82,7 +82,9 @@ class Account:
     @property
     def _spoken_betas(self) -> set[str]:
         effects = (e for own in self.lesson.values() for e in own if isinstance(e, Effect))
-        return {self.subject.fit.design.names[e.column or 0] for e in effects if e.standard}
+        return {
+            self.subject.fit.design.names[e.column or 0] for e in effects if self.narrator.beta(e)
+        }
 
     def opening(self) -> Text:
         """The rows, the fit and the units. Standard ones come up only if a sentence uses them."""
@@ -98,7 +100,10 @@ class Account:
         shown, others = _abridged(self._answers) if self.brief else (self._answers, [])
         ratios = (each for each in shown if isinstance(each, Effect) and each.responses)
         clearest = min(ratios, key=lambda effect: effect.estimate.p_value, default=None)
-        told = (self.narrator.text(each, self.brief, each is clearest) for each in shown)
+        told = (
+            joined([self.narrator.text(each, self.brief, each is clearest), self._along(each)])
+            for each in shown
+        )
         texts = [text for text in told if text]
         if others:
             names = [self.subject.words.name(node_moved(each.moves[0])) for each in others]
@@ -106,6 +111,14 @@ class Account:
         if not self._holds:
             return [Paragraph(text) for text in texts]
         return [Paragraph(("With the other predictors held constant:",)), Bullets(texts)]
+
+    def _along(self, answer: Answer) -> Text:
+        """A curve or a simple slope follows its variable into every term, and so holds fewer."""
+        if not isinstance(answer, Curve | Pattern):
+            return ()
+        node = answer.node if isinstance(answer, Curve) else node_of(answer.question.focal)
+        others = [self.subject.words.name(other) for other in self._interpreter.sharing(node)]
+        return say("That includes the change in {x}.", x=few(others)) if others else ()
 
     @property
     def _holds(self) -> bool:

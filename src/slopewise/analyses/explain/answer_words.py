@@ -134,7 +134,12 @@ def _slopes(outcome: OutcomeWords, slopes: Slopes) -> Text:
         own = where(words, own_place(slopes.focal, places.texts))
         rest = joined([rest, joined(["at the curve's rate", own])], ", ")
     agreed = all(e.low > 0 for e in found) or all(e.high < 0 for e in found)
-    by_level = not slopes.rate and len(places.axes) == 1 and places.axes[0].rule == "levels"
+    by_level = (
+        not slopes.rate
+        and len(places.axes) == 1
+        and places.axes[0].rule == "levels"
+        and all(key[:1].isalpha() for key in places.axes[0].keys)
+    )
     if (
         agreed
         and by_level

@@ -10,16 +10,18 @@ from typing import TypeAlias
 
 import numpy as np
 
-from slopewise.analyses.explain.findings import Curve, Effect, Finding
+from slopewise.analyses.explain.findings import Curve, Effect, Finding, WholeTerm
 from slopewise.analyses.explain.interpreter import Interpreter
 from slopewise.analyses.margins.means import Contrasts, Means, differences, marginal_means
 from slopewise.analyses.slopes.simple import Slopes, simple_slopes
+from slopewise.analyses.terms.anova import anova
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import JointTest, significant
 from slopewise.formula.design import Term
 from slopewise.inference.agenda import Question, questions
 from slopewise.inference.combinations import equality_test
-from slopewise.inference.conditions import Versus, moves_offset
+from slopewise.inference.conditions import Versus
+from slopewise.inference.submodels import MOST_ROWS_REFITTED
 from slopewise.inference.units import Scaled
 
 MOST_LISTED = 6
@@ -54,6 +56,7 @@ def answers(interpreter: Interpreter, lesson: Mapping[Term, Sequence[Finding]]) 
     places = {text: place for place, text in enumerate(interpreter.all_subjects)}
     asked = {question.term: question for question in questions(interpreter.fit)}
     alone = {text: term for term, own in subjects.items() if len(own) == 1 for text in own}
+    seen: set[Term] = set()
     for term in sorted(subjects, key=lambda term: min(map(places.__getitem__, subjects[term]))):
         own, told = lesson[term], None
         curves = [finding for finding in own if isinstance(finding, Curve)]
@@ -67,11 +70,35 @@ def answers(interpreter: Interpreter, lesson: Mapping[Term, Sequence[Finding]]) 
             told = found.question.texts[0] if _tells_its_focus(found, interpreter.level) else None
         else:
             yield from own
+        if len(subjects[term]) > 2:
+            yield from _inner_interactions(interpreter, term, seen)
         # The other parts of an interaction may well be the main result.
         for text in interpreter.subjects[term] if len(subjects[term]) > 1 else ():
             part = alone.pop(text, None)
             if part and text != told and not interpreter.is_curved(part):
-                yield from _on_average(interpreter, part, always=len(subjects[term]) == 2)
+                yield from _on_average(
+                    interpreter, part, lesson[part], always=len(subjects[term]) == 2
+                )
+
+
+def _inner_interactions(
+    interpreter: Interpreter, term: Term, seen: set[Term]
+) -> Iterator[WholeTerm]:
+    """The clear interactions within a larger one, by the tests of `anova()`."""
+    fit, whole = interpreter.fit, interpreter.subjects[term].keys()
+    if fit.sample is None or not (fit.squares or fit.size <= MOST_ROWS_REFITTED):
+        return
+    cache = interpreter.scaled.cache
+    if "term tests" not in cache:
+        cache["term tests"] = anova(Scaled(fit)).tests
+    for each in cache["term tests"]:
+        parts = interpreter.subjects.get(each.term, {})
+        inside = len(parts) > 1 and parts.keys() < whole and not interpreter.is_curved(each.term)
+        if inside and each.term not in seen and significant(each.test.p_value, interpreter.level):
+            seen.add(each.term)
+            yield WholeTerm(
+                each.term.name, "inner", [*parts.values()], len(each.term.columns), each.test
+            )
 
 
 def _tells_its_focus(pattern: Pattern, level: float) -> bool:
@@ -85,7 +112,9 @@ def _tells_its_focus(pattern: Pattern, level: float) -> bool:
     return bool(agreed or (test and significant(test.p_value, level)))
 
 
-def _on_average(interpreter: Interpreter, term: Term, always: bool) -> Iterator[Answer]:
+def _on_average(
+    interpreter: Interpreter, term: Term, own: Sequence[Finding], always: bool
+) -> Iterator[Answer]:
     """A predictor's finding with its moderators at average values, if it is clear or `always`."""
     fit, level = interpreter.fit, interpreter.level
 
@@ -93,6 +122,8 @@ def _on_average(interpreter: Interpreter, term: Term, always: bool) -> Iterator[
         return not math.isnan(p_value) and (always or significant(p_value, level))
 
     [subject] = interpreter.subjects[term].values()
+    if interpreter.sharing(subject):
+        return
     factor = fit.design.factors.get(subject.text)
     if factor and len(factor.levels) > 2:
         with suppress(SlopewiseError):
@@ -105,8 +136,11 @@ def _on_average(interpreter: Interpreter, term: Term, always: bool) -> Iterator[
         [Versus(factor, np.array([-1.0, 1.0]))] if factor else interpreter.moves(term.columns[0])[0]
     )
     [effect] = interpreter.effects_at(moves, [interpreter.moderators_at_means([subject])])
-    if worth_telling(effect.estimate.p_value) and not moves_offset(fit.design, moves[0]):
-        yield effect
+    if worth_telling(effect.estimate.p_value):
+        # In a centred model, the coefficient is this very finding.
+        value = effect.estimate.value
+        same = (e for e in own if isinstance(e, Effect) and math.isclose(e.estimate.value, value))
+        yield next(same, effect)
 
 
 def _plain(findings: Sequence[Finding]) -> bool:

@@ -23,11 +23,9 @@ def curve_text(outcome: OutcomeWords, curve: Curve, level: float, brief: bool = 
             claim,
         ),
         outcome.impossible(map(outcome.plain, heights)),
-        _evidence(outcome, curve, level),
     ]
-    return joined(
-        parts if brief else [*parts, _turns(outcome, curve), _tangent(outcome, curve.tangent)]
-    )
+    lesson = [] if brief else [_turns(outcome, curve), _tangent(outcome, curve.tangent)]
+    return joined([*parts, *lesson[:1], _evidence(outcome, curve, level), *lesson[1:]])
 
 
 def _course(outcome: OutcomeWords, curve: Curve) -> Text:

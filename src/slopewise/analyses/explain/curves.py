@@ -15,9 +15,10 @@ from slopewise.core.arrays import Floats
 from slopewise.core.moments import Spread
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.syntax import Component, Expression
-from slopewise.inference.conditions import Among, Condition, case_of, subject_of
+from slopewise.inference.conditions import Among, Condition, case_of, node_moved, subject_of
 from slopewise.inference.dials import Dial, dial_of
 from slopewise.inference.grid import design_rows
+from slopewise.inference.places import left_over
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
 
@@ -55,7 +56,8 @@ def curve(interpreter: Interpreter, node: Expression, conditions: Sequence[Condi
         Turn(float(value), top, not spread.excludes(value))
         for value, top in zip(found, tops, strict=True)
     ]
-    held = interpreter.held([node.text, *map(subject_of, conditions)])
+    rest = left_over(fit, [node.text, *map(subject_of, conditions)])
+    held = list(map(node_moved, rest.values()))
     return Curve(node, conditions, held, spread, (first, last), turns)
 
 

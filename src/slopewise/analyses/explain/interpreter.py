@@ -39,17 +39,22 @@ class Interpreter:
         self.dials = Dials(self.fit)
         kept = self.fit.basis.kept
         intercept = [Term(self.design.names[0], (), range(1))] if self.design.intercept else []
-        # A term with no coefficient left is as good as absent. One that lost only some is not.
         self.terms = [t for t in (*intercept, *self.design.terms) if kept[t.columns].any()]
+        # A predictor with no coefficient left is as good as absent. An interaction that has none
+        # is not: it marks an empty cell, over which nothing can be averaged.
+        crossed = [term for term in self.design.terms if len(term.predictors) > 1]
         present = np.zeros(len(kept), bool)
-        present[[j for term in self.terms for j in term.columns]] = True
+        present[[j for term in (*self.terms, *crossed) for j in term.columns]] = True
         null_space = self.fit.basis.null_space[:, present[~kept]]
         self.basis = replace(self.fit.basis, null_space=null_space)
         self.entangled = np.count_nonzero(null_space, axis=1) > 0
         self.subjects = {term: self._subjects(term) for term in self.terms}
         self.all_subjects = {k: v for found in self.subjects.values() for k, v in found.items()}
         self.all_subjects |= {node.text: node for node in self.design.offsets}
-        self._terms_with = defaultdict(list)
+        self._terms_with, self._users = defaultdict(list), defaultdict(list)
+        for node in self.all_subjects.values():
+            for name in node.variables:
+                self._users[name].append(node)
         for term, subjects in self.subjects.items():
             for text in subjects:
                 self._terms_with[text].append(term)
@@ -73,6 +78,11 @@ class Interpreter:
     def held(self, involved: Iterable[str]) -> Held:
         texts = set(involved)
         return [node for text, node in self.all_subjects.items() if text not in texts]
+
+    def sharing(self, node: Expression) -> list[Expression]:
+        """The other predictors and offsets that cannot stay put when this one moves."""
+        others = (other for name in node.variables for other in self._users[name])
+        return list({other.text: other for other in others if other.text != node.text}.values())
 
     def moves(self, j: int) -> tuple[list[Move], float]:
         """The moves behind a column, and the multiple of its coefficient that they come to."""

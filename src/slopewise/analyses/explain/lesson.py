@@ -12,7 +12,7 @@ from slopewise.analyses.coefficients.estimates import coefficients
 from slopewise.analyses.explain.curves import curve, degree_in, polynomial_dial
 from slopewise.analyses.explain.findings import Curve, Effect, Finding, WholeTerm
 from slopewise.analyses.explain.interpreter import Interpreter
-from slopewise.core.estimates import Estimate, Estimates
+from slopewise.core.estimates import Estimate, Estimates, JointTest
 from slopewise.formula.design import Factor, Term
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.syntax import Expression
@@ -22,7 +22,7 @@ from slopewise.inference.conditions import (
     Condition,
     Step,
     case_of,
-    moves_offset,
+    node_moved,
     subject_of,
 )
 from slopewise.inference.dials import dial_of
@@ -134,12 +134,17 @@ def _single_transformation(interpreter: Interpreter, term: Term) -> Iterator[Cur
         straight_in = dial_of(lines[0].node, Scope(interpreter.design.learned, None)).node
         transformed = len(inputs) == 1 and inputs[0].text != straight_in.text
         if alone and transformed and not interpreter.fit.spreads[inputs[0].text].two_valued:
-            held, whole = interpreter.held([subject.text]), interpreter.joint(term.columns)
-            yield replace(
-                curve(interpreter, inputs[0], []),
-                held=held,
-                whole=whole if interpreter.design.intercept else None,
-            )
+            whole = _relation(interpreter, subject, [term])
+            yield replace(curve(interpreter, inputs[0], []), whole=whole)
+
+
+def _relation(
+    interpreter: Interpreter, node: Expression, terms: Sequence[Term]
+) -> JointTest | None:
+    """The test of a curve, unless it would test a level of zero, or miss a part of the curve."""
+    if not interpreter.design.intercept or interpreter.sharing(node):
+        return None
+    return interpreter.joint([j for term in terms for j in term.columns])
 
 
 def _curved(
@@ -173,10 +178,7 @@ def _curves(interpreter: Interpreter, node: Expression, estimates: Estimates) ->
     }
     places = _typical_places(interpreter.fit, node) or [interpreter.at_means(others.values())]
     curves = [curve(interpreter, node, place) for place in places]
-    # Without an intercept, that test would only show that the outcome is not zero.
-    if interpreter.design.intercept:
-        columns = [j for term in terms for j in term.columns]
-        curves[-1] = replace(curves[-1], whole=interpreter.joint(columns))
+    curves[-1] = replace(curves[-1], whole=_relation(interpreter, node, terms))
     if polynomial_dial(interpreter, node) is None:
         return curves
     degrees = {j: degree_in(interpreter, node, j) for term in terms for j in term.columns}
@@ -243,7 +245,7 @@ def _with_responses(findings: list[Finding], interpreter: Interpreter) -> list[F
         for i, e in enumerate(findings)
         if isinstance(e, Effect)
         and (pair := _before_and_after(e))
-        and not moves_offset(interpreter.design, e.moves[0])
+        and not interpreter.sharing(node_moved(e.moves[0]))
     }
     rows = design_rows(interpreter.fit, [case for pair in pairs.values() for case in pair])
     means = interpreter.fit.link.mean(interpreter.basis.combined(rows[:, :-1]) + rows[:, -1])

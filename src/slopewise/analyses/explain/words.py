@@ -57,7 +57,7 @@ class Narrator:
             return joined(
                 [self._difference(answer), self._responses(answer) if illustrated else None]
             )
-        extras = [_multiple(answer), self._responses(answer), self._beta(answer)]
+        extras = [_multiple(answer), self._responses(answer), self.beta(answer)]
         return joined([self._difference(answer), *extras])
 
     def _difference(self, effect: Effect) -> Text:
@@ -109,7 +109,7 @@ class Narrator:
             say("that is {responses}", responses=self.outcome.responses_phrase(*effect.responses)),
         )
 
-    def _beta(self, effect: Effect) -> Text:
+    def beta(self, effect: Effect) -> Text:
         if (beta := effect.standard) is None:
             return ()
         move, unit = effect.moves[0], self.in_sds
@@ -143,6 +143,10 @@ class Narrator:
             if significant(finding.test.p_value, self.level):
                 template = "The curve for {first} differs with {others}{test}."
             return say(template, first=names[0], others=series(names[1:]), test=bracketed(test))
+        if finding.why == "inner":
+            return say(
+                "The interaction of {x} is clear{test}.", x=series(names), test=bracketed(test)
+            )
         if finding.why == "many":
             template = "The term {term} has {count}, too many to read one by one{test}."
             together = bracketed(test and say("together, {test}", test=test))
