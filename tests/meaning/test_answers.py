@@ -447,3 +447,21 @@ def test_a_ratio_at_its_own_mean_is_named():
     more = {name: 5 + RANDOM.random(N) for name in "abcd"}
     said = sw.lm("y ~ log(a / b) + x + c + d", DATA | more).explain()
     assert "With log(a/b) and the other numeric predictors at their means" in said
+
+
+def test_groups_are_not_compared_where_one_has_no_cases():
+    assert "when h is tense" in told("y ~ x * h")
+    assert "when h is tense" not in told("y ~ x * h", x=np.where(H == "calm", X, X + 30))
+
+
+def test_a_beta_names_the_logarithm_that_it_is_in():
+    text = flat(sw.lm("-log(y) ~ x", DATA).explain())
+    assert re.search(r"y is [\d.]+% higher.*?-log\(y\) is [\d.]+ SD lower", text)
+
+
+def test_a_coefficient_beside_an_empty_cell_says_where_it_applies():
+    data = pl.DataFrame(DATA | {"d": np.where(Z > 3, "yes", "no")})
+    gapped = data.filter((pl.col("h") == "calm") | (pl.col("d") == "no"))
+    text = flat(sw.lm("y ~ h * d", gapped).explain())
+    assert re.search(r"rather than calm, y is \S+ \w+ where d is no", text)
+    assert "no cases where h is tense and d is yes" in text

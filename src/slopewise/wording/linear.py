@@ -34,8 +34,8 @@ class LinearWords(OutcomeWords):
         "breusch_pagan": CheckWords(
             "Equal variance",
             "Breusch-Pagan",
-            "the residual variance changes with the predictors, with an SD of {size:percent} of "
-            "its average",
+            "the residual variance changes with the predictors (over the rows, its SD is "
+            "{size:percent} of its mean)",
             "The residual variance shows no clear change with the predictors.",
             "That biases no slope, but the standard errors and tests may be wrong.",
         ),

@@ -92,7 +92,9 @@ class LinkedWords(OutcomeWords):
         return float(self.scaled.fit.link.mean(np.array(value)))
 
     def in_plain_units(self, value: float) -> Text:
-        return (Number(self.plain(value), self.response_style),)
+        # No prediction reaches the ceiling, though it may round to it.
+        below = min(self.plain(value), self.scaled.fit.distribution.ceiling - 1e-9)
+        return (Number(below, self.response_style),)
 
     @property
     def plain_name(self) -> Text:

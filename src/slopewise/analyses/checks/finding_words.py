@@ -61,7 +61,7 @@ _REASONS: Mapping[str, str] = {
     "many_rows": "Shapiro-Wilk is not valid above 5,000 rows, so Jarque-Bera takes its place.",
     "counted": "The cases of a row stand together, which by itself makes neighbouring residuals "
     "alike, so this test says nothing.",
-    "far": "A finding, or its size, hangs on {places}, whose predictors lie far from the rest.",
+    "far": "A finding, or its size, hangs on {places}.",
     "alone": "Collinearity needs at least two terms.",
     "uncentred": "VIFs are undefined without an intercept.",
     "dependent": "{term} follows exactly from the other predictors, so it has no estimate.",

@@ -101,7 +101,9 @@ def sensitivity(
         )
         moved = (after.estimate < before.conf_low) | (after.estimate > before.conf_high)
         changed = fit.basis.kept & ((old != new) | (moved & (old != 0)))
-        changed &= np.abs(after.estimate - before.estimate) >= least * before.std_error
+        changed &= np.abs(after.estimate - before.estimate) >= least * np.fmin(
+            before.std_error, after.std_error
+        )
         if changes := [MovedSlope(j, before[j], after[j]) for j in told if changed[j]]:
             return Sensitivity(rows[:count], changes, refit=refit)
     return Sensitivity(rows)

@@ -62,7 +62,13 @@ def weighty(fit: Fit, extremes: Extremes | None) -> list[list[Row]]:
     pulling = [row for row in extremes.cooks_d.rows if row.value >= _COOKS[-1][0] * _unallowed(fit)]
     # A far-off row has a small residual, which hides it from Cook's distance and robust errors.
     far = [row for row in extremes.leverage.rows[:1] if fit.robust and 0.5 < row.value < 1]
-    return [rows for rows in (pulling, far) if rows]
+    # A gross miss near the centre moves little, but swells every standard error.
+    gross = [
+        row
+        for row in extremes.student.rows[:1]
+        if fit.squares and row.value**2 > fit.df_residual / 3
+    ]
+    return [rows for rows in (pulling, far, gross) if rows]
 
 
 def _unallowed(fit: Fit) -> float:

@@ -47,7 +47,7 @@ _FACTS: Mapping[Topic, str] = {
     "codes": "{names} {has} only a few whole values, and {each} was fitted as a slope.",
     "few_rows": "There are only {n:count} rows for {slopes:count} slopes, so the estimates are "
     "unstable and *R*² flatters the model.",
-    "collinear": "The other predictors nearly determine {names} (VIF up to {vif:value}), so "
+    "collinear": "The other predictors nearly determine {names} (VIF up to {vif:value}{among}), so "
     "separate slopes are imprecise, though predictions are not harmed.",
     "shared_variable": "{names} share a variable, so one of them cannot always change while "
     "the rest are held constant.",
@@ -57,7 +57,7 @@ _FACTS: Mapping[Topic, str] = {
     "beta (leverage 1), the data show nothing of its uncertainty.",
     "interval_disagrees": "For {names}, the beta's interval and the slope's test disagree about "
     "zero. They rest on different assumptions, and only the interval allows for estimated SDs.",
-    "profile_disagrees": "For {names}, the interval and the *p*-value disagree about zero. The "
+    "profile_disagrees": "For {names}, the interval and the *p*-value give different verdicts. The "
     "*p*-value is Wald's, and the profile interval is the more reliable.",
     "skewed": "{names} {is} strongly skewed, so an SD is a poor yardstick for betas.",
     "uncentred": "The variables were divided by their SDs but not centred, because centring would "
@@ -157,6 +157,7 @@ def _notice(words: Vocabulary, caution: Caution) -> Notice:
         "na_option": " ".join(f"--na={pasting.word(code)}" for code in caution.codes),
         "plain_na": both("na=", "--na"),
         "cluster": both(f"cluster={name!r}", f"--cluster {pasting.word(name)}"),
+        "among": " without the products" * words.design.has_products,
         "wrapped": f"I({first})",
         "square": f"I({pasting.fragment(next(iter(caution.others), ''))}^2)",
         "factor": f"factor({first})",

@@ -169,7 +169,7 @@ def _about_the_betas(standard: Scaled, in_focus: bool) -> Iterator[Caution]:
         vif = np.where(plain, _main_effect_inflation(fit), 0)
         if (high := vif > _HIGH_VIF).any():
             yield Caution("collinear", names[high].tolist(), {"vif": float(np.nanmax(vif))})
-    if in_sds and (beyond := plain & (np.abs(betas) > 1 + 1e-9)).any():
+    if in_sds and (beyond := plain & (np.abs(betas) >= 1.005)).any():
         dials = Dials(fit)
         causes = {
             "several": len(

@@ -59,12 +59,14 @@ def _claim(outcome: OutcomeWords, change: Variation, estimate: Estimate, tested:
     # Along a curve this is an average of derivatives, and not what a whole step would give.
     rate = outcome.rate(estimate)
     return say(
-        "{name} {way} at a rate of {size} {move}{doubt}{bracket}",
+        "{name} {way} at a rate of {size} {move}{doubt}{bracket}{limit}",
         name=("the ", *outcome.plain_name) if outcome.link_scale else outcome.name,
         way={"higher": "rises", "lower": "falls"}.get(rate.way, "changes"),
         size=rate.size or "0",
         move=move,
         doubt=rate.doubt,
+        limit=", which no whole step could keep up"
+        * (abs(estimate.value) > fit.distribution.ceiling),
         bracket=rate.bracket(tested),
     )
 

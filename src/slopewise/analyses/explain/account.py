@@ -118,7 +118,9 @@ class Account:
             return ()
         node = answer.node if isinstance(answer, Curve) else node_of(answer.question.focal)
         others = [self.subject.words.name(other) for other in self._interpreter.sharing(node)]
-        return say("That includes the change in {x}.", x=few(others)) if others else ()
+        # A variable that enters only as `1/x` has that one term to itself.
+        alone = len(others) < 1 + (node.text not in self._interpreter.all_subjects)
+        return () if alone else say("That includes the change in {x}.", x=few(others))
 
     @property
     def _holds(self) -> bool:
@@ -172,7 +174,7 @@ class Account:
         ]
         # A linear model of a two-valued outcome has its own caution, which says it all.
         fault = None if "two_valued_outcome" in topics else gravest(fit, checks)
-        if self.brief and (fault or self.decisive):
+        if "square" in topics or (self.brief and (fault or self.decisive)):
             found = [caution for caution in found if caution.topic != "skewed"]
         found.sort(key=lambda caution: caution.rank)
         graver = sum(caution.rank < Caution("assumption").rank for caution in found)

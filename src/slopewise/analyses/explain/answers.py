@@ -10,6 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from slopewise.analyses.describe.cells import cell_ranges
 from slopewise.analyses.explain.findings import Curve, Effect, Finding, WholeTerm
 from slopewise.analyses.explain.interpreter import Interpreter
 from slopewise.analyses.margins.means import Contrasts, Means, differences, marginal_means
@@ -17,12 +18,13 @@ from slopewise.analyses.slopes.simple import Slopes, simple_slopes
 from slopewise.analyses.terms.anova import anova
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import JointTest, significant
-from slopewise.formula.design import Term
+from slopewise.formula.design import Factor, Term
 from slopewise.inference.agenda import Question, questions
 from slopewise.inference.combinations import equality_test
-from slopewise.inference.conditions import Versus
+from slopewise.inference.conditions import At, Versus
 from slopewise.inference.submodels import MOST_ROWS_REFITTED
 from slopewise.inference.units import Scaled
+from slopewise.models.fit import Fit
 
 MOST_LISTED = 6
 
@@ -125,6 +127,9 @@ def _on_average(
     if interpreter.sharing(subject):
         return
     factor = fit.design.factors.get(subject.text)
+    place = interpreter.moderators_at_means([subject])
+    if factor and not all(_reached(fit, factor, c) for c in place if isinstance(c, At)):
+        return
     if factor and len(factor.levels) > 2:
         with suppress(SlopewiseError):
             means = marginal_means(interpreter.scaled, factor.name, None, None, level)
@@ -135,12 +140,20 @@ def _on_average(
     moves = (
         [Versus(factor, np.array([-1.0, 1.0]))] if factor else interpreter.moves(term.columns[0])[0]
     )
-    [effect] = interpreter.effects_at(moves, [interpreter.moderators_at_means([subject])])
+    [effect] = interpreter.effects_at(moves, [place])
     if worth_telling(effect.estimate.p_value):
         # In a centred model, the coefficient is this very finding.
         value = effect.estimate.value
         same = (e for e in own if isinstance(e, Effect) and math.isclose(e.estimate.value, value))
         yield next(same, effect)
+
+
+def _reached(fit: Fit, factor: Factor, at: At) -> bool:
+    """Whether every level has cases on both sides of a value, and so can be compared there."""
+    if fit.sample is None:
+        return True
+    low, high = cell_ranges(fit, at.node, [factor])
+    return bool(((low <= at.value) & (at.value <= high)).all())
 
 
 def _plain(findings: Sequence[Finding]) -> bool:

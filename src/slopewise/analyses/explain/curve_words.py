@@ -70,7 +70,9 @@ def _turns(outcome: OutcomeWords, curve: Curve) -> Text:
         case 0:
             return ("It has no turning point inside the data.",)
         case 1:
-            return ("Its turning point lies inside the data.",)
+            [turn] = (turn for turn in curve.turns if turn.inside)
+            value = outcome.words.value(curve.node, turn.value)
+            return say("Its turning point, at {value}, lies inside the data.", value=value)
     return ("Its turning points lie inside the data.",)
 
 

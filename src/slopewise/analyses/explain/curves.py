@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
+from slopewise.analyses.describe.cells import cell_ranges
 from slopewise.analyses.explain.findings import Curve, Turn
 from slopewise.analyses.explain.interpreter import Interpreter
 from slopewise.core.arrays import Floats
@@ -20,7 +20,6 @@ from slopewise.inference.dials import Dial, dial_of
 from slopewise.inference.grid import design_rows
 from slopewise.inference.places import left_over
 from slopewise.models.fit import Fit
-from slopewise.models.passes.fitted import FittedSlab
 
 _POINTS = 129
 
@@ -67,16 +66,9 @@ def _within(fit: Fit, node: Expression, conditions: Sequence[Condition]) -> Spre
     spread = fit.spreads[node.text]
     if not levels or fit.sample is None:
         return spread
-    low, high = fit.fold(partial(_ends, node, levels), lambda a, b: np.minimum(a, b)) * [1, -1]
+    cell = tuple(c.weights.argmax() for c in levels)
+    low, high = (ends[cell] for ends in cell_ranges(fit, node, [c.factor for c in levels]))
     return replace(spread, low=float(low), high=float(high)) if low < high else spread
-
-
-def _ends(node: Expression, levels: Sequence[Among], fitted: FittedSlab) -> Floats:
-    """The least value, and minus the greatest, so that the smaller of two merges both."""
-    scope = fitted.slab.scope
-    inside = np.all([scope.codes(c.factor.node) == c.weights.argmax() for c in levels], axis=0)
-    values = scope.numbers(node)[inside]
-    return np.array([values.min(initial=np.inf), -values.max(initial=-np.inf)])
 
 
 def degree_in(interpreter: Interpreter, node: Expression, column: int) -> int:

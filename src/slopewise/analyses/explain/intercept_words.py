@@ -64,6 +64,9 @@ def _offset(words: Vocabulary, scaled: Scaled, effect: Effect) -> Text:
         return ()
     level = "0" if effect.column is not None and scaled.offset_centre == 0 else "its typical value"
     names = series(map(words.name, words.design.offsets))
+    used = {name for node in words.design.offsets for name in node.variables}
+    if level == "0" and any(used & {*node_moved(c).variables} for c in effect.conditions):
+        return say("before the offset ({names}) is added", names=names)
     return say("with the offset ({names}) at {level}", names=names, level=level)
 
 

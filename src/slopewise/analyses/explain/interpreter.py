@@ -39,12 +39,12 @@ class Interpreter:
         self.dials = Dials(self.fit)
         kept = self.fit.basis.kept
         intercept = [Term(self.design.names[0], (), range(1))] if self.design.intercept else []
-        self.terms = [t for t in (*intercept, *self.design.terms) if kept[t.columns].any()]
         # A predictor with no coefficient left is as good as absent. An interaction that has none
         # is not: it marks an empty cell, over which nothing can be averaged.
-        crossed = [term for term in self.design.terms if len(term.predictors) > 1]
+        terms = (*intercept, *self.design.terms)
+        self.terms = [t for t in terms if kept[t.columns].any() or len(t.predictors) > 1]
         present = np.zeros(len(kept), bool)
-        present[[j for term in (*self.terms, *crossed) for j in term.columns]] = True
+        present[[j for term in self.terms for j in term.columns]] = True
         null_space = self.fit.basis.null_space[:, present[~kept]]
         self.basis = replace(self.fit.basis, null_space=null_space)
         self.entangled = np.count_nonzero(null_space, axis=1) > 0

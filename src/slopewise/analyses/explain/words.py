@@ -12,12 +12,13 @@ from slopewise.analyses.explain.intercept_words import prediction_text
 from slopewise.core.estimates import significant
 from slopewise.document.inline import Text
 from slopewise.document.text import joined, say, series
-from slopewise.inference.conditions import Move, Step, Versus, moves_offset, node_moved
+from slopewise.inference.conditions import At, Move, Step, Versus, moves_offset, node_moved
 from slopewise.inference.units import Scaled
 from slopewise.wording.outcome import outcome_words
 from slopewise.wording.phrases import (
     bracketed,
     for_move,
+    is_average,
     per,
     plural,
     sentence,
@@ -99,13 +100,18 @@ class Narrator:
         if effect.responses is None:
             return ()
         move, span = effect.moves[0], None
+        averaged = [
+            c
+            for c in effect.conditions
+            if is_average(c) or (isinstance(c, At) and c.role == "mean")
+        ]
         if isinstance(move, Step) and move.kind != "switch":
             end, start = sides(self.words, move)
             name = self.words.name(move.node)
             span = say("as {name} goes from {start} to {end}", name=name, start=start, end=end)
         return sentence(
             span,
-            self.outcome.at_averages(effect.held),
+            self.outcome.at_averages([*effect.held, *map(node_moved, averaged)]),
             say("that is {responses}", responses=self.outcome.responses_phrase(*effect.responses)),
         )
 
@@ -113,27 +119,29 @@ class Narrator:
         if (beta := effect.standard) is None:
             return ()
         move, unit = effect.moves[0], self.in_sds
+        # The sentence before undid a logarithm, and a beta does not.
+        that = unit.differing if self.outcome.log else ("that is",)
 
         def told(times: float = 1) -> Text:
-            return unit.amount(beta.estimate.times(times)).told(tested=False, brief=True)
+            return joined(
+                [that, unit.amount(beta.estimate.times(times)).told(tested=False, brief=True)]
+            )
 
         if not beta.moves:
-            return say("For one SD of this column of the design, that is {x}.", x=told())
+            return say("For one SD of this column of the design, {x}.", x=told())
         step = beta.moves[0]
         if isinstance(move, Versus) or isinstance(step, Versus) or step.kind == "switch":
-            return say("In standard units, that is {x}.", x=told()) if unit.spread else ()
+            return say("In standard units, {x}.", x=told()) if unit.spread else ()
         if move.kind == "switch":
             # Nobody has one SD more of a two-valued variable, so speak of the whole difference.
             text = say(
-                "In standard units, that is {x}; its beta, {beta:fixed}, is for one SD of {name}.",
+                "In standard units, {x}; its beta, {beta:fixed}, is for one SD of {name}.",
                 x=told(move.size / step.size),
                 beta=beta.estimate.value,
                 name=self.words.name(move.node),
             )
             return text if unit.spread and step.kind == "add" else ()
-        return say(
-            "In standard units, {move}, that is {x}.", move=for_move(self.words, step), x=told()
-        )
+        return say("In standard units, {move}, {x}.", move=for_move(self.words, step), x=told())
 
     def term_test(self, finding: WholeTerm) -> Text:
         names = [self.words.name(node) for node in finding.predictors]
