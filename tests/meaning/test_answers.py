@@ -317,7 +317,9 @@ def test_the_other_part_of_an_interaction_has_a_finding_when_it_matters():
     model = sw.lm("y ~ x * z", DATA)
     [slope] = model.slopes("z", at={"x": X.mean()})["estimate"]
     assert f"y is {-slope:.2f} lower for each extra unit of z" in model.overview()
-    assert "Averaged over d as observed" in told("y ~ d * e", d=np.arange(N) % 2, e=1 * (Z > 3))
+    assert "With d at the mean of its two values" in told(
+        "y ~ d * e", d=np.arange(N) % 2, e=1 * (Z > 3)
+    )
 
 
 def test_a_tangent_in_a_product_says_where_it_applies():
@@ -465,3 +467,16 @@ def test_a_coefficient_beside_an_empty_cell_says_where_it_applies():
     text = flat(sw.lm("y ~ h * d", gapped).explain())
     assert re.search(r"rather than calm, y is \S+ \w+ where d is no", text)
     assert "no cases where h is tense and d is yes" in text
+
+
+def test_means_never_carry_the_test_of_another_term():
+    model = sw.lm("y ~ x + I(x > 10) * g", DATA)
+    row = model.anova().row("I(x > 10):g")
+    assert not re.search(
+        rf"means differ[^(]*\(F\(2, 233\) = {row['statistic']:.2f}", flat(model.overview())
+    )
+    assert "These means differ" in model.overview()
+
+
+def test_terms_that_share_variables_draw_one_caution():
+    assert told("y ~ I(x + z) + I(x - z)").count("share a variable") == 1

@@ -87,7 +87,9 @@ def questions(fit: Fit, chosen: str | None = None) -> list[Question]:
         product = len(term.predictors) > 1 or (
             design.powers.degree(design.columns[term.columns[0]].numbers) > 1
         )
-        if (len(own) > 1 and product) or (len(own) == 1 and isinstance(own[0], Factor)):
+        # A part that cannot be set freely would leave the question about another term.
+        whole = len(own) == len(by_term[term])
+        if whole and (product if len(own) > 1 else isinstance(own[0], Factor)):
             focal = next((p for p in own if node_of(p).text == chosen), (scales or own)[0])
             others = [p for p in own if p is not focal]
             found.append(Question(term, focal, others, is_scale(fit, focal)))

@@ -199,8 +199,8 @@ class OutcomeWords(ABC):
         """The opening that `in_plain_units` needs among sentences in SDs."""
         return ("in original units",) if self.spread and not self.link_scale else ()
 
-    def at_averages(self, held: Held) -> Text:
-        return at_averages(self.words, held, self.link_scale or ("logs" if self.log else ""))
+    def at_averages(self, held: Held, every: bool = False) -> Text:
+        return at_averages(self.words, held, self.link_scale or ("logs" if self.log else ""), every)
 
     def impossible(self, values: Iterable[float]) -> Text:
         """A flag for plain predictions below zero, where the outcome never is."""

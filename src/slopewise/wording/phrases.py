@@ -75,8 +75,11 @@ def holding(words: Vocabulary, held: Held) -> Text:
     return say("holding {names} constant", names=series(names)) if names else ()
 
 
-def at_averages(words: Vocabulary, held: Held, scale: str) -> Text:
-    """Where the predictors stand that a prediction does not mention, and on what `scale`."""
+def at_averages(words: Vocabulary, held: Held, scale: str, every: bool) -> Text:
+    """Where the predictors stand that a prediction does not mention, and on what `scale`.
+
+    With `every`, no numeric predictor of the model is left out of `held`.
+    """
     design = words.design
     numbers: dict[str, Expression] = {}
     factors = []
@@ -92,7 +95,7 @@ def at_averages(words: Vocabulary, held: Held, scale: str) -> Text:
     ratios = [node for node in numbers.values() if not isinstance(node, Name)]
     names = [words.name(node) for node in numbers.values()]
     if len(numbers) - len(ratios) > 2:
-        other = "other " * bool(ratios or len(numbers) < len(design.inputs))
+        other = "other " * bool(ratios or (not every and len(numbers) < len(design.inputs)))
         names = [*map(words.name, ratios), f"the {other}numeric predictors"]
     groups = [words.name(node) for node in factors]
     if len(factors) > 2:
@@ -260,8 +263,9 @@ def where(
             (
                 mixed
                 and say(
-                    "averaged over {names} as observed",
+                    "with {names} at the mean of {whose} two values",
                     names=few([words.name(c.node) for c in mixed]),
+                    whose="its" if len(mixed) == 1 else "their",
                 )
             )
             or None,

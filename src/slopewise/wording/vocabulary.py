@@ -17,7 +17,9 @@ from slopewise.formula.syntax import Component, Expression, Name, bare, is_call
 _SINGULARS = {"inches": "inch", "feet": "foot", "people": "person", "children": "child"}
 _SINGULARS |= {"calories": "calorie", "%": "percentage point", "percent": "percentage point"}
 _CURRENCIES = {"$": "dollars", "£": "pounds", "€": "euros"}
-_REGULAR_PLURAL = re.compile(r"(?:[a-z]+ )?[a-z]{3,}(?<![isu])(?<![isxzho]e)s")
+_REGULAR_PLURAL = re.compile(
+    r"(?!hundred|thousand|[mb]illion)(?:[a-z]+ )?[a-z]{3,}(?<![isu])(?<![isxzho]e)s"
+)
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,8 @@ class Vocabulary:
         """Thousands take a comma, unless all the variable's values could be years."""
         spread = self.spreads.get(node.text)
         years = spread is not None and spread.low >= 1500 and spread.high <= 2200
+        if spread is not None and abs(value) < 1e-12 * spread.sd:
+            value = 0.0
         return Number(value, "year" if years else "value")
 
     def amount(self, node: Expression, size: float, style: Style = "estimate") -> Text:

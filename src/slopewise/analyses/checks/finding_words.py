@@ -240,7 +240,7 @@ def gravest(fit: Fit, checks: Sequence[Check]) -> Notice | None:
     more = say(
         "See {how}{also}.",
         how=both("model.check()", "slopewise check"),
-        also=others and say(", which also finds serious faults in {x}", x=others),
+        also=others and say(", which also warns about {x}", x=others),
     )
     step = () if worst.places and not worst.formula else advice(fit, worst)
     return Notice(_filled(template, fit, worst), joined([step, more]))

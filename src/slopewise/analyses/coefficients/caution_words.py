@@ -49,8 +49,8 @@ _FACTS: Mapping[Topic, str] = {
     "unstable and *R*² flatters the model.",
     "collinear": "The other predictors nearly determine {names} (VIF up to {vif:value}{among}), so "
     "separate slopes are imprecise, though predictions are not harmed.",
-    "shared_variable": "{names} share a variable, so one of them cannot always change while "
-    "the rest are held constant.",
+    "shared_variable": "{names} share a variable. A change in it moves them together, so no one "
+    "coefficient gives its whole association.",
     "beta_beyond_one": "The {betas} of {names} {lie} beyond ±1. That is no error: a beta is not a "
     "correlation, and it can pass 1 when {why}.",
     "full_leverage": "A robust interval is unavailable for {names}. Where a single row decides a "
@@ -81,7 +81,7 @@ _ADVICE: Mapping[Topic, str] = {
     "square": "To have them read as one curve, write {square:code} instead.",
     "idle_power": "For a power, write {wrapped:code}{quotes}.",
     "two_valued_outcome": "A model of its probability suits it better: {for_two_values}.",
-    "codes": "If they stand for groups, write {factor:code}{quotes}.",
+    "codes": "If they stand for groups, use a factor, as in {factor:code}{quotes}.",
     "few_rows": "Trust the adjusted *R*².",
     "shared_variable": "Compare predictions to see their joint meaning.",
     "unlike_betas": "The method {two_sd:code} comes closer.",

@@ -141,9 +141,9 @@ def _about_the_design(fit: Fit) -> Iterator[Caution]:
     for node in subjects:
         for name in node.variables:
             users[name][node.text] = None
-    for name, texts in users.items():
+    for texts in dict.fromkeys(map(tuple, users.values())):
         if len(texts) > 1 and basis.kept.all():
-            yield Caution("shared_variable", list(texts), others=[name])
+            yield Caution("shared_variable", texts)
     labelled = []
     for factor in design.factors.values():
         if (

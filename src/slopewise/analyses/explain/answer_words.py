@@ -15,7 +15,7 @@ from slopewise.core.estimates import Estimate, JointTest, significant
 from slopewise.document.inline import Text
 from slopewise.document.text import joined, plain, say, series
 from slopewise.formula.design import node_of
-from slopewise.inference.conditions import Among, At, Step, node_moved
+from slopewise.inference.conditions import Among, Step, node_moved
 from slopewise.inference.places import Place, left_over
 from slopewise.inference.units import Scaled
 from slopewise.wording import places as notes
@@ -92,19 +92,13 @@ def _known(values: Sequence[float], most: int) -> tuple[list[int], bool]:
 
 
 def _places(outcome: OutcomeWords, places: Sequence[Place]) -> list[Text]:
-    """The variables are named the first time only, wherever their values then speak for them."""
+    """A lone variable is named the first time only, wherever its values then speak for it."""
     words, named = outcome.words, list[Text]()
     for place in places:
-        brief = named and len(places) > 2
-        points = [point(words, condition) for condition in place]
-        if (
-            brief
-            and all(isinstance(c, Among) for c in place)
-            and all(plain(p)[:1].isalpha() for p in points)
-        ):
-            named.append(say("for {levels}", levels=series(points)))
-        elif brief and len(place) == 1 and isinstance(place[0], At):
-            named.append(say("at {value}", value=points[0]))
+        value, level = point(words, place[0]), isinstance(place[0], Among)
+        brief = named and len(places) > 2 and len(place) == 1
+        if brief and (not level or plain(value)[:1].isalpha()):
+            named.append(joined(["for" if level else "at", value]))
         else:
             named.append(where(words, place, roles=False))
     return named

@@ -93,7 +93,7 @@ def _outside(outcome: OutcomeWords, scaled: Scaled, effect: Effect) -> Text:
     conditions = effect.typical.conditions
     claim = sentence(
         outcome.at_averages(
-            [node_moved(c) for c in conditions if isinstance(c, At) or is_average(c)]
+            [node_moved(c) for c in conditions if isinstance(c, At) or is_average(c)], every=True
         ),
         where(words, [c for c in conditions if isinstance(c, Among) and not is_average(c)]),
         say(
