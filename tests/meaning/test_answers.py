@@ -480,3 +480,7 @@ def test_means_never_carry_the_test_of_another_term():
 
 def test_terms_that_share_variables_draw_one_caution():
     assert told("y ~ I(x + z) + I(x - z)").count("share a variable") == 1
+
+
+def test_any_kind_of_model_without_an_intercept_says_what_its_fit_means():
+    assert "Without an intercept" in told("won ~ 0 + g", sw.glm)

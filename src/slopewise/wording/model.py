@@ -180,6 +180,8 @@ def units(words: Vocabulary, scaled: Scaled, standard: Scaled | None) -> Text:
         what = "are transformed back" if outcome.log.plus else "are geometric means"
         template = "The outcome is logged, so predictions {what}, and differences are relative."
         parts.append(say(template, what=what))
+    if scaled.fit.trials and words.design.numbers:
+        parts.append(("Means and SDs count each trial.",))
     if scaled.method == "centered" and scaled.centred:
         parts.append(
             say(

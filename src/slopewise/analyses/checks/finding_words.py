@@ -108,7 +108,7 @@ def _filled(template: str, fit: Fit, check: Check) -> Text:
         "term": check.term,
         "size": check.size,
         "statistic": check.statistic,
-        "places": few(check.places) + ((" and others",) if pinned > len(check.places) else ()),
+        "places": few([*check.places, *["others"] * (pinned > len(check.places))]),
         "missed": say(missed, size=check.size),
         "shape": shape,
         "wider": math.sqrt(abs(check.size)),

@@ -129,7 +129,5 @@ def _dominates(check: Check) -> bool:
 def _spokesman(checks: Sequence[Check]) -> Check:
     """The worst check of one assumption. A predictor's curve says more than RESET does."""
     worst = min(checks, key=lambda check: check.order)
-    curves = [check for check in checks if check.name == "curvature" and check.warns]
-    if curves:
-        return replace(min(curves, key=lambda check: check.order), verdict=worst.verdict)
-    return worst
+    curves = [c for c in checks if c.name == "curvature" and c.warns and c.verdict == worst.verdict]
+    return min(curves, key=lambda check: check.order, default=worst)

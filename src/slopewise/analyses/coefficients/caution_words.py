@@ -64,8 +64,8 @@ _FACTS: Mapping[Topic, str] = {
     "change this fit: it lacks an intercept or a lower-order term.",
     "unlike_betas": "The betas of {names} do not rank with those of continuous predictors: a "
     "difference between groups is not a step of one SD.",
-    "no_intercept": "Without an intercept, *R*² and *F* measure variation about zero, not about "
-    "the mean. They cannot be compared with those of a model that has one.",
+    "no_intercept": "Without an intercept, *R*² and the overall test start from coefficients of "
+    "zero, not from the mean. They cannot be compared with those of a model that has one.",
     "labelled_factor": "Every value of {names} has a label, so {each} was fitted as a factor, in "
     "the order of its codes.",
 }

@@ -130,7 +130,7 @@ def _about_the_design(fit: Fit) -> Iterator[Caution]:
         yield Caution("empty_column", empty)
     if design.idle_powers:
         yield Caution("idle_power", design.idle_powers)
-    if not design.intercept and fit.squares:
+    if not design.intercept:
         yield Caution("no_intercept")
     dials = Dials(fit)
     users: dict[str, dict[str, None]] = defaultdict(dict)

@@ -152,9 +152,8 @@ class Narrator:
                 template = "The curve for {first} differs with {others}{test}."
             return say(template, first=names[0], others=series(names[1:]), test=bracketed(test))
         if finding.why == "inner":
-            return say(
-                "The interaction of {x} is clear{test}.", x=series(names), test=bracketed(test)
-            )
+            template = "The interaction of {x} is clear ({test}, type II)."
+            return say(template, x=series(names), test=test)
         if finding.why == "many":
             template = "The term {term} has {count}, too many to read one by one{test}."
             together = bracketed(test and say("together, {test}", test=test))
