@@ -484,3 +484,11 @@ def test_terms_that_share_variables_draw_one_caution():
 
 def test_any_kind_of_model_without_an_intercept_says_what_its_fit_means():
     assert "Without an intercept" in told("won ~ 0 + g", sw.glm)
+
+
+def test_among_many_interactions_an_uncertain_one_gets_only_its_test():
+    model = sw.lm("y ~ h * (x + z + g)", DATA)
+    row = model.anova().row("h:z")
+    assert row["p_value"] > 0.05
+    assert f"z and h is uncertain (F(1, 230) = {row['statistic']:.2f}" in model.overview()
+    assert "These gaps differ" in model.overview()

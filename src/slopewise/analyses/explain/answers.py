@@ -17,7 +17,7 @@ from slopewise.analyses.margins.means import Contrasts, Means, differences, marg
 from slopewise.analyses.slopes.simple import Slopes, simple_slopes
 from slopewise.analyses.terms.anova import anova
 from slopewise.core.errors import SlopewiseError
-from slopewise.core.estimates import JointTest, significant
+from slopewise.core.estimates import JointTest, significant, unsettled
 from slopewise.formula.design import Factor, Term
 from slopewise.inference.agenda import Question, questions
 from slopewise.inference.combinations import equality_test
@@ -27,6 +27,8 @@ from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
 
 MOST_LISTED = 6
+_MOST_IN_FULL = 2
+"""Among more interactions than this, an uncertain one gets only its test."""
 
 
 @dataclass(frozen=True)
@@ -68,8 +70,13 @@ def answers(interpreter: Interpreter, lesson: Mapping[Term, Sequence[Finding]]) 
         if interpreter.is_curved(term) or curves:
             yield from own if interpreter.is_curved(term) else curves
         elif term in asked and not _plain(own) and (found := _pattern(interpreter, asked[term])):
-            yield found
-            told = found.question.texts[0] if _tells_its_focus(found, interpreter.level) else None
+            if len(wider) > _MOST_IN_FULL and (test := _doubtful(found, interpreter)):
+                parts = list(interpreter.subjects[term].values())
+                yield WholeTerm(term.name, "interaction", parts, len(term.columns), test)
+            else:
+                yield found
+                focus = found.question.texts[0]
+                told = focus if _tells_its_focus(found, interpreter.level) else None
         else:
             yield from own
         if len(subjects[term]) > 2:
@@ -81,6 +88,14 @@ def answers(interpreter: Interpreter, lesson: Mapping[Term, Sequence[Finding]]) 
                 yield from _on_average(
                     interpreter, part, lesson[part], always=len(subjects[term]) == 2
                 )
+
+
+def _doubtful(pattern: Pattern, interpreter: Interpreter) -> JointTest | None:
+    """The test of an ordinary two-way interaction, if it is not significant."""
+    term, test = pattern.question.term, pattern.equality
+    nested = any(c.dummy for c in interpreter.design.columns[term.columns[0]].contrasts)
+    ordinary = len(pattern.question.moderators) == 1 and not (nested or pattern.highest)
+    return test if ordinary and test and unsettled(test.p_value, interpreter.level) else None
 
 
 def _inner_interactions(
@@ -99,7 +114,7 @@ def _inner_interactions(
         if inside and each.term not in seen and significant(each.test.p_value, interpreter.level):
             seen.add(each.term)
             yield WholeTerm(
-                each.term.name, "inner", [*parts.values()], len(each.term.columns), each.test
+                each.term.name, "interaction", [*parts.values()], len(each.term.columns), each.test
             )
 
 

@@ -63,7 +63,7 @@ class WholeTerm:
     """Stands in for coefficients that have no plain meaning one by one."""
 
     name: str
-    why: Literal["many", "curved", "tangled", "inner"]
+    why: Literal["many", "curved", "tangled", "interaction"]
     predictors: Sequence[Expression]
     count: int
     test: JointTest

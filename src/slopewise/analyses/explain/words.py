@@ -151,9 +151,10 @@ class Narrator:
             if significant(finding.test.p_value, self.level):
                 template = "The curve for {first} differs with {others}{test}."
             return say(template, first=names[0], others=series(names[1:]), test=bracketed(test))
-        if finding.why == "inner":
-            template = "The interaction of {x} is clear ({test}, type II)."
-            return say(template, x=series(names), test=test)
+        if finding.why == "interaction":
+            verdict = "clear" if significant(finding.test.p_value, self.level) else "uncertain"
+            template = "The interaction of {x} is {verdict} ({test}, type II)."
+            return say(template, x=series(names), verdict=verdict, test=test)
         if finding.why == "many":
             template = "The term {term} has {count}, too many to read one by one{test}."
             together = bracketed(test and say("together, {test}", test=test))
