@@ -217,3 +217,10 @@ def test_a_large_fit_that_starts_from_a_few_rows_solves_the_score_equations():
     residuals = poisson(data=data).residuals()
     columns = data.select("x", "z", pl.col("g") == "b", one=pl.col("years") > 0).to_numpy()
     assert_allclose(residuals @ columns, 0, atol=1e-4)
+
+
+def test_a_far_prediction_is_the_exponential_of_its_linear_predictor():
+    model = sw.glm("k ~ x", {"x": [0, 1, 2, 3, 4], "k": [1, 3, 4, 9, 15]}, "poisson")
+    [eta] = model.predict({"x": [700]}, scale="link")["estimate"]
+    assert eta > 400
+    assert np.log(model.predict({"x": [700]})["estimate"]) == pytest.approx([eta])

@@ -189,6 +189,16 @@ def test_a_lone_row_of_means_is_found_at_the_top_or_in_the_middle(path, data):
         assert cells(written(path, [HEADER, *rows]))["y"] == [row[3] for row in data]
 
 
+def test_a_row_of_means_under_a_one_off_label_is_found_in_the_middle_of_a_large_file(tmp_path):
+    random = np.random.default_rng(3)
+    numbers = random.normal([50, 20], [10, 4], (30_000, 2)).round(2).tolist()
+    rows = [["north" if i % 3 else "south", *row] for i, row in enumerate(numbers)]
+    means = ["so far", *np.mean(numbers[:20_000], axis=0).round(4).tolist()]
+    path = written(tmp_path / "a.csv", [["site", "x", "y"], *rows[:20_000], means, *rows[20_000:]])
+    assert path.stat().st_size > 2**18
+    assert "Line 20002 of the file is left out as a summary" in said(path)
+
+
 def test_a_row_in_doubt_is_named_with_both_ways_out(path, data):
     stale = summary(data[:-2], np.sum, ("Sum", ""))
     line = len(data) + 2

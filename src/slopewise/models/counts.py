@@ -29,7 +29,8 @@ _TABLED = 100_000
 
 class Log(Link):
     def mean(self, eta: Floats) -> Floats:
-        mean: Floats = np.exp(np.clip(eta, -CERTAIN, CERTAIN))
+        with np.errstate(over="ignore"):
+            mean: Floats = np.exp(eta)
         return mean
 
     slope = bend = mean
@@ -52,13 +53,13 @@ class Poisson(Distribution):
         return np.ones_like(mean)
 
     def loss(self, y: Floats, eta: Floats) -> Floats:
-        return self.link.mean(eta) - y * eta
+        return _bounded(eta) - y * eta
 
     def least_loss(self, y: Any) -> Any:
         return y + special.entr(y)
 
     def parts(self, y: Floats, eta: Floats) -> tuple[Floats, Floats, Floats]:
-        mean = self.link.mean(eta)
+        mean = _bounded(eta)
         return mean - y * eta, y - mean, mean
 
     def totals(self, slab: Slab) -> Totals:
@@ -107,6 +108,12 @@ class PoissonFit(LikelihoodFit):
 
     def prediction_errors(self, unit: float, errors: Floats) -> dict[str, float]:
         return {"rmse": math.sqrt(errors[0]), "mae": errors[1]}
+
+
+def _bounded(eta: Floats) -> Floats:
+    """The mean during fitting, where a wild step must not overflow or leave a row no weight."""
+    mean: Floats = np.exp(np.clip(eta, -CERTAIN, CERTAIN))
+    return mean
 
 
 def _from_counts(careful: bool, slab: Slab) -> Any:

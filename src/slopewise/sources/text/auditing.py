@@ -108,13 +108,18 @@ class TextAudit(Audit):
         return _stand_out(first, table) or any(find_aggregates(table, (), ()))
 
     def middle_gives_cause(self, frame: pl.DataFrame) -> bool:
-        """Whether one of a few rows that lack a label lies near the means of those above it."""
+        """Whether one of a few rows with an odd label lies near the means of those above it."""
         import polars as pl
 
         roles = self.roles
-        labels = (frame.to_series(i) for i in roles.labels)
-        lacking = (each.is_null().arg_true() for each in labels if 0 < each.null_count() <= _FEW)
-        for row in {row for rows in lacking for row in rows if row > 1}:
+        labels = [frame.to_series(i) for i in roles.labels]
+        # Where most labels are one-offs, as names are, that sets no row apart.
+        repeating = [
+            each for each in labels if 2 * each.head(1000).n_unique() < len(each.head(1000))
+        ]
+        signs = [*(each.is_null() for each in labels), *(each.is_unique() for each in repeating)]
+        odd = (sign.arg_true() for sign in signs if 0 < sign.sum() <= _FEW)
+        for row in {row for rows in odd for row in rows if row > 1}:
             near = frame[max(row - 500, 0) : row + 1].cast(pl.String)
             numbers = Stretch.of_frame(near, np.arange(near.height), roles).numbers
             own, above = numbers[-1], Usual.of(numbers[:-1])
