@@ -134,7 +134,7 @@ def _rows(words: Vocabulary, fit: Fit) -> Text:
         total=tally.total,
         used=tally.used,
         trials=trials,
-        dropped=dropped(tally, partial(_column, words), lacking(trials)),
+        dropped=dropped(tally, partial(_column, words), lacking(fit)),
     )
 
 

@@ -25,7 +25,7 @@ from slopewise.models.goodness import adjusted_r_squared, overall_test, r_square
 from slopewise.report.methods import reference_levels
 from slopewise.wording import apa as cells
 from slopewise.wording.apa import BETA, B
-from slopewise.wording.grids import interval_note, p_column
+from slopewise.wording.grids import beta_cells, interval_note, p_column
 from slopewise.wording.model import (
     beta_interval_note,
     estimation,
@@ -82,10 +82,7 @@ class View:
         moved = (fit.design.has_products and not self.scaled.centred) or not fit.design.intercept
         if moved and standard.centred:
             return None
-        values = np.where(fit.basis.kept, standard.basis.values, np.nan).tolist()
-        return [
-            None if j < fit.design.intercept else Number(v, "fixed") for j, v in enumerate(values)
-        ]
+        return beta_cells(standard)
 
     @property
     def names(self) -> list[str]:

@@ -8,11 +8,14 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from slopewise.core.estimates import Estimates
 from slopewise.document.inline import Cell, Number, Style, Text
 from slopewise.document.nodes import Grid, GridColumn, Whole
 from slopewise.document.numbers import with_limits
 from slopewise.document.text import say
+from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
 from slopewise.wording.headings import heading
 from slopewise.wording.phrases import confidence
@@ -119,3 +122,10 @@ def estimate_columns(
 def p_column(estimates: Estimates) -> list[GridColumn]:
     cells = [Number(p, "p") for p in estimates.p_value.tolist()]
     return [] if all(map(math.isnan, estimates.p_value)) else [GridColumn(say("*p*"), cells)]
+
+
+def beta_cells(standard: Scaled) -> list[Number | None]:
+    """A beta for each coefficient, to stand beside it. The intercept has none."""
+    fit = standard.fit
+    values = np.where(fit.basis.kept, standard.basis.values, np.nan).tolist()
+    return [None if j < fit.design.intercept else Number(v, "fixed") for j, v in enumerate(values)]

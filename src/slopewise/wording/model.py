@@ -51,7 +51,7 @@ def rows_used(fit: Fit) -> Text:
     if tally is None:
         size = "no sample size" if math.isnan(fit.n) else say("*n* = {n:count}", n=fit.n)
         return say("The model was made from summary statistics, with {size}.", size=size)
-    return rows_of(tally, fit.omissions, within_rows(fit))
+    return rows_of(tally, fit.omissions, within_rows(fit), lack=lacking(fit))
 
 
 def within_rows(fit: Fit) -> Text:
@@ -61,12 +61,16 @@ def within_rows(fit: Fit) -> Text:
 
 
 def rows_of(
-    tally: Tally, omissions: Sequence[str], trials: Text = (), subject: str = "The model"
+    tally: Tally,
+    omissions: Sequence[str],
+    trials: Text = (),
+    subject: str = "The model",
+    lack: str = "weight",
 ) -> Text:
-    return joined([_tallied(tally, not omissions, trials, subject), *omissions])
+    return joined([_tallied(tally, not omissions, trials, subject, lack), *omissions])
 
 
-def _tallied(tally: Tally, whole_file: bool, trials: Text, subject: str) -> Text:
+def _tallied(tally: Tally, whole_file: bool, trials: Text, subject: str, lack: str) -> Text:
     if tally.used == tally.total:
         return say(
             "{subject} uses {all}{rows}{trials}.",
@@ -81,13 +85,13 @@ def _tallied(tally: Tally, whole_file: bool, trials: Text, subject: str) -> Text
         used=tally.used,
         total=tally.total,
         trials=trials,
-        dropped=dropped(tally, lack=lacking(trials)),
+        dropped=dropped(tally, lack=lack),
     )
 
 
-def lacking(within: Text) -> str:
-    """What a row lacks that counts for nothing. `within` is what the rows stand for."""
-    return "trials or weight" if "trial" in plain(within) else "weight"
+def lacking(fit: Fit) -> str:
+    """What a row lacks that counts for nothing."""
+    return "trials or weight" if fit.trials else "weight"
 
 
 def dropped(tally: Tally, called: Callable[[str], str] = str, lack: str = "weight") -> Text:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 
-from slopewise.core.estimates import significant, unsettled
+from slopewise.core.estimates import JointTest, significant, unsettled
 from slopewise.document.inline import Cell, Text
 from slopewise.document.text import joined, plain, say
 from slopewise.inference.combinations import Estimated, Gap
@@ -14,7 +15,16 @@ from slopewise.inference.places import Dimension, Place, Places, left_over, mode
 from slopewise.models.fit import Fit
 from slopewise.wording.model import estimation
 from slopewise.wording.outcome import lexicon
-from slopewise.wording.phrases import few, holding, observed, plural, where
+from slopewise.wording.phrases import (
+    bracketed,
+    few,
+    holding,
+    observed,
+    plural,
+    sentence,
+    test_phrase,
+    where,
+)
 from slopewise.wording.vocabulary import Vocabulary
 
 MOST_BULLETS = 15
@@ -154,7 +164,30 @@ def gap_note(words: Vocabulary, gap: Gap | None, what: Cell = None) -> Text:
     )
 
 
-def no_test_of_change(found: Estimated, size: int = 1) -> str:
+def change_verdict(
+    test: JointTest | None,
+    found: Estimated,
+    what: Text,
+    names: Text,
+    size: int = 1,
+    many: bool = False,
+) -> Text:
+    """Significance in one row and not in another is no test, so give the one that is."""
+    if test is None:
+        return say(
+            "The model has no term that lets {what} change with {names}.", what=what, names=names
+        )
+    if math.isnan(test.p_value):
+        return ()
+    verb = "change" if many else "changes"
+    claim = say("{what} {verb} with {names}", what=what, verb=verb, names=names)
+    if significant(test.p_value, found.estimates.level):
+        return sentence(claim + bracketed(test_phrase(test)))
+    template = "Whether {claim} is uncertain ({test}).{trap}"
+    return say(template, claim=claim, test=test_phrase(test), trap=_no_test_of_change(found, size))
+
+
+def _no_test_of_change(found: Estimated, size: int = 1) -> str:
     """The trap of comparing significance across sets of `size` rows, where a table invites it."""
     p_values, level = found.estimates.p_value.reshape(-1, size), found.estimates.level
     mixed = (

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-import numpy as np
-
 from slopewise.core.estimates import Estimates
-from slopewise.document.inline import Cell, Number, Text
+from slopewise.document.inline import Text
 from slopewise.document.nodes import Document, Grid, GridColumn
 from slopewise.document.text import joined, say
 from slopewise.inference.units import Scaled, exponentiated
 from slopewise.render.text import as_text
 from slopewise.wording.apa import SE, numbers, tested
-from slopewise.wording.grids import estimate_columns, interval_note, p_column
+from slopewise.wording.grids import beta_cells, estimate_columns, interval_note, p_column
 from slopewise.wording.model import beta_interval_note
 from slopewise.wording.outcome import outcome_words
 from slopewise.wording.phrases import both, capital, transformed_centres
@@ -75,13 +73,10 @@ def _width(columns: list[GridColumn]) -> int:
 def _betas(
     words: Vocabulary, scaled: Scaled, standard: Scaled | None
 ) -> tuple[list[GridColumn], Text]:
-    fit, design = scaled.fit, scaled.fit.design
+    design = scaled.fit.design
     if standard is None or standard is scaled or not design.terms:
         return [], ()
-    values = np.where(fit.basis.kept, standard.basis.values, np.nan).tolist()
-    cells: list[Cell] = [
-        None if j < design.intercept else Number(v, "fixed") for j, v in enumerate(values)
-    ]
+    cells = beta_cells(standard)
     unit = "Betas are in standard deviations"
     if link_scale := outcome_words(words, scaled).link_scale:
         if not design.numbers:

@@ -202,22 +202,13 @@ def _clearest(words: Vocabulary, contrasts: Contrasts) -> list[Node]:
 
 
 def _across_groups(words: Vocabulary, contrasts: Contrasts) -> Text:
-    """Significance in one group and not in another is no test, so give the one that is."""
-    groups, test = contrasts.margins.groups, contrasts.interaction
-    names = notes.varying(words, groups.axes)
-    what = "differences" if contrasts.names is None else "contrasts"
-    if link_scale := lexicon(contrasts.found.scaled.fit).link_scale:
+    groups, found = contrasts.margins.groups, contrasts.found
+    if len(groups) < 2 or found.gap or not contrasts.balanced.all():
+        return ()
+    what = "the differences" if contrasts.names is None else "the contrasts"
+    if link_scale := lexicon(found.scaled.fit).link_scale:
         what += f" in {link_scale}"
-    if len(groups) < 2 or contrasts.found.gap or not contrasts.balanced.all():
-        return ()
-    if test is None:
-        template = "The model has no interaction that lets these {what} change with {names}."
-        return say(template, what=what, names=names)
-    if math.isnan(test.p_value):
-        return ()
-    if significant(test.p_value, contrasts.found.estimates.level):
-        template = "The {what} themselves change with {names} ({test})."
-    else:
-        template = "Whether the {what} themselves change with {names} is uncertain ({test})."
-        template += notes.no_test_of_change(contrasts.found, len(contrasts.weights))
-    return say(template, what=what, names=names, test=test_phrase(test))
+    names, size = notes.varying(words, groups.axes), len(contrasts.weights)
+    return notes.change_verdict(
+        contrasts.interaction, found, (what, " themselves"), names, size, many=True
+    )

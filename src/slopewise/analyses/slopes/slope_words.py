@@ -135,7 +135,6 @@ def _responses_apply(words: Vocabulary, slopes: Slopes) -> Text:
 
 
 def _comparison(words: Vocabulary, slopes: Slopes) -> Text:
-    """Significance in one row and not in another is no test, so give the one that is."""
     test, focal, axes = slopes.equality, slopes.focal, slopes.places.axes
     names = notes.varying(words, axes)
     what = slope_name(words, focal)
@@ -156,23 +155,7 @@ def _comparison(words: Vocabulary, slopes: Slopes) -> Text:
         what = say("{what}, in {scale},", what=what, scale=link_scale)
     if len(slopes.places) - (slopes.found.gap.rows if slopes.found.gap else 0) < 2:
         return ()
-    if test is None:
-        template = "The model has no term that lets {what} change with {names}."
-        return say(template, what=what, names=names)
-    if math.isnan(test.p_value):
-        return ()
-    if significant(test.p_value, slopes.found.estimates.level):
-        return sentence(
-            say(
-                "{what} changes with {names} ({test})",
-                what=what,
-                names=names,
-                test=test_phrase(test),
-            )
-        )
-    template = "Whether {what} changes with {names} is uncertain ({test}).{trap}"
-    trap = notes.no_test_of_change(slopes.found)
-    return say(template, what=what, names=names, test=test_phrase(test), trap=trap)
+    return notes.change_verdict(test, slopes.found, what, names)
 
 
 def _three_way(words: Vocabulary, slopes: Slopes) -> Text:
