@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from slopewise.document.inline import Italic, Text
-from slopewise.document.nodes import GridColumn
+from slopewise.document.nodes import Grid, GridColumn
 from slopewise.document.text import joined, plain
 from slopewise.render import layout
 
@@ -41,7 +41,7 @@ def notes(texts: Sequence[Text]) -> list[Text]:
     return [text for text in (general and (Italic("Note."), " ", *general), stars) if text]
 
 
-def padding(column: GridColumn) -> list[tuple[str, str]]:
+def padding(grid: Grid, column: GridColumn) -> list[tuple[str, str]]:
     """What to leave room for before and after each cell, so that centred numbers line up.
 
     Each number is padded with the characters that it lacks and others in the column have. That
@@ -49,7 +49,7 @@ def padding(column: GridColumn) -> list[tuple[str, str]]:
     """
     if column.align == "left":
         return [("", "")] * len(column.cells)
-    halves = [_halves(layout.runs(cell)) for cell in column.cells]
+    halves = [*map(_shapes, layout.at_points(grid, column, [*map(layout.runs, column.cells)]))]
     distinct = {pair: (Counter(pair[0]), Counter(pair[1])) for pair in halves if pair}
     before, after = Counter[str](), Counter[str]()
     for head, tail in distinct.values():
@@ -62,9 +62,8 @@ def padding(column: GridColumn) -> list[tuple[str, str]]:
     return [lacking[pair] if pair else ("", "") for pair in halves]
 
 
-def _halves(cell: list[layout.Run]) -> tuple[str, str] | None:
-    halves = layout.at_point(cell)
-    if halves is None or len(layout.flat(cell)) > _LONGEST_ALIGNED:
+def _shapes(halves: tuple[list[layout.Run], list[layout.Run]] | None) -> tuple[str, str] | None:
+    if halves is None or len(layout.flat([*halves[0], *halves[1]])) > _LONGEST_ALIGNED:
         return None
     head, tail = (layout.flat(half).translate(_AS_ZERO) for half in halves)
     return head.replace(" ", layout.NO_BREAK), tail.replace(" ", layout.NO_BREAK)

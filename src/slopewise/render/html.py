@@ -153,10 +153,11 @@ def _image(figure: Figure) -> str:
 
 
 def _table(grid: Grid) -> str:
-    ruled = set(grid.rules)
-    columns = [_cells(column, first=i == 0) for i, column in enumerate(grid.columns)]
+    classes = dict.fromkeys(layout.continuations(grid), ' class="sw-under"')
+    classes |= dict.fromkeys(grid.rules, ' class="sw-rule"')
+    columns = [_cells(grid, column, first=i == 0) for i, column in enumerate(grid.columns)]
     rows = [
-        ('<tr class="sw-rule">' if i in ruled else "<tr>") + "".join(cells) + "</tr>\n"
+        f"<tr{classes.get(i, '')}>{''.join(cells)}</tr>\n"
         for i, cells in enumerate(zip(*columns, strict=True))
     ]
     name = escape(plain(grid.title or "Table"))
@@ -185,7 +186,7 @@ def _head(grid: Grid) -> str:
     return "<thead>\n" + "".join(f"<tr>{''.join(row)}</tr>\n" for row in rows) + "</thead>\n"
 
 
-def _cells(column: GridColumn, first: bool) -> list[str]:
+def _cells(grid: Grid, column: GridColumn, first: bool) -> list[str]:
     if column.align == "left":
         tag, scope = ("th", ' scope="row"') if first else ("td", "")
         return [
@@ -195,7 +196,7 @@ def _cells(column: GridColumn, first: bool) -> list[str]:
     return [
         f"<td{_attribute('data-before', before)}{_attribute('data-after', after)}>"
         f"{_inline(cell)}</td>"
-        for cell, (before, after) in zip(column.cells, apa.padding(column), strict=True)
+        for cell, (before, after) in zip(column.cells, apa.padding(grid, column), strict=True)
     ]
 
 

@@ -24,7 +24,7 @@ from slopewise.render.tex import escaped, stand_ins
 
 _SECTIONS = ("section", "subsection", "subsubsection")
 _SIZES = {11: r"\normalsize", 10: r"\small", 9: r"\footnotesize", 8: r"\scriptsize"}
-_MOST_UNBROKEN_ROWS = 20
+_MOST_UNBROKEN_ROWS = 30
 
 
 def as_latex(document: Document, attachments: Attachments) -> str:
@@ -165,9 +165,13 @@ def _head(part: paper.Part, aligns: list[str]) -> list[str]:
 
 
 def _rows(grid: Grid) -> list[str]:
-    ruled = set(grid.rules)
-    rows = zip(*map(_cells, grid.columns), strict=True)
-    return ["\\midrule\n" * (i in ruled) + _row(cells) for i, cells in enumerate(rows)]
+    ruled, under = set(grid.rules), layout.continuations(grid)
+    rows = zip(*(_cells(grid, column) for column in grid.columns), strict=True)
+    # No page breaks after a starred row.
+    ends = {**dict.fromkeys(under, "[0.3em]"), **dict.fromkeys((i - 1 for i in under), "*")}
+    return [
+        "\\midrule\n" * (i in ruled) + _row(cells) + ends.get(i, "") for i, cells in enumerate(rows)
+    ]
 
 
 def _row(cells: Sequence[str]) -> str:
@@ -175,10 +179,10 @@ def _row(cells: Sequence[str]) -> str:
     return "{}" * cells[0].startswith("*") + " & ".join(cells) + r" \\"
 
 
-def _cells(column: GridColumn) -> list[str]:
+def _cells(grid: Grid, column: GridColumn) -> list[str]:
     return [
         _phantom(before) + _inline(cell) + _phantom(after)
-        for cell, (before, after) in zip(column.cells, apa.padding(column), strict=True)
+        for cell, (before, after) in zip(column.cells, apa.padding(grid, column), strict=True)
     ]
 
 

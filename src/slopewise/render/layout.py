@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from slopewise.core.pasting import ADVICE
 from slopewise.document.inline import Cell, Code, Inline, Italic, Number
-from slopewise.document.nodes import Grid, Node, UnitSwitch
+from slopewise.document.nodes import Grid, GridColumn, Node, UnitSwitch
 from slopewise.document.text import as_parts, spelt
 
 NO_BREAK = "\u00a0"
@@ -72,6 +73,39 @@ def at_point(parts: Sequence[Run]) -> tuple[list[Run], list[Run]] | None:
     return None
 
 
+def at_points(
+    grid: Grid, column: GridColumn, cells: Sequence[list[Run]]
+) -> list[tuple[list[Run], list[Run]] | None]:
+    """Where to align each cell, or None for one that is centred.
+
+    Those are the figures under a table's last rule, and intervals and phrases among lone numbers.
+    """
+    body = column.cells[: foot(grid)]
+    lone = [*map(_is_lone, body)]
+    mixed = any(own and not _is_blank(cell) for own, cell in zip(lone, body, strict=True))
+    found = [at_point(c) if own or not mixed else None for c, own in zip(cells, lone, strict=False)]
+    return [*found, *[None] * (len(cells) - len(found))]
+
+
+def foot(grid: Grid) -> int:
+    """The first row under the last rule, if there is one."""
+    return max(grid.rules, default=len(grid.columns[0].cells))
+
+
+def _is_lone(cell: Cell) -> bool:
+    parts = as_parts(cell)
+    return sum(isinstance(part, Number | Italic) for part in parts) == 1
+
+
+def _is_blank(cell: Cell) -> bool:
+    return all(math.isnan(part.value) for part in as_parts(cell) if isinstance(part, Number))
+
+
+def continuations(grid: Grid) -> set[int]:
+    """The rows with no name of their own, which belong to the row above and stay with it."""
+    return {i for i, cell in enumerate(grid.columns[0].cells) if cell is None and i}
+
+
 def in_order(nodes: Iterable[Node]) -> Iterator[Node]:
     """The nodes as paper shows them: both sides of each unit switch, one after the other."""
     for node in nodes:
@@ -111,7 +145,8 @@ def _cells(character: str) -> int:
 
 def padded(text: str, width: int, align: str) -> str:
     space = " " * (width - display_width(text))
-    return text + space if align == "left" else space + text
+    before = {"left": 0, "center": len(space) // 2}.get(align, len(space))
+    return space[:before] + text + space[before:]
 
 
 def wrapped(text: str, width: int, *, split_words: bool = False) -> list[str]:

@@ -65,12 +65,12 @@ class Part:
 
 
 def least_ems(grid: Grid, font: Font) -> float:
-    return sum(_extent(column, font)[0] + font.gap for column in grid.columns)
+    return sum(_extent(grid, column, font)[0] + font.gap for column in grid.columns)
 
 
 def parts(grid: Grid, font: Font) -> list[Part]:
     """The table in one part, or in several that each repeat its first column."""
-    extents = [[size + font.gap for size in _extent(column, font)] for column in grid.columns]
+    extents = [[size + font.gap for size in _extent(grid, column, font)] for column in grid.columns]
     least, natural = [pair[0] for pair in extents], [pair[1] for pair in extents]
     runs = list(_split(grid, least, TEXT_WIDTH / FONT_SIZES[-1]))
     if len(runs) > 1:
@@ -92,12 +92,12 @@ def parts(grid: Grid, font: Font) -> list[Part]:
     ]
 
 
-def _extent(column: GridColumn, font: Font) -> tuple[float, float]:
+def _extent(grid: Grid, column: GridColumn, font: Font) -> tuple[float, float]:
     """The narrowest and the widest that a column need be."""
     header = layout.flat(layout.runs(column.header))
     cells = {
         before + layout.flat(layout.runs(cell)) + after
-        for cell, (before, after) in zip(column.cells, apa.padding(column), strict=True)
+        for cell, (before, after) in zip(column.cells, apa.padding(grid, column), strict=True)
     }
     body = max(map(font.ems, cells), default=0)
     word = max(font.ems(word) for text in (header, *cells) for word in text.split(" "))

@@ -94,7 +94,8 @@ def _wrapped(cell: Cell, width: int) -> list[str]:
 
 def _table(grid: Grid, width: int) -> list[str]:
     headers = [layout.flat(_runs(column.header)) for column in grid.columns]
-    bodies = [_cells(column) for column in grid.columns]
+    laid = [_cells(grid, column) for column in grid.columns]
+    bodies, aligns = [cells for cells, _ in laid], [align for _, align in laid]
     widths = _widths(grid, headers, bodies, width)
 
     def row(cells: Iterable[str], header: bool = False) -> list[str]:
@@ -107,7 +108,6 @@ def _table(grid: Grid, width: int) -> list[str]:
             for line in zip_longest(*stacks, fillvalue="")
         ]
 
-    aligns = [column.align for column in grid.columns]
     rule, ruled = "─" * _extent(widths), set(grid.rules)
     lines = _wrapped(grid.title, width) if grid.title else []
     lines += _spanner_lines(grid, widths)
@@ -120,36 +120,48 @@ def _table(grid: Grid, width: int) -> list[str]:
     return lines + [line for note in grid.notes for line in _wrapped(note, width)]
 
 
-def _cells(column: GridColumn) -> list[str]:
-    """A column's cells, with numbers padded so that their points line up when set flush right."""
+def _cells(grid: Grid, column: GridColumn) -> tuple[list[str], str]:
+    """A column's cells and their alignment, with numbers padded so that their points line up."""
     cells = [_runs(cell) for cell in column.cells]
+    texts = [layout.flat(cell) for cell in cells]
     if column.align == "left":
-        return [layout.flat(cell) for cell in cells]
-    halves = [layout.at_point(cell) for cell in cells]
-    tails = [display_width(layout.flat(half[1])) if half else None for half in halves]
-    longest = max((tail for tail in tails if tail is not None), default=0)
-    return [
-        layout.flat(cell) + ("" if tail is None else " " * (longest - tail))
-        for cell, tail in zip(cells, tails, strict=True)
-    ]
+        return texts, "left"
+    halves = layout.at_points(grid, column, cells)
+    sizes = {i: [display_width(layout.flat(h)) for h in own] for i, own in enumerate(halves) if own}
+    before, after = (max((size[side] for size in sizes.values()), default=0) for side in (0, 1))
+    for i, (head, tail) in sizes.items():
+        texts[i] = " " * (before - head) + texts[i] + " " * (after - tail)
+    # Numbers that have no point to stand on are centred, and the others with them.
+    loose = any(i not in sizes and layout.at_point(cell) for i, cell in enumerate(cells))
+    return texts, "center" if loose or grid.rules else "right"
 
 
 def _widths(grid: Grid, headers: list[str], bodies: list[list[str]], width: int) -> list[int]:
     """Natural widths, with the widest text columns and headers wrapped until the table fits."""
-    widths, least = [], []
-    for column, header, cells in zip(grid.columns, headers, bodies, strict=True):
-        widest, header_words = _widest(cells), _widest(header.split(" "))
-        widths.append(max(widest, display_width(header)))
-        if column.align == "left":
-            words = _widest(word for cell in cells for word in cell.split(" "))
-            widest = max(words, min(widest, _NARROWEST_WRAPPED))
-        least.append(max(widest, header_words))
+    widths, least = _bounds(grid, headers, bodies, _NARROWEST_WRAPPED)
+    if _extent(least) > width:  # It will not fit anyway, so short names may as well stay whole.
+        least = _bounds(grid, headers, bodies, 2 * _NARROWEST_WRAPPED)[1]
     for _ in range(min(_extent(widths) - width, sum(widths) - sum(least))):
         narrowable = (i for i, size in enumerate(widths) if size > least[i])
         widths[max(narrowable, key=widths.__getitem__)] -= 1
     for text, start, stop in layout.spanners(grid):
         widths[start] += max(0, _widest(text.split(" ")) - _extent(widths[start:stop]))
     return widths
+
+
+def _bounds(
+    grid: Grid, headers: list[str], bodies: list[list[str]], narrowest: int
+) -> tuple[list[int], list[int]]:
+    """Each column's natural width, and its least if text wraps down to `narrowest`."""
+    widths, least = [], []
+    for column, header, cells in zip(grid.columns, headers, bodies, strict=True):
+        widest, header_words = _widest(cells), _widest(header.split(" "))
+        widths.append(max(widest, display_width(header)))
+        if column.align == "left":
+            words = _widest(word for cell in cells for word in cell.split(" "))
+            widest = max(words, min(widest, narrowest))
+        least.append(max(widest, header_words))
+    return widths, least
 
 
 def _spanner_lines(grid: Grid, widths: list[int]) -> list[str]:

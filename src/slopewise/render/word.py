@@ -172,15 +172,21 @@ def _table(file: WordFile, part: paper.Part) -> None:
     style_id = file.styles[f"Table Text {size}"].style_id
     head = _head(table, part, style_id)
     depth, ruled = len(grid.columns[0].cells), set(grid.rules)
-    paddings = [apa.padding(column) for column in grid.columns]
+    under, foot = layout.continuations(grid), layout.foot(grid)
+    paddings = [apa.padding(grid, column) for column in grid.columns]
     for i in range(depth):
         last = i == depth - 1
         rules = ["top"] * (i in ruled or not (i or head)) + ["bottom"] * last
-        kept = bool(grid.notes) if last else depth <= _MOST_UNBROKEN_ROWS
+        joined = depth <= _MOST_UNBROKEN_ROWS or i + 1 in under or i >= foot
+        kept = bool(grid.notes) if last else joined
         for cell, column, padding in zip(_row(table).cells, grid.columns, paddings, strict=True):
             _rule(cell, rules)
             spacing = _fill(cell, column.cells[i], column.align, style_id).paragraph_format
             spacing.keep_with_next = kept
+            if i in under:
+                spacing.space_before = Pt(0)
+            if i + 1 in under:
+                spacing.space_after = Pt(0)
             # A decimal tab would align on commas where Word's language writes them for points.
             before, after = (paper.TIMES.ems(text) * size for text in padding[i])
             if before != after:
