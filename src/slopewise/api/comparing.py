@@ -4,36 +4,41 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Unpack
 
 from slopewise.analyses.compare import sequence as analysis
+from slopewise.analyses.compare.grids import SideBySide
 from slopewise.analyses.compare.hierarchy import cumulative, fit_together
-from slopewise.analyses.compare.side_by_side import side_by_side
-from slopewise.analyses.compare.side_by_side_words import side_by_side_grid
+from slopewise.analyses.compare.tables import wide_columns
+from slopewise.analyses.compare.view_words import View
 from slopewise.analyses.compare.words import comparison_notes, comparison_sentences
 from slopewise.api.fitting import Options, model_of, opened
 from slopewise.api.model import Figures, Model
 from slopewise.core.choices import AnovaType, BetaInterval, Family, Method
 from slopewise.core.errors import SlopewiseError, known_keywords, quoted
 from slopewise.document.inline import Style
-from slopewise.document.nodes import Heading, Node
+from slopewise.document.nodes import Grid, Heading, Node
+from slopewise.inference.units import Scaled, in_standard_units
 from slopewise.results.subject import Subject
 from slopewise.results.table import Explanation, Table
+
+_MOST_WITH_BETAS = 3
 
 
 class Comparison(Table):
     """A row for each model. It prints with its sentences and the coefficients side by side."""
 
     def __init__(self, given: Sequence[Subject], reorder: bool = True) -> None:
-        found = analysis.compare([subject.scaled for subject in given], reorder)
+        found = self._found = analysis.compare([subject.scaled for subject in given], reorder)
         self._subjects = [
             Subject(scaled, replace(given[i].words, design=scaled.fit.design))
             for i, scaled in zip(found.order, found.models, strict=True)
         ]
-        words = self._words = [subject.words for subject in self._subjects]
+        words = [subject.words for subject in self._subjects]
         # A gain is often small, and the style of p-values gives it three decimals.
         gains = all(change.grows and change.gain >= 0 for change in found.changes if change)
         styles: dict[str, Style] = {"delta_r_squared": "p" if gains else "bounded"}
@@ -46,7 +51,7 @@ class Comparison(Table):
             [path for subject in given for path in subject.inputs],
         )
         table = self._nodes
-        self._showing(lambda: [*table(), side_by_side_grid(words, side_by_side(found.models))])
+        self._showing(lambda: [*table(), self._coefficient_grid()])
 
     @property
     def models(self) -> list[Model]:
@@ -58,9 +63,23 @@ class Comparison(Table):
 
         >>> first = steps.comparison().coefficients()["estimate_1"]
         """
-        found = side_by_side([subject.scaled for subject in self._subjects])
-        table = Table(found.columns(), inputs=self._inputs)
-        return table._showing(lambda: [side_by_side_grid(self._words, found)])
+        table = Table(wide_columns(self._side_by_side(betas=True)), inputs=self._inputs)
+        return table._showing(lambda: [self._coefficient_grid()])
+
+    def _coefficient_grid(self) -> Grid:
+        return self._side_by_side(len(self) <= _MOST_WITH_BETAS).grid("Coefficients")
+
+    def _side_by_side(self, betas: bool) -> SideBySide:
+        views = [View(s.words, s.scaled, 0.95, _standard(s.scaled), True) for s in self._subjects]
+        return SideBySide(views, ["b", "se", *["beta"] * betas, "p"])
+
+
+def _standard(scaled: Scaled) -> Scaled | None:
+    """A linear model in standard units, if it has any and is not in them already."""
+    if scaled.fit.link.straight and scaled.fit.design.terms and not scaled.standardized:
+        with suppress(SlopewiseError):
+            return in_standard_units(scaled)
+    return None
 
 
 def compare(*models: Model | Sequence[Model]) -> Comparison:

@@ -1,64 +1,68 @@
-"""One linear model in each of many groups."""
+"""One model in each of many groups."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property
-from typing import Any, Unpack
+from functools import cached_property, partial
+from typing import Any, Unpack, get_args
 
-from slopewise.api.fitting import Options, model_of, opened, vocabulary
+from slopewise.analyses.compare.group_tables import GroupTables, failure_notes, no_group
+from slopewise.api.fitting import Options, opened, vocabulary
 from slopewise.api.model import Model
-from slopewise.core.errors import SlopewiseError, unknown
-from slopewise.core.groups import GroupKeys
-from slopewise.document.inline import Text, UserName
-from slopewise.document.text import joined, say
+from slopewise.core.choices import BetaInterval, CoefficientInterval, Family, Method
+from slopewise.core.errors import SlopewiseError, one_of, quoted, unknown
+from slopewise.core.tails import checked_level
+from slopewise.document.inline import Text
 from slopewise.formula.levels import level_label
-from slopewise.models.fitting import fit_sample, prepare
-from slopewise.models.linear.group_tables import Grouped
-from slopewise.models.linear.grouped import fit_groups
-from slopewise.models.weights import settled
+from slopewise.inference.units import mean_centred, standardize
+from slopewise.models.fitting import prepare
+from slopewise.models.groups.fitter import GroupFitter
+from slopewise.models.kinds import kind_of_model
+from slopewise.models.linear.group_tables import swept
+from slopewise.results.subject import Subject
 from slopewise.results.table import Table
-from slopewise.wording.model import errors_and_weights, rows_of
-from slopewise.wording.phrases import few, plural
 
 
 class Groups:
     """Made by `lm_by`. Its tables start with the group, and `groups[value]` is a whole `Model`."""
 
-    def __init__(self, grouped: Grouped, options: Options) -> None:
-        self._grouped, self._options = grouped, options
-        self._words = vocabulary(
-            grouped.sample.layout.design, options, grouped.sample.selection.source
-        )
+    def __init__(self, tables: GroupTables) -> None:
+        self._tables, self._roster = tables, tables.fitter.roster
 
     def __len__(self) -> int:
-        return len(self._grouped.groups)
+        return len(self._roster.groups)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._grouped.groups)
+        return iter(self._roster.groups)
 
     def __getitem__(self, group: object) -> Model:
-        grouped, label = self._grouped, level_label(group)
-        if grouped.by.kind == "date":
+        tables, label = self._tables, level_label(group)
+        if self._roster.by.kind == "date":
             label = label.removesuffix(" 00:00:00")
         if label not in self._keys:
             raise unknown("group", label, self._keys)
-        selection, only = grouped.sample.selection, (GroupKeys(grouped.by.name), self._keys[label])
-        selection = replace(selection, screen=replace(selection.screen, only=only))
-        layout = replace(
-            grouped.sample.layout, mean_weight=settled(grouped.specification, selection)[1]
-        )
-        fit = fit_sample(
-            grouped.specification, replace(grouped.sample, selection=selection, layout=layout)
-        )
-        return model_of(fit, self._options, selection.source)
+        try:
+            scaled = tables.units(tables.fitter.whole(self._keys[label]))
+        except SlopewiseError as error:
+            raise SlopewiseError(f"In the group {quoted(label)}: {error}") from None
+        return Model(Subject(scaled, replace(tables.words, spreads=scaled.fit.spreads)))
 
     @cached_property
     def _keys(self) -> dict[str, int]:
-        keys = self._grouped.fits.keys[self._grouped.order].tolist()
-        return dict(zip(map(level_label, self._grouped.groups), keys, strict=True))
+        return dict(zip(map(level_label, self), self._roster.keys.tolist(), strict=True))
+
+    def _headed(self) -> dict[str, Model]:
+        """The models that there are, by a heading that can stand alone."""
+        by, causes = self._roster.by, self._tables.causes
+        if not (groups := [group for group in self if group not in causes]):
+            raise no_group(causes)
+        lead = "" if by.kind in ("text", "labelled") else f"{by.name} = "
+        return {lead + level_label(group): self[group] for group in groups}
+
+    def _failed(self) -> list[Text]:
+        return failure_notes(self._tables.causes, "so left out")
 
     def __repr__(self) -> str:
         return repr(self.coefficients())
@@ -66,17 +70,31 @@ class Groups:
     def _repr_html_(self) -> str:
         return self.coefficients()._repr_html_()
 
-    def coefficients(self, *, level: float = 0.95) -> Table:
-        """A row for each group and coefficient.
+    def coefficients(
+        self,
+        *,
+        level: float = 0.95,
+        interval: CoefficientInterval | None = None,
+        exponentiate: bool = False,
+    ) -> Table:
+        """A row for each group and coefficient. See `Model.coefficients`.
 
         >>> slope = groups.coefficients().row("tutoring", "hours")["estimate"]
         """
-        terms, columns = self._words.design.columns, self._grouped.coefficients(level)
-        if self._words.has_labels():
-            labels = [self._words.term(term) for term in terms] * len(self)
-            columns = {"term": columns["term"], "label": labels, **columns}
-        groups = [group for group in self._grouped.groups for _ in terms]
-        return self._table(groups, columns)
+        kind = kind_of_model(self._tables.fitter.specification.family)
+        if exponentiate:
+            kind.require("ratios")
+        if interval is not None:
+            kind.require("profile")
+            one_of("interval", interval, get_args(CoefficientInterval))
+        return self._tables.coefficients(checked_level(level), interval, exponentiate)
+
+    def betas(self, *, level: float = 0.95) -> Table:
+        """A row for each group and slope, in that group's own SDs. See `Model.betas`.
+
+        >>> beta = groups.betas().row("tutoring", "hours")["beta"]
+        """
+        return self._tables.betas(checked_level(level))
 
     def fit_statistics(self) -> Table:
         """A row for each group.
@@ -84,70 +102,67 @@ class Groups:
         >>> groups.fit_statistics()["n"]
         [47, 48, 55]
         """
-        return self._table(self._grouped.groups, self._grouped.statistics())
+        return self._tables.statistics()
 
-    def _table(self, groups: list[Any], columns: dict[str, Any]) -> Table:
-        name = self._grouped.by.name
-        name = UserName(f"{name} (group)" if name in columns else name)
-        files = self._grouped.sample.selection.source.files
-        return Table(
-            {name: groups, **columns}, notes=self._notes, styles={name: "value"}, inputs=files
-        )
+    def failures(self) -> Table:
+        """A row for each group that could not be fitted, with its `n` and the `cause`.
 
-    def _notes(self) -> list[Text]:
-        grouped = self._grouped
-        notes = [
-            joined(
-                [
-                    rows_of(
-                        grouped.fits.tally,
-                        grouped.sample.selection.source.omissions,
-                        subject="The set of models",
-                    ),
-                    errors_and_weights(grouped.specification, grouped.sample.selection.source),
-                ]
-            )
-        ]
-        for template, groups in (
-            ("Too few rows to fit, so all null: {count} ({names}).", grouped.too_small()),
-            ("No residual df, so no tests or intervals: {count} ({names}).", grouped.without_df()),
-            (
-                "Some column does not vary or a level is absent, so its estimate is null: {count} "
-                "({names}).",
-                grouped.incomplete(),
-            ),
-            ("The fit is perfect, so there are no tests: {count} ({names}).", grouped.perfect()),
-            (
-                "A row has leverage 1, so these robust errors are undefined: {count} ({names}).",
-                grouped.with_full_leverage(),
-            ),
-        ):
-            if groups:
-                names = few([level_label(group) for group in groups], 6)
-                notes.append(say(template, count=plural(len(groups), "group"), names=names))
-        return notes
+        >>> len(groups.failures())
+        0
+        """
+        return self._tables.failures()
+
+    def standardize(
+        self, method: Method | None = None, *, interval: BetaInterval | None = None
+    ) -> Groups:
+        """The same fits, each in its own group's SDs. See `Model.standardize`.
+
+        >>> betas = groups.standardize().coefficients()
+        """
+        one_of("standardising method", method or "variables", get_args(Method))
+        one_of("interval", interval or "robust", get_args(BetaInterval))
+        units = partial(standardize, method=method, interval=interval, lenient=True)
+        return Groups(replace(self._tables, units=units))
+
+    def center(self) -> Groups:
+        """The same fits, with numeric predictors measured from their own group's means.
+
+        >>> centred = groups.center().coefficients()
+        """
+        return Groups(replace(self._tables, units=mean_centred))
 
 
-def lm_by(formula: str, data: object, by: str, **options: Unpack[Options]) -> Groups:
-    """Fit the same linear model in each group of the column `by`, all in one pass.
+def lm_by(
+    formula: str,
+    data: object,
+    by: str,
+    family: Family = "gaussian",
+    *,
+    event: object = None,
+    firth: bool = False,
+    **options: Unpack[Options],
+) -> Groups:
+    """Fit the same model in each group of the column `by`, with the keywords of `glm`.
 
-    The keywords are those of `lm`, except `cluster`. Levels, `scale()` and `poly()` are learned
-    from all the groups together, so that a coefficient means the same in each.
+    Levels, `scale()` and `poly()` are learned from all the groups together, so that a coefficient
+    means the same in each. A group that cannot be fitted has nulls, and `failures()` says why.
 
     >>> list(sw.lm_by("score ~ hours", "study.csv", "group"))
     ['control', 'tutoring', 'workshop']
     """
-    wanted, source = opened(formula, data, "gaussian", None, False, options)
+    wanted, source = opened(formula, data, family, event, firth, options)
     if not isinstance(by, str):
         raise SlopewiseError("by= takes the name of one column of the data.")
-    if wanted.cluster:
-        raise SlopewiseError(
-            "Clustered errors are not available by group. Use se='HC3' (--se HC3)."
-        )
     wrapped = re.fullmatch(r"factor\(`?(.+?)`?\)", by) if by not in source.names else None
     name = wrapped[1] if wrapped else by
     wanted, sample = prepare(wanted, source, name)
     variable = source.variable(name)
     if variable.problem and not wrapped:
         raise SlopewiseError(variable.problem)
-    return Groups(Grouped(wanted, sample, variable, fit_groups(sample, variable.name)), options)
+    if variable.name in wanted.cluster:
+        raise SlopewiseError(
+            f"Each group of {quoted(name)} would be a single cluster. Cluster by another column."
+        )
+    words = vocabulary(sample.layout.design, options, source)
+    fitter = GroupFitter.of(wanted, sample, variable, swept(wanted, sample, variable))
+    return Groups(GroupTables(fitter, words))

@@ -10,6 +10,7 @@ import slopewise as sw
 from slopewise.cli.file_options import data_from
 from slopewise.cli.options import (
     fitting_options,
+    in_units,
     keywords_from,
     level_option,
     model_arguments,
@@ -36,6 +37,10 @@ from slopewise.cli.output import (
 @click.option("--statistics", is_flag=True, help="Give the measures of fit instead.")
 @click.option("--vcov", is_flag=True, help="Give the covariance of the coefficients instead.")
 @click.option("--by", metavar="COLUMN", help="Fit the model in each group of this column.")
+@click.option("--failures", is_flag=True, help="With --by, say why groups could not be fitted.")
+@click.option(
+    "--ratios", is_flag=True, help="Give the table of odds ratios or rate ratios instead."
+)
 @level_option
 @output_options
 @report_options
@@ -52,6 +57,8 @@ def fit(
     betas: bool,
     statistics: bool,
     vcov: bool,
+    failures: bool,
+    ratios: bool,
     level: float,
     **options: Any,
 ) -> None:
@@ -61,21 +68,30 @@ def fit(
     slopewise fit study.csv "score ~ hours + motivation"
     slopewise fit study.csv "score ~ hours * anxiety" -o report.docx
     """
-    views = [explain or working or row is not None, summary, betas, statistics, vcov]
+    lesson = explain or working or row is not None
+    views = [lesson, summary, betas, ratios, statistics, vcov, failures]
     if sum(views) > 1:
         raise click.UsageError(
-            "Choose one of --explain or --working, --summary, --betas, --statistics and --vcov."
+            "Choose one of --explain or --working, --summary, --betas, --ratios, --statistics, "
+            "--vcov and --failures."
         )
     plain = options["by"] is None and not any(views)
     output = Output(options, file, also=FIGURE_SUFFIXES if plain else ())
     if (by := options.pop("by")) is not None:
-        if any(views) and not statistics:
-            raise click.UsageError("--by gives one table, of coefficients or of --statistics.")
-        groups = _groups(file, formula, by, options)
-        output.show(
-            groups.fit_statistics if statistics else lambda: groups.coefficients(level=level)
-        )
+        if lesson or summary or vcov:
+            raise click.UsageError(
+                "--by gives one table: of coefficients, --betas, --ratios, --statistics or "
+                "--failures."
+            )
+        groups = groups_from(data_from(file, options), formula, by, options)
+        if failures:
+            output.show(groups.failures)
+            return
+        output.show(lambda: _table(groups, betas, ratios, statistics, level))
+        warn_of_failures(groups, output)
         return
+    if failures:
+        raise click.UsageError("--failures lists the groups that could not be fitted, so add --by.")
     model = model_from(file, formula, options)
     if summary:
         if output.form != "text":
@@ -86,8 +102,8 @@ def fit(
             click.echo(model.summary())
     elif vcov:
         output.show(model.vcov)
-    elif betas or statistics:
-        output.show(model.fit_statistics if statistics else lambda: model.betas(level=level))
+    elif betas or ratios or statistics:
+        output.show(lambda: _table(model, betas, ratios, statistics, level))
     elif output.is_report:
         output.wrote(
             model.report(output.path, level=level, working=working, row=row, **output.for_report)
@@ -103,16 +119,25 @@ def fit(
         )
 
 
-def _groups(file: str, formula: str, by: str, options: dict[str, Any]) -> sw.Groups:
-    keywords = keywords_from(options)
-    logistic = [keywords.pop("family") != "gaussian", keywords.pop("event"), keywords.pop("firth")]
-    if any(
-        [
-            *logistic,
-            *(options.pop(name) for name in ("standardize", "method", "beta_interval", "center")),
-        ]
-    ):
-        raise click.UsageError(
-            "--by fits linear models in original units. For z-scores, use scale() in the formula."
+def _table(
+    fitted: sw.Model | sw.Groups, betas: bool, ratios: bool, statistics: bool, level: float
+) -> sw.Table:
+    if statistics:
+        return fitted.fit_statistics()
+    if betas:
+        return fitted.betas(level=level)
+    return fitted.coefficients(level=level, exponentiate=ratios)
+
+
+def groups_from(data: sw.Dataset, formula: str, by: str, options: dict[str, Any]) -> sw.Groups:
+    return in_units(sw.lm_by(formula, data, by, **keywords_from(options)), options)
+
+
+def warn_of_failures(groups: sw.Groups, output: Output) -> None:
+    """Records have no notes, so their nulls would go unexplained."""
+    if output.form != "text" and (count := len(groups.failures())):
+        click.echo(
+            f"Warning: {count:,} of the groups could not be fitted. `slopewise fit` with --by and "
+            "--failures says why.",
+            err=True,
         )
-    return sw.lm_by(formula, data_from(file, options), by, **keywords)

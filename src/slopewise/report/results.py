@@ -8,7 +8,9 @@ from itertools import combinations
 
 import numpy as np
 
+from slopewise.analyses.compare.fit_row_words import R2, gains
 from slopewise.analyses.compare.sequence import Compared
+from slopewise.analyses.compare.view_words import View
 from slopewise.analyses.explain.account import Account
 from slopewise.analyses.explain.findings import Curve, WholeTerm
 from slopewise.analyses.margins.means import Contrasts
@@ -29,7 +31,7 @@ from slopewise.inference.units import Scaled
 from slopewise.models.goodness import overall_test
 from slopewise.report.follow_ups import Probing
 from slopewise.report.methods import step_phrase, terms_phrase
-from slopewise.report.regression import R2, View, fit_phrase, gains, named_test
+from slopewise.report.regression import fit_phrase, named_test
 from slopewise.wording import apa as cells
 from slopewise.wording.outcome import OutcomeWords, outcome_words
 from slopewise.wording.phrases import bracketed, few, for_move, plural, term_label
@@ -98,7 +100,8 @@ def steps_paragraph(views: Sequence[View], comparison: Compared) -> Text:
             )
         step = step_phrase(views[i - 1].words, views[i].words)
         claim = say("Model {i:count} {step}{outcome}", i=i + 1, step=step, outcome=outcome)
-        parts.append((*joined([claim, cells.equals(("Δ", *R2), gain), test], ", "), "."))
+        size = cells.equals(("Δ", *R2), Number(gain, "bounded", places=3))
+        parts.append((*joined([claim, size, test], ", "), "."))
     return joined([*parts, whole(last, "The final model")])
 
 

@@ -9,53 +9,38 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from slopewise.core.arrays import Floats, Ints
+from slopewise.core.arrays import Flags, Floats
 from slopewise.core.data import Variable
 from slopewise.core.estimates import estimate
-from slopewise.formula.levels import date_label, english_order
 from slopewise.models.criteria import adjusted, criteria, normal_log_likelihood
-from slopewise.models.linear.grouped import GroupFits, effect_covariances
+from slopewise.models.groups.roster import Roster
+from slopewise.models.kinds import kind_of_model
+from slopewise.models.linear.grouped import GroupFits, effect_covariances, fit_groups
+from slopewise.models.linear.kind import LinearFit
 from slopewise.models.passes.sample import Sample
 from slopewise.models.specification import Specification
+
+
+def swept(specification: Specification, sample: Sample, by: Variable) -> Grouped | None:
+    """Every group at once, if the model is plain least squares."""
+    if kind_of_model(specification.family) is not LinearFit or specification.cluster:
+        return None
+    return Grouped(specification, sample, *fit_groups(sample, by))
 
 
 @dataclass(frozen=True, eq=False)
 class Grouped:
     specification: Specification
     sample: Sample
-    by: Variable
+    roster: Roster
     fits: GroupFits
-
-    @cached_property
-    def _sorted(self) -> tuple[Ints, list[Any]]:
-        keys, labels = self.fits.keys, self.fits.labels
-        if labels is None:
-            order = np.argsort(numbers := keys.view(np.float64))
-            values = numbers[order].tolist()
-            if self.by.kind == "date":
-                return order, list(map(date_label, values))
-            return order, list(map(int, values)) if all(v.is_integer() for v in values) else values
-        names = [labels[key] for key in keys.tolist()]
-        declared = {level: place for place, level in enumerate(self.by.levels or ())}
-        ranks: list[Any] = [declared[name] if declared else english_order(name) for name in names]
-        places = sorted(range(len(names)), key=ranks.__getitem__)
-        return np.array(places), [names[place] for place in places]
-
-    @property
-    def order(self) -> Ints:
-        """The groups' positions in `fits`, in the order that tables show them."""
-        return self._sorted[0]
-
-    @property
-    def groups(self) -> list[Any]:
-        return self._sorted[1]
 
     @cached_property
     def _robust(self) -> Floats | None:
         kind = self.specification.se
         if kind == "classical":
             return None
-        return effect_covariances(self.sample, self.by.name, self.fits, kind)
+        return effect_covariances(self.sample, self.roster.by.name, self.fits, kind)
 
     def _errors(self) -> Floats:
         root = self.fits.root
@@ -71,30 +56,26 @@ class Grouped:
     def df(self) -> Floats:
         return self.fits.n - self.fits.rank
 
-    def too_small(self) -> list[Any]:
-        return self._named(np.isnan(self.fits.rank))
+    def too_small(self) -> Flags:
+        return np.isnan(self.fits.rank[self.roster.order])
 
-    def without_df(self) -> list[Any]:
-        return self._named(self.df == 0)
-
-    def incomplete(self) -> list[Any]:
-        """The groups that were fitted but lack some coefficient."""
-        return self._named(~self.fits.known.all(axis=0) & ~np.isnan(self.fits.rank))
-
-    def perfect(self) -> list[Any]:
-        return self._named((self.fits.rss == 0) & (self.df > 0))
-
-    def with_full_leverage(self) -> list[Any]:
-        if self._robust is None:
-            return []
-        return self._named(np.isnan(self._robust[0, 0]) & (self.df > 0))
-
-    def _named(self, flags: Any) -> list[Any]:
-        return [self.groups[i] for i in np.flatnonzero(flags[self.order])]
+    def gaps(self) -> dict[str, list[Any]]:
+        """The groups that were fitted but lack something, by what they lack."""
+        fits, roster, robust = self.fits, self.roster, self._robust
+        found = {
+            "without df": self.df == 0,
+            "incomplete": ~fits.known.all(axis=0) & ~np.isnan(fits.rank),
+            "perfect": (fits.rss == 0) & (self.df > 0),
+            "leverage": (robust is not None and np.isnan(robust[0, 0])) & (self.df > 0),
+        }
+        return {
+            gap: [roster.groups[i] for i in np.flatnonzero(flags[roster.order])]
+            for gap, flags in found.items()
+        }
 
     def coefficients(self, level: float) -> dict[str, Any]:
         """The columns that follow the group's, with a row for each group and term."""
-        names, order = self.sample.layout.design.names, self.order
+        names, order = self.sample.layout.design.names, self.roster.order
         values, errors = (
             np.where(self.fits.known, own, np.nan).T[order].ravel()
             for own in (self.fits.values, self._errors())
@@ -126,7 +107,7 @@ class Grouped:
                 "p_value": special.fdtrc(slopes, df, np.maximum(statistic, 0)),
                 **criteria(log_likelihood, fits.rank + 1, n),
             }
-        return {name: values[self.order] for name, values in columns.items()}
+        return {name: values[self.roster.order] for name, values in columns.items()}
 
 
 def _wald(effects: Floats, covariances: Floats, df: Floats) -> Floats:

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from slopewise.core.arrays import Flags, Floats, Ints
-from slopewise.core.data import Coded
+from slopewise.core.data import Variable
 from slopewise.core.errors import quoted
 from slopewise.core.groups import GroupKeys, GroupSums, distinct_keys
 from slopewise.core.moments import Moments
-from slopewise.core.rows import Tally
-from slopewise.formula.design import Design
+from slopewise.models.groups.fitter import coded_columns, without_reference
+from slopewise.models.groups.roster import Roster, SumsByGroup
 from slopewise.models.passes.first_pass import require_in_range
 from slopewise.models.passes.merging import merged
 from slopewise.models.passes.sample import Sample
@@ -35,9 +34,6 @@ class GroupFits:
     """The last axis of every array runs over the groups, in the order of their keys."""
 
     keys: Ints
-    labels: Mapping[int, str] | None
-    """The level behind each key, unless the keys are the bits of numbers."""
-    tally: Tally
     n: Floats
     log_weights: Floats
     weight: Floats
@@ -55,45 +51,29 @@ class GroupFits:
     """The sum of squares about the mean or, with no intercept, about zero."""
 
 
-@dataclass(frozen=True)
-class _Gathered:
-    sums: GroupSums
-    levels: tuple[tuple[str, ...], ...]
-
-    def merge(self, other: _Gathered) -> _Gathered:
-        new = (levels for levels in other.levels if all(levels is not old for old in self.levels))
-        return _Gathered(self.sums.merge(other.sums), (*self.levels, *new))
-
-
-def fit_groups(sample: Sample, by: str) -> GroupFits:
-    design, group_keys = sample.layout.design, GroupKeys(by)
+def fit_groups(sample: Sample, by: Variable) -> tuple[Roster, GroupFits]:
+    design, group_keys = sample.layout.design, GroupKeys(by.name)
     most = max(1024, _SLAB_CELLS // (len(design.columns) + 1))
     found, tally = sample.counted_fold(
-        partial(_gather, group_keys, None), _Gathered.merge, rows=most
+        partial(_gather, group_keys, None), SumsByGroup.merge, rows=most
     )
-    keys, sums = found.sums.totals()
-    labels = {
-        k: v
-        for each in found.levels
-        for k, v in zip(group_keys.hashed(each).tolist(), each, strict=True)
-    }
+    found = replace(found, sums=GroupSums((found.sums.totals(),)))
+    roster, (keys, sums) = Roster.of(by, found, tally), found.sums.totals()
     shift = np.zeros((len(design.columns) + 1, len(keys)))
-    fits, shaky = _solved(keys, sums, shift, design.intercept, tally)
+    fits, shaky = _solved(keys, sums, shift, design.intercept)
     if design.intercept and shaky.sum() > 10:
         # Sums about zero lose digits to a large mean, so gather them again about each group's own.
         shift[1:] = sums[4 : len(shift) + 3] / sums[2]
-        shift[:-1][_coded(design)] = 0  # A dummy of all ones must not pass for an absent level.
+        shift[:-1][coded_columns(design)] = (
+            0  # A dummy of all ones must not pass for an absent level.
+        )
         found = sample.counted_fold(
-            partial(_gather, group_keys, (keys, shift)), _Gathered.merge, rows=most
+            partial(_gather, group_keys, (keys, shift)), SumsByGroup.merge, rows=most
         )[0]
-        fits, shaky = _solved(keys, found.sums.totals()[1], shift, True, tally)
+        fits, shaky = _solved(keys, found.sums.totals()[1], shift, True)
     if shaky.any():
         _solve_by_qr(sample, group_keys, fits, shaky, most)
-    return replace(fits, labels=labels or None)
-
-
-def _coded(design: Design) -> Flags:
-    return np.array([bool(column.contrasts) for column in design.columns])
+    return roster, fits
 
 
 def _pair_sums(columns: list[Floats], weights: Floats | None, group: Ints, counts: Ints) -> Floats:
@@ -114,7 +94,7 @@ def _pair_sums(columns: list[Floats], weights: Floats | None, group: Ints, count
     return np.array([np.dot(part, part.T)[upper] for part in parts]).T
 
 
-def _gather(group_keys: GroupKeys, shifts: tuple[Ints, Floats] | None, slab: Slab) -> _Gathered:
+def _gather(group_keys: GroupKeys, shifts: tuple[Ints, Floats] | None, slab: Slab) -> SumsByGroup:
     """Each group's sums, with its own shift taken from the design's columns and the response."""
     values = slab.rows.column(group_keys.name)
     keys = group_keys.of(values)
@@ -137,7 +117,7 @@ def _gather(group_keys: GroupKeys, shifts: tuple[Ints, Floats] | None, slab: Sla
     cases, totals = np.bincount(group, slab.copies), np.bincount(group, weights)
     table = np.vstack([cases, logs, totals, _pair_sums(columns, weights, group, counts)])
     sums = GroupSums(((distinct, table),), (room, too_many))
-    return _Gathered(sums, (values.levels,) if isinstance(values, Coded) else ())
+    return SumsByGroup.of(sums, values)
 
 
 def _square(upper: Floats, width: int) -> Floats:
@@ -147,9 +127,7 @@ def _square(upper: Floats, width: int) -> Floats:
     return table
 
 
-def _solved(
-    keys: Ints, sums: Floats, shift: Floats, intercept: bool, tally: Tally
-) -> tuple[GroupFits, Flags]:
+def _solved(keys: Ints, sums: Floats, shift: Floats, intercept: bool) -> tuple[GroupFits, Flags]:
     """Sweep every group's table together, and say which groups that is not accurate enough for."""
     width = len(shift) - 1
     table = _square(sums[3:], width + 1)
@@ -180,7 +158,7 @@ def _solved(
     rank[small] = np.nan
     known = present & ~small
     fits = GroupFits(
-        keys, None, tally, sums[0], sums[1], sums[2], values, known, root, effects, rank, rss, total
+        keys, sums[0], sums[1], sums[2], values, known, root, effects, rank, rss, total
     )
     return fits, shaky & ~small
 
@@ -192,12 +170,10 @@ def _solve_by_qr(
     design = sample.layout.design
     summarise = partial(_group_moments, group_keys, fits.keys[shaky])
     found = sample.counted_fold(summarise, merged, rows=most)[0]
-    coded = _coded(design)
     for group in np.flatnonzero(shaky):
         rows = found[int(fits.keys[group])].compressed(design.intercept)
         solution = solve(rows)
-        # Without its reference level, a group's other dummies would not mean what their names say.
-        unnamed = np.count_nonzero(solution.null_space[:, coded[~solution.kept]], axis=1) > 0
+        unnamed = without_reference(design, solution.kept, solution.null_space)
         fits.values[:, group], fits.known[:, group] = solution.values, solution.kept & ~unnamed
         fits.effects[:, group], fits.rank[group] = solution.effects, solution.rank
         fits.root[:, :, group] = 0

@@ -1,0 +1,1 @@
+"""One model of any kind in each group of a column."""
