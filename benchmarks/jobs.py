@@ -139,6 +139,29 @@ def groups(folder):
     return Job("10,000 groups in 1,000,000 rows × 5", ours, {"polars-ds": (peer, 3)})
 
 
+def logistic_groups(folder):
+    import statsmodels.api as sm
+
+    frame, rng = simulated(200_000, 5), np.random.default_rng(1)
+    event = (pl.col("y") + rng.logistic(size=frame.height) > 0.5).cast(float)
+    formula, names = formula_of(frame), predictors(frame)
+    frame = frame.with_columns(y=event, g=rng.integers(0, 200, frame.height))
+
+    def peer():
+        parts = frame.sort("g").partition_by("g")
+        designs = ((p["y"].to_numpy(), sm.add_constant(p.select(names).to_numpy())) for p in parts)
+        fits = [sm.Logit(y, x).fit(disp=0) for y, x in designs]
+        for fit in fits:
+            fit.conf_int()
+        return fits[0].params[1]
+
+    def ours():
+        groups = sw.lm_by(formula, frame, "g", "binomial")
+        return groups.coefficients(interval="wald")["estimate"][1]
+
+    return Job("200 logistic groups in 200,000 rows × 5", ours, {"statsmodels": (peer, 1)})
+
+
 def logistic(folder):
     from glum import GeneralizedLinearRegressor
     from sklearn.linear_model import LogisticRegression
@@ -322,7 +345,7 @@ def report(rows):
 
 JOBS = {
     **{job.__name__: job for job in (tall, wide, small, factor, groups, logistic, poisson)},
-    **{job.__name__: job for job in (bootstrap, importance, cold, csv)},
+    **{job.__name__: job for job in (bootstrap, importance, cold, csv, logistic_groups)},
     "null-cells": against_our_fit("5% of cells null", with_missing(True, nulls=True), 1.5),
     "nan-rows": against_our_fit("5% of rows with a NaN", with_missing(False, nulls=False), 1.5),
     "null-rows": against_our_fit("5% of rows with a null", with_missing(False, nulls=True), 1.5),

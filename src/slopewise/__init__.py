@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from slopewise.api.grouped import Groups, lm_by
     from slopewise.api.model import Model
     from slopewise.api.odds import log_odds, odds, probability
+    from slopewise.api.tabulating import side_by_side
     from slopewise.core.errors import SlopewiseError
     from slopewise.render.figures import Plot
     from slopewise.results.table import Explanation, Summary, Table
@@ -56,6 +57,7 @@ __all__ = [
     "odds",
     "probability",
     "read",
+    "side_by_side",
     "z_score",
 ]
 
@@ -63,6 +65,7 @@ __all__ = [
 _HOMES = {
     "api.comparing": ("Blocks", "Comparison", "blocks", "compare"),
     "api.grouped": ("Groups", "lm_by"),
+    "api.tabulating": ("side_by_side",),
     "api.odds": ("log_odds", "odds", "probability"),
     "api.conversions": ("b_to_beta", "beta_to_b", "from_z_score", "z_score"),
     "api.fitting": ("from_summary", "glm", "lm"),

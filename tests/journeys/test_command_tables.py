@@ -34,7 +34,7 @@ def test_the_command_and_the_library_agree(arguments, table):
     assert json.loads(printed) == table().to_dicts()
 
 
-@pytest.mark.parametrize("flags", [["--betas", "--summary"], ["--betas", "--by", "group"]])
+@pytest.mark.parametrize("flags", [["--betas", "--summary"], ["--vcov", "--by", "group"]])
 def test_options_that_clash_are_refused(flags):
     result = CliRunner().invoke(main, ["fit", STUDY, LINEAR, *flags])
     assert result.exit_code == 2

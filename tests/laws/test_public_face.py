@@ -41,6 +41,7 @@ FREE_TEXT = {
     *("formula", "outcome", "blocks", "hypotheses", "variable", "variables", "moderator", "by"),
     *("path", "data", "suffixes", "sheet", "na", "encoding", "separator", "title", "figures"),
     *("weights", "cluster"),
+    *("terms", "drop", "statistics", "notes"),
     "kind",  # Of plot(), where a variable may stand in its place.
 }
 
@@ -92,6 +93,8 @@ WRONG = {
     "BootstrapInterval": lambda word: model().bootstrap(interval=word),
     "BootstrapTarget": lambda word: model().bootstrap(of=word),
     "FigureKind": lambda word: model().plot(word),
+    "TableFigure": lambda word: sw.side_by_side(model(), show=word),
+    "TableLayout": lambda word: sw.side_by_side(model(), layout=word),
     "RecordFormat": lambda word: model().vcov().save("a.txt", format=word),
     "DocumentSuffix": lambda word: model().explain().save(word),
     "FigureSuffix": lambda word: model().plot(path=word),

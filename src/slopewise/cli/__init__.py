@@ -20,6 +20,7 @@ _COMMANDS = {
     "predict": "predict",
     "describe": "describe",
     "compare": "compare",
+    "table": "table",
     "anova": "terms",
     "importance": "terms",
     "test": "terms",

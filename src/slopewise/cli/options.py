@@ -11,7 +11,7 @@ import slopewise as sw
 from slopewise.cli.file_options import READING_OPTIONS, data_from
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-Fitted = TypeVar("Fitted", "sw.Model", "sw.Blocks")
+Fitted = TypeVar("Fitted", "sw.Model", "sw.Blocks", "sw.Groups")
 _FITTING = (
     "family",
     "event",

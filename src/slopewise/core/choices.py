@@ -33,6 +33,8 @@ FigureKind = Literal[
     "importance",
     "checks",
 ]
+TableFigure = Literal["b", "beta", "ratio", "se", "ci", "statistic", "p"]
+TableLayout = Literal["stacked", "wide"]
 RecordFormat = Literal["csv", "json"]
 DocumentSuffix = Literal[".html", ".docx", ".tex", ".md", ".xlsx", ".txt"]
 FigureSuffix = Literal[".png", ".svg", ".pdf"]

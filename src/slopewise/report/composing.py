@@ -16,6 +16,7 @@ from slopewise.analyses.checks.gathering import checks_of
 from slopewise.analyses.checks.tables import influence_nodes
 from slopewise.analyses.checks.words import check_grid, check_sentences
 from slopewise.analyses.compare.sequence import Compared, compare
+from slopewise.analyses.compare.view_words import View
 from slopewise.analyses.describe import paper as descriptives
 from slopewise.analyses.describe.variables import describe
 from slopewise.analyses.explain.account import Account, Row
@@ -36,7 +37,6 @@ from slopewise.report.callouts import callouts
 from slopewise.report.follow_ups import Probing, or_say_why
 from slopewise.report.methods import methods
 from slopewise.report.plotting import scene_of, with_checks
-from slopewise.report.regression import View
 from slopewise.results.subject import Subject
 from slopewise.wording.apa import term_name
 

@@ -6,10 +6,11 @@ import math
 from collections.abc import Sequence
 from functools import partial
 
+from slopewise.analyses.compare.coding_words import coding_phrase
 from slopewise.document.inline import Text
 from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import joined, plain, say, series
-from slopewise.formula.design import Factor, Term
+from slopewise.formula.design import Term
 from slopewise.formula.syntax import Name
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
@@ -26,14 +27,6 @@ from slopewise.wording.phrases import few, plural, term_label
 from slopewise.wording.vocabulary import Vocabulary
 
 _MOST_LISTED, _MOST_FACTORS = 12, 6
-_CODINGS = {
-    "treatment": "dummy coded, with {first} as the reference level",
-    "sum": "effect (sum) coded, so that each level but {last} is compared with the unweighted "
-    "mean of all levels",
-    "helmert": "Helmert coded, so that each level is set against those before it ({order})",
-    "successive": "coded by successive differences ({order})",
-    "polynomial": "coded by orthogonal polynomial trends over equally spaced levels ({order})",
-}
 
 
 def methods(
@@ -152,38 +145,16 @@ def _betas(standard: Scaled) -> Text:
 def _codings(words: Vocabulary, fit: Fit) -> Text:
     factors = list(fit.design.factors.values())
     parts = [
-        say("The factor {name} was {how}.", name=words.name(f.node), how=_coding(fit, f))
+        say(
+            "The factor {name} was {how}.",
+            name=words.name(f.node),
+            how=coding_phrase(fit.design, f),
+        )
         for f in factors[:_MOST_FACTORS]
     ]
     if more := len(factors[_MOST_FACTORS:]):
         parts.append(say("The codings of {n} are not listed here.", n=plural(more, "more factor")))
     return joined(parts)
-
-
-def _coding(fit: Fit, factor: Factor) -> Text:
-    own = [c for column in fit.design.columns for c in column.contrasts if c.factor is factor]
-    if all(contrast.dummy for contrast in own):
-        return ("entered with an indicator for each of its levels",)
-    labels = factor.levels.labels
-    template = _CODINGS.get(factor.coding.kind, "coded by custom contrasts")
-    return say(template, first=labels[0], last=labels[-1], order=few(labels, 8))
-
-
-def reference_levels(words: Vocabulary, fit: Fit) -> Text:
-    """What a table's rows for factors are compared with, so that it can stand alone."""
-    coded = {c.factor: None for k in fit.design.columns for c in k.contrasts if not c.dummy}
-    named = [
-        say("{level} for {name}", level=f.levels.labels[0], name=words.name(f.node))
-        for f in coded
-        if f.coding.kind == "treatment"
-    ]
-    template = "The reference level is {x}." if len(named) == 1 else "Reference levels are {x}."
-    others = [
-        say("The factor {name} is {how}.", name=words.name(f.node), how=_coding(fit, f))
-        for f in coded
-        if f.coding.kind != "treatment"
-    ]
-    return joined([say(template, x=few(named, 8)) if named else None, *others[:_MOST_FACTORS]])
 
 
 def _centring(scaled: Scaled) -> Text:

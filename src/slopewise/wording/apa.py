@@ -26,14 +26,19 @@ from slopewise.wording.places import point_name
 from slopewise.wording.vocabulary import Vocabulary
 
 B, BETA, SE = say("*b*"), say("β"), say("*SE*")
-STARS = joined(
-    (stars, *say("*p* < {limit}.", limit=limit))
-    for stars, limit in (("*", ".05"), ("**", ".01"), ("***", ".001"))
-)
+STAR_LIMITS = (0.05, 0.01, 0.001)
 
 
-def starred(number: Number, p_value: float) -> Cell:
-    stars = "*" * sum(significant(p_value, level) for level in (0.95, 0.99, 0.999))
+def star_key(limits: Sequence[float]) -> Text:
+    texts = (np.format_float_positional(limit, min_digits=2).lstrip("0") for limit in limits)
+    return joined(("*" * i, *say("*p* < {x}.", x=text)) for i, text in enumerate(texts, 1))
+
+
+STARS = star_key(STAR_LIMITS)
+
+
+def starred(number: Number, p_value: float, limits: Sequence[float] = STAR_LIMITS) -> Cell:
+    stars = "*" * sum(significant(p_value, 1 - limit) for limit in limits)
     return (number, stars) if stars else number
 
 
