@@ -70,7 +70,7 @@ def glm(
     firth: bool = False,
     **options: Unpack[Options],
 ) -> Model:
-    """Fit a logistic or Poisson model, with the keywords of `lm`.
+    """Fit a model of events, counts or categories, with the keywords of `lm`.
 
     A logistic outcome has two values, or is `cbind(successes, failures)`. The `event` is by default
     1, true or the second level. `firth` penalises the likelihood, which copes with separation.

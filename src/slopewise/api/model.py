@@ -8,15 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from slopewise.analyses.coefficients import tables as estimates
 from slopewise.analyses.predict import residuals
 from slopewise.api.cases import every_combination
 from slopewise.core import choices
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import known_keywords
-from slopewise.document.inline import UserName
 from slopewise.inference.units import Scaled, mean_centred, standardize
 from slopewise.results.subject import Subject
 from slopewise.results.table import Explanation, Summary, Table
@@ -48,6 +45,10 @@ class Model:
 
     def _repr_html_(self) -> str:
         return self._brief()._repr_html_()
+
+    @property
+    def _one_equation(self) -> bool:
+        return "one equation" in self._subject.fit.offers
 
     def _brief(self) -> Explanation:
         from slopewise.analyses.explain.tables import brief
@@ -96,10 +97,16 @@ class Model:
         >>> round(model.vcov().row("hours")["hours"], 4)
         0.0255
         """
-        basis, names = self._subject.scaled.basis, self._subject.fit.design.names
-        root = np.where(basis.kept[:, None], basis.spread(), np.nan)
-        matrix = self._subject.table(dict(zip(map(UserName, names), root @ root.T, strict=True)))
-        return matrix._after({"term": list(names)})
+        return estimates.covariance_table(self._subject)
+
+    def thresholds(self, *, level: float = 0.95) -> Table:
+        """For an ordinal model, the threshold between each category and the next.
+
+        >>> rated = sw.glm("round(motivation) ~ hours", "study.csv", "ordinal")
+        >>> rated.thresholds().columns[:3]
+        ['first', 'second', 'estimate']
+        """
+        return estimates.threshold_table(self._subject, level)
 
     def fit_statistics(self) -> Table:
         """One row on the whole model: n, R², the overall test and information criteria.
@@ -271,9 +278,11 @@ class Model:
         >>> model.means("group")["group"]
         ['control', 'tutoring', 'workshop']
         """
-        from slopewise.analyses.margins.tables import means_table
+        from slopewise.analyses.categories import tables as categories
+        from slopewise.analyses.margins import tables
 
-        return means_table(self._subject, variable, by, at, level)
+        make = categories.means_table if self._subject.fit.categories else tables.means_table
+        return make(self._subject, variable, by, at, level)
 
     def differences(
         self,
@@ -289,9 +298,11 @@ class Model:
         >>> len(model.differences("group", adjust="holm"))
         3
         """
-        from slopewise.analyses.margins.tables import differences_table
+        from slopewise.analyses.categories import tables as categories
+        from slopewise.analyses.margins import tables
 
-        return differences_table(self._subject, variable, by, at, adjust, level)
+        make = tables.differences_table if self._one_equation else categories.differences_table
+        return make(self._subject, variable, by, at, adjust, level)
 
     def contrasts(
         self,
@@ -308,9 +319,11 @@ class Model:
         >>> round(model.contrasts("group", {"tutored": [-1, 1, 0]})["estimate"][0], 2)
         4.73
         """
-        from slopewise.analyses.margins.tables import contrasts_table
+        from slopewise.analyses.categories import tables as categories
+        from slopewise.analyses.margins import tables
 
-        return contrasts_table(self._subject, variable, weights, by, at, adjust, level)
+        make = tables.contrasts_table if self._one_equation else categories.contrasts_table
+        return make(self._subject, variable, weights, by, at, adjust, level)
 
     def slopes(
         self,
@@ -326,9 +339,11 @@ class Model:
         >>> len(sw.lm("score ~ hours * group", "study.csv").slopes("hours", by="group"))
         3
         """
-        from slopewise.analyses.slopes.tables import slopes_table
+        from slopewise.analyses.categories import tables as categories
+        from slopewise.analyses.slopes import tables
 
-        return slopes_table(self._subject, variable, by, at, adjust, level)
+        make = tables.slopes_table if self._one_equation else categories.slopes_table
+        return make(self._subject, variable, by, at, adjust, level)
 
     def johnson_neyman(
         self, variable: str, moderator: str, *, at: Values = None, level: float = 0.95

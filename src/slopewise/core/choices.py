@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-Family = Literal["gaussian", "binomial", "poisson"]
+Family = Literal["gaussian", "binomial", "poisson", "negative_binomial", "ordinal", "multinomial"]
 WeightType = Literal["precision", "frequency", "sampling"]
 StandardError = Literal["classical", "HC0", "HC1", "HC2", "HC3"]
 CodingName = Literal["treatment", "sum", "helmert", "successive", "polynomial"]

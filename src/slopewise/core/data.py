@@ -58,6 +58,8 @@ class Variable:
     """The error to raise if the column is used other than inside `factor()`."""
     coded: bool = False
     """Whether its numbers would be poor names for groups, as when 1.1 and 1.10 both occur."""
+    unordered: bool = False
+    """Whether its file or frame says that the order of its levels means nothing."""
     spelt: bool = False
     """Whether its numbers arrive as `Coded`, with a level for each spelling."""
 

@@ -93,6 +93,10 @@ class Estimates:
     def keyed(self, keys: Mapping[str, Sequence[Any]]) -> Estimates:
         return replace(self, keys=keys)
 
+    def among(self, rows: slice) -> Estimates:
+        numbers = {name: getattr(self, name)[rows] for name in (*COLUMNS, "df")}
+        return replace(self, keys={name: own[rows] for name, own in self.keys.items()}, **numbers)
+
     def through(self, function: Callable[[Floats], Floats], slope: Floats) -> Estimates:
         """The estimates under a rising function with the given slopes. The tests do not change."""
         return replace(

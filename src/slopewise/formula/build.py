@@ -11,16 +11,25 @@ from typing import Any
 
 from slopewise.core import pasting
 from slopewise.core.data import Source, Variable
-from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
+from slopewise.core.errors import SlopewiseError, quoted, unknown
 from slopewise.core.limits import DESIGN_COLUMNS
 from slopewise.core.rows import Selection
 from slopewise.formula.coding import CodingChoice, make_coding
-from slopewise.formula.design import INTERCEPT, Column, Contrast, Design, Factor, Outcome, Term
+from slopewise.formula.design import (
+    INTERCEPT,
+    Column,
+    Contrast,
+    Design,
+    Factor,
+    Outcome,
+    OutcomeKind,
+    Term,
+)
 from slopewise.formula.evaluate import Learned
 from slopewise.formula.functions import CATEGORICAL
-from slopewise.formula.kinds import column_kind, kind_of, require_varying
+from slopewise.formula.kinds import column_kind, declared_levels, kind_of, require_varying
 from slopewise.formula.learn import factor_calls, learn
-from slopewise.formula.levels import Levels
+from slopewise.formula.outcomes import check_outcome, outcome_levels
 from slopewise.formula.parser import Formula, parse
 from slopewise.formula.syntax import (
     Call,
@@ -92,22 +101,28 @@ def plan(text: str, source: Source, reserved: Sequence[str] = ()) -> Plan:
     return Plan(formula, terms, predictors, variables)
 
 
-def build_design(plan: Plan, rows: Selection | None, choices: Choices, binary: bool) -> Design:
+def build_design(plan: Plan, rows: Selection | None, choices: Choices, kind: OutcomeKind) -> Design:
     """Learn what the formula needs from the rows, and lay out the columns.
 
-    A `binary` outcome has two values or is a pair of counts. Plain numbers need no rows.
+    Plain numbers need no rows.
     """
     variables, outcome = plan.variables, plan.formula.outcome
-    _check_outcome(outcome, variables, binary)
+    check_outcome(outcome, variables, kind)
+    if kind == "ordered" and not plan.terms.intercept:
+        raise SlopewiseError(
+            "An ordinal model has thresholds in place of an intercept, so leave out the 0 or -1."
+        )
+    if kind == "unordered" and plan.terms.offsets:
+        raise SlopewiseError("A multinomial model takes no offset: it has no one slope to fix.")
     for offset in plan.terms.offsets:
         if column_kind(offset, variables) == "text":
             raise SlopewiseError(f"{quoted(offset.text)} must be numeric.")
     categorical = [n for n in plan.predictors.values() if kind_of(n, variables) != "number"]
-    two_valued = [outcome] if binary and not is_call(outcome, "cbind") else []
+    levelled = [outcome] if kind != "number" and not is_call(outcome, "cbind") else []
     learned = Learned(variables)
     if rows is not None:
         nodes = [outcome, *plan.predictors.values(), *plan.terms.offsets]
-        learn(learned, nodes, categorical + two_valued, rows)
+        learn(learned, nodes, categorical + levelled, rows)
     for node in categorical:
         if len(levels := learned.levels[node.text]) < 2:
             raise SlopewiseError(
@@ -116,6 +131,9 @@ def build_design(plan: Plan, rows: Selection | None, choices: Choices, binary: b
             )
     dummies = _dummies(plan.terms, {node.text for node in categorical})
     _check_width(plan.terms, dummies, learned)
+    referred = [*categorical, *(levelled if kind == "unordered" else [])]
+    for text, level in _by_factor(choices.reference, "reference", referred, plan).items():
+        learned.levels[text] = learned.levels[text].starting_with(level)
     factors = _factors(categorical, plan, learned, choices)
     columns = [Column(INTERCEPT)] if plan.terms.intercept else []
     terms = []
@@ -125,7 +143,11 @@ def build_design(plan: Plan, rows: Selection | None, choices: Choices, binary: b
         terms.append(Term(":".join(n.text for n in nodes_), nodes_, range(start, len(columns))))
     return Design(
         plan.formula.text,
-        Outcome(outcome, _event_levels(outcome, learned, choices.event) if two_valued else None),
+        Outcome(
+            outcome,
+            outcome_levels(outcome, learned, kind, choices.event) if levelled else None,
+            declared_levels(outcome, variables) or (),
+        ),
         plan.terms.intercept,
         tuple(terms),
         tuple(columns),
@@ -134,39 +156,6 @@ def build_design(plan: Plan, rows: Selection | None, choices: Choices, binary: b
         learned,
         plan.terms.idle_powers,
     )
-
-
-def _check_outcome(node: Expression, variables: Mapping[str, Variable], binary: bool) -> None:
-    counted = is_call(node, "cbind")
-    if (counted and not binary) or is_call(bare(node), "poly"):
-        raise SlopewiseError(
-            f"The outcome {quoted(node.text)} has several columns. Fit one outcome at a time or, "
-            "for successes and failures, use glm (--family binomial)."
-        )
-    for part in node.children if counted else [node]:
-        if kind_of(part, variables) == "text" and (counted or not binary):
-            raise SlopewiseError(
-                f"The outcome {quoted(part.text)} holds text, and this model needs numbers. If it "
-                "has two categories, use logistic regression: glm (--family binomial)."
-            )
-
-
-def _event_levels(node: Expression, learned: Learned, event: object) -> Levels:
-    levels = learned.levels[node.text]
-    if len(levels) != 2:
-        event_is = f"I({pasting.fragment(node.text)} == {pasting.level(levels.labels[-1])})"
-        way_out = (
-            f"Name the event, as in {event_is}{pasting.backticks_need_quotes(event_is)}, or give "
-            "counts with cbind(successes, failures)."
-        )
-        raise SlopewiseError(
-            f"Logistic regression needs an outcome with two values, and {quoted(node.text)} has "
-            f"{len(levels):,} in the rows fitted: {listed(levels.labels, 6)}. "
-            + (way_out if len(levels) > 2 else "Some rows must have the event and some not.")
-        )
-    if event is not None:
-        learned.levels[node.text] = levels.starting_with(levels.labels[1 - levels.find(event)])
-    return learned.levels[node.text]
 
 
 def _dummies(terms: Terms, factors: set[str]) -> list[set[str]]:
@@ -214,13 +203,10 @@ def _check_width(terms: Terms, dummies: list[set[str]], learned: Learned) -> Non
 def _factors(
     nodes: Sequence[Expression], plan: Plan, learned: Learned, choices: Choices
 ) -> dict[str, Factor]:
-    references = _by_factor(choices.reference, "reference", nodes, plan)
     codings = _by_factor(choices.coding, "coding", nodes, plan)
     factors = {}
     for node in nodes:
         levels = learned.levels[node.text]
-        if node.text in references:
-            levels = learned.levels[node.text] = levels.starting_with(references[node.text])
         written = (call.options["contr"] for call in factor_calls(node) if "contr" in call.options)
         coding = make_coding(codings.get(node.text, next(written, "treatment")), levels)
         factors[node.text] = Factor(node, levels, coding)

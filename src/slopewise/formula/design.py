@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 from unicodedata import normalize
 
 import numpy as np
@@ -20,6 +21,9 @@ from slopewise.formula.powers import Powers, find_powers
 from slopewise.formula.syntax import Component, Expression, Name, bare, is_call
 
 INTERCEPT = "(Intercept)"
+
+OutcomeKind = Literal["number", "event", "ordered", "unordered"]
+"""An event has two values, or is a pair of counts. The last two have any number of categories."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +78,9 @@ class Term:
 class Outcome:
     node: Expression
     levels: Levels | None = None
-    """For a two-valued outcome of a logistic model: the other value, then the event."""
+    """Of categories, from the lowest or the reference. An event comes after the other value."""
+    declared: Sequence[str] = ()
+    """The categories that it could have had."""
 
     @property
     def name(self) -> str:

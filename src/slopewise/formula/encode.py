@@ -74,7 +74,7 @@ def encode_outcome(outcome: Outcome, scope: Scope) -> tuple[Floats, Floats | Non
     """The outcome and, where it is a share of successes, the number of trials."""
     if outcome.levels:
         values, event = scope.value(outcome.node), outcome.levels.number(1)
-        if event is not None and not isinstance(values, Coded):
+        if event is not None and len(outcome.levels) == 2 and not isinstance(values, Coded):
             return (values == event).astype(float), None
         return scope.codes(outcome.node).astype(float), None
     if not outcome.counted:

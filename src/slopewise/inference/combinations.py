@@ -14,7 +14,7 @@ from slopewise.core.errors import SlopewiseError, listed
 from slopewise.core.estimates import Estimates, JointTest
 from slopewise.formula.design import Column
 from slopewise.inference.conditions import Among, case_of
-from slopewise.inference.corrections import Correction, corrected
+from slopewise.inference.corrections import Correction, corrected, require_pairs
 from slopewise.inference.grid import at_level, design_rows
 from slopewise.inference.places import MOST_ROWS, Place
 from slopewise.inference.units import Scaled
@@ -61,11 +61,7 @@ def estimated(
     centre = totals * unit.centre
     rows = np.column_stack([rows[:, :-1], rows[:, -1] - centre])
     plain = fit.basis.wald(rows[:, :-1] / unit.scale, level, rows[:, -1] / unit.scale)
-    if adjust == "tukey" and not means:
-        raise SlopewiseError(
-            "Tukey's correction is for all the pairs of a set of means. Use 'holm' or 'scheffe' "
-            f"for {what}."
-        )
+    require_pairs(adjust, means, what)
     rank = joint_test(fit, rows).df if adjust == "scheffe" else 1
     estimates, correction = corrected(plain, adjust, rank, means)
     original = estimates.through(lambda v: v * unit.scale + centre, np.array(unit.scale))

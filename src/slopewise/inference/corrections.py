@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from slopewise.core.arrays import Floats, Ints
-from slopewise.core.errors import one_of
+from slopewise.core.errors import SlopewiseError, one_of
 from slopewise.core.estimates import Estimates
 from slopewise.core.tails import critical_t, f_p_value
 from slopewise.inference.studentized_range import critical_range, range_tail
@@ -32,6 +32,14 @@ class Correction:
 def correction_named(name: object) -> str:
     folded = str(name).casefold()
     return one_of("correction", _SPELLINGS.get(folded, folded), CORRECTIONS)
+
+
+def require_pairs(method: str, means: Sequence[int], what: str) -> None:
+    if method == "tukey" and not means:
+        raise SlopewiseError(
+            "Tukey's correction is for all the pairs of a set of means. Use 'holm' or 'scheffe' "
+            f"for {what}."
+        )
 
 
 def corrected(

@@ -59,14 +59,14 @@ class Submodels:
         self.fit = fit
 
     def loss(self, rows: Floats, plus: Floats | float = 0.0) -> Loss:
-        fit, count = self.fit, len(rows)
+        fit, count = self.fit, len(self.fit.across(rows))
         if not count:
             return Loss()
         if not fit.robust:
             return Loss(count, self.deviance_lost(rows, plus))
         # A refit that no test would use is worth making only if it is free.
         deviance = self.deviance_lost(rows, plus) if fit.squares else math.nan
-        return Loss(count, deviance, fit.basis.joint(rows, plus).statistic * count)
+        return Loss(count, deviance, fit.joint(rows, plus).statistic * count)
 
     @cached_property
     def deviance_lost(self) -> Restricted:
@@ -78,7 +78,7 @@ def test_of(fit: Fit, rows: Floats) -> JointTest:
 
     With very many rows the likelihood ratio is as good as Wald's test, and not worth a refit.
     """
-    tabled = len(rows) == 1 and not fit.specification.firth
+    tabled = len(fit.across(rows)) == 1 and not fit.specification.firth
     if fit.squares or fit.robust or tabled or fit.size > MOST_ROWS_REFITTED:
-        return fit.basis.joint(rows)
+        return fit.joint(rows)
     return Submodels(fit).loss(rows).test(fit)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, get_args
@@ -64,6 +64,12 @@ class Scaled:
     def response(self) -> Unit:
         """The unit of fitted values and residuals, which a curved link leaves as they are."""
         return self.outcome if self.fit.link.straight else Unit()
+
+    @cached_property
+    def equations(self) -> Sequence[Scaled]:
+        """The same units, for each set of slopes."""
+        fits = self.fit.equations
+        return [self] if fits[0] is self.fit else [replace(self, fit=fit) for fit in fits]
 
     @cached_property
     def change(self) -> Floats:
@@ -290,7 +296,9 @@ def in_standard_units(scaled: Scaled) -> Scaled:
 def wald_coefficients(scaled: Scaled, level: float = 0.95) -> Estimates:
     """As an ordinary fit in these units would print them."""
     basis = scaled.basis
-    found = basis.estimate(np.where(basis.kept, basis.values, np.nan), None, level)
+    values = np.where(basis.kept, basis.values, np.nan)
+    values[: scaled.fit.first_listed] = np.nan
+    found = basis.estimate(values, None, level)
     return found.keyed({"term": scaled.fit.design.names})
 
 
@@ -298,3 +306,24 @@ def exponentiated(estimates: Estimates) -> Estimates:
     """Ratios from differences in a logarithm, with standard errors by the delta method."""
     with np.errstate(over="ignore"):
         return estimates.through(np.exp, np.exp(estimates.estimate))
+
+
+def by_equation(
+    scaled: Scaled, columns_of: Callable[[Scaled], Mapping[str, Any]]
+) -> dict[str, Any]:
+    """The columns of each equation, end to end. Where there are several, `level` names them."""
+    parts = [dict(columns_of(each)) for each in scaled.equations]
+    if scaled.equations[0] is scaled:
+        return parts[0]
+    sizes = [len(next(iter(part.values()))) for part in parts]
+    levels = [e.fit.level for e, n in zip(scaled.equations, sizes, strict=True) for _ in range(n)]
+    return {
+        "level": levels,
+        **{name: [v for part in parts for v in part[name]] for name in parts[0]},
+    }
+
+
+def coefficient_names(fit: Fit) -> list[str]:
+    """Those that tables list, each after its category if there are several equations."""
+    names = fit.design.names[fit.first_listed :]
+    return [f"{e.level}:" * bool(e.level) + name for e in fit.equations for name in names]

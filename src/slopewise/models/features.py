@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 Feature: TypeAlias = Literal[
     "events",
     "classification",
+    "probabilities",
     "latent",
     "precision",
     "profile",
@@ -16,22 +17,31 @@ Feature: TypeAlias = Literal[
     "single cases",
     "added variables",
     "wild",
+    "thresholds",
+    "one response",
+    "one equation",
 ]
 REFUSALS: Mapping[Feature, str] = {
     "events": "event= and firth= are for logistic models: glm (--family binomial).",
-    "classification": "Classification tables and probability curves need a logistic model: glm "
-    "(--family binomial).",
-    "latent": "The method 'latent' is for logistic models only.",
+    "classification": "A classification table needs a logistic model: glm (--family binomial).",
+    "probabilities": "Probability curves need an outcome with categories: glm (--family binomial, "
+    "ordinal or multinomial).",
+    "latent": "The method 'latent' is for logistic and ordinal models only.",
     "precision": "Precision weights are for linear models. Use weight_type='frequency' for counts "
     "of cases, or 'sampling' for survey weights (--weight-type).",
     "profile": "interval= chooses between 'profile' and 'wald' for models from glm(). For the "
     "intervals of betas, use standardize(interval=...).",
     "ratios": "exponentiate=True gives odds ratios or rate ratios, so it needs a model from glm().",
-    "outcome units": "A {kind} model has no z-score of its outcome: that is for linear models "
+    "outcome units": "The {kind} model has no z-score of its outcome: that is for linear models "
     "only. Its predictors alone can be standardised.",
-    "single cases": "A {kind} model has no prediction interval, which needs a linear model. Its "
+    "single cases": "The {kind} model has no prediction interval, which needs a linear model. Its "
     "predictions come with confidence intervals.",
     "added variables": "Added-variable plots are for linear models. Use the kind 'data'.",
-    "wild": "The wild bootstrap flips residuals, which would give a {kind} model impossible "
+    "thresholds": "Thresholds belong to ordinal models: glm (--family ordinal).",
+    "one response": "The {kind} model predicts a probability for each category, which this figure "
+    "has no room for. Use the kind 'probability'.",
+    "one equation": "The {kind} model has a slope for each category, which this figure has no room "
+    "for. Use the kind 'probability', or johnson_neyman() for the boundaries.",
+    "wild": "The wild bootstrap flips residuals, which would give the {kind} model impossible "
     "outcomes. Leave out method= (--resample).",
 }

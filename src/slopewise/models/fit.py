@@ -14,11 +14,12 @@ import numpy as np
 from slopewise.core.arrays import Floats
 from slopewise.core.data import Summary
 from slopewise.core.errors import SlopewiseError
-from slopewise.core.estimates import Estimates, row_norms, significant
+from slopewise.core.estimates import Estimates, JointTest, row_norms, significant
 from slopewise.core.moments import Moments, Spread, weighted_sums
 from slopewise.core.rows import Tally
-from slopewise.formula.design import Design
+from slopewise.formula.design import Design, OutcomeKind
 from slopewise.models.basis import Basis
+from slopewise.models.categories.contract import Categories
 from slopewise.models.distribution import Distribution
 from slopewise.models.features import REFUSALS, Feature
 from slopewise.models.links import Link
@@ -63,12 +64,16 @@ class Fit(ABC):
     """
 
     title: ClassVar[str]
-    distribution: ClassVar[Distribution]
+    family: ClassVar[Distribution]
+    """The distribution, before any parameter of its own is estimated."""
+    outcome_kind: ClassVar[OutcomeKind] = "number"
     offers: ClassVar[frozenset[Feature]]
     squares: ClassVar[bool] = False
     """Whether the deviance is a sum of squares, which the moments hold and `sigma` comes from."""
     latent_variance: ClassVar[float] = math.nan
     share_name: ClassVar[str] = "r_squared"
+    widens: ClassVar[str] = ""
+    """The family that is this one with its own parameter at a limit."""
 
     specification: Specification
     design: Design
@@ -96,6 +101,8 @@ class Fit(ABC):
     """What pooling trials into rows of counts takes off every model's deviance."""
     penalised_ratio: float | None = None
     """Under Firth's penalty, the likelihood ratio against the model with no predictors."""
+    equation: int | None = None
+    """Which set of slopes this stands for, if there are several and it is not all of them."""
 
     # What each kind supplies
 
@@ -121,9 +128,12 @@ class Fit(ABC):
     @abstractmethod
     def own_checks(self, found: Mapping[str, Any], quick: bool) -> list[Check]: ...
 
-    def bins(self, found: Mapping[str, Any]) -> Bins | None:
-        """The points of a binned residual plot, where single residuals would show little."""
-        return None
+    def bins(self, found: Mapping[str, Any]) -> Mapping[str | None, Bins]:
+        """The points of a binned residual plot, by category if there are several.
+
+        They are for a kind whose single residuals would show little.
+        """
+        return {}
 
     def part(self, specification: Specification, design: Design) -> Self | None:
         """The fit of some of these columns, if that needs no new pass."""
@@ -147,7 +157,67 @@ class Fit(ABC):
         if feature not in cls.offers:
             raise SlopewiseError(REFUSALS[feature].format(kind=cls.title))
 
+    # What a kind with more parameters than columns widens
+
+    @property
+    def parameters(self) -> Basis:
+        """All that was estimated. `basis` is the part that multiplies the design's columns."""
+        return self.basis
+
+    @property
+    def parameter_count(self) -> int:
+        """What AIC charges for."""
+        return self.basis.rank + self.squares
+
+    @property
+    def equations(self) -> Sequence[Self]:
+        """The same fit with each of its sets of slopes as `basis`."""
+        return (self,)
+
+    def cuts(self) -> Sequence[Self]:
+        """The same fit with each threshold, and its sign reversed, as the intercept."""
+        self.require("thresholds")
+        raise NotImplementedError
+
+    def null_start(self) -> tuple[Floats, Floats]:
+        """A start for the model with no predictors, and the directions in which it is free."""
+        raise NotImplementedError
+
+    def across(self, rows: Floats) -> Floats:
+        """Combinations of the design's columns, as those of `parameters`, in every equation."""
+        return rows
+
+    @property
+    def viewer(self) -> Callable[[Slab], FittedSlab]:
+        """What the fit says of a slab's rows. It does not hold the source."""
+        return partial(FittedSlab, distribution=self.distribution, basis=self.basis)
+
     # What follows from that
+
+    @property
+    def distribution(self) -> Distribution:
+        return self.sample.distribution if self.sample else self.family
+
+    @property
+    def categories(self) -> Categories | None:
+        """For an outcome with several, how the parameters give their probabilities."""
+        return self.sample.categories if self.sample else None
+
+    @property
+    def level(self) -> str | None:
+        """The category whose slopes this equation holds."""
+        own = self.categories
+        return own.labels[self.equation + 1] if own and self.equation is not None else None
+
+    @property
+    def first_listed(self) -> int:
+        """The first column that tables list. Thresholds stand in place of an intercept."""
+        return int("thresholds" in self.offers)
+
+    def joint(self, rows: Floats, plus: Floats | float = 0.0) -> JointTest:
+        """Wald's test that all of `rows · b + plus` are zero, in every equation."""
+        rows = self.across(rows)
+        return self.parameters.joint(rows, np.resize(plus, len(rows)))
 
     @property
     def link(self) -> Link:
@@ -253,7 +323,7 @@ class Fit(ABC):
 
         Neither function may hold the fit, since with it would go the source.
         """
-        visit = partial(_visit, self.distribution, self.basis, summarise)
+        visit = partial(_visit, self.viewer, summarise)
         summary: Summary
         summary, count, squares = self.rows(purpose).fold(
             visit, partial(_merge_visits, merge), lean=lean
@@ -282,9 +352,9 @@ class Fit(ABC):
 
 
 def _visit(
-    distribution: Distribution, basis: Basis, summarise: Callable[[FittedSlab], Summary], slab: Slab
+    viewer: Callable[[Slab], FittedSlab], summarise: Callable[[FittedSlab], Summary], slab: Slab
 ) -> tuple[Summary, int, float]:
-    fitted = FittedSlab(slab, distribution, basis)
+    fitted = viewer(slab)
     # The moments foretell this sum, which makes it a checksum that costs the first pass nothing.
     squares = weighted_sums((slab.response - fitted.explained) ** 2, slab.weights)
     return summarise(fitted), slab.rows.cases, float(squares)

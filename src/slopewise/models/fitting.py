@@ -60,14 +60,13 @@ def prepare(
         tuple(dict.fromkeys(names)), weights, counted=specification.weight_type == "frequency"
     )
     kind = kind_of_model(specification.family)
-    binary = "events" in kind.offers
-    if binary and is_call(planned.formula.outcome, "cbind"):
+    if kind.outcome_kind == "event" and is_call(planned.formula.outcome, "cbind"):
         screen = replace(screen, trials=partial(_trials, planned.formula.outcome, planned))
     selection = Selection(source, screen)
     specification, mean_weight = settled(specification, selection)
-    design = build_design(planned, selection, specification.choices, binary)
+    design = build_design(planned, selection, specification.choices, kind.outcome_kind)
     layout = Layout.of(design, None if screen.counted else weights, mean_weight)
-    return specification, Sample(selection, layout, kind.distribution)
+    return specification, Sample(selection, layout, kind.family)
 
 
 def _weights(name: str, source: Source) -> str:

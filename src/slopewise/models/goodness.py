@@ -28,11 +28,11 @@ def overall_test(fit: Fit) -> JointTest:
         gain = fit.penalised_ratio
     if fit.robust and df:
         slopes = np.eye(len(fit.design.columns))[fit.basis.kept][fit.design.intercept :]
-        return fit.basis.joint(slopes)
+        return fit.joint(slopes)
     statistic = gain / df / fit.scale if df and fit.scale else math.nan
     return JointTest(statistic, df, fit.basis.df_residual)
 
 
 def information_criteria(fit: Fit, log_likelihood: float) -> dict[str, float]:
-    found = criteria(log_likelihood, fit.basis.rank + fit.squares, fit.n)
+    found = criteria(log_likelihood, fit.parameter_count, fit.n)
     return {name: float(value) for name, value in found.items()}

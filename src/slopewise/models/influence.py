@@ -64,12 +64,7 @@ class Deletion:
     def _deviance_residual(self) -> Floats:
         if self.size.squares:
             return self.pearson
-        slab, own = self.fitted.slab, self.fitted.distribution
-        excess = own.loss(slab.y, self.fitted.eta) - own.least_loss(slab.y)
-        squares = 2 * np.maximum(excess, 0)
-        if slab.weights is not None:
-            squares *= slab.for_one_case(slab.weights)
-        return _signed_root(squares, self.pearson)
+        return _signed_root(self.fitted.misfit, self.pearson)
 
     @cached_property
     def _variance_without(self) -> Floats:
@@ -89,7 +84,7 @@ class Deletion:
     def student(self) -> Floats:
         if self.size.squares:
             return self.shift * np.sqrt(self.rest)
-        squares = self._deviance_residual**2 + self.leverage * self.pearson**2 / self.rest
+        squares = self._deviance_residual**2 + self.fitted.squared_pull(self.leverage) / self.rest
         return _signed_root(
             squares / (self._variance_without if self.size.quasi else 1), self.pearson
         )
@@ -97,7 +92,8 @@ class Deletion:
     @property
     def cooks_d(self) -> Floats:
         size = self.size
-        return (self.pearson / self.rest) ** 2 * self.leverage / (size.rank * size.scale or np.nan)
+        pull = self.fitted.squared_pull(self.leverage)
+        return pull / self.rest**2 / (size.rank * size.scale or np.nan)
 
     @property
     def covratio(self) -> Floats:

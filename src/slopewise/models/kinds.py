@@ -10,7 +10,14 @@ from slopewise.core.errors import one_of
 if TYPE_CHECKING:
     from slopewise.models.fit import Fit
 
-HOMES = {"gaussian": "linear", "binomial": "binomial", "poisson": "counts"}
+HOMES = {
+    "gaussian": "linear",
+    "binomial": "binomial",
+    "poisson": "counts.poisson",
+    "negative_binomial": "counts.negative_binomial",
+    "ordinal": "categories.ordinal",
+    "multinomial": "categories.multinomial",
+}
 
 
 def kind_of_model(family: str) -> type[Fit]:

@@ -27,7 +27,7 @@ class WideLeverage:
     def of(cls, fit: Fit) -> WideLeverage | None:
         """None if the model has no wide factor, or if cross-products would lose its digits."""
         layout, inverse = fit.rows("leverage").layout, fit.basis.whitening
-        if fit.careful or not layout.sparse:
+        if fit.careful or fit.categories or not layout.sparse:
             return None
         basis = np.linalg.qr(inverse[layout.positions].T)[0]
         along = inverse @ basis

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 from slopewise.core.arrays import Floats
@@ -55,6 +55,17 @@ def weighed(p_value: float, size: float, limits: tuple[float, float], df: float)
     if significant(p_value, 0.99):
         return "warning" if size >= warning else "minor"
     return "unclear" if df < FEWEST_DF or (significant(p_value) and size >= warning) else "fine"
+
+
+def worst_of(checks: Sequence[Check]) -> Check:
+    """The worst of the same check in several categories, with Bonferroni's allowance for that."""
+    if len(checks) == 1:
+        return checks[0]
+    worst = min(checks, key=lambda check: (check.order[0], check.p_value))
+    p_value = min(worst.p_value * len(checks), 1.0)
+    lenient = weighed(p_value, worst.size, LINK_SIZES, math.inf)
+    verdict = max(worst.verdict, lenient, key=get_args(Verdict).index)
+    return replace(worst, p_value=p_value, verdict=verdict)
 
 
 @dataclass(frozen=True)

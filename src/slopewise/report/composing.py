@@ -20,6 +20,7 @@ from slopewise.analyses.compare.view_words import View
 from slopewise.analyses.describe import paper as descriptives
 from slopewise.analyses.describe.variables import describe
 from slopewise.analyses.explain.account import Account, Row
+from slopewise.analyses.explain.category_account import account_of
 from slopewise.analyses.predict.tables import prediction_table
 from slopewise.core.choices import AnovaType
 from slopewise.core.errors import SlopewiseError, one_of
@@ -88,7 +89,7 @@ class Report:
 
     @cached_property
     def _accounts(self) -> list[Account]:
-        return [Account.of(subject, self.level) for subject in self.subjects]
+        return [account_of(subject, self.level) for subject in self.subjects]
 
     @cached_property
     def _original(self) -> list[View]:
@@ -207,7 +208,8 @@ class Report:
     def _meaning(self, views: Sequence[View], tabled: bool) -> list[Node]:
         scaled = views[-1].scaled
         standard = scaled if scaled.standardized else None
-        account = Account(replace(self.subjects[-1], scaled=scaled), self.level, standard)
+        subject = replace(self.subjects[-1], scaled=scaled)
+        account = replace(self._accounts[-1], subject=subject, standard=standard)
         return [
             *([Heading(f"In {views[-1].units}", 2)] if self._standard else []),
             *([] if tabled or views is self._own else self._tables(views)),
@@ -228,7 +230,7 @@ class Report:
             nodes = checks if kind == "checks" else figures
             # A figure that was asked for by name must be drawn or refused.
             with or_say_why(nodes, f"the {kind} figure") if chosen is None else nullcontext():
-                nodes.append(kinds.KINDS[kind](scene, names))
+                nodes.append(kinds.drawn(kind, scene, names))
         return figures, checks
 
     def _predictions(self) -> Sequence[Node]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from slopewise.analyses.categories import figures as category_figures
 from slopewise.analyses.checks import figures as check_figures
 from slopewise.analyses.checks.gathering import has_residuals
 from slopewise.analyses.coefficients import figures as coefficient_figures
@@ -43,6 +44,14 @@ WITH_VALUES = (*WITH_LINES, "means", "johnson_neyman")
 _MOST_PROBES = 3
 
 
+def drawn(kind: str, scene: Scene, names: Sequence[str]) -> Figure:
+    """Where the outcome has several categories, a prediction is a probability for each."""
+    if scene.fit.categories and kind in (*WITH_LINES, "means"):
+        own = category_figures.means if kind == "means" else category_figures.probabilities
+        return own(scene, names)
+    return KINDS[kind](scene, names)
+
+
 def kind_named(kind: object) -> str:
     """A kind, however its words are joined or spelt."""
     if not isinstance(kind, str):
@@ -71,7 +80,7 @@ def suitable(scene: Scene) -> Iterator[Choice]:
         kind = "slopes" if question.slopes else "means"
         yield kind, question.texts
     if any(question.slopes for question in asked):
-        for pair in list(clear_moderations(fit, scene.level))[:1]:
+        for pair in list(clear_moderations(fit, scene.level))[: "one equation" in fit.offers]:
             yield "johnson_neyman", pair
     elif lined and (len(scales) == 1 or not fit.link.straight):
         yield "data", ()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from slopewise.analyses.checks.gathering import checks_of
 from slopewise.analyses.drawing.scene import Scene
 from slopewise.analyses.explain.account import Account
+from slopewise.analyses.explain.category_account import account_of
 from slopewise.core.errors import SlopewiseError, listed, one_of
 from slopewise.core.tails import checked_level
 from slopewise.document.figures import Figure
@@ -30,7 +31,7 @@ def figure(
     level: float = 0.95,
 ) -> Figure:
     """What a figure shows, before it is drawn."""
-    scene = scene_of(Account.of(subject, checked_level(level)))
+    scene = scene_of(account_of(subject, checked_level(level)))
     names: Sequence[str] = [
         name
         for given in variables
@@ -50,7 +51,7 @@ def figure(
     if at and kind not in kinds.WITH_VALUES:
         raise SlopewiseError(f"at= (--at) is for the kinds {listed(kinds.WITH_VALUES)}.")
     scene = replace(scene, at=at, prediction_band=band)
-    return kinds.KINDS[kind](with_checks(scene, subject) if kind == "checks" else scene, names)
+    return kinds.drawn(kind, with_checks(scene, subject) if kind == "checks" else scene, names)
 
 
 def scene_of(account: Account) -> Scene:

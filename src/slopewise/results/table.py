@@ -122,7 +122,9 @@ class Table(Explanation):
         names = [UserName(f"{name} (given)" if name in self._columns else name) for name in keys]
         title, notes, sentences, styles, inputs = self._rest
         styles = {**dict.fromkeys(names, "exact"), **(styles or {})}
-        columns = {**dict(zip(names, keys.values(), strict=True)), **self._columns}
+        # A case has several rows where the outcome has several categories.
+        given = ([v for v in own for _ in range(len(self) // len(own))] for own in keys.values())
+        columns = {**dict(zip(names, given, strict=True)), **self._columns}
         return Table(columns, title, notes, sentences, styles, inputs)._indexed(self._index)
 
     @property

@@ -23,10 +23,15 @@ class Amount:
     ends: Text
 
     @classmethod
-    def signed(cls, estimate: Estimate, unit: str | None, style: Style) -> Amount:
+    def signed(
+        cls, estimate: Estimate, unit: str | None, style: Style, places: int | None = None
+    ) -> Amount:
         """The interval runs in the estimate's direction, unless it holds both."""
         value, *limits = with_limits(estimate.value, estimate.low, estimate.high, style)
-        size, low, high = (replace(n, value=abs(n.value)) for n in (value, *limits))
+        size, low, high = (
+            replace(n, value=abs(n.value), places=n.places if places is None else places)
+            for n in (value, *limits)
+        )
         ends = joined([low, high][:: 1 if estimate.value >= 0 else -1], " to ")
         if estimate.spans_zero:
             ends = joined([low, _WAYS[0], "to", high, _WAYS[1]])

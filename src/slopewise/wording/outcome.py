@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import ClassVar, NamedTuple
 
@@ -21,6 +21,12 @@ from slopewise.wording.phrases import at_averages, both
 from slopewise.wording.vocabulary import Vocabulary
 
 FOR_TWO_VALUES = both("glm()", "--family binomial")
+FOR_COUNTS = say("the family {a:code} or {b:code}", a="poisson", b="negative_binomial")
+FOR_CATEGORIES = say(
+    "For a rating, see the family {a:code}, and for unordered codes {b:code}.",
+    a="ordinal",
+    b="multinomial",
+)
 
 
 class CheckWords(NamedTuple):
@@ -31,6 +37,7 @@ class CheckWords(NamedTuple):
     fault: str
     sound: str
     harm: str = ""
+    remedy: str = ""
 
 
 class OutcomeWords(ABC):
@@ -193,6 +200,38 @@ class OutcomeWords(ABC):
     def from_eta(self, eta: float) -> list[Text]:
         """The lines of arithmetic that lead on from eta."""
         return []
+
+    def of_category(self, category: int | None) -> OutcomeWords:
+        """The words for the probability of one of several categories."""
+        return self
+
+    @property
+    def every_response(self) -> Text:
+        """What a prediction gives. With several categories, that is more than `plain_name`."""
+        return self.plain_name
+
+    @property
+    def own_response(self) -> str:
+        """What the link makes of eta, among sentences that have named the outcome."""
+        return self.response
+
+    @property
+    def fitted_values(self) -> Text:
+        return (f"{self.responses} of ", self.modelled)
+
+    @property
+    def etas(self) -> Sequence[str]:
+        """A name for each, if there are several."""
+        return ()
+
+    @property
+    def about_thresholds(self) -> Text:
+        return ()
+
+    @property
+    def held_fixed(self) -> Text:
+        """What the model estimated, and a refit takes as known."""
+        return ()
 
     @property
     def original_units(self) -> Text:

@@ -112,7 +112,7 @@ def inference(found: Estimated, corrects: bool = True, slopes: bool = False) -> 
     scaled, estimates = found.scaled, found.estimates
     if not found.correction.tests and scaled.fit.sample is None:
         return say("Standard errors would need the correlations of all the variables, and *n*.")
-    parts: list[Cell] = [_correction(found) if corrects else None, estimation(scaled.fit)]
+    parts: list[Cell] = [correction(found) if corrects else None, estimation(scaled.fit)]
     if estimates.level != 0.95:
         parts.append(f"Intervals are at the {100 * estimates.level:g}% level.")
     if link_scale := lexicon(scaled.fit).link_scale:
@@ -122,16 +122,16 @@ def inference(found: Estimated, corrects: bool = True, slopes: bool = False) -> 
     return joined(parts)
 
 
-def _correction(found: Estimated) -> Text:
-    correction, estimates = found.correction, found.estimates
-    tests = plural(correction.tests, "test")
-    if correction.method == "none":
+def correction(found: Estimated) -> Text:
+    own, estimates = found.correction, found.estimates
+    tests = plural(own.tests, "test")
+    if own.method == "none":
         uncorrected = say("The {tests} are not corrected for their number.", tests=tests)
-        return uncorrected if correction.tests > 1 else ()
-    method = _METHODS[correction.method]
-    if correction.method not in ("holm", "fdr"):
-        if correction.sets > 1:
-            method += f" within each of {correction.sets:,} groups, and Bonferroni's across them"
+        return uncorrected if own.tests > 1 else ()
+    method = _METHODS[own.method]
+    if own.method not in ("holm", "fdr"):
+        if own.sets > 1:
+            method += f" within each of {own.sets:,} groups, and Bonferroni's across them"
         template = "The *p*-values and intervals are corrected for {tests} by {method}."
         return say(template, tests=tests, method=method)
     spanning = (estimates.conf_low < 0) & (estimates.conf_high > 0)

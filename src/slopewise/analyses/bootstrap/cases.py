@@ -44,12 +44,14 @@ class Cases:
     trials: Floats | None = None
     offset: Floats | None = None
     cluster: Ints | None = None
+    x: Floats | None = None
+    """The design's columns, where `whitened` gives only one of several etas."""
 
     @classmethod
     def of(cls, scaled: Scaled, clustered: bool, most_rows: int | None = None) -> Cases:
         fit = scaled.fit
         count = len(scaled.units) * scaled.standardized
-        width = fit.basis.rank + count + 4
+        width = fit.basis.rank + count + 4 + len(fit.design.columns) * bool(fit.categories)
         share = min(1.0, (most_rows or MOST_CELLS / width) / fit.n)
         keys, total = None, fit.n
         if clustered and fit.specification.cluster and fit.clusters:
@@ -64,7 +66,7 @@ class Cases:
                     "The model's own clustered errors have no such limit."
                 )
         bases = None if scaled.method == "columns" else list(fit.design.powers.bases.values())
-        held = partial(_held, bases if count else [], count, keys, share)
+        held = partial(_held, bases if count else [], count, keys, share, bool(fit.categories))
         arrays = fit.collect(held, "a bootstrap")
         units = len(arrays["y"])
         if keys:
@@ -80,6 +82,8 @@ class Cases:
     @property
     def batch_size(self) -> int:
         largest = max(self.units, 8 * (len(self.whitened) + 1) ** 2)
+        if self.x is not None:
+            largest = max(largest, 32 * len(self.whitened) * min(len(self.y), _PIECE_ROWS))
         return max(1, min(_BATCH_DRAWS, _BATCH_BYTES // largest))
 
     def leverage(self) -> Floats:
@@ -101,6 +105,7 @@ def _held(
     count: int,
     keys: GroupKeys | None,
     share: float,
+    with_columns: bool,
     whole: FittedSlab,
 ) -> dict[str, Any]:
     if keys is None:
@@ -118,6 +123,7 @@ def _held(
         "weights": slab.weights,
         "trials": slab.trials,
         "offset": slab.offset,
+        "x": slab.x if with_columns else None,
     }
     if keys:
         own["cluster"] = keys.of(slab.rows.column(keys.name))

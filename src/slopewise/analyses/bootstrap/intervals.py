@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 from numbers import Integral
 
 import numpy as np
@@ -17,7 +18,7 @@ from slopewise.core.arrays import Flags, Floats
 from slopewise.core.errors import SlopewiseError, one_of
 from slopewise.core.progress import progress
 from slopewise.core.tails import checked_level
-from slopewise.inference.units import Scaled, in_standard_units
+from slopewise.inference.units import Scaled, by_equation, in_standard_units, wald_coefficients
 from slopewise.models.fit import Fit
 from slopewise.models.goodness import r_squared
 
@@ -43,7 +44,11 @@ class Bootstrap:
     plan: Request
     scaled: Scaled
     """The model in the units of the estimates."""
+    keys: Mapping[str, Sequence[str]]
     terms: Sequence[str]
+    """What sentences call the rows."""
+    p_values: Floats
+    """Of the model's own tests of the slopes."""
     estimate: Floats
     bias: Floats
     std_error: Floats
@@ -79,7 +84,7 @@ def planned(
     fit: Fit, draws: int, seed: int, method: str | None, interval: str, of: str, level: float
 ) -> Request:
     fit.rows("a bootstrap")
-    most = _MOST_RECORDED // max(len(fit.design.columns), 5)
+    most = _MOST_RECORDED // max(len(fit.parameters.values), 5)
     if isinstance(draws, bool) or not isinstance(draws, Integral) or not 2 <= draws <= most:
         raise SlopewiseError(f"draws must be a whole number from 2 to {most:,}, not {draws!r}.")
     if not isinstance(seed, Integral) or seed < 0:
@@ -114,12 +119,20 @@ def bootstrap(scaled: Scaled, plan: Request) -> Bootstrap:
     measure: Callable[[Resamples], Floats]
     if plan.of == "r_squared":
         scaled, measure = Scaled(fit), partial(measures.shares, fit)
-        terms = [fit.share_name]
-        estimate = np.array([r_squared(fit)])
+        keys, shown = {"term": [fit.share_name]}, np.ones(1, bool)
+        estimate, p_values = np.array([r_squared(fit)]), np.full(1, np.nan)
     else:
         scaled = in_standard_units(scaled) if plan.of == "betas" else scaled
-        terms, measure = fit.design.names, partial(measures.estimates, scaled)
-        estimate = np.where(fit.basis.kept, scaled.basis.values, np.nan)
+        measure = partial(measures.estimates, scaled)
+        own = by_equation(scaled, lambda each: wald_coefficients(each, plan.level).columns())
+        keys = {name: own[name] for name in ("level", "term") if name in own}
+        columns = np.tile(np.arange(len(fit.design.columns)), len(fit.equations))
+        shown = columns >= (fit.design.intercept if plan.of == "betas" else fit.first_listed)
+        estimate = np.array(own["estimate"])
+        p_values = np.where(columns >= fit.design.intercept, own["p_value"], np.nan)
+    terms = np.array(
+        [" for ".join(names[::-1]) for names in zip(*keys.values(), strict=True)], object
+    )
     clustered = bool(fit.specification.cluster) and plan.method != "case"
     cases = Cases.of(scaled, clustered)
     cases = cases.for_wild() if wild else cases
@@ -145,13 +158,14 @@ def bootstrap(scaled: Scaled, plan: Request) -> Bootstrap:
         summaries[:2, j] = values.mean() - estimate[j], values.std(ddof=1)
         # This is the (draws + 1) × tail-th smallest value, as in R's boot.ci.
         summaries[2:, j] = np.quantile(values, tails, method="weibull")
-    shown = slice(int(fit.design.intercept and plan.of == "betas"), None)
-    withheld = np.array(terms)[shown][(np.isnan(shrinkages) & ~np.isnan(estimate))[shown]]
+    withheld = terms[shown][(np.isnan(shrinkages) & ~np.isnan(estimate))[shown]]
     bias, error, low, high = summaries[:, shown]
     return Bootstrap(
         plan,
         scaled,
-        terms[shown],
+        {name: list(compress(own, shown)) for name, own in keys.items()},
+        terms[shown].tolist(),
+        p_values[shown],
         estimate[shown],
         bias,
         error,
@@ -169,13 +183,15 @@ def _shrinkages(scaled: Scaled, cases: Cases, plan: Request) -> Floats:
     if plan.of == "r_squared":
         return np.sqrt([cases.share])
     fit, wild = scaled.fit, plan.method == "wild"
-    directions = scaled.basis.whitening
-    if cases.share < 1:
+    directions = np.vstack([each.basis.whitening for each in scaled.equations])
+    if fit.categories:
+        found = np.full(len(directions), math.sqrt(cases.share))
+    elif cases.share < 1:
         found = support.shrinkages(fit, cases, directions, wild)
     else:
         found = np.where(wild & support.on_one_row(cases, directions), np.nan, 1.0)
     if cases.cluster is not None:
-        found[scaled.basis.unsupported()] = np.nan
+        found[np.concatenate([each.basis.unsupported() for each in scaled.equations])] = np.nan
     return found
 
 

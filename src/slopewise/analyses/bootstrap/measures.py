@@ -23,6 +23,8 @@ _BISECTIONS = 48
 def refitted(fit: Fit, batch: Resamples) -> Refits:
     if fit.squares:
         return refitting.least_squares(batch)
+    if own := fit.categories:
+        return refitting.of_categories(own, batch, fit.parameters.values, fit.parameters.whitening)
     return refitting.reweighted(
         fit.distribution, batch, batch.cases.whitened, batch.cases.eta, fit.specification.firth
     )
@@ -30,8 +32,12 @@ def refitted(fit: Fit, batch: Resamples) -> Refits:
 
 def estimates(scaled: Scaled, batch: Resamples) -> Floats:
     """One column for each resample, with NaN for what it cannot estimate."""
-    basis = scaled.fit.basis
     refits = refitted(scaled.fit, batch)
+    return np.vstack([_of_equation(each, batch, refits) for each in scaled.equations])
+
+
+def _of_equation(scaled: Scaled, batch: Resamples, refits: Refits) -> Floats:
+    basis = scaled.fit.basis
     values: Floats = basis.values[:, None] + basis.whitening @ refits.steps.T
     if scaled.standardized:
         values = restandardised(scaled, batch, values, refits.steps)
@@ -53,6 +59,12 @@ def shares(fit: Fit, batch: Resamples) -> Floats:
         weight, first, second = _sums(batch, lambda rows: batch.y(rows) - offset[rows] - mean)
         total = second - fit.design.intercept * first**2 / weight
         return (1 - np.maximum(loss, 0) / np.where(total > 1e-12 * second, total, np.nan))[None]
+    if fit.categories:
+        start, free = fit.null_start()
+        null = refitting.of_categories(
+            fit.categories, batch, start, free / fit.moments.weight**0.5
+        ).loss
+        return (1 - loss / np.where(null > 1e-6, null, np.nan))[None]
     own = fit.distribution
     if fit.design.intercept:
         level = fit.link.of(np.average(cases.y, weights=cases.weights)) - offset.mean()

@@ -31,6 +31,7 @@ def median_mad_covariance(scaled: Scaled) -> Floats:
         small = cases.share == 1 and fit.n * fit.basis.rank**2 <= _MOST_PRODUCTS
         # No resampling respects two kinds of cluster, so then b's part comes from the sandwich.
         small &= len(fit.cluster_counts) < 2
+        small |= fit.categories is not None
         covariance = (_by_refitting if small else _by_parts)(scaled, cases, draws)
         scaled.cache["median_mad_covariance"] = covariance
     known: Floats = scaled.cache["median_mad_covariance"]
@@ -50,7 +51,7 @@ def _deviations(measure: Callable[[Resamples], Floats], cases: Cases, draws: int
 
 def _by_refitting(scaled: Scaled, cases: Cases, draws: int) -> Floats:
     root = _deviations(partial(measures.estimates, scaled), cases, draws)
-    return root @ root.T
+    return cases.share * root @ root.T
 
 
 def _by_parts(scaled: Scaled, cases: Cases, draws: int) -> Floats:

@@ -6,15 +6,18 @@ is then well conditioned unless it has lost something, and its solution is a ste
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 
 from slopewise.analyses.bootstrap.cases import Resamples
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.estimates import row_norms
+from slopewise.models.categories.contract import Categories
 from slopewise.models.distribution import Distribution
+from slopewise.models.passes.merging import merged
 
 _WIDEST_PAIRS = 48
 _NO_INFORMATION = 1e-9
@@ -104,22 +107,58 @@ def least_squares(batch: Resamples) -> Refits:
 def reweighted(
     own: Distribution, batch: Resamples, columns: Floats, eta: Floats, firth: bool = False
 ) -> Refits:
-    """Newton's method from `eta`. Separation drains the information from some direction."""
-    steps, moves = np.zeros((2, len(batch), len(columns)))
+    def next_move(some: Resamples, steps: Floats) -> _Move:
+        state = _State(own, some, columns, eta, steps)
+        if firth:
+            return state.loss, *state.penalised()
+        return state.loss, *_solved(state.information, state.score), 0.0
+
+    return _newton(batch, len(columns), next_move)
+
+
+def of_categories(own: Categories, batch: Resamples, start: Floats, free: Floats) -> Refits:
+    """Steps are along the columns of `free`."""
+    cases, balanced = batch.cases, own.balancing @ free
+    assert cases.x is not None
+    x, offset = cases.x, np.zeros(len(cases.y)) if cases.offset is None else cases.offset
+
+    def next_move(some: Resamples, steps: Floats) -> _Move:
+        values = start + steps @ free.T
+        parts = (
+            own.derivatives(values, x[:, rows], cases.y[rows], some.weights(rows), offset[rows])
+            for rows in cases.pieces
+        )
+        with np.errstate(all="ignore"):
+            loss, score, information = reduce(merged, parts)
+            return (
+                loss,
+                *_solved(balanced.T @ information @ balanced, np.nan_to_num(score @ balanced)),
+                0.0,
+            )
+
+    return _newton(batch, free.shape[1], next_move)
+
+
+_Move = tuple[Floats, Floats, dict[int, Floats], Floats | float]
+"""Each resample's loss, its next move, the directions in which it is blind, and its penalty."""
+
+
+def _newton(
+    batch: Resamples, width: int, next_move: Callable[[Resamples, Floats], _Move]
+) -> Refits:
+    """Separation drains the information from some direction, which is then a blind one."""
+    steps, moves = np.zeros((2, len(batch), width))
     losses, best = np.full((2, len(batch)), np.inf)
     blind: dict[int, Floats] = {}
     active = np.arange(len(batch))
     for _ in range(_MOST_STEPS):
-        state = _State(own, batch.among(active), columns, eta, steps[active])
-        move, nulls, penalty = (
-            state.penalised() if firth else (*_solved(state.information, state.score), 0.0)
-        )
-        objective = state.loss + penalty
-        better = objective <= best[active] + 1e-10 * np.abs(objective)
+        loss, move, nulls, penalty = next_move(batch.among(active), steps[active])
+        objective = loss + penalty
+        better = (objective <= best[active] + 1e-10 * np.abs(objective)) & np.isfinite(loss)
         back, on = active[~better], active[better]
         moves[back] /= 2
         steps[back] -= moves[back]
-        moves[on], best[on], losses[on] = move[better], objective[better], state.loss[better]
+        moves[on], best[on], losses[on] = move[better], objective[better], loss[better]
         steps[on] += moves[on]
         done = better & (row_norms(move) < _SMALLEST_STEP)
         blind |= {int(active[i]): null for i, null in nulls.items() if done[i]}

@@ -28,7 +28,7 @@ def bootstrap_table(
     styles: dict[str, Style] = dict.fromkeys(names, "bounded") if of == "r_squared" else {}
     return subject.table(
         {
-            "term": list(found.terms),
+            **found.keys,
             **{name: getattr(found, name) for name in names},
             "draws": np.isfinite(found.replicates).sum(axis=1),
         },

@@ -9,7 +9,6 @@ from slopewise.core.estimates import significant
 from slopewise.document.inline import Text
 from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import joined, say, series
-from slopewise.inference.units import wald_coefficients
 from slopewise.wording.model import case_noun, standardising
 from slopewise.wording.outcome import outcome_words
 from slopewise.wording.phrases import both, few, plural, sentence
@@ -54,6 +53,7 @@ def bootstrap_notes(words: Vocabulary, found: Bootstrap) -> list[Text]:
         notes.append(say("A row is drawn with {whole}, as one case.", whole=whole))
     if plan.of != "r_squared" and (scale := outcome_words(words, scaled).coefficients):
         notes.append(sentence(scale))
+    notes.append(outcome_words(words, scaled).held_fixed)
     if scaled.standardized:
         notes += [standardising(scaled), ("Each resample was standardised anew.",)]
     return [joined(notes)]
@@ -102,14 +102,11 @@ def _agreement(found: Bootstrap) -> list[Paragraph]:
             "above the estimate. The interval cannot reach below zero, so it is no test."
         )
         return [Paragraph(say(template, bias=found.bias[0]))] if found.bias[0] > 0.005 else []
-    own = wald_coefficients(found.scaled, found.plan.level)
-    shown = slice(len(own) - len(found.terms), None)
-    slopes = (np.arange(len(own)) >= fit.design.intercept)[shown]
-    slopes &= ~np.isnan(found.conf_low + own.p_value[shown])
+    slopes = ~np.isnan(found.conf_low + found.p_values)
     if not slopes.any() or fit.specification.firth or _unreliable(found):
         return []
     clear = (found.conf_low > 0) | (found.conf_high < 0)
-    torn = slopes & (clear != significant(own.p_value[shown], found.plan.level))
+    torn = slopes & (clear != significant(found.p_values, found.plan.level))
     template = "The intervals agree with the model's own tests on which slopes differ from zero."
     if torn.any():
         template = (

@@ -68,7 +68,7 @@ def collinearity(fit: Fit) -> list[Check]:
 
 def _information_root(fit: Fit) -> Floats:
     """A few rows with the cross-products of the design, under the fit's working weights."""
-    if fit.squares:
+    if fit.squares or fit.basis.rank != fit.basis.kept.sum():
         rows = fit.compressed[:, :-1]
     else:
         basis = fit.basis

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import PurePath
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from slopewise.analyses.checks.gathering import checks_of, has_residuals
 from slopewise.analyses.checks.words import check_sentences
 from slopewise.analyses.drawing.cases import trend
+from slopewise.analyses.drawing.panels import MOST_SERIES
 from slopewise.analyses.drawing.scene import Scene, require_at_most
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError
@@ -37,7 +38,8 @@ def checks(scene: Scene, names: Sequence[str]) -> f.Figure:
     if not has_residuals(fit) or fit.df_residual < 2:
         raise SlopewiseError("The model leaves too few residuals to draw. Try the kind 'data'.")
     found, cases = checks_of(scene.scaled), scene.cases
-    panels = [*_binned(scene, found.bins), _predictions(scene)] if found.bins else _residuals(scene)
+    panels = _binned(scene, found.bins) if found.bins else _residuals(scene)
+    panels += [_predictions(scene)] if None in found.bins else []
     layers = [f.Rule("y", 0), *_points(scene, cases.leverage, cases.student)]
     panels.append(f.Panel(f.Axis("Leverage"), _STUDENT, layers, "Influence"))
     named = say("Named rows have the largest Cook's distances or studentised residuals.")
@@ -45,7 +47,7 @@ def checks(scene: Scene, names: Sequence[str]) -> f.Figure:
     return f.Figure(
         panels,
         "Checks of the model's assumptions",
-        f"Four panels: {', '.join(p.title.lower() for p in panels)}. "
+        f"Panels: {', '.join(p.title.lower() for p in panels)}. "
         + plain(verdict.text if isinstance(verdict, Paragraph) else None),
         note=joined([_BINNED if found.bins else _SINGLY, named, scene.sampled()]),
     )
@@ -104,20 +106,26 @@ def _predictions(scene: Scene) -> f.Panel:
     )
 
 
-def _binned(scene: Scene, bins: Bins) -> list[f.Panel]:
-    x, gap = bins.predicted, bins.observed - bins.predicted
-    band = f.Band(x, -2 * bins.std_error, 2 * bins.std_error)
+def _binned(scene: Scene, by_category: Mapping[str | None, Bins]) -> list[f.Panel]:
+    """The band of one category would hide another's, so several are shown in standard errors."""
+    every = np.concatenate([bins.predicted for bins in by_category.values()])
+    ends = np.array([every.min(), every.max()])
+    observed: list[f.Layer] = [f.Line(ends, ends)]
+    gaps: list[f.Layer] = [f.Rule("y", 0)]
+    if own := by_category.get(None):
+        up = _axis(scene, "Observed − predicted")
+        gaps.append(f.Band(own.predicted, -2 * own.std_error, 2 * own.std_error))
+    else:
+        up = f.Axis("Observed − predicted, in standard errors")
+        gaps.append(f.Band(ends, [-2, -2], [2, 2]))
+    for label, bins in by_category.items():
+        name = label if len(by_category) <= MOST_SERIES else None
+        observed.append(f.Points(bins.predicted, bins.observed, name))
+        gaps.append(
+            f.Points(bins.predicted, bins.observed - bins.predicted if own else bins.z, name)
+        )
+    across = _axis(scene, "Predicted {}")
     return [
-        f.Panel(
-            _axis(scene, "Predicted {}"),
-            _axis(scene, "Observed mean"),
-            [f.Line(x[[0, -1]], x[[0, -1]]), f.Points(x, bins.observed)],
-            "Calibration",
-        ),
-        f.Panel(
-            _axis(scene, "Predicted {}"),
-            _axis(scene, "Observed − predicted"),
-            [f.Rule("y", 0), band, f.Points(x, gap)],
-            "Binned residuals",
-        ),
+        f.Panel(across, _axis(scene, "Observed mean"), observed, "Calibration"),
+        f.Panel(across, up, gaps, "Binned residuals"),
     ]

@@ -62,6 +62,7 @@ _REASONS: Mapping[str, str] = {
     "counted": "The cases of a row stand together, which by itself makes neighbouring residuals "
     "alike, so this test says nothing.",
     "far": "A finding, or its size, hangs on {places}.",
+    "no cuts": "With two categories there is one cut, and so nothing to compare.",
     "alone": "Collinearity needs at least two terms.",
     "uncentred": "VIFs are undefined without an intercept.",
     "dependent": "{term} follows exactly from the other predictors, so it has no estimate.",
@@ -106,6 +107,7 @@ def _filled(template: str, fit: Fit, check: Check) -> Text:
         "responses": own.responses,
         "independent": own.independent,
         "term": check.term,
+        "subject": check.term or "the predictors",
         "size": check.size,
         "statistic": check.statistic,
         "places": few([*check.places, *["others"] * (pinned > len(check.places))]),
@@ -201,10 +203,12 @@ def advice(fit: Fit, check: Check) -> Text:
         steps.append(say(template, how=both("cluster=", "--cluster")))
     elif kind == "events":
         steps.append(say("fit fewer terms"))
-        if not fit.robust:
+        if not fit.robust and "events" in fit.offers:
             steps.append(say("refit with {how}", how=both("firth=True", "--firth")))
     elif kind == "vif":
         steps.append(say("combine the overlapping predictors into one"))
+    if own := words_of(fit, check).remedy:
+        steps.append(say(own))
     if not steps:
         steps.append(say("look for a missing predictor, curve or interaction"))
     first, *rest = joined(steps, ", or ")

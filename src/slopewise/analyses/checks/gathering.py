@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
 from slopewise.analyses.checks import unusual
 from slopewise.analyses.checks.collinearity import collinearity
 from slopewise.analyses.checks.leaving_out import Sensitivity, sensitivity
-from slopewise.analyses.checks.linearity import Bends, linearity
+from slopewise.analyses.checks.linearity import Bends, linearity, on_each
 from slopewise.analyses.checks.remedies import with_remedies
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit, Gatherers
@@ -28,7 +28,7 @@ _QUICK_ROWS, _QUICK_PRODUCTS, _QUICK_POWERS = 20_000, 20_000_000, 25
 class Checks:
     checks: list[Check]
     extremes: Extremes | None = None
-    bins: Bins | None = None
+    bins: Mapping[str | None, Bins] = field(default_factory=dict)
     decisive: Sensitivity | None = None
     """The few weighty rows on which a conclusion hangs, if there are any."""
 
@@ -79,9 +79,12 @@ def _measured(fit: Fit, quick: bool) -> Checks:
     rows = min(_QUICK_ROWS, max(_QUICK_PRODUCTS / len(fit.design.columns) ** 2, fit.size / 4))
     rows = max(rows, 5 * fit.basis.rank)
     share = rows / fit.n if quick and rows < fit.size else 1.0
-    bends, (every, some) = Bends.of(fit, _QUICK_POWERS if quick else math.inf), fit.gatherers()
+    bends = [Bends.of(each, _QUICK_POWERS if quick else math.inf) for each in fit.equations]
+    every, some = fit.gatherers()
     extremes = unusual.Suspects.of(fit) if share < 1 else partial(Extremes.of, Size.of(fit))
-    gather = partial(_gather, {**every, "extremes": extremes}, {**some, "bends": bends}, share)
+    gather = partial(
+        _gather, {**every, "extremes": extremes}, {**some, "bends": on_each(fit, bends)}, share
+    )
     found = fit.fold(gather, merged, lean=not fit.careful)
     robust = fit.robust or fit.excess > 1
     checks = linearity(fit, bends, found["bends"], robust and not quick)

@@ -30,10 +30,9 @@ def observation_notes(words: Vocabulary, scaled: Scaled, pinned: bool) -> list[T
         notes.append(("The measures are those of one of a row's cases.",))
     if (outcome := outcome_words(words, scaled)).link_scale:
         template = (
-            "Fitted values are {responses} of {name}, and the deletion measures are one-step "
-            "approximations."
+            "Fitted values are {what}, and the deletion measures are one-step approximations."
         )
-        notes.append(say(template, responses=outcome.responses, name=outcome.modelled))
+        notes.append(say(template, what=outcome.fitted_values))
     elif spread := outcome.spread:
         notes.append(say("Fitted values and residuals are in {spread}s.", spread=spread))
     if fit.perfect:
@@ -123,9 +122,10 @@ def _change(words: Vocabulary, change: MovedSlope, why: bool = True) -> Text:
     column = words.design.columns[change.column]
     left = why and not change.before.low <= change.after.value <= change.before.high
     return say(
-        "the coefficient of {term} would go from {old} (*p* {old_p:=p}) to {new} (*p* {new_p:=p})"
-        + " and so leave its confidence interval" * left,
+        "the coefficient of {term}{level} would go from {old} (*p* {old_p:=p}) to {new} "
+        "(*p* {new_p:=p})" + " and so leave its confidence interval" * left,
         term=words.term(column) if words.has_labels() else column.name,
+        level=change.level and f" for {change.level}",
         old=change.before.value,
         old_p=change.before.p_value,
         new=change.after.value,

@@ -50,13 +50,8 @@ def left_out(scaled: Scaled) -> dict[str, float]:
 
 
 def _errors(size: Size, fitted: FittedSlab) -> Floats:
-    """Squared errors, absolute errors and losses, with each row in and then left out."""
-    slab, own, deletion = fitted.slab, fitted.distribution, Deletion(size, fitted)
-    pull = deletion.leverage / deletion.rest * fitted.score / fitted.working_weights
-    eta = np.array([fitted.eta, fitted.eta - pull])
-    errors, loss = slab.y - own.link.mean(eta), own.loss(slab.y, eta) - own.unexplainable(slab.y)
-    within = 0 if slab.trials is None else own.variance(slab.y)  # Among the trials of a row.
-    return weighted_sums(np.stack([errors**2 + within, np.abs(errors), loss], 1), slab.weights)
+    deletion = Deletion(size, fitted)
+    return weighted_sums(fitted.errors(deletion.leverage, deletion.rest), fitted.slab.weights)
 
 
 @dataclass(frozen=True)
@@ -64,6 +59,7 @@ class MovedSlope:
     column: int
     before: Estimate
     after: Estimate
+    level: str | None
 
 
 @dataclass(frozen=True)
@@ -88,25 +84,30 @@ def sensitivity(
     than `least` standard errors has not. The parts of an interaction do not count, since they apply
     at just one value of each other.
     """
-    fit, before = scaled.fit, _tested(scaled, level)
-    told = [j for term in outermost(fit.design) for j in term.columns]
+    fit = scaled.fit
     rows = influential[: max(1, int(fit.df_residual) // _ROWS_FOR_EACH_DROPPED)]
     for count in range(1, len(rows) + 1):
         refit = _without(fit, rows[:count])
         if refit is None:
             return Sensitivity(rows[:count], failed=True)
-        after = _tested(replace(scaled, fit=refit), level)
-        old, new = (
-            np.sign(each.estimate) * significant(each.p_value, level) for each in (before, after)
-        )
-        moved = (after.estimate < before.conf_low) | (after.estimate > before.conf_high)
-        changed = fit.basis.kept & ((old != new) | (moved & (old != 0)))
-        changed &= np.abs(after.estimate - before.estimate) >= least * np.fmin(
-            before.std_error, after.std_error
-        )
-        if changes := [MovedSlope(j, before[j], after[j]) for j in told if changed[j]]:
+        pairs = zip(scaled.equations, replace(scaled, fit=refit).equations, strict=True)
+        if changes := [change for pair in pairs for change in _moved(*pair, level, least)]:
             return Sensitivity(rows[:count], changes, refit=refit)
     return Sensitivity(rows)
+
+
+def _moved(whole: Scaled, lessened: Scaled, level: float, least: float) -> list[MovedSlope]:
+    fit, before, after = whole.fit, _tested(whole, level), _tested(lessened, level)
+    old, new = (
+        np.sign(each.estimate) * significant(each.p_value, level) for each in (before, after)
+    )
+    moved = (after.estimate < before.conf_low) | (after.estimate > before.conf_high)
+    changed = fit.basis.kept & ((old != new) | (moved & (old != 0)))
+    changed &= np.abs(after.estimate - before.estimate) >= least * np.fmin(
+        before.std_error, after.std_error
+    )
+    told = (j for term in outermost(fit.design) for j in term.columns)
+    return [MovedSlope(j, before[j], after[j], fit.level) for j in told if changed[j]]
 
 
 def _tested(scaled: Scaled, level: float) -> Estimates:

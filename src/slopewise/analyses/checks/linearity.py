@@ -7,7 +7,7 @@ and score tests otherwise.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -22,9 +22,10 @@ from slopewise.formula.syntax import Call, Component, Expression
 from slopewise.inference.rescaling import by_variables
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
+from slopewise.models.passes.slabs import Slab
 from slopewise.models.robust.sandwich import sandwich
 from slopewise.models.solving.solve import solve
-from slopewise.models.verdicts import LINK_SIZES, Check, weighed
+from slopewise.models.verdicts import LINK_SIZES, Check, weighed, worst_of
 
 _SHARES = (0.02, 0.1)
 """Of the residual variance, for a warning and a serious one."""
@@ -98,8 +99,32 @@ def _next_powers(fit: Fit, centred: bool) -> Iterator[Power]:
             yield Power(node, highest + 1, spread.mean * centred, spread.sd, polynomial)
 
 
-def linearity(fit: Fit, bends: Bends, summary: Moments | Products, robust: bool) -> list[Check]:
+_Summaries = tuple[Moments | Products, ...]
+
+
+def on_each(fit: Fit, bends: Sequence[Bends]) -> Callable[[FittedSlab], _Summaries]:
+    """What gathers the `bends` of each equation."""
+    viewers = [each.viewer for each in fit.equations] if len(bends) > 1 else []
+    return partial(_on_each, viewers, bends)
+
+
+def _on_each(
+    viewers: Sequence[Callable[[Slab], FittedSlab]], bends: Sequence[Bends], fitted: FittedSlab
+) -> _Summaries:
+    views = [view(fitted.slab) for view in viewers] or [fitted]
+    return tuple(own(view) for own, view in zip(bends, views, strict=True))
+
+
+def linearity(fit: Fit, bends: Sequence[Bends], found: _Summaries, robust: bool) -> list[Check]:
     """RESET, then each predictor's curvature. `robust` tests cost a further pass."""
+    by_term: dict[str | None, list[Check]] = {}
+    for each, own, summary in zip(fit.equations, bends, found, strict=True):
+        for check in _of_equation(each, own, summary, robust):
+            by_term.setdefault(check.term, []).append(check)
+    return list(map(worst_of, by_term.values()))
+
+
+def _of_equation(fit: Fit, bends: Bends, summary: Moments | Products, robust: bool) -> list[Check]:
     design, width = fit.design, len(fit.design.columns)
     moments = summary.moments() if isinstance(summary, Products) else summary
     rows = moments.compressed(design.intercept)

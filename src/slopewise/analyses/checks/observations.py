@@ -9,7 +9,7 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import row_norms
-from slopewise.inference.units import Scaled
+from slopewise.inference.units import Scaled, coefficient_names
 from slopewise.models.influence import Deletion, Size
 from slopewise.models.passes.fitted import FittedSlab
 
@@ -17,8 +17,10 @@ from slopewise.models.passes.fitted import FittedSlab
 @dataclass(frozen=True)
 class _Measure:
     size: Size
-    centre: float = 0.0
-    scale: float = 1.0
+    centre: float
+    scale: float
+    whole_rows: bool
+    """Whether a row has no one residual, so that only its scores say how it pulls."""
     directions: Floats | None = None
     """For DFBETAS: each coefficient as a unit vector in the whitened columns."""
 
@@ -34,7 +36,10 @@ class _Measure:
             "dffits": deletion.shift * np.sqrt(deletion.leverage),
             "covratio": deletion.covratio,
         }
-        if self.directions is not None:
+        if self.directions is not None and self.whole_rows:
+            scores = fitted.slab.for_one_case(fitted.whitened_scores)
+            columns["dfbetas"] = np.dot(self.directions, scores) / deletion.rest
+        elif self.directions is not None:
             pull = deletion.shift * np.sqrt(fitted.case_weights)
             columns["dfbetas"] = np.dot(self.directions, fitted.whitened) * pull
         return columns
@@ -42,16 +47,18 @@ class _Measure:
 
 def measured_rows(scaled: Scaled, dfbetas: bool = False) -> dict[str, Any]:
     """A column for each measure, and an entry in it for each row used."""
-    fit, measure = (
-        scaled.fit,
-        _Measure(Size.of(scaled.fit), scaled.response.centre, scaled.response.scale),
-    )
-    selection = fit.rows("a table of observations").selection
+    fit, unit = scaled.fit, scaled.response
+    measure = _Measure(Size.of(fit), unit.centre, unit.scale, fit.categories is not None)
+    selection, first = fit.rows("a table of observations").selection, fit.first_listed
     if dfbetas:
-        rows = scaled.basis.whitening
-        sizes = np.where(fit.basis.kept, row_norms(rows), np.nan)
-        measure = replace(measure, directions=rows / sizes[:, None])
+        rows = [
+            np.where(fit.basis.kept[:, None], e.basis.whitening, np.nan) for e in scaled.equations
+        ]
+        directions = np.vstack([each[first:] for each in rows])
+        measure = replace(measure, directions=directions / row_norms(directions)[:, None])
     columns = fit.collect(measure)
-    by_term = zip(fit.design.names, columns.pop("dfbetas", ()), strict=False)
+    if fit.categories:
+        del columns["dffits"], columns["covratio"]
+    by_term = zip(coefficient_names(fit), columns.pop("dfbetas", ()), strict=False)
     places = np.arange(fit.size) if selection.whole else selection.positions()
     return {"row": places + 1, **columns, **{f"dfbetas_{name}": row for name, row in by_term}}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from operator import add
@@ -16,11 +16,9 @@ from slopewise.core.data import Chunk, Coded
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.rows import Rows, Screen, is_missing
 from slopewise.core.tails import f_p_value
-from slopewise.models.basis import Basis
-from slopewise.models.distribution import Distribution
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
-from slopewise.models.passes.slabs import Layout
+from slopewise.models.passes.slabs import Layout, Slab
 
 _MOST_CELLS = 500_000
 """In larger data, only columns that are named as identifiers are worth reading."""
@@ -41,7 +39,7 @@ def repeats(fit: Fit) -> list[Caution]:
             names += [name] if wanted and source.variable(name).name == name else []
     if not names:
         return []
-    visit = partial(_sums, screen, fit.sample.layout, fit.distribution, fit.basis, names)
+    visit = partial(_sums, screen, fit.sample.layout, fit.viewer, names)
     sums = source.fold([*screen.names, *names], visit, add)
     found = [
         (*size, name)
@@ -84,15 +82,14 @@ def _alike(
 def _sums(
     screen: Screen,
     layout: Layout,
-    distribution: Distribution,
-    basis: Basis,
+    viewer: Callable[[Slab], FittedSlab],
     names: Sequence[str],
     chunk: Chunk,
 ) -> Floats:
     """For each column, a one-way analysis of the residuals. A group counts once in each piece."""
     sums = np.zeros((len(names), 6))
     for rows in Rows.of(chunk, screen(chunk)[0]):
-        residuals = FittedSlab(layout.slab(rows), distribution, basis).pearson
+        residuals = viewer(layout.slab(rows)).pearson
         # Two wild rows that happen to share a value are no sign of clustering.
         residuals = np.clip(residuals, *np.quantile(residuals, [0.025, 0.975]))
         for name, own in zip(names, sums, strict=True):

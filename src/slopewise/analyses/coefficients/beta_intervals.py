@@ -89,11 +89,8 @@ class _Influence:
         deviations -= self.means[:, None]
         np.square(deviations, out=moments[:count])
         moments[count] = 1
-        influence = slab.times(self.through_b)
-        influence *= fitted.distribution.score(slab.y, fitted.eta)
-        influence += np.dot(self.through_moments, moments)
-        if slab.weights is not None:
-            influence *= slab.weights
+        influence = fitted.pulls(self.through_b)
+        influence += np.dot(self.through_moments, slab.weighted(moments))
         if self.learned:
             influence += self.learned(slab)
         return influence
@@ -131,7 +128,7 @@ def _robust(scaled: Scaled, rows: Floats, diagonal: bool) -> Floats:
     bases = None if scaled.method == "columns" else list(fit.design.powers.bases.values())
     learned = LearnedInfluence.of(scaled, rows)
     influence = _Influence(
-        whitened @ fit.basis.whitening.T, np.column_stack(parts), bases, means, latent, learned
+        whitened @ fit.parameters.whitening.T, np.column_stack(parts), bases, means, latent, learned
     )
     found = sandwich(
         fit, influence, fit.specification.se if fit.robust else "HC3", diagonal, pins=True

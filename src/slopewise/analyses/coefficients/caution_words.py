@@ -10,7 +10,7 @@ from slopewise.core import pasting
 from slopewise.document.inline import Cell
 from slopewise.document.text import say, series
 from slopewise.wording.notices import Notice
-from slopewise.wording.outcome import FOR_TWO_VALUES
+from slopewise.wording.outcome import FOR_CATEGORIES, FOR_COUNTS, FOR_TWO_VALUES
 from slopewise.wording.phrases import both, few
 from slopewise.wording.vocabulary import Vocabulary
 
@@ -36,6 +36,8 @@ _FACTS: Mapping[Topic, str] = {
     "empty_column": "There is no estimate for {names}: in the rows fitted, {subject} not vary, as "
     "with a constant or a combination of levels that no row has.",
     "two_valued_outcome": "{names} has only two values.",
+    "count_outcome": "{names} looks like a count: its values are whole, and pile up near zero.",
+    "rating_outcome": "{names} has only a few whole values, which this model takes as equal steps.",
     "few_clusters": "There are only {clusters:count} clusters. With fewer than about 30, clustered "
     "standard errors tend to be too small.",
     "one_cluster": "There is no standard error or test for {names}: clustered errors miss "
@@ -81,6 +83,8 @@ _ADVICE: Mapping[Topic, str] = {
     "square": "To have them read as one curve, write {square:code} instead.",
     "idle_power": "For a power, write {wrapped:code}{quotes}.",
     "two_valued_outcome": "A model of its probability suits it better: {for_two_values}.",
+    "count_outcome": "If it is one, {for_counts} suits it better.",
+    "rating_outcome": "{for_categories}",
     "codes": "If they stand for groups, use a factor, as in {factor:code}{quotes}.",
     "few_rows": "Trust the adjusted *R*².",
     "shared_variable": "Compare predictions to see their joint meaning.",
@@ -99,6 +103,8 @@ _ABOUT_THE_FILE = (
 )
 """These name columns and not labels, since the way out is to type something."""
 _REMARKS = (
+    "count_outcome",
+    "rating_outcome",
     "codes",
     "skewed",
     "beta_beyond_one",
@@ -164,6 +170,8 @@ def _notice(words: Vocabulary, caution: Caution) -> Notice:
         "numeric": f"as.numeric({first})",
         "quotes": pasting.backticks_need_quotes(first),
         "for_two_values": FOR_TWO_VALUES,
+        "for_counts": FOR_COUNTS,
+        "for_categories": FOR_CATEGORIES,
         "two_sd": "two_sd",
     }
     fact, advice = (say(each.get(caution.topic, ""), **fields) for each in (_FACTS, _ADVICE))

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
-from itertools import compress
+from itertools import chain, compress
 
 import numpy as np
 
 from slopewise.analyses.coefficients.estimates import coefficients
-from slopewise.analyses.coefficients.topics import Caution
+from slopewise.analyses.coefficients.topics import Caution, Topic
 from slopewise.analyses.coefficients.traps import traps
 from slopewise.analyses.coefficients.values import MISSING_LABEL, about_the_values
 from slopewise.core.arrays import Floats
@@ -38,10 +38,18 @@ def cautions(
     if standard is not None and fit.df_residual != 0 and not fit.perfect:
         found += _about_the_betas(standard, scaled.standardized)
         if bracketed is None or bracketed:
-            for caution in _about_the_intervals(standard, coefficients(standard, level)):
+            each = (_about_the_intervals(e, coefficients(e, level)) for e in standard.equations)
+            for caution in _united(chain(*each)):
                 names = [name for name in caution.names if bracketed is None or name in bracketed]
                 found += [replace(caution, names=names)] if names else []
     return sorted(found, key=lambda caution: caution.rank)
+
+
+def _united(found: Iterable[Caution]) -> list[Caution]:
+    names: dict[Topic, dict[str, None]] = defaultdict(dict)
+    for caution in found:
+        names[caution.topic] |= dict.fromkeys(caution.names)
+    return [Caution(topic, list(own)) for topic, own in names.items()]
 
 
 def about_the_estimates(fit: Fit, standard: Scaled | None, estimates: Estimates) -> list[Caution]:
@@ -103,7 +111,7 @@ def _about_the_fit(fit: Fit) -> Iterator[Caution]:
         yield Caution("two_valued_outcome", [outcome])
     if fit.clusters and fit.clusters < _FEW_CLUSTERS:
         yield Caution("few_clusters", numbers={"clusters": fit.clusters})
-    if (alone := fit.basis.unsupported() & fit.basis.kept).any():
+    if (alone := fit.basis.unsupported() & fit.basis.kept)[fit.first_listed :].any():
         yield Caution("one_cluster", list(compress(fit.design.names, alone)))
     if fit.understated and not fit.perfect:
         yield Caution("understated", fit.understated)

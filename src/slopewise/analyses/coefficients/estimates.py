@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,10 +15,12 @@ from slopewise.core.errors import one_of
 from slopewise.core.estimates import Estimates, row_norms
 from slopewise.inference.units import (
     Scaled,
+    coefficient_names,
     in_standard_units,
     mean_centred,
     wald_coefficients,
 )
+from slopewise.models.basis import Basis
 from slopewise.models.solving.solve import solve
 
 
@@ -34,6 +38,41 @@ def coefficients(scaled: Scaled, level: float = 0.95, interval: str | None = Non
         scaled.cache["profile", level] = fit.profiled(scaled.basis.whitening, estimates)
     profiled: Estimates = scaled.cache["profile", level]
     return profiled
+
+
+def listed(scaled: Scaled, columns: Mapping[str, Any]) -> dict[str, Any]:
+    """Columns with an entry for each of the design's, less any that tables leave out."""
+    return {name: values[scaled.fit.first_listed :] for name, values in columns.items()}
+
+
+def _threshold_basis(scaled: Scaled) -> Basis:
+    bases = [replace(scaled, fit=cut).basis for cut in scaled.fit.cuts()]
+    values, whitening = (
+        -np.array([getattr(b, n)[0] for b in bases]) for n in ("values", "whitening")
+    )
+    kept, none = np.ones(len(bases), bool), np.empty((len(bases), 0))
+    return replace(bases[0], values=values, whitening=whitening, kept=kept, null_space=none)
+
+
+def thresholds(scaled: Scaled, level: float) -> Estimates:
+    basis = _threshold_basis(scaled)
+    assert scaled.fit.categories is not None
+    labels = list(scaled.fit.categories.labels)
+    return basis.estimate(basis.values, None, level).keyed(
+        {"first": labels[:-1], "second": labels[1:]}
+    )
+
+
+def covariance(scaled: Scaled) -> tuple[list[str], Floats]:
+    """Of all the coefficients and any thresholds, with their names."""
+    fit, names = scaled.fit, coefficient_names(scaled.fit)
+    bases = (each.basis for each in scaled.equations)
+    roots = [np.where(b.kept[:, None], b.spread(), np.nan)[fit.first_listed :] for b in bases]
+    if fit.first_listed and fit.categories:
+        names += map("|".join, pairwise(fit.categories.labels))
+        roots.append(_threshold_basis(scaled).spread())
+    root = np.vstack(roots)
+    return names, root @ root.T
 
 
 @dataclass(frozen=True)
@@ -79,7 +118,8 @@ def betas(scaled: Scaled, level: float = 0.95) -> Betas:
         with np.errstate(divide="ignore", invalid="ignore"):
             varying = base.compressed[1:]
             sizes = row_norms(varying.T)
-            r = varying[:, -1] @ varying[:, :-1] / (sizes[:-1] * sizes[-1]) + 0 * b
+            if not fit.categories:
+                r = varying[:, -1] @ varying[:, :-1] / (sizes[:-1] * sizes[-1]) + 0 * b
             if fit.squares:
                 # This is the root of what each column adds to the explained sum of squares.
                 unique = b / row_norms(base.change @ fit.basis.whitening)

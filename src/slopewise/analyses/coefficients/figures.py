@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from slopewise.analyses.coefficients.estimates import coefficients
+from slopewise.analyses.drawing.panels import MOST_SERIES
 from slopewise.analyses.drawing.scene import Scene, require_at_most
 from slopewise.core.errors import SlopewiseError
 from slopewise.document import figures as f
@@ -16,7 +17,7 @@ from slopewise.inference.agenda import is_crossed
 from slopewise.inference.units import exponentiated
 from slopewise.wording.model import beta_interval_note, standardising
 from slopewise.wording.outcome import outcome_words
-from slopewise.wording.phrases import few
+from slopewise.wording.phrases import bracketed, few
 
 _MOST_ROWS = 40
 _INTERVALS = {"profile": ", from the profile likelihood", "wald": ", by Wald's method"}
@@ -33,13 +34,21 @@ def forest(scene: Scene, names: Sequence[str]) -> f.Figure:
         raise SlopewiseError(
             "The forest figure needs a predictor and an outcome that both vary. Try 'checks'."
         )
-    found, ratios = coefficients(scaled, scene.level), outcome_words(words, scaled).ratios
+    each = [coefficients(own, scene.level) for own in scaled.equations]
+    found, ratios = each[0], outcome_words(words, scaled).ratios
     count, ratio = len(rows), scene.outcome.ratio_name.capitalize()
-    rows = np.sort(rows[np.argsort(-np.abs(found.statistic[rows]), kind="stable")[:_MOST_ROWS]])
-    shown = exponentiated(found) if ratios else found
+    sizes = np.max([np.abs(own.statistic[rows]) for own in each], axis=0)
+    rows = np.sort(rows[np.argsort(-sizes, kind="stable")[: _MOST_ROWS // len(each) or 1]])
     terms = [words.term(design.columns[j]) for j in rows.tolist()]
-    values = shown.estimate[rows], shown.conf_low[rows], shown.conf_high[rows]
-    layers: list[f.Layer] = [f.Rule("x", float(ratios)), f.Intervals(range(len(rows)), *values)]
+    marks = [
+        f.Intervals(
+            range(len(rows)), e.estimate[rows], e.conf_low[rows], e.conf_high[rows], own.level
+        )
+        for e, own in zip(map(exponentiated, each) if ratios else each, fit.equations, strict=True)
+    ]
+    if len(marks) > MOST_SERIES:
+        raise SlopewiseError(f"The forest figure has room for {MOST_SERIES + 1} categories.")
+    layers: list[f.Layer] = [f.Rule("x", float(ratios)), *marks]
     x = f.Axis(f"{ratio} (log scale)" if ratios else "Standardised coefficient (β)", log=ratios)
     caption = (
         f"{ratio}s for {scene.outcome.modelled}"
@@ -52,7 +61,7 @@ def forest(scene: Scene, names: Sequence[str]) -> f.Figure:
     )
     how = _INTERVALS.get(found.interval, "") if "profile" in fit.offers else ""
     note = [
-        f"Bars are {scene.confidence} intervals{how}." if np.isfinite(values[1]).any() else None,
+        f"Bars are {scene.confidence} intervals{how}." if np.isfinite(marks[0].low).any() else None,
         standardising(scaled) if scaled.standardized else per_unit,
         beta_interval_note(scaled) if scaled.standardized and not how else None,
         "A term that is part of a product applies where the other parts are 0 in these units."
@@ -61,8 +70,10 @@ def forest(scene: Scene, names: Sequence[str]) -> f.Figure:
         say(template, n=count, k=len(rows)) if count > len(rows) else None,
     ]
     spoken = [
-        say("{value} for {term}", value=Number(value, "ratio" if ratios else "fixed"), term=term)
-        for value, term in zip(values[0].tolist(), terms, strict=True)
+        joined([Number(value, "ratio" if ratios else "fixed"), "for", term])
+        + bracketed(mark.series)
+        for mark in marks
+        for value, term in zip(mark.estimate, terms, strict=True)
     ]
     alt = f"Forest plot. {caption}: {plain(few(spoken, 12))}."
     return f.Figure([f.Panel(x, f.Axis(levels=terms), layers)], caption, alt, note=joined(note))

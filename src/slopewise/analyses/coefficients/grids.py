@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from slopewise.analyses.coefficients.estimates import coefficients, thresholds
 from slopewise.core.estimates import Estimates
 from slopewise.document.inline import Text
 from slopewise.document.nodes import Document, Grid, GridColumn
-from slopewise.document.text import joined, say
+from slopewise.document.text import joined, plain, say
 from slopewise.inference.units import Scaled, exponentiated
 from slopewise.render.text import as_text
-from slopewise.wording.apa import SE, numbers, tested
+from slopewise.wording.apa import SE, numbers, sized, tested
 from slopewise.wording.grids import beta_cells, estimate_columns, interval_note, p_column
 from slopewise.wording.model import beta_interval_note
 from slopewise.wording.outcome import outcome_words
@@ -21,7 +22,32 @@ _WIDTH, MOST_ROWS_OF_A_TERM = 88, 8
 _AT_MEANS = ", with numeric predictors at their means{how}; *b* and *p* have them at 0."
 
 
-def main_grid(
+def main_grids(
+    words: Vocabulary, scaled: Scaled, level: float, standard: Scaled | None, all_levels: bool
+) -> list[Grid]:
+    """One for each equation, which share their notes, and one for any thresholds."""
+    standards = standard.equations if standard else [None] * len(scaled.equations)
+    grids = [
+        replace(
+            _main_grid(words, own, coefficients(own, level), betas, all_levels),
+            title=own.fit.level and plain(capital(outcome_words(words, own).coefficients)),
+        )
+        for own, betas in zip(scaled.equations, standards, strict=True)
+    ]
+    grids[:-1] = [replace(grid, notes=[]) for grid in grids[:-1]]
+    return [*grids, *threshold_grids(words, scaled, level)]
+
+
+def threshold_grids(words: Vocabulary, scaled: Scaled, level: float) -> list[Grid]:
+    if not scaled.fit.first_listed:
+        return []
+    found = thresholds(scaled, level)
+    names = [" | ".join(pair) for pair in zip(*found.keys.values(), strict=True)]
+    columns = [GridColumn(("Threshold",), names, "left"), *sized(("Estimate",), found, "estimate")]
+    return [Grid(columns, notes=[outcome_words(words, scaled).about_thresholds])]
+
+
+def _main_grid(
     words: Vocabulary, scaled: Scaled, own: Estimates, standard: Scaled | None, all_levels: bool
 ) -> Grid:
     """With standard errors and test statistics, as far as a screen has room for them."""
@@ -56,6 +82,7 @@ def main_grid(
             replace(c, cells=[*c.cells[:start], None if i else label, *c.cells[stop:]])
             for i, c in enumerate(columns)
         ]
+    columns = [replace(column, cells=column.cells[fit.first_listed :]) for column in columns]
     if long:
         how = both("overview(all_levels=True)", "--all-levels")
         notes.append(say("To list every level, use {how}.", how=how))

@@ -101,4 +101,4 @@ def _betas(scaled: Scaled, node: Expression, spread: Spread) -> Floats:
     learned = replace(fit.design.learned, spreads=fit.design.learned.spreads | {node.text: spread})
     plain = replace(fit.specification, se="classical", cluster=())
     refit = fit_sample(plain, sample.with_design(replace(fit.design, learned=learned)))
-    return standardize(refit, scaled.method, lenient=True).basis.values
+    return standardize(refit.equations[fit.equation or 0], scaled.method, lenient=True).basis.values

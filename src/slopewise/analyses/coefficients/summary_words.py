@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+import numpy as np
+
+from slopewise.analyses.coefficients.estimates import thresholds
 from slopewise.analyses.coefficients.residuals import ResidualSummary
 from slopewise.core.errors import visible
+from slopewise.core.estimates import Estimates
 from slopewise.document import r_digits as r
 from slopewise.document.text import plain
 from slopewise.inference.units import Scaled, wald_coefficients
@@ -29,14 +33,14 @@ def r_summary(words: Vocabulary, scaled: Scaled, residuals: ResidualSummary | No
     fit = scaled.fit
     arguments = [f"formula = {' '.join(fit.design.formula.split())}"]
     outcome = outcome_words(words, scaled)
-    family = "quasi" * fit.quasi + outcome.r_family.lower()
+    family = "quasi" * fit.quasi + (outcome.r_family and fit.specification.family)
     arguments += [f"family = {family}"] if family else []
     arguments += [f"weights = {fit.specification.weights}"] if fit.specification.weights else []
     lines = ["Call:", f"{'glm' if family else 'lm'}({', '.join(arguments)})", ""]
     if residuals is not None:
         lines += [*_residuals(fit, residuals), ""]
     lines += [
-        *_coefficients(scaled),
+        *_tables(words, scaled),
         "",
         *(_deviances(fit, family) if family else _squares(scaled)),
     ]
@@ -71,13 +75,31 @@ def _residuals(fit: Fit, residuals: ResidualSummary) -> Iterator[str]:
             yield " ".join(text.rjust(width) for text in row[start : start + across])
 
 
-def _coefficients(scaled: Scaled) -> Iterator[str]:
-    fit, found = scaled.fit, wald_coefficients(scaled)
-    kept, size = fit.basis.kept, len(found)
-    lost = size - fit.basis.rank
-    yield (
-        f"Coefficients: ({lost} not defined because of singularities)" if lost else "Coefficients:"
-    )
+def _tables(words: Vocabulary, scaled: Scaled) -> Iterator[str]:
+    fit, starred = scaled.fit, False
+    first, lost = fit.first_listed, int((~fit.basis.kept).sum())
+    for each in scaled.equations:
+        found = wald_coefficients(each).among(slice(first, None))
+        whose = f" for {outcome_words(words, each).modelled}" if each.fit.level else ""
+        yield from [""] * bool(each.fit.equation)
+        yield f"Coefficients{whose}:" + f" ({lost} not defined because of singularities)" * bool(
+            lost
+        )
+        yield from _coefficients(found, found.keys["term"]) if len(found) else ["(none)"]
+        starred |= bool((found.p_value < 0.1).any())
+    if starred:
+        yield "---"
+        yield "Signif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
+    if first:
+        found = thresholds(scaled, 0.95)
+        yield from ["", "Threshold coefficients:"]
+        yield from _coefficients(
+            found, map("|".join, zip(*found.keys.values(), strict=True)), False
+        )
+
+
+def _coefficients(found: Estimates, terms: Iterable[str], tested: bool = True) -> Iterator[str]:
+    kept, size = ~np.isnan(found.estimate), len(found)
     both = r.estimates_and_errors([*found.estimate.tolist(), *found.std_error.tolist()], _DIGITS)
     letter = "z" if found.normal else "t"
     columns = {
@@ -86,22 +108,20 @@ def _coefficients(scaled: Scaled) -> Iterator[str]:
         f"{letter} value": r.statistics(found.statistic.tolist(), _DIGITS),
         f"Pr(>|{letter}|)": r.p_values(found.p_value.tolist(), _DIGITS - 1),
     }
+    columns = dict(list(columns.items())[: 3 + tested])
     # R pads the estimates and the errors to one width before it sets the headings.
     padded = max(map(len, both))
     widths = [
         max(len(name), *map(len, cells), padded * (i < 2))
         for i, (name, cells) in enumerate(columns.items())
     ]
-    names = [visible(name) for name in fit.design.names]
+    names = [visible(name) for name in terms]
     left = max(map(len, names))
     yield " " * left + _row(list(columns), widths)
     for j, name in enumerate(names):
         cells = [column[j] if kept[j] else "NA" for column in columns.values()]
-        stars = next((mark for cut, mark in _STARS if found.p_value[j] <= cut), "")
+        stars = next((mark for cut, mark in _STARS if tested and found.p_value[j] <= cut), "")
         yield f"{name.ljust(left)}{_row(cells, widths)} {stars}"
-    if (found.p_value < 0.1).any():
-        yield "---"
-        yield "Signif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
 
 
 def _row(cells: Sequence[str], widths: Sequence[int]) -> str:
@@ -133,10 +153,10 @@ def _squares(scaled: Scaled) -> Iterator[str]:
 
 def _deviances(fit: Fit, family: str) -> Iterator[str]:
     scale = r.r_format([fit.scale], 7)[0]
-    yield f"(Dispersion parameter for {family} family taken to be {scale})"
-    yield ""
+    if not fit.categories:
+        yield from [f"(Dispersion parameter for {family} family taken to be {scale})", ""]
     deviances = r.r_format([fit.null_deviance, fit.deviance], _DIGITS + 1)
-    dfs = [f"{df:.0f}" for df in (fit.n - fit.design.intercept, fit.df_residual)]
+    dfs = [f"{df:.0f}" for df in (fit.df_residual + fit.df_model, fit.df_residual)]
     for name, deviance, df in zip(("    Null", "Residual"), deviances, dfs, strict=True):
         deviance, df = deviance.rjust(max(map(len, deviances))), df.rjust(len(dfs[0]))
         yield f"{name} deviance: {deviance}  on {df}  degrees of freedom"

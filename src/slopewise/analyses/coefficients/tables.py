@@ -5,13 +5,20 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from slopewise.analyses.coefficients.estimates import betas, coefficients
+from slopewise.analyses.coefficients.estimates import (
+    betas,
+    coefficients,
+    covariance,
+    listed,
+    thresholds,
+)
 from slopewise.analyses.coefficients.words import beta_notes, coefficient_notes
 from slopewise.core.errors import SlopewiseError
-from slopewise.document.inline import Style
-from slopewise.inference.units import exponentiated
+from slopewise.document.inline import Style, Text, UserName
+from slopewise.inference.units import Scaled, by_equation, exponentiated, in_standard_units
 from slopewise.results.subject import Subject
 from slopewise.results.table import Table
+from slopewise.wording.outcome import outcome_words
 
 
 def coefficient_table(
@@ -22,25 +29,41 @@ def coefficient_table(
         scaled.fit.require("ratios")
         if scaled.outcome.spread:
             raise SlopewiseError("exponentiate=True gives ratios, which latent SDs do not have.")
-    estimates = coefficients(scaled, level, interval)
-    shown = exponentiated(estimates) if exponentiate else estimates
+
+    def columns(each: Scaled) -> dict[str, Any]:
+        estimates = coefficients(each, level, interval)
+        shown = exponentiated(estimates) if exponentiate else estimates
+        return _labelled(subject, listed(each, shown.columns()))
+
+    def notes() -> list[Text]:
+        estimates = coefficients(scaled.equations[0], level, interval)
+        return coefficient_notes(subject.words, scaled, estimates, exponentiate)
+
     styles: dict[str, Style] = {}
     if exponentiate:
         styles = dict.fromkeys(["estimate", "conf_low", "conf_high"], "ratio")
-    return subject.table(
-        _labelled(subject, shown.columns()),
-        notes=lambda: coefficient_notes(subject.words, scaled, estimates, exponentiate),
-        styles=styles,
+    return subject.table(by_equation(scaled, columns), notes=notes, styles=styles)
+
+
+def threshold_table(subject: Subject, level: float) -> Table:
+    note = outcome_words(subject.words, subject.scaled).about_thresholds
+    return subject.table(thresholds(subject.scaled, level).columns(), "Thresholds", lambda: [note])
+
+
+def covariance_table(subject: Subject) -> Table:
+    names, matrix = covariance(subject.scaled)
+    return subject.table(dict(zip(map(UserName, names), matrix, strict=True)))._after(
+        {"term": names}
     )
 
 
 def beta_table(subject: Subject, level: float) -> Table:
     if not subject.fit.design.terms:
         raise SlopewiseError("This model has no predictors, so it has no betas.")
-    found = betas(subject.scaled, level)
+    standard = in_standard_units(subject.scaled)
     return subject.table(
-        _labelled(subject, found.columns()),
-        notes=lambda: beta_notes(subject.words, found),
+        by_equation(standard, lambda each: _labelled(subject, betas(each, level).columns())),
+        notes=lambda: beta_notes(subject.words, betas(standard.equations[0], level)),
         styles=dict.fromkeys(["conf_low", "conf_high"], "fixed"),
     )
 

@@ -25,6 +25,8 @@ Topic = Literal[
     "understated",
     "assumption",
     "many_dropped",
+    "count_outcome",
+    "rating_outcome",
     "codes",
     "few_rows",
     "collinear",

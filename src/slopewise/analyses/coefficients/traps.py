@@ -14,12 +14,14 @@ from slopewise.formula.evaluate import Learned, Scope
 from slopewise.formula.levels import english_order
 from slopewise.formula.syntax import Name
 from slopewise.models.fit import Fit
+from slopewise.models.passes.fitted import FittedSlab
 
 _IDENTIFIER = re.compile(
     r"(?:.* )?id|(?:sub|subj|subject|participant|patient|person|respondent|case|row|obs)"
     r"(?: ?(?:id|no|nr|num|number|names?|code))?|[ps]id"
 )
 _MOST_CODES, _MOST_LABELLED_CODES, _WIDEST_CODES = 4, 12, 100
+_MOST_RATINGS, _FEWEST_ROWS = 7, 20
 
 
 def names_a_case(name: str) -> bool:
@@ -38,6 +40,7 @@ def traps(fit: Fit) -> Iterator[Caution]:
         if factor.coding.kind == "polynomial" and len(labels) > 2 and by_alphabet:
             yield Caution("alphabetical", [factor.name], others=labels)
     yield from _squares(fit)
+    yield from _other_family(fit)
     whole = [
         node
         for node in design.numbers.values()
@@ -65,6 +68,29 @@ def traps(fit: Fit) -> Iterator[Caution]:
     ]
     if codes:
         yield Caution("codes", codes)
+
+
+def _other_family(fit: Fit) -> Iterator[Caution]:
+    """An outcome of a straight model that looks like a rating, or like a count."""
+    node, variables = fit.design.outcome.node, fit.design.learned.variables
+    if not (fit.link.straight and isinstance(node, Name)) or fit.n < _FEWEST_ROWS:
+        return
+    spread, variable = fit.spreads[node.text], variables[node.name]
+    if spread.two_valued or not spread.sd or spread.low % 1 or spread.high % 1 or spread.low < 0:
+        return
+    # Counts pile up near zero. A scale with two ends has its mean further along.
+    piled = spread.low == 0 and spread.mean < min(spread.high / 4, 1.5 * spread.sd)
+    if not (piled or spread.high - spread.low < _MOST_RATINGS) or not fit.fold(
+        _whole, min, lean=True
+    ):
+        return
+    yield Caution(
+        "count_outcome" if piled and not variable.value_labels else "rating_outcome", [node.text]
+    )
+
+
+def _whole(fitted: FittedSlab) -> bool:
+    return bool((fitted.slab.y == np.rint(fitted.slab.y)).all())
 
 
 def _squares(fit: Fit) -> Iterator[Caution]:

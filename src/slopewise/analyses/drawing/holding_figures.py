@@ -21,6 +21,7 @@ _STEPS, _MOST_AROUND = 21, 500
 def plane(scene: Scene, names: Sequence[str]) -> f.Figure:
     require_at_most(2, names, "plane")
     fit, words = scene.fit, scene.words
+    fit.require("one response")
     given = [scene.scale(name, "plane").text for name in names]
     texts = list(dict.fromkeys([*given, *scene.numbers]))[:2]
     if len(texts) < 2:

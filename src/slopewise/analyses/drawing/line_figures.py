@@ -46,7 +46,7 @@ def data(scene: Scene, names: Sequence[str]) -> f.Figure:
 
 
 def slopes(scene: Scene, names: Sequence[str]) -> f.Figure:
-    names = _with_moderators(scene, names, "slopes")
+    names = with_moderators(scene, names, "slopes")
     if len(names) < 2 and not scene.at:
         raise SlopewiseError(
             "The slopes figure needs a numeric variable that interacts with another, as in "
@@ -56,11 +56,11 @@ def slopes(scene: Scene, names: Sequence[str]) -> f.Figure:
 
 
 def probability(scene: Scene, names: Sequence[str]) -> f.Figure:
-    scene.fit.require("classification")
-    return _lines(scene, _with_moderators(scene, names, "probability") or scene.numbers[:1], "data")
+    scene.fit.require("probabilities")
+    return _lines(scene, with_moderators(scene, names, "probability") or scene.numbers[:1], "data")
 
 
-def _with_moderators(scene: Scene, names: Sequence[str], kind: str) -> Sequence[str]:
+def with_moderators(scene: Scene, names: Sequence[str], kind: str) -> Sequence[str]:
     if not names:
         return next((q.texts[:3] for q in questions(scene.fit) if q.slopes), [])
     if len(names) > 1:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,6 +27,8 @@ class Variation:
     """For a variable with two values, those values."""
     scale: float | None = None
     """For a slope in standard units, the size of one such unit."""
+    category: int | None = None
+    """Whose probability changes, if the outcome has several."""
 
     @property
     def term(self) -> str:
@@ -59,13 +61,18 @@ def average_effects(scaled: Scaled, level: float, most_levels: float = np.inf) -
     key = ("marginal effects", len(predictors))
     if key not in scaled.cache:
         scaled.cache[key] = average_gradients(fit, predictors)
+    if fit.categories:
+        count = len(fit.categories.labels)
+        changes = [replace(change, category=k) for change in changes for k in range(count)]
     units = np.array([change.scale or 1.0 for change in changes])
     averages = scaled.cache[key] * units[:, None] / scaled.response.scale
-    gradients, basis = averages[:, :-1], fit.basis
+    gradients, basis = averages[:, :-1], fit.parameters
     values = np.where(basis.estimable(gradients), averages[:, -1], np.nan)
     estimates = basis.estimate(values, gradients, level)
-    keyed = estimates.keyed({"term": [change.term for change in changes]})
-    return MarginalEffects(changes, keyed, _entangled(design))
+    keys = {"term": [change.term for change in changes]}
+    if fit.categories:
+        keys["level"] = [fit.categories.labels[change.category or 0] for change in changes]
+    return MarginalEffects(changes, estimates.keyed(keys), _entangled(design))
 
 
 def _predictors(design: Design) -> list[Factor | Expression]:

@@ -6,7 +6,7 @@ A vector of sums here is an effect's gradient in the coefficients, and then the 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import add
@@ -19,6 +19,7 @@ from slopewise.formula.design import Column, Design, Factor
 from slopewise.formula.encode import encode
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.syntax import Expression
+from slopewise.inference.chances import Chances
 from slopewise.inference.grid import complex_step
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
@@ -38,7 +39,11 @@ def average_gradients(fit: Fit, predictors: Sequence[Factor | Expression]) -> Fl
             effects.append(_Switch(found, own, spread.low, spread.high))
         else:
             effects.append(_Slope(found, places[found.text]))
-    visit = partial(_sums, effects)
+    visit = (
+        partial(_by_category, Chances.of(fit), effects)
+        if fit.categories
+        else partial(_sums, effects)
+    )
     sums: Floats = fit.fold(visit, add, "average marginal effects")
     assert fit.moments is not None
     return sums / fit.moments.weight
@@ -77,6 +82,15 @@ class _Rows:
         self.bends = self.weights * self.link.bend(self.eta)
         self.bent_columns = self.slab.column_sums(self.bends)
 
+    def changed(self, places: list[int], columns: Floats) -> Floats:
+        x = self.slab.x.astype(columns.dtype)
+        x[places] = columns
+        return x
+
+    @property
+    def offset(self) -> Floats:
+        return np.zeros(1) if self.slab.offset is None else self.slab.offset
+
     def encoded(self, columns: Sequence[Column], scope: Scope | None = None) -> Floats:
         return encode(columns, scope or self.slab.scope, self.slab.size)
 
@@ -89,6 +103,20 @@ def _sums(effects: Sequence[_Levels | _Switch | _Slope], fitted: FittedSlab) -> 
     return np.vstack(
         [np.empty((0, len(rows.values) + 1)), *(effect.sums(rows) for effect in effects)]
     )
+
+
+def _by_category(
+    chances: Chances, effects: Sequence[_Levels | _Switch | _Slope], fitted: FittedSlab
+) -> Floats:
+    """As `_sums`, with a row for each category. No shortcut holds, so whole rows are changed."""
+    rows = _Rows(fitted)
+    summed = partial(chances.summed, weights=rows.weights)
+    empty = np.empty((0, len(chances.parameters.values) + 1))
+    return np.vstack([empty, *(part for each in effects for part in each.changes(rows, summed))])
+
+
+_Summed = Callable[[Floats, Floats], Floats]
+"""What is summed over the rows, given their columns and their offset."""
 
 
 @dataclass(frozen=True)
@@ -108,13 +136,29 @@ class _Slope:
             sums: Floats = own[0] * np.append(rows.bent_columns, total)
             sums[self.places] += total
             return sums
-        inner = {n.text: n for c in columns for n in c.numbers if _holds(n, self.node)}
-        slopes = {text: self._derivative(rows, node) for text, node in inner.items()}
-        derivatives = np.array([_product_rule(rows, column, slopes) for column in columns])
-        change = np.dot(own, derivatives) + sum(self._derivative(rows, node) for node in offsets)
+        derivatives, of_offsets = self._derivatives(rows)
+        change = np.dot(own, derivatives) + of_offsets
         sums = np.append(rows.slab.column_sums(rows.bends * change), np.dot(rows.slopes, change))
         sums[self.places] += np.dot(derivatives, rows.slopes)
         return sums
+
+    def changes(self, rows: _Rows, summed: _Summed) -> list[Floats]:
+        (derivatives, of_offsets), own = self._derivatives(rows), rows.slab.x[self.places]
+
+        def moved(step: Floats) -> Floats:
+            x = rows.changed(self.places, own + step * derivatives)
+            return summed(x, rows.offset + step * of_offsets)
+
+        return [complex_step(moved, np.zeros(1))]
+
+    def _derivatives(self, rows: _Rows) -> tuple[Floats, Floats | float]:
+        """Those of its columns, and of the offsets."""
+        columns = [rows.design.columns[place] for place in self.places]
+        offsets = [node for node in rows.design.offsets if _holds(node, self.node)]
+        inner = {n.text: n for c in columns for n in c.numbers if _holds(n, self.node)}
+        slopes = {text: self._derivative(rows, node) for text, node in inner.items()}
+        derivatives = np.array([_product_rule(rows, column, slopes) for column in columns])
+        return derivatives, sum(self._derivative(rows, node) for node in offsets)
 
     def _derivative(self, rows: _Rows, node: Expression) -> Floats | float:
         if node.text == self.node.text:
@@ -149,13 +193,23 @@ class _Switch:
     def sums(self, rows: _Rows) -> Floats:
         return self._at(rows, self.high) - self._at(rows, self.low)
 
+    def changes(self, rows: _Rows, summed: _Summed) -> list[Floats]:
+        ends = (self._columns(rows, value) for value in (self.low, self.high))
+        low, high = (summed(rows.changed(self.places, own), offset) for own, offset in ends)
+        return [high - low]
+
+    def _columns(self, rows: _Rows, value: float) -> tuple[Floats, Floats]:
+        """Its columns, and the offset, with the variable at one value."""
+        scope = rows.scope({self.node.text: np.full(rows.slab.size, value)})
+        columns = [rows.design.columns[place] for place in self.places]
+        return rows.encoded(columns, scope), sum(
+            map(scope.numbers, rows.design.offsets), np.zeros(1)
+        )
+
     def _at(self, rows: _Rows, value: float) -> Floats:
-        slab, columns = rows.slab, [rows.design.columns[place] for place in self.places]
-        scope = rows.scope({self.node.text: np.full(slab.size, value)})
-        changed = rows.encoded(columns, scope)
-        eta = rows.eta + np.dot(rows.values[self.places], changed - rows.encoded(columns))
-        for node in rows.design.offsets:
-            eta += scope.numbers(node) - slab.scope.numbers(node)
+        slab, (changed, offset) = rows.slab, self._columns(rows, value)
+        moves = changed - _written(slab, np.array(self.places))
+        eta = rows.eta + np.dot(rows.values[self.places], moves) + (offset - rows.offset)
         slopes = rows.weights * rows.link.slope(eta)
         sums = np.append(slab.column_sums(slopes), np.dot(rows.link.mean(eta), rows.weights))
         sums[self.places] = np.dot(changed, slopes)
@@ -208,6 +262,12 @@ class _Levels:
         sums[:, self.places] = self.contrasts * np.dot(slopes, partners.T)[:, self.partner_of]
         sums[:, -1] = np.dot(rows.link.mean(eta), rows.weights)
         return sums[1:] - sums[:1]
+
+    def changes(self, rows: _Rows, summed: _Summed) -> list[Floats]:
+        partners = rows.encoded(self.partners)[self.partner_of]
+        each = (rows.changed(self.places, own[:, None] * partners) for own in self.contrasts)
+        first, *others = (summed(x, rows.offset) for x in each)
+        return [other - first for other in others]
 
 
 def _written(slab: Slab, places: Ints) -> Floats:

@@ -49,12 +49,14 @@ def effects_grid(words: Vocabulary, scaled: Scaled, found: MarginalEffects) -> G
         else (words.label if change.scale else words.axis)(change.node)
         for change in found.changes
     ]
+    levels = found.estimates.keys.get("level")
     columns = [
         GridColumn(("Predictor",), names, "left"),
+        *([GridColumn(("Category",), levels, "left")] if levels else []),
         *cells.sized(("AME",), found.estimates, "estimate"),
         *cells.tested(found.estimates),
     ]
-    title = f"Average marginal effects on the {plain(outcome_words(words, scaled).plain_name)}"
+    title = f"Average marginal effects on the {plain(outcome_words(words, scaled).every_response)}"
     return cells.table(
         title, columns, "AME = average marginal effect.", *effect_notes(words, scaled, found)
     )

@@ -37,7 +37,7 @@ def effect_nodes(
         others=", with the other predictors as observed" if len(fit.design.terms) > 1 else None,
     )
     items = [
-        _claim(outcome, change, found.estimates[row], tested)
+        _claim(outcome.of_category(change.category), change, found.estimates[row], tested)
         for row, change in enumerate(found.changes[:_MOST_SENTENCES])
     ]
     if (left := len(found.changes) - _MOST_SENTENCES) > 0:
@@ -109,7 +109,7 @@ def effect_notes(words: Vocabulary, scaled: Scaled, found: MarginalEffects) -> l
         name=outcome.name,
         unit=outcome.spread and f", in {outcome.spread}s",
     )
-    what = outcome.plain_name if outcome.link_scale else what
+    what = outcome.every_response if outcome.link_scale else what
     parts = [
         say("Estimates are average changes in the {what}.", what=what),
         slopes and say("Slopes are rates per {unit}.", unit=unit),

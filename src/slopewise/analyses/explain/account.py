@@ -41,7 +41,7 @@ from slopewise.wording.phrases import few
 
 Row = int | Mapping[str, Any] | None
 
-_MOST_SLOPES = 8
+MOST_SLOPES = 8
 _DOUBT = (
     "An uncertain direction does not mean that there is no association: the interval gives the "
     "sizes that the data still allow."
@@ -149,7 +149,7 @@ class Account:
             nodes.append(Paragraph((_DOUBT,)))
         if asides and fit.design.has_products:
             nodes += region_nodes(self.subject, self.level)
-        if asides and effects and not fit.link.straight:
+        if asides and effects and not (fit.link.straight or fit.categories):
             nodes += average_effect_nodes(self.subject, self.level)
         return nodes
 
@@ -207,8 +207,8 @@ def _in_standard_units(scaled: Scaled) -> Scaled | None:
 def _abridged(found: Sequence[Answer]) -> tuple[list[Answer], list[Effect]]:
     """Of very many plain slopes, the clearest get a sentence, and the others only their names."""
     slopes = [each for each in found if isinstance(each, Effect) and each.moves]
-    if len(slopes) <= _MOST_SLOPES + 1:
+    if len(slopes) <= MOST_SLOPES + 1:
         return list(found), []
-    clearest = set(map(id, sorted(slopes, key=lambda e: e.estimate.p_value)[:_MOST_SLOPES]))
+    clearest = set(map(id, sorted(slopes, key=lambda e: e.estimate.p_value)[:MOST_SLOPES]))
     others = {id(each): each for each in slopes if id(each) not in clearest}
     return [each for each in found if id(each) not in others], list(others.values())

@@ -38,7 +38,7 @@ def prediction_text(outcome: OutcomeWords, scaled: Scaled, effect: Effect, brief
         claim = sentence(name or "the intercept", value, meaning)
     plain = say(
         "That is a predicted {name} of {value}.",
-        name=outcome.response or outcome.plain_name,
+        name=outcome.own_response or outcome.plain_name,
         value=outcome.in_plain_units(effect.estimate.value),
     )
     return joined([claim, plain if outcome.relative else None, _outside(outcome, scaled, effect)])

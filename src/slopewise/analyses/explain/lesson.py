@@ -44,7 +44,7 @@ def explain(interpreter: Interpreter, standard: Scaled | None) -> dict[Term, lis
     estimates, described = coefficients(scaled, interpreter.level), set[str]()
     pairs = [
         (term, finding)
-        for term in interpreter.terms
+        for term in interpreter.terms[fit.first_listed :]
         for finding in (
             _curved(interpreter, term, estimates, described)
             if interpreter.is_curved(term)

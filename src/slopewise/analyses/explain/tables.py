@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from slopewise.analyses.coefficients.caution_words import caution_notices
 from slopewise.analyses.coefficients.cautions import about_the_estimates
-from slopewise.analyses.coefficients.estimates import coefficients
-from slopewise.analyses.coefficients.grids import main_grid
+from slopewise.analyses.coefficients.estimates import coefficients, listed
+from slopewise.analyses.coefficients.grids import main_grids
 from slopewise.analyses.explain.account import Account, Row
+from slopewise.analyses.explain.category_account import account_of
 from slopewise.document.nodes import Heading, Node, Paragraph
+from slopewise.inference.units import Scaled, by_equation
 from slopewise.results.subject import Subject
 from slopewise.results.table import Table
 from slopewise.wording import model
@@ -19,7 +22,7 @@ from slopewise.wording.notices import Notice
 
 
 def explanation(subject: Subject, level: float, working: bool, row: Row) -> list[Node]:
-    account = Account.of(subject, level)
+    account = account_of(subject, level)
     return [
         Paragraph(account.opening()),
         *_paragraphs(account.decisive),
@@ -33,16 +36,14 @@ def explanation(subject: Subject, level: float, working: bool, row: Row) -> list
 def overview(
     subject: Subject, level: float, working: bool, row: Row, explain: bool, all_levels: bool
 ) -> list[Node]:
-    account, scaled = Account.of(subject, level, brief=not explain), subject.scaled
-    table = main_grid(
-        subject.words, scaled, coefficients(scaled, level), account.standard, all_levels
-    )
+    account, scaled = account_of(subject, level, brief=not explain), subject.scaled
+    tables = main_grids(subject.words, scaled, level, account.standard, all_levels)
     return [
         Heading(model.title(scaled)),
         Paragraph(account.opening()),
         *_paragraphs(account.decisive),
         *account.findings(),
-        table,
+        *tables,
         *account.rows_of_the_table(),
         *_paragraphs(account.notices(tabled=True)),
         *account.working(working, row),
@@ -54,19 +55,23 @@ def _paragraphs(notices: Sequence[Notice]) -> list[Node]:
 
 
 def overview_table(subject: Subject, level: float) -> Table:
-    columns = coefficients(subject.scaled, level).columns()
-    standard = Account.of(subject, level).standard
-    if standard is not None and standard is not subject.scaled:
-        betas = coefficients(standard, level)
-        slopes = np.arange(len(betas)) >= subject.fit.design.intercept
-        found = {
-            "": betas.estimate,
-            "_low": betas.conf_low,
-            "_high": betas.conf_high,
-            "_p_value": betas.p_value,
-        }
-        columns |= {f"beta{end}": np.where(slopes, values, np.nan) for end, values in found.items()}
-    return subject.table(columns)
+    standard, fit = account_of(subject, level).standard, subject.fit
+
+    def columns(scaled: Scaled) -> dict[str, Any]:
+        own = coefficients(scaled, level).columns()
+        if standard is not None and standard is not subject.scaled:
+            betas = coefficients(standard.equations[scaled.fit.equation or 0], level)
+            slopes = np.arange(len(betas)) >= fit.design.intercept
+            found = {
+                "": betas.estimate,
+                "_low": betas.conf_low,
+                "_high": betas.conf_high,
+                "_p_value": betas.p_value,
+            }
+            own |= {f"beta{end}": np.where(slopes, values, np.nan) for end, values in found.items()}
+        return listed(scaled, own)
+
+    return subject.table(by_equation(subject.scaled, columns))
 
 
 def brief(subject: Subject) -> list[Node]:
@@ -75,7 +80,7 @@ def brief(subject: Subject) -> list[Node]:
     own = coefficients(scaled)
     return [
         Heading(model.title(scaled)),
-        main_grid(words, scaled, own, None, False),
+        *main_grids(words, scaled, 0.95, None, False),
         Paragraph(Account(subject, 0.95, None, brief=True).opening()),
         *_paragraphs(caution_notices(words, about_the_estimates(subject.fit, None, own))),
     ]

@@ -14,6 +14,7 @@ from slopewise.document.inline import Number, Text
 from slopewise.document.nodes import Bullets, Node, Paragraph
 from slopewise.document.text import joined, say, series
 from slopewise.inference.places import left_over
+from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
 from slopewise.wording import places as notes
 from slopewise.wording.amounts import p_phrase
@@ -44,10 +45,10 @@ def contrast_notes(words: Vocabulary, contrasts: Contrasts) -> list[Text]:
 
 
 def _sizes(words: Vocabulary, fit: Fit) -> Text:
-    if (own := lexicon(fit)).link_scale:
+    if (own := outcome_words(words, Scaled(fit))).link_scale:
         unit = own.change_unit and f", in {own.change_unit}"
-        template = "The column {column:code} is the same for the {responses}{unit}."
-        return say(template, column=own.change_column, responses=own.responses, unit=unit)
+        template = "The column {column:code} is the same for the {response}{unit}."
+        return say(template, column=own.change_column, response=own.own_response, unit=unit)
     node, residual = words.design.outcome.node, residual_sd(fit)
     template = "A further column, {sds:code}, divides by the SD of {name} ({sd:value})."
     overall = say(template, sds="in_sds", name=words.name(node), sd=fit.spreads[node.text].sd)

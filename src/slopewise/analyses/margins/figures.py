@@ -25,7 +25,7 @@ _MOST_ACROSS, _MOST_LETTERS = 6, 60
 def means(scene: Scene, names: Sequence[str]) -> f.Figure:
     require_at_most(3, names, "means")
     fit, words = scene.fit, scene.words
-    names = names or _categories(scene)
+    names = names or default_factors(scene)
     found = marginal_means(Scaled(fit), names[0], names[1:], scene.at, scene.level)
     focus, (series, panels) = found.margins.cells.axes[0], split(found.margins.groups.axes)
     levels = [point_name(words, point) for point in focus.points]
@@ -79,7 +79,7 @@ def means(scene: Scene, names: Sequence[str]) -> f.Figure:
     )
 
 
-def _categories(scene: Scene) -> list[str]:
+def default_factors(scene: Scene) -> list[str]:
     asked = [question.texts[:3] for question in questions(scene.fit) if not question.slopes]
     alone = [[text] for text, p in scene.predictors.items() if not is_scale(scene.fit, p)]
     if not asked + alone:

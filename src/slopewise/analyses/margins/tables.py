@@ -43,10 +43,13 @@ def differences_table(
     subject: Subject, variable: Names, by: Names, at: Settings, adjust: str | None, level: float
 ) -> Table:
     found = margins.differences(subject.scaled, variable, by, at, adjust, level)
+    return _sums_table(subject, "Differences", pair_keys(found), found)
+
+
+def pair_keys(found: margins.Contrasts) -> Columns:
     labels, weights = found.margins.cells.labels(), found.weights
     sides = {"first": weights.argmax(axis=1), "second": weights.argmin(axis=1)}
-    pairs = {side: [labels[cell] for cell in cells] for side, cells in sides.items()}
-    return _sums_table(subject, "Differences", pairs, found)
+    return {side: [labels[cell] for cell in cells] for side, cells in sides.items()}
 
 
 def contrasts_table(

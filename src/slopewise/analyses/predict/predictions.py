@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -18,8 +19,10 @@ from slopewise.formula.encode import encode, encode_offset
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.learn import require_defined
 from slopewise.formula.levels import as_number, categorised, date_label, level_label, other_kind
+from slopewise.inference.chances import Chances
 from slopewise.inference.units import Scaled, in_standard_units
 from slopewise.models.basis import Basis
+from slopewise.models.links import Logit
 
 SCALES = ("original", "standardized", "link")
 _SLAB_CELLS = 400_000
@@ -28,6 +31,7 @@ _SLAB_CELLS = 400_000
 @dataclass(frozen=True)
 class Predictions:
     estimate: Floats
+    std_error: Floats
     conf_low: Floats
     conf_high: Floats
     extrapolated: Flags
@@ -36,6 +40,8 @@ class Predictions:
     inestimable: int
     unit_weights: bool
     """Whether prediction intervals had to assume a weight of 1."""
+    each: int
+    """How many predictions a row has, as with categories."""
 
 
 def predict(scaled: Scaled, new: Source, interval: str, scale: str, level: float) -> Predictions:
@@ -54,9 +60,14 @@ def predict(scaled: Scaled, new: Source, interval: str, scale: str, level: float
     new.expect(needed)
     new = _spelt_as_fitted(new, design)
     found = {name: _matching(new, name, design) for name in needed}
-    predictor = _Predictor(design, fit.basis, fit.spreads, found, given_weights)
+    chances = Chances.of(fit) if fit.categories and scale != "link" else None
+    # With thresholds, a case has a line of its own at each cut.
+    lines = [each.basis for each in (fit.cuts() if fit.first_listed else fit.equations)]
+    measure = partial(_of_categories, chances) if chances else partial(_on_lines, lines)
+    count = len(chances.categories.labels) if chances else len(lines)
+    predictor = _Predictor(design, measure, count, fit.spreads, found, given_weights)
     parts = new.fold([variable.name for variable in found.values()], predictor, list.__add__)
-    eta, error, weight, outside, used = np.concatenate([part[0] for part in parts], axis=1)
+    eta, error, weight, outside, used = np.concatenate([p[0] for p in parts], 1).reshape(5, -1)
     if interval == "prediction":
         error = np.sqrt(error**2 + fit.sigma**2 / weight)
     line = estimate(eta, error, fit.basis.df(), level, tested=False)
@@ -67,12 +78,29 @@ def predict(scaled: Scaled, new: Source, interval: str, scale: str, level: float
             unit = in_standard_units(Scaled(fit)).outcome
         values = (values - unit.centre) / unit.scale
     elif scale == "original":
-        values = fit.link.mean(values)
+        link = Logit() if chances else fit.link
+        values, error = link.mean(values), error * link.slope(eta) if chances else error
     beyond = [text for text in design.inputs if any(text in part[1] for part in parts)]
-    lost = int(np.isnan(eta[used > 0]).sum())
+    lost = int(np.isnan(eta[used > 0]).sum()) // count
     return Predictions(
-        values[0], values[1], values[2], outside > 0, beyond, lost, weights != given_weights
+        values[0],
+        error,
+        values[1],
+        values[2],
+        outside > 0,
+        beyond,
+        lost,
+        weights != given_weights,
+        count,
     )
+
+
+def _on_lines(lines: Sequence[Basis], x: Floats, offset: Floats) -> Floats:
+    return np.stack([[basis.combined(x) + offset, basis.errors(x)] for basis in lines], axis=-1)
+
+
+def _of_categories(chances: Chances, x: Floats, offset: Floats) -> Floats:
+    return np.reshape(chances.logits(chances.at(np.column_stack([x, offset]))), (2, len(x), -1))
 
 
 def _spelt_as_fitted(new: Source, design: Design) -> Source:
@@ -94,7 +122,9 @@ def _matching(new: Source, name: str, design: Design) -> Variable:
 @dataclass(frozen=True)
 class _Predictor:
     design: Design
-    basis: Basis
+    measure: Callable[[Floats, Floats], Floats]
+    """From the design's rows and their offsets, `count` values for each and then their errors."""
+    count: int
     spreads: Mapping[str, Spread]
     found: Mapping[str, Variable]
     weights: str | None
@@ -102,8 +132,10 @@ class _Predictor:
     def __call__(self, chunk: Chunk) -> list[tuple[Floats, set[str]]]:
         chunk = _conformed(chunk, self.found, self.design)
         kept, _ = Screen(tuple(self.found), self.weights)(chunk)
-        results, beyond = np.full((5, chunk.size), np.nan), set()
-        for rows in Rows.of(chunk, kept, max(256, _SLAB_CELLS // len(self.design.columns))):
+        results, beyond = np.full((5, chunk.size, self.count), np.nan), set()
+        for rows in Rows.of(
+            chunk, kept, max(256, _SLAB_CELLS // len(self.design.columns) // self.count**2)
+        ):
             with np.errstate(all="ignore"):
                 results[:, rows.index], outside = self._slab(rows)
             beyond |= outside
@@ -115,13 +147,12 @@ class _Predictor:
         offset = encode_offset(design.offsets, scope)
         if not np.isfinite(x.sum() + (0 if offset is None else offset.sum())):
             require_defined(scope, [*design.numbers.values(), *design.offsets])
-        results = np.ones((5, rows.size))
-        results[0] = self.basis.combined(x) + (0 if offset is None else offset)
-        results[1] = self.basis.errors(x)
+        results = np.ones((5, rows.size, self.count))
+        results[:2] = self.measure(x, np.zeros(rows.size) if offset is None else offset)
         if self.weights:
-            results[2] = as_floats(rows.column(self.weights))
+            results[2] = as_floats(rows.column(self.weights))[:, None]
         outside = {t: self.spreads[t].excludes(scope.numbers(n)) for t, n in design.inputs.items()}
-        results[3] = np.any(list(outside.values()), axis=0)
+        results[3] = np.any(list(outside.values()), axis=0)[..., None]
         return results, {text for text, flags in outside.items() if flags.any()}
 
 

@@ -21,7 +21,7 @@ from slopewise.results.subject import Subject
 from slopewise.results.table import Table
 from slopewise.sources.memory import index_of
 from slopewise.sources.opening import as_source
-from slopewise.wording.outcome import lexicon
+from slopewise.wording.outcome import lexicon, outcome_words
 
 
 def prediction_table(
@@ -42,12 +42,22 @@ def prediction_table(
     shares = scale != "link" and lexicon(subject.fit).response_style == "percent"
     if subject.fit.sample is None:  # Summary statistics give no range.
         columns["extrapolated"] = [None] * len(found.estimate)
+    styles: dict[str, Style] | None = (
+        dict.fromkeys([*columns, "std_error"], "p") if shares else None
+    )
+    index = index_of(source)
+    if own := subject.fit.categories:
+        rows = np.arange(len(found.estimate)) // found.each
+        names = own.labels if scale != "link" else outcome_words(subject.words, subject.scaled).etas
+        levels = list(names) * (len(rows) // found.each)
+        keys = {"row": rows + 1, "level": levels, "estimate": None, "std_error": found.std_error}
+        columns, index = keys | columns, None if index is None else index[rows]
     return subject.table(
         columns,
-        styles=dict.fromkeys(columns, "p") if shares else None,
+        styles=styles,
         notes=lambda: prediction_notes(subject.words, subject.fit, found, interval, scale, level),
         also_from=source.files,
-    )._indexed(index_of(source))
+    )._indexed(index)
 
 
 def new_source(new: object) -> Source:

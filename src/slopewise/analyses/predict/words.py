@@ -70,8 +70,8 @@ def prediction_notes(
 ) -> list[Text]:
     what = say("Predicted {name}", name=words.name(fit.design.outcome.node))
     if (outcome := outcome_words(words, Scaled(fit))).link_scale:
-        kind = outcome.link_scale if scale == "link" else outcome.response
-        what = say("Predicted {kind} of {name}", kind=kind, name=outcome.modelled)
+        what = say("Predicted {kind} of {name}", kind=outcome.link_scale, name=outcome.modelled)
+        what = what if scale == "link" else ("Predicted ", *outcome.every_response)
     elif scale == "standardized":
         what += (", in standard units",)
     aim = "a single new case" if interval == "prediction" else "the average case"
@@ -94,7 +94,11 @@ def prediction_notes(
             "The prediction is an extrapolation in {rows}, beyond the fitted range of {ranges}."
         )
         notes.append(
-            say(template, rows=plural(int(found.extrapolated.sum()), "row"), ranges=few(ranges))
+            say(
+                template,
+                rows=plural(int(found.extrapolated.sum()) // found.each, "row"),
+                ranges=few(ranges),
+            )
         )
     if scale == "original" and not outcome.log:
         notes.append(outcome.impossible([float(np.nanmin(found.estimate, initial=0))]))

@@ -39,6 +39,7 @@ _SIGNS = {1: "Significantly positive", -1: "Significantly negative"}
 def johnson_neyman(scene: Scene, names: Sequence[str]) -> f.Figure:
     require_at_most(2, names, "johnson_neyman")
     fit, words = scene.fit, scene.words
+    fit.require("one equation")
     variable, moderator = names if len(names) == 2 else _moderation(scene, names)
     found = regions.johnson_neyman(fit, variable, moderator, scene.at, scene.level)
     require_few(found.places, MOST_PANELS, "panels")

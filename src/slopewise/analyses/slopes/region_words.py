@@ -10,6 +10,7 @@ from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import joined, say, series
 from slopewise.inference.conditions import Condition
 from slopewise.inference.units import Scaled
+from slopewise.models.fit import Fit
 from slopewise.wording import places as notes
 from slopewise.wording.model import estimation
 from slopewise.wording.outcome import outcome_words
@@ -20,8 +21,7 @@ VERDICTS = {1: "positive", -1: "negative", 0: "not significant"}
 _FEW_CASES, _SMALL_SHARE = 10, 0.05
 
 
-def region_notes(words: Vocabulary, found: JohnsonNeyman) -> list[Text]:
-    fit = found.focal.fit
+def region_notes(words: Vocabulary, found: JohnsonNeyman, fit: Fit) -> list[Text]:
     outcome = outcome_words(words, Scaled(fit))
     what = say(
         "Each boundary is a value of {name}, in its original units, at which {slope} turns "
@@ -75,6 +75,8 @@ def _claim(words: Vocabulary, found: JohnsonNeyman, each: Regions) -> Text:
     name, inside = words.name(found.moderator), _inside(found, each)
     place = where(words, [*each.place, *_rest(found)])
     slope, threshold = slope_name(words, found.focal), notes.threshold(found.level)
+    if (fit := found.focal.fit).level:
+        slope = joined([slope, "in", outcome_words(words, Scaled(fit)).link_subject])
     span = observed(words, found.moderator, found.spread)
     if len(inside) == 1:
         template = "{slope} is significantly {way} {threshold} at every observed {name} ({span})"

@@ -13,6 +13,7 @@ from slopewise.formula.design import Factor
 from slopewise.inference.conditions import Condition, Step
 from slopewise.inference.focal import Focal
 from slopewise.inference.places import left_over
+from slopewise.inference.units import Scaled
 from slopewise.wording import places as notes
 from slopewise.wording.outcome import OutcomeWords, lexicon, outcome_words
 from slopewise.wording.phrases import for_move, sentence, step_name, test_phrase, where
@@ -50,13 +51,13 @@ def slope_notes(words: Vocabulary, slopes: Slopes) -> list[Text]:
     tangent = focal.bends and slopes.per is not focal.base
     rest = notes.relevant(fit, own, places.texts)
     rest += own_place(focal, places.texts) if tangent else []
-    own_words = lexicon(fit)
+    own_words = outcome_words(words, Scaled(fit))
     if own_words.link_scale:
         rest = list(left_over(fit, [*places.texts, *(own if focal.ends else [])]).values())
     points = say(
         "The column {column:code} is the {kind} {response}{unit}.",
         column=own_words.change_column,
-        response=own_words.response,
+        response=own_words.own_response,
         unit=own_words.change_unit and f", in {own_words.change_unit}",
         kind="same for the" if focal.ends else "slope of the",
     )

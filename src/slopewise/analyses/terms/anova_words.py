@@ -37,6 +37,7 @@ def anova_notes(words: Vocabulary, found: Anova) -> list[Text]:
         (_AFTER[found.type],),
         _where(words, found),
         say("The statistic is {name}.", name=say(statistic_name(fit).replace("F", "*F*"))),
+        outcome_words(words, found.scaled).held_fixed,
         estimation(fit),
     ]
     if fit.squares:
@@ -180,7 +181,7 @@ def _untested(words: Vocabulary, found: Anova) -> list[Text]:
     if fit.perfect:
         return [say("The model fits perfectly, so there is no residual variance to test against.")]
     absent = [t for t in tests if not t.test.df]
-    short = [t for t in tests if 0 < t.test.df < _nominal_df(words, t.term)]
+    short = [t for t in tests if 0 < t.test.df < _nominal_df(words, t.term) * len(fit.equations)]
     beyond = [t for t in tests if t.test.df and math.isnan(t.test.statistic)]
     reasons = (
         (

@@ -36,6 +36,8 @@ def hypothesis_tests(scaled: Scaled, texts: Sequence[object], level: float = 0.9
     rows, plus, own = weights[:, :-1], weights[:, -1], scaled.basis
     for position in np.flatnonzero(~own.estimable(rows)):
         raise _inestimable(scaled, hypotheses[position])
+    if rows[:, : scaled.fit.first_listed].any():
+        raise SlopewiseError("This model has no intercept to test: see its thresholds().")
     count = len(rows)
     root = own.spread(rows) if scaled.interval == "classical" else _beta_root(scaled, rows)
     sides = Basis(
@@ -53,6 +55,18 @@ def hypothesis_tests(scaled: Scaled, texts: Sequence[object], level: float = 0.9
     if contradictory or joint.df != df:
         joint = JointTest(math.nan, df, own.df_residual)
     return Tested(scaled, hypotheses, estimates, joint, contradictory)
+
+
+def joint_of(scaled: Scaled, each: Sequence[Tested]) -> JointTest:
+    """The test that the hypotheses hold in every equation. Betas' own errors allow none."""
+    first = each[0]
+    if len(each) == 1:
+        return first.joint
+    if scaled.interval != "classical" or math.isnan(first.joint.statistic):
+        return JointTest(math.nan, first.joint.df * len(each), first.joint.df_residual)
+    weights = np.array([hypothesis.weights for hypothesis in first.hypotheses])
+    rows = weights[:, :-1]
+    return scaled.fit.joint(rows @ scaled.matrix, weights[:, -1] + rows @ scaled.shift)
 
 
 def _beta_root(scaled: Scaled, rows: Floats) -> Floats:

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
 from slopewise.analyses.terms.hypotheses import Tested
 from slopewise.analyses.terms.hypothesis_syntax import Hypothesis
-from slopewise.core.estimates import Estimate, significant
+from slopewise.core.estimates import Estimate, JointTest, significant
 from slopewise.document.inline import Number, Style, Text
-from slopewise.document.nodes import Bullets, Node, Paragraph
-from slopewise.document.text import joined, say
+from slopewise.document.nodes import Bullets, Heading, Node, Paragraph
+from slopewise.document.text import joined, plain, say
 from slopewise.formula.design import Column
 from slopewise.wording.amounts import p_phrase
 from slopewise.wording.model import beta_interval_note, estimation
 from slopewise.wording.outcome import outcome_words
-from slopewise.wording.phrases import confidence, test_phrase
+from slopewise.wording.phrases import capital, confidence, test_phrase
 from slopewise.wording.vocabulary import Vocabulary
 
 _MOST_BULLETS = 12
@@ -138,3 +139,21 @@ def _unlike_units(words: Vocabulary, first: Column, second: Column) -> bool:
         return sorted(words.unit(node) or node.text for node in column.numbers)
 
     return units(first) != units(second)
+
+
+def equation_sentences(words: Vocabulary, each: Sequence[Tested], joint: JointTest) -> list[Node]:
+    if len(each) == 1:
+        return hypothesis_sentences(words, each[0])
+    nodes: list[Node] = []
+    for found in each:
+        title = plain(capital(outcome_words(words, found.scaled).coefficients))
+        nodes += [Heading(title, 2), *hypothesis_sentences(words, found)]
+    if math.isnan(joint.p_value):
+        return nodes
+    verdict = (
+        "speak against"
+        if significant(joint.p_value, each[0].estimates.level)
+        else "do not rule out"
+    )
+    template = "Taking all the categories together, the data {verdict} what is claimed ({test})."
+    return [Paragraph(say(template, verdict=verdict, test=test_phrase(joint))), *nodes]

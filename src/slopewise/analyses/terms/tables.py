@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,12 +11,16 @@ from slopewise.analyses.terms import anova as term_tests
 from slopewise.analyses.terms import importance as shares
 from slopewise.analyses.terms.anova import Anova
 from slopewise.analyses.terms.anova_words import anova_notes, anova_sentences, anova_title
-from slopewise.analyses.terms.hypotheses import hypothesis_tests
-from slopewise.analyses.terms.hypothesis_words import hypothesis_notes, hypothesis_sentences
+from slopewise.analyses.terms.hypotheses import hypothesis_tests, joint_of
+from slopewise.analyses.terms.hypothesis_words import (
+    equation_sentences,
+    hypothesis_notes,
+)
 from slopewise.analyses.terms.importance_words import importance_notes, importance_sentences
 from slopewise.document.inline import Style
 from slopewise.document.nodes import Grid, GridColumn
 from slopewise.document.text import say
+from slopewise.inference.units import by_equation
 from slopewise.results.subject import Subject
 from slopewise.results.table import Table
 from slopewise.wording import apa as cells
@@ -51,14 +56,15 @@ class Hypotheses(Table):
     """A row for each hypothesis. `joint` is a table of one row that tests them all together."""
 
     def __init__(self, subject: Subject, texts: Sequence[object], level: float) -> None:
-        found = hypothesis_tests(subject.scaled, texts, level)
+        words, scaled = subject.words, subject.scaled
+        each = [hypothesis_tests(own, texts, level) for own in scaled.equations]
+        joint = joint_of(scaled, each)
         super().__init__(
-            found.estimates.columns(),
-            notes=lambda: hypothesis_notes(subject.words, found),
-            sentences=lambda: hypothesis_sentences(subject.words, found),
+            by_equation(scaled, lambda own: each[own.fit.equation or 0].estimates.columns()),
+            notes=lambda: hypothesis_notes(words, replace(each[0], scaled=scaled)),
+            sentences=lambda: equation_sentences(words, each, joint),
             inputs=subject.inputs,
         )
-        joint = found.joint
         self.joint = subject.table(
             {
                 "df": [int(joint.df)],

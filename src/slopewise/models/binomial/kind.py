@@ -19,7 +19,7 @@ from slopewise.models.binomial.discrimination import discrimination
 from slopewise.models.distribution import CERTAIN, Distribution, Totals
 from slopewise.models.likelihood.firth import penalised_maximum
 from slopewise.models.likelihood.irls import maximise
-from slopewise.models.likelihood.kind import LikelihoodFit
+from slopewise.models.likelihood.kind import ReweightedFit
 from slopewise.models.likelihood.point import Maximum, NoMaximumError, evaluate
 from slopewise.models.links import Logit
 from slopewise.models.passes.sample import Sample
@@ -77,10 +77,10 @@ class Binomial(Distribution):
         return loss, surprise, np.divide(rarer, likelier, out=likelier)
 
 
-class LogisticFit(LikelihoodFit):
-    title, distribution, share_name = "logistic", Binomial(), "mcfadden_r_squared"
-    offers = LikelihoodFit.offers | {"events", "classification", "latent"}
-    latent_variance = math.pi**2 / 3
+class LogisticFit(ReweightedFit):
+    title, family, share_name = "logistic", Binomial(), "mcfadden_r_squared"
+    offers = ReweightedFit.offers | {"events", "classification", "probabilities", "latent"}
+    outcome_kind, latent_variance = "event", math.pi**2 / 3
 
     @classmethod
     def guess(cls, linear: LeastSquares, sample: Sample) -> Floats:
@@ -137,17 +137,20 @@ class LogisticFit(LikelihoodFit):
         return [calibration, bins, self._events(), *dispersion]
 
     def _events(self) -> Check:
-        """Cases of the rarer outcome, for each slope."""
-        if not self.df_model:
-            return Check("events", "skipped")
         share = self.spreads[self.design.outcome.name].mean
-        rarer = round(min(share, 1 - share) * self.units, 6)
-        each = rarer / self.df_model
-        verdict: Verdict = next((verdict for limit, verdict in _EVENTS if each < limit), "fine")
-        if self.specification.firth and verdict != "fine":
-            verdict = "handled"
-        numbers = {"rarer": rarer, "slopes": self.df_model}
-        return Check("events", verdict, each, size=each, numbers=numbers)
+        check = events_check(min(share, 1 - share) * self.units, self.df_model)
+        handled = self.specification.firth and check.verdict not in ("fine", "skipped")
+        return replace(check, verdict="handled") if handled else check
+
+
+def events_check(rarest: float, slopes: int) -> Check:
+    """Cases of the rarest outcome, for each slope."""
+    if not slopes:
+        return Check("events", "skipped")
+    rarest = round(rarest, 6)
+    each = rarest / slopes
+    verdict: Verdict = next((verdict for limit, verdict in _EVENTS if each < limit), "fine")
+    return Check("events", verdict, each, size=each, numbers={"rarer": rarest, "slopes": slopes})
 
 
 def _has_wild_value(spread: Spread, n: float) -> bool:

@@ -39,14 +39,14 @@ class Cells:
         slab, ones = fitted.slab, np.ones(fitted.slab.size)
         weights = ones if slab.weights is None else slab.weights
         trials = ones if (units := slab.units) is None else units
-        variance = fitted.working_weights
+        own, mean = fitted.distribution, fitted.fitted
         sums = [
             trials,
             weights,
             weights * slab.y,
-            weights * fitted.fitted,
-            variance,
-            variance * weights / trials,
+            weights * mean,
+            weights * np.maximum(own.link.slope(fitted.eta), 1e-100),
+            weights**2 * np.maximum(own.variance(mean), 1e-100) / trials,
         ]
         keys = (np.clip(fitted.eta, -40, 40) / self.width).round().astype(np.int64)
         return GroupSums.of(keys, sums)
@@ -88,7 +88,8 @@ def calibration(fit: Fit, cells: GroupSums) -> list[Check]:
     if len(tenths.trials) < 3 or distinct <= fit.basis.rank:
         return [Check("calibration", "skipped"), Check("binned_residuals", "skipped")]
     variance = tenths.std_error**2 * tenths.weight / tenths.information
-    variance *= fit.distribution.variance(tenths.predicted)
+    link = fit.distribution.link
+    variance *= link.slope(link.of(tenths.predicted))
     statistic = float(np.sum((tenths.observed - tenths.predicted) ** 2 / variance))
     p_value = chi_squared_p_value(statistic, len(variance) - 2)
     worst = np.abs(tenths.z).argmax()

@@ -31,9 +31,12 @@ class Search:
     """Keeps the rows that have mattered so far, since most matter again for fewer columns."""
 
     def __init__(self, sample: Sample, careful: bool) -> None:
-        self.sample, self.careful = sample, careful
-        self.most = 200 + 2 * len(sample.layout.design.columns)
-        self.signed = partial(_signed, sample.distribution.ceiling)
+        own = sample.categories
+        self.sample, self.careful = sample, careful or own is not None
+        self.columns = own.columns if own else np.arange(len(sample.layout.design.columns))
+        """The design's column that each parameter multiplies."""
+        self.most = 200 + 2 * len(self.columns)
+        self.signed = own.signed if own else partial(_signed, sample.distribution.ceiling)
         spaced = partial(_spaced_rows, self.signed, self.most)
         self.rows = sample.fold(spaced, partial(_thinned, self.most))
         self.typical = self.rows * np.where(self.rows[:, :1] < 0, -1, 1)

@@ -1,4 +1,4 @@
-"""What every kind of model that is fitted by reweighting shares."""
+"""What every kind of model that is fitted by Newton's method shares."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ import numpy as np
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Estimates
 from slopewise.models.basis import Basis
+from slopewise.models.distribution import Totals
 from slopewise.models.fit import Fit, Gatherers, Restricted
 from slopewise.models.goodness import information_criteria, overall_test, r_squared
 from slopewise.models.likelihood import calibration, profile
@@ -31,23 +32,16 @@ _HELD_CELLS, _HELD_CELLS_FOR_TESTS = 2_000_000, 30_000_000
 
 
 class LikelihoodFit(Fit):
-    offers = frozenset(["profile", "ratios"])
-
-    @classmethod
-    @abstractmethod
-    def guess(cls, linear: LeastSquares, sample: Sample) -> Floats:
-        """Rough coefficients, from the linear fit of all the rows or from a sample of them."""
+    offers = frozenset(["profile", "ratios", "one response", "one equation"])
 
     @classmethod
     def fitted(cls, specification: Specification, sample: Sample, first: FirstPass) -> Self:
         linear, totals = least_squares(sample, first.products, polish=False), first.totals
         solution, rows, nan = linear.solution, first.tally.used, math.nan
-        held = sample.held() if rows * (len(sample.layout.dense) + 1) <= _HELD_CELLS else sample
-        start = starting_values(held, linear, rows, partial(cls.guess, linear))
         fit = cls(
             specification,
             sample.layout.design,
-            Basis(start, solution.kept, solution.null_space, solution.inverse),
+            Basis(solution.values, solution.kept, solution.null_space, solution.inverse),
             first.spreads,
             linear.moments.count,
             nan,
@@ -60,53 +54,23 @@ class LikelihoodFit(Fit):
             trials=totals.trials or None,
             hidden_deviance=2 * totals.least_loss if totals.trials else 0.0,
         )
-        fit, best = fit.maximised(held)
-        loss = best.loss
-        fit = replace(
-            fit,
+        held = sample.held() if rows * (len(sample.layout.dense) + 1) <= _HELD_CELLS else sample
+        return fit.solved(held, linear, totals)
+
+    @abstractmethod
+    def solved(self, sample: Sample, linear: LeastSquares, totals: Totals) -> Self:
+        """The fit at its maximum. Until then, it has the linear fit's coefficients."""
+
+    def with_losses(self, loss: float, null_loss: float, totals: Totals) -> Self:
+        return replace(
+            self,
             deviance=max(2 * (loss - totals.least_loss), 0.0),
-            null_deviance=max(2 * (fit._null_loss(held) - totals.least_loss), 0.0),
+            null_deviance=max(2 * (null_loss - totals.least_loss), 0.0),
             log_likelihood=totals.constant - loss,
         )
-        return with_dispersion(fit, best.pearson) if fit.has_counts else fit
-
-    @property
-    def has_counts(self) -> bool:
-        """Whether the rows could vary more than the distribution allows."""
-        return True
-
-    def maximised(self, sample: Sample) -> tuple[Self, Maximum]:
-        """The fit at the maximum that its coefficients lead to, and that maximum, unpenalised."""
-        best = maximise(sample, self.basis.values, self.free, self.careful)
-        return self.at(best), best
-
-    def at(self, best: Maximum) -> Self:
-        return replace(self, basis=replace(self.basis, values=best.values, whitening=best.inverse))
-
-    @property
-    def free(self) -> Floats:
-        return np.eye(len(self.basis.kept))[:, self.basis.kept]
-
-    def null_start(self) -> tuple[Floats, Floats]:
-        """A start for the model with no predictors, and the direction in which it is free."""
-        design, mean = self.design, self.spreads[self.design.outcome.name].mean
-        free = np.eye(len(design.columns), int(design.intercept))
-        level = self.link.of((mean * self.units + 0.5) / (self.units + 1))
-        return free.sum(axis=1) * (
-            level - sum(self.spreads[o.text].mean for o in design.offsets)
-        ), free
-
-    def _null_loss(self, sample: Sample) -> float:
-        if self.design.offsets:
-            return maximise(sample, *self.null_start(), self.careful).loss
-        assert self.moments is not None
-        # The loss is a straight line in the outcome, so the mean stands for all the rows.
-        mean, own = self.moments.means[-1:], self.distribution
-        loss = own.least_loss(mean) if self.design.intercept else own.loss(mean, 0 * mean)
-        return self.moments.weight * float(loss[0])
 
     def restricted(self) -> Restricted:
-        basis, sample = self.basis, self.rows("a likelihood-ratio test")
+        basis, sample = self.parameters, self.rows("a likelihood-ratio test")
         small = self.size * len(sample.layout.dense) <= _HELD_CELLS_FOR_TESTS
         # Whether or not it keeps the slabs, this pass refuses data that have changed.
         slabs = self.fold(lambda fitted: (fitted.slab,) if small else (), tuple.__add__)
@@ -121,7 +85,8 @@ class LikelihoodFit(Fit):
         whole = least(basis.values, basis.whitening).loss
 
         def lost(rows: Floats, plus: Floats | float) -> float:
-            count = len(rows)
+            rows = self.across(rows)
+            count, plus = len(rows), np.resize(plus, len(rows))
             axes, triangle = np.linalg.qr((rows @ basis.whitening).T, mode="complete")
             # Start where the quadratic approximation to the likelihood has its restricted maximum.
             distance = np.linalg.solve(triangle[:count].T, rows @ basis.values + plus)
@@ -153,6 +118,59 @@ class LikelihoodFit(Fit):
     @abstractmethod
     def own_statistics(self) -> dict[str, float]: ...
 
+
+class ReweightedFit(LikelihoodFit):
+    """A model of one mean for each row, whose steps are reweighted least squares."""
+
+    @classmethod
+    @abstractmethod
+    def guess(cls, linear: LeastSquares, sample: Sample) -> Floats:
+        """Rough coefficients, from the linear fit of all the rows or from a sample of them."""
+
+    def solved(self, sample: Sample, linear: LeastSquares, totals: Totals) -> Self:
+        fit, best = self.started(sample, linear).maximised(sample)
+        fit = fit.with_losses(best.loss, fit.null_loss(sample), totals)
+        return with_dispersion(fit, best.pearson) if fit.has_counts else fit
+
+    def started(self, sample: Sample, linear: LeastSquares) -> Self:
+        start = starting_values(sample, linear, self.size, partial(self.guess, linear))
+        return replace(self, basis=replace(self.basis, values=start))
+
+    @property
+    def has_counts(self) -> bool:
+        """Whether the rows could vary more than the distribution allows."""
+        return True
+
+    def maximised(self, sample: Sample) -> tuple[Self, Maximum]:
+        """The fit at the maximum that its coefficients lead to, and that maximum, unpenalised."""
+        best = maximise(sample, self.basis.values, self.free, self.careful)
+        return self.at(best), best
+
+    def at(self, best: Maximum) -> Self:
+        return replace(self, basis=replace(self.basis, values=best.values, whitening=best.inverse))
+
+    @property
+    def free(self) -> Floats:
+        return np.eye(len(self.basis.kept))[:, self.basis.kept]
+
+    def null_start(self) -> tuple[Floats, Floats]:
+        """A start for the model with no predictors, and the direction in which it is free."""
+        design, mean = self.design, self.spreads[self.design.outcome.name].mean
+        free = np.eye(len(design.columns), int(design.intercept))
+        level = self.link.of((mean * self.units + 0.5) / (self.units + 1))
+        return free.sum(axis=1) * (
+            level - sum(self.spreads[o.text].mean for o in design.offsets)
+        ), free
+
+    def null_loss(self, sample: Sample) -> float:
+        if self.design.offsets:
+            return maximise(sample, *self.null_start(), self.careful).loss
+        assert self.moments is not None
+        # The loss is a straight line in the outcome, so the mean stands for all the rows.
+        mean, own = self.moments.means[-1:], self.distribution
+        loss = own.least_loss(mean) if self.design.intercept else own.loss(mean, 0 * mean)
+        return self.moments.weight * float(loss[0])
+
     def gatherers(self) -> tuple[Gatherers, Gatherers]:
         cells = {"cells": calibration.Cells.of(self)}
         return (cells, {}) if self.trials else ({}, cells)
@@ -160,5 +178,5 @@ class LikelihoodFit(Fit):
     def own_checks(self, found: Mapping[str, Any], quick: bool) -> list[Check]:
         return [*calibration.calibration(self, found["cells"]), *calibration.overdispersion(self)]
 
-    def bins(self, found: Mapping[str, Any]) -> Bins:
-        return calibration.residual_bins(self, found["cells"])
+    def bins(self, found: Mapping[str, Any]) -> Mapping[str | None, Bins]:
+        return {None: calibration.residual_bins(self, found["cells"])}

@@ -12,6 +12,7 @@ import numpy as np
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.moments import Products, weighted_sums
+from slopewise.models.categories.contract import Categories
 from slopewise.models.distribution import CERTAIN, Distribution
 from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
@@ -44,11 +45,30 @@ def not_converged() -> NoMaximumError:
 
 
 @dataclass(frozen=True)
+class Information:
+    """The curvature in the parameters `balancing · b`, which are of like size."""
+
+    count: int
+    weight: float
+    matrix: Floats
+    balancing: Floats
+
+    def merge(self, other: Information) -> Information:
+        count, weight = self.count + other.count, self.weight + other.weight
+        return Information(count, weight, self.matrix + other.matrix, self.balancing)
+
+    def compressed(self, intercept: bool) -> Floats:
+        sizes, axes = np.linalg.eigh(self.matrix)
+        rows: Floats = (axes * np.sqrt(np.maximum(sizes, 0))).T @ self.balancing
+        return rows
+
+
+@dataclass(frozen=True)
 class Point:
     loss: float
     score: Floats
     curvature: Any
-    """The `Products` or `Moments` of the columns under the working weights."""
+    """The `Products` or `Moments` of the columns under the working weights, or `Information`."""
     moved: float
     """The most that the step to this point changed the eta of a row that is not certain."""
     reach: float
@@ -74,6 +94,9 @@ def evaluate(
     sample: Sample, values: Floats, step: Floats, careful: bool, floor: float = 0.0
 ) -> Point:
     """The likelihood at `values`, reached by `step`. No row's variance counts as below `floor`."""
+    if sample.categories:
+        visit = partial(_point_of_categories, sample.categories, values, step, floor)
+        return sample.fold(visit, Point.merge, lean=True)
     visit = partial(_point, sample.distribution, values, step, careful, floor)
     return sample.fold(visit, Point.merge, lean=not careful)
 
@@ -105,6 +128,20 @@ def _point(
         *moves,
         float(np.dot(pearson, pearson)),
     )
+
+
+def _point_of_categories(
+    own: Categories, values: Floats, step: Floats, floor: float, slab: Slab
+) -> Point:
+    x = slab.x
+    loss, score, matrix = own.derivatives(values, x, slab.y, slab.weights, slab.offset)
+    weight = float(slab.size if slab.weights is None else slab.weights.sum()) / 4
+    matrix += floor * weight * np.eye(len(matrix))
+    moved = float(np.abs(own.etas(step, x)).max()) if step.any() else 0.0
+    # However short, a step that puts thresholds out of order has gone too far.
+    moved = moved if np.isfinite(loss) else max(moved, 1.0)
+    information = Information(slab.rows.cases, weight, matrix, own.balancing)
+    return Point(float(loss), score @ own.balancing, information, moved, moved, math.nan)
 
 
 def _in_one_product(slab: Slab, roots: Floats, pearson: Floats) -> tuple[Floats, Products] | None:

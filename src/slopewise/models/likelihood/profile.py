@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from operator import add
@@ -14,6 +15,7 @@ from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import Estimates, row_norms
 from slopewise.core.moments import weighted_sums
 from slopewise.core.tails import critical_t, t_p_values
+from slopewise.models.categories.contract import Categories
 from slopewise.models.distribution import Distribution
 from slopewise.models.fit import Fit
 from slopewise.models.likelihood.firth import penalised_maximum
@@ -37,7 +39,7 @@ def profiled_by_default(fit: Fit) -> bool:
     ):
         return False
     mean = fit.spreads[fit.design.outcome.name].mean
-    if abs(fit.distribution.least_loss(mean)) * fit.units > _MOST_LOSS:
+    if not fit.categories and abs(fit.distribution.least_loss(mean)) * fit.units > _MOST_LOSS:
         return False
     return not (fit.robust or fit.quasi) and fit.n <= MOST_ROWS and rank <= MOST_COEFFICIENTS
 
@@ -89,11 +91,11 @@ class _Profile:
     @classmethod
     def of(cls, fit: Fit) -> _Profile:
         purpose = "a profile-likelihood interval"
-        sample, basis = fit.rows(purpose), fit.basis
+        sample, basis = fit.rows(purpose), fit.parameters
         hold = fit.size * (len(sample.layout.dense) + 1) <= _HELD_CELLS
         slabs = fit.fold(lambda fitted: [fitted.slab] if hold else [], list.__add__, purpose)
         sample = replace(sample, slabs=tuple(slabs))
-        least = sample.fold(partial(_heights, fit.distribution, basis.values[None]), add)[0, 0]
+        least = sample.fold(_heights(sample, basis.values[None]), add)[0, 0]
         if fit.specification.firth:
             least += np.linalg.slogdet(basis.whitening[basis.kept])[1]
         return cls(fit, sample, float(least))
@@ -110,14 +112,14 @@ class _Profile:
 
     def _reaches_together(self, axes: Floats, height: float) -> Floats:
         """Move all the ends in each pass, with the curvature of the maximum. NaN if that fails."""
-        basis = self.fit.basis
+        basis = self.fit.parameters
         found, rows = np.full(len(axes), np.nan), np.arange(len(axes))
         places, last = height * axes, np.full(len(axes), np.inf)
         for _ in range(_SHARED_PASSES):
             if not len(rows):
                 break
             values = basis.values + places @ basis.whitening.T
-            sums = self.sample.fold(partial(_heights, self.fit.distribution, values), add)
+            sums = self.sample.fold(_heights(self.sample, values), add)
             slopes = -sums[:, 1:] @ basis.whitening
             along = np.vecdot(slopes, axes[rows])
             across = slopes - along[:, None] * axes[rows]
@@ -134,8 +136,8 @@ class _Profile:
 
     def _reach(self, axis: Floats, height: float) -> float:
         """One end, by Newton's method inside a bracket, with a full refit at each try."""
-        origin = self.fit.basis.values
-        direction = self.fit.basis.whitening @ axis
+        origin = self.fit.parameters.values
+        direction = self.fit.parameters.whitening @ axis
         inside, outside, distance, path = 0.0, math.inf, height, direction
         for _ in range(_MOST_TRIES):
             try:
@@ -158,8 +160,8 @@ class _Profile:
 
     def signed_root(self, axis: Floats, wald: float) -> float:
         """The root of the likelihood ratio against zero, for an estimate `wald` errors from it."""
-        origin = self.fit.basis.values
-        path, best = -wald * self.fit.basis.whitening @ axis, None
+        origin = self.fit.parameters.values
+        path, best = -wald * self.fit.parameters.whitening @ axis, None
         # Stages keep each start near enough to the ridge for its probabilities not to saturate.
         for share in (0.25, 0.5, 1.0) if abs(wald) > 1 else (1.0,):
             try:
@@ -175,14 +177,26 @@ class _Profile:
 
     def _refit(self, axis: Floats, start: Floats) -> Maximum:
         fit = self.fit
-        free = fit.basis.whitening @ np.linalg.qr(axis[:, None], mode="complete").Q[:, 1:]
+        free = fit.parameters.whitening @ np.linalg.qr(axis[:, None], mode="complete").Q[:, 1:]
         if fit.specification.firth:
             return penalised_maximum(self.sample, start, free, fit.careful, fit.basis.kept)
         return maximise(self.sample, start, free, fit.careful, exists=True)
 
 
-def _heights(distribution: Distribution, values: Floats, slab: Slab) -> Floats:
+def _heights(sample: Sample, values: Floats) -> Callable[[Slab], Floats]:
     """For each row of `values`, the loss and then the score."""
+    if sample.categories:
+        return partial(_of_categories, sample.categories, values)
+    return partial(_of_one_mean, sample.distribution, values)
+
+
+def _of_categories(own: Categories, values: Floats, slab: Slab) -> Floats:
+    rows = slab.x, slab.y, slab.weights, slab.offset
+    loss, score, _ = own.derivatives(values, *rows, curved=False)
+    return np.column_stack([loss, score @ own.balancing])
+
+
+def _of_one_mean(distribution: Distribution, values: Floats, slab: Slab) -> Floats:
     loss, residual, _ = distribution.parts(slab.y, slab.eta(values))
     if slab.weights is not None:
         residual *= slab.weights

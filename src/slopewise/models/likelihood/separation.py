@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
-from slopewise.core.arrays import Floats, Ints
+from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.errors import listed, quoted
 from slopewise.core.groups import GroupSums
-from slopewise.formula.design import Design, Factor, Term
+from slopewise.formula.design import Factor, Term
 from slopewise.models.likelihood.direction_search import Search
 from slopewise.models.likelihood.point import NoMaximumError
 from slopewise.models.passes.sample import Sample
@@ -25,36 +25,43 @@ def refuse_separation(sample: Sample, free: Floats, careful: bool) -> None:
     search, design = Search(sample, careful), sample.layout.design
     terms, causes = list(design.terms), list[str]()
     while len(causes) < _MOST_CAUSES:
-        direction = search.direction(_within(design, free, terms))
+        direction = search.direction(_within(search, free, terms))
         if direction is None:
             break
         culprits = _fewest(search, free, terms, direction)
-        complete = search.direction(_within(design, free, culprits), complete=True) is not None
+        complete = search.direction(_within(search, free, culprits), complete=True) is not None
         causes.append(_cause(sample, culprits, complete))
         terms = [term for term in terms if term not in culprits]
         if not culprits:
             break
     if causes:
-        raise NoMaximumError(" ".join([*causes, sample.distribution.runaway]))
+        raise NoMaximumError(
+            " ".join([*causes, (sample.categories or sample.distribution).runaway])
+        )
 
 
-def _within(design: Design, free: Floats, terms: Sequence[Term]) -> Floats:
+def _within(search: Search, free: Floats, terms: Sequence[Term]) -> Floats:
     """The columns of `free` that belong to the intercept or to some terms."""
-    columns = [*range(design.intercept), *(column for term in terms for column in term.columns)]
-    return free[:, np.isin(np.abs(free).argmax(axis=0), columns)]
+    intercept = range(search.sample.layout.design.intercept)
+    columns = [*intercept, *(column for term in terms for column in term.columns)]
+    return free[:, np.isin(search.columns[np.abs(free).argmax(axis=0)], columns)]
 
 
 def _fewest(search: Search, free: Floats, terms: Sequence[Term], direction: Floats) -> list[Term]:
     """Terms that are enough to separate, with none to spare unless there are very many."""
-    design = search.sample.layout.design
 
     def enough(some: Sequence[Term]) -> bool:
-        return search.direction(_within(design, free, some)) is not None
+        return search.direction(_within(search, free, some)) is not None
 
     def part(term: Term) -> float:
-        return float(np.std(search.typical[:, term.columns] @ direction[term.columns]))
+        own = np.isin(search.columns, term.columns)
+        return float(np.std(search.typical[:, own] @ direction[own]))
 
-    ranked = sorted((t for t in terms if direction[t.columns].any()), key=part, reverse=True)
+    ranked = sorted(
+        (t for t in terms if direction[np.isin(search.columns, t.columns)].any()),
+        key=part,
+        reverse=True,
+    )
     count = 1
     while count < len(ranked) and not enough(ranked[:count]):
         count *= 2
@@ -77,7 +84,10 @@ def _cause(sample: Sample, terms: Sequence[Term], complete: bool) -> str:
             names = f"{listed(others)} and {quoted(last)}"
         subject = f"{names} together predict"
     kind, rows = ("Complete", "every row") if complete else ("Quasi-complete", "some rows")
-    return f"{kind} separation: {subject} {outcome} perfectly in {rows}{_cells(sample, terms)}."
+    claim = f"{outcome} perfectly in {rows}"
+    if sample.categories and not complete:
+        claim = f"that some category of {outcome} cannot occur in some rows"
+    return f"{kind} separation: {subject} {claim}{_cells(sample, terms)}."
 
 
 def _cells(sample: Sample, terms: Sequence[Term]) -> str:
@@ -87,15 +97,16 @@ def _cells(sample: Sample, terms: Sequence[Term]) -> str:
     factors = [design.factors[text] for text in texts if text in design.factors]
     if len(factors) < len(texts) or math.prod(len(factor.levels) for factor in factors) > 1e15:
         return ""
-    cells, (events, others) = sample.fold(
-        partial(_outcomes, sample.distribution.ceiling, factors), GroupSums.merge
-    ).totals()
-    levels = design.outcome.levels
-    clauses = []
-    for absent, index in ((events, 0), (others, 1)):
-        value = quoted(levels.labels[index]) if levels else sample.distribution.extremes[index]
-        if (pure := cells[absent == 0]).size:
-            clauses.append(f"always {value} where {_places(factors, pure)}")
+    own, levels = sample.categories, design.outcome.levels
+    sides = own.sides if own else partial(_sides, sample.distribution.ceiling)
+    cells, counts = sample.fold(partial(_outcomes, sides, factors), GroupSums.merge).totals()
+    values = map(quoted, levels.labels) if levels else sample.distribution.extremes
+    claims = own.absences if own else [f"always {value}" for value in values]
+    clauses = [
+        f"{claim} where {_places(factors, pure)}"
+        for claim, count in zip(claims, counts, strict=True)
+        if (pure := cells[count == 0]).size
+    ][:_MOST_CAUSES]
     return f" (it is {'; and '.join(clauses)})" if clauses else ""
 
 
@@ -115,7 +126,11 @@ def _places(factors: Sequence[Factor], cells: Ints) -> str:
     return (", or " if len(factors) > 1 else " or ").join(places)
 
 
-def _outcomes(ceiling: float, factors: Sequence[Factor], slab: Slab) -> GroupSums:
+def _sides(ceiling: float, y: Floats) -> Flags:
+    return np.array([y > 0, y < ceiling])
+
+
+def _outcomes(sides: Callable[[Floats], Flags], factors: Sequence[Factor], slab: Slab) -> GroupSums:
     codes = [slab.scope.codes(factor.node) for factor in factors]
     cells = np.ravel_multi_index(codes, [len(factor.levels) for factor in factors])
-    return GroupSums.of(cells, np.array([slab.y > 0, slab.y < ceiling], float))
+    return GroupSums.of(cells, sides(slab.y).astype(float))

@@ -25,16 +25,22 @@ def starting_values(
     sample: Sample, linear: LeastSquares, rows: int, guess: Callable[[Sample], Floats]
 ) -> Floats:
     """`guess` makes a rough start from some rows."""
+    if not (slabs := pilot_slabs(sample, linear, rows)):
+        return guess(sample)
+    with np.errstate(all="ignore"):
+        return _from_pilot(sample, linear, guess(replace(sample, slabs=slabs)), slabs)
+
+
+def pilot_slabs(sample: Sample, linear: LeastSquares, rows: int) -> tuple[Slab, ...]:
+    """Evenly spaced rows of large data, or none where fitting them first would not pay."""
     width = len(linear.solution.kept)
     # An odd stride is less likely to fall in step with a pattern in the rows.
     stride = rows // max(_PILOT_ROWS, _PILOT_ROWS_A_COLUMN * width) | 1
     unsuited = linear.careful or sample.selection.source.remote
     if stride < _SHORTEST_STRIDE or width > _PILOT_COLUMNS or unsuited:
-        return guess(sample)
+        return ()
     visit = partial(_pilot_rows, sample.layout, stride)
-    slabs = sample.selection.fold(visit, tuple.__add__, 4_096 * stride)[0]
-    with np.errstate(all="ignore"):
-        return _from_pilot(sample, linear, guess(replace(sample, slabs=slabs)), slabs)
+    return sample.selection.fold(visit, tuple.__add__, 4_096 * stride)[0]
 
 
 def _from_pilot(

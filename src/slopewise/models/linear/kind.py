@@ -56,8 +56,18 @@ class Gaussian(Distribution):
 
 
 class LinearFit(Fit):
-    title, distribution, squares = "linear", Gaussian(), True
-    offers = frozenset(["precision", "outcome units", "single cases", "added variables", "wild"])
+    title, family, squares = "linear", Gaussian(), True
+    offers = frozenset(
+        [
+            "precision",
+            "outcome units",
+            "single cases",
+            "added variables",
+            "wild",
+            "one response",
+            "one equation",
+        ]
+    )
 
     @classmethod
     def fitted(cls, specification: Specification, sample: Sample, first: FirstPass) -> Self:

@@ -126,7 +126,7 @@ def _design(outcome: str, predictors: list[str]) -> Design:
     terms = expand(formula, [])
     variables = {name: Variable(name, "number") for name in (outcome, *predictors)}
     plan = Plan(formula, terms, {term[0].text: term[0] for term in terms.terms}, variables)
-    return build_design(plan, None, Choices(), binary=False)
+    return build_design(plan, None, Choices(), "number")
 
 
 def _correlations(given: Any, names: list[str]) -> Floats:

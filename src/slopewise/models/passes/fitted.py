@@ -17,6 +17,10 @@ class FittedSlab:
         self.eta = self.explained if slab.offset is None else self.explained + slab.offset
         self._whitened: Floats | None = None
 
+    def of(self, slab: Slab) -> FittedSlab:
+        """The same fit, on other rows."""
+        return FittedSlab(slab, self.distribution, self.basis)
+
     @property
     def fitted(self) -> Floats:
         return self.distribution.link.mean(self.eta)
@@ -29,6 +33,16 @@ class FittedSlab:
     def score(self) -> Floats:
         """Times x, this is a row's part of the estimating equation."""
         return self.slab.weighted(self.distribution.score(self.slab.y, self.eta))
+
+    def pulls(self, directions: Floats) -> Floats:
+        """Each row's score along some directions among the parameters."""
+        pulls = self.slab.times(directions)
+        pulls *= self.score
+        return pulls
+
+    @property
+    def whitened_scores(self) -> Floats:
+        return self.whitened * self.score
 
     @property
     def working_weights(self) -> Floats:
@@ -58,3 +72,28 @@ class FittedSlab:
         """Of one case of each row."""
         squares: Floats = np.einsum("ji,ji->i", self.whitened, self.whitened)
         return squares * self.case_weights
+
+    def squared_pull(self, leverage: Floats) -> Floats:
+        """How far one case of each row moves the estimates, in standard errors, squared."""
+        return self.pearson**2 * leverage
+
+    @property
+    def misfit(self) -> Floats:
+        """One case's part of the deviance."""
+        slab, own = self.slab, self.distribution
+        excess = own.loss(slab.y, self.eta) - own.least_loss(slab.y)
+        return slab.for_one_case(slab.weighted(2 * np.maximum(excess, 0)))
+
+    def errors(self, leverage: Floats, rest: Floats) -> Floats:
+        """Squared errors, absolute errors and losses, with each row in and then left out."""
+        slab, own = self.slab, self.distribution
+        eta = np.array([self.eta, self.eta - leverage / rest * self.score / self.working_weights])
+        errors = slab.y - own.link.mean(eta)
+        loss = own.loss(slab.y, eta) - own.unexplainable(slab.y)
+        within = 0 if slab.trials is None else own.variance(slab.y)  # Among the trials of a row.
+        return np.stack([errors**2 + within, np.abs(errors), loss], 1)
+
+    @property
+    def responses(self) -> tuple[Floats, Floats]:
+        """The outcome and its fitted mean. With categories, each has a row for every one."""
+        return self.slab.y, self.fitted

@@ -11,6 +11,7 @@ import numpy as np
 from slopewise.core.data import Summary
 from slopewise.core.rows import SLAB_ROWS, Rows, Selection, Tally
 from slopewise.formula.design import Design
+from slopewise.models.categories.contract import Categories
 from slopewise.models.distribution import Distribution
 from slopewise.models.passes.slabs import Layout, Slab
 
@@ -26,6 +27,8 @@ class Sample:
     distribution: Distribution
     slabs: tuple[Slab, ...] = ()
     """The slabs themselves, where `held` has kept them."""
+    categories: Categories | None = None
+    """The likelihood of an outcome with several categories, which `distribution` cannot give."""
 
     def fold(
         self,
@@ -53,6 +56,8 @@ class Sample:
     ) -> tuple[Summary, Tally]:
         width = len(self.layout.design.columns)
         written = len(self.layout.dense) if lean else width
+        if self.categories:
+            written = self.categories.size * (1 if lean else len(self.categories.labels) - 1)
         most = min(SLAB_ROWS, max(_FEWEST_ROWS, _SLAB_CELLS // (written + 1)))
         if lean:
             # Merging costs width², so a slab must have enough rows to be worth it.

@@ -49,4 +49,4 @@ def thinned(fitted: FittedSlab, share: float) -> FittedSlab | None:
 def _encoded(fitted: FittedSlab, chosen: Ints, frequencies: str | None) -> FittedSlab:
     slab = fitted.slab
     rows = Rows(slab.rows.chunk, slab.rows.positions[chosen], len(chosen), frequencies)
-    return FittedSlab(slab.layout.slab(rows), fitted.distribution, fitted.basis)
+    return fitted.of(slab.layout.slab(rows))

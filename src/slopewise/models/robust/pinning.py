@@ -18,6 +18,7 @@ from slopewise.core.moments import Products
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
 from slopewise.models.passes.merging import merged
+from slopewise.models.solving.solve import solve
 
 _NO_VARIANCE = 1e-8
 
@@ -26,23 +27,28 @@ def pinned_by_clusters(fit: Fit, name: str) -> Floats:
     """Orthonormal directions in the whitened columns, one to a column."""
     visit = partial(_weighted_products, GroupKeys(name), fit.careful)
     summaries = fit.fold(visit, merged, lean=not fit.careful)
-    first, *others = (_whitened(fit, summary) for summary in summaries)
+    inverse = fit.basis.whitening if fit.squares else solve(fit.compressed).inverse
+    first, *others = (_whitened(fit, inverse, summary) for summary in summaries)
     means, axes = np.linalg.eigh(first)
     squares, other_means, other_squares = (np.vecdot(axes.T, axes.T @ each) for each in others)
     variances = squares - means**2 + other_squares - other_means**2
-    return axes[:, variances < _NO_VARIANCE]
+    pinned, own = axes[:, variances < _NO_VARIANCE], fit.parameters
+    if fit.squares or not pinned.size:
+        return pinned
+    directions = fit.across((inverse @ pinned).T).T
+    return np.linalg.qr(np.linalg.solve(own.whitening[own.kept], directions[own.kept])).Q
 
 
 def _weighted_products(keys: GroupKeys, careful: bool, fitted: FittedSlab) -> tuple[Any, ...]:
     slab = fitted.slab
-    own, weights = keys.of(slab.rows.column(keys.name)), fitted.working_weights
+    own, weights = keys.of(slab.rows.column(keys.name)), slab.weighted(np.ones(slab.size))
     summarise = slab.moments if careful else slab.products
     # Two clusters may draw nearly the same number by chance, but hardly twice.
     draws = 1 + lots(own), 1 + lots(~own)
     return tuple(summarise([], weights * draw**power) for draw in draws for power in (1, 2))
 
 
-def _whitened(fit: Fit, summary: Any) -> Floats:
+def _whitened(fit: Fit, inverse: Floats, summary: Any) -> Floats:
     moments = summary.moments() if isinstance(summary, Products) else summary
-    rows = moments.compressed(fit.design.intercept) @ fit.basis.whitening
+    rows = moments.compressed(fit.design.intercept) @ inverse
     return rows.T @ rows

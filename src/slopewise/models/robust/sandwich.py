@@ -11,6 +11,7 @@ import numpy as np
 
 from slopewise.core.arrays import Flags, Floats
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.estimates import row_norms
 from slopewise.core.groups import GroupKeys, GroupSums, mixed
 from slopewise.models.basis import rests_on
 from slopewise.models.fit import Fit
@@ -47,7 +48,7 @@ def with_robust_errors(fit: Fit) -> Fit:
 
 
 def whitened_scores(fitted: FittedSlab) -> Floats:
-    return fitted.whitened * fitted.score
+    return fitted.whitened_scores
 
 
 def _with_rows(fit: Fit) -> Fit:
@@ -65,13 +66,13 @@ def _with_rows(fit: Fit) -> Fit:
 
 
 def _with_clusters(fit: Fit) -> Fit:
-    names, inverse = fit.specification.cluster, fit.basis.whitening
+    names = fit.specification.cluster
     counts, meats = _cluster_meats(fit, whitened_scores, diagonal=False)
     meat = _combined(fit, counts, meats)
     variances = np.linalg.eigvalsh(meat)
     if variances.min(initial=0) < -1e-10 * variances.max(initial=0):
         # Like fixest, mend a two-way covariance in the units of the coefficients.
-        inverse = inverse[fit.basis.kept]
+        inverse = fit.parameters.whitening[fit.parameters.kept]
         root = np.linalg.solve(inverse, _positive_root(inverse @ meat @ inverse.T, floor=0))
     else:
         root = _positive_root(meat)
@@ -144,13 +145,13 @@ def _squares(matrix: Floats, diagonal: bool) -> Floats:
 def _by_row(
     influence: Influence, power: float, diagonal: bool, pins: bool, slab: FittedSlab
 ) -> tuple[Floats, list[Floats]]:
-    matrix, pinned = influence(slab), []
+    matrix, pinned = influence(slab), list[Floats]()
     if slab.slab.copies is not None:
         matrix /= np.sqrt(slab.slab.copies)
     if power or pins:
         leverage = slab.leverage
         if (full := leverage > FULL_LEVERAGE).any():
-            pinned.append(slab.whitened[:, full] * np.sqrt(slab.working_weights[full]))
+            pinned.append(slab.whitened[:, full] / row_norms(slab.whitened[:, full].T))
             leverage[full] = 0
         if power:
             matrix *= (1 - leverage) ** -power

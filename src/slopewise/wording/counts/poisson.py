@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
+from typing import ClassVar
 
 from slopewise.document.inline import Text
 from slopewise.document.text import say
 from slopewise.wording.linked import LinkedWords
+from slopewise.wording.outcome import CheckWords
 
 
 class CountWords(LinkedWords):
@@ -15,6 +17,17 @@ class CountWords(LinkedWords):
     ratio_name, ratio_symbol = "rate ratio", "RR"
     response, responses, change_column = "count", "counts", "counts"
     at_zero, whose, independent = "a count of 1", "deviance ", "independent events"
+    checks: ClassVar[Mapping[str, CheckWords]] = {
+        **LinkedWords.checks,
+        "zeros": CheckWords(
+            "Zeros",
+            "Excess of zeros",
+            "{seen:percent} of the counts are zero, where the model expects {expected:percent}",
+            "There are no more zeros than the model expects, as far as the data show.",
+            "Predicted counts may be right on average, but not the chance of any one count.",
+            "compare the family 'negative_binomial', which allows more zeros",
+        ),
+    }
 
     @property
     def subject(self) -> str:

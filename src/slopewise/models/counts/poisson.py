@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from functools import partial
 from typing import Any, Self
 
@@ -13,18 +14,22 @@ from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.moments import weighted_sums
 from slopewise.models.distribution import CERTAIN, Distribution, Totals
-from slopewise.models.likelihood.kind import LikelihoodFit
+from slopewise.models.fit import Gatherers
+from slopewise.models.likelihood.kind import ReweightedFit
 from slopewise.models.likelihood.point import NoMaximumError
 from slopewise.models.links import Link
 from slopewise.models.passes.first_pass import FirstPass
+from slopewise.models.passes.fitted import FittedSlab
 from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
 from slopewise.models.solving.least_squares import LeastSquares
 from slopewise.models.solving.solve import solve
 from slopewise.models.specification import Specification
+from slopewise.models.verdicts import Check, weighed
 
 _TABLED = 100_000
 """Below this, logarithms of counts are looked up, which is far quicker than computing each."""
+_EXCESS_ZEROS = (0.03, 0.1)
 
 
 class Log(Link):
@@ -53,17 +58,17 @@ class Poisson(Distribution):
         return np.ones_like(mean)
 
     def loss(self, y: Floats, eta: Floats) -> Floats:
-        return _bounded(eta) - y * eta
+        return bounded_mean(eta) - y * eta
 
     def least_loss(self, y: Any) -> Any:
         return y + special.entr(y)
 
     def parts(self, y: Floats, eta: Floats) -> tuple[Floats, Floats, Floats]:
-        mean = _bounded(eta)
+        mean = bounded_mean(eta)
         return mean - y * eta, y - mean, mean
 
     def totals(self, slab: Slab) -> Totals:
-        y, weights = np.rint(slab.y), slab.weights
+        y = np.rint(slab.y)
         if (wrong := (y < 0) | (np.abs(slab.y - y) > 1e-6)).any():
             row = int(wrong.argmax())
             raise SlopewiseError(
@@ -71,17 +76,17 @@ class Poisson(Distribution):
                 f"{slab.rows.place(row)}, and a count cannot be negative or fractional. For a "
                 "rate, fit the count with an offset, as in 'events ~ x + offset(log(time))'."
             )
-        if y.max() < _TABLED:
-            weights = np.bincount(y.astype(np.intp), weights).astype(float)
-            y = np.arange(len(weights), dtype=float)
+        y, weights = by_count(slab)
         factorials, least = weighted_sums(
             np.array([special.gammaln(y + 1), self.least_loss(y)]), weights
         )
         return Totals(-factorials, least)
 
 
-class PoissonFit(LikelihoodFit):
-    title, distribution, share_name = "Poisson", Poisson(), "deviance_r_squared"
+class CountFit(ReweightedFit):
+    """What the models of counts share."""
+
+    family, share_name = Poisson(), "deviance_r_squared"
 
     @classmethod
     def fitted(cls, specification: Specification, sample: Sample, first: FirstPass) -> Self:
@@ -109,8 +114,46 @@ class PoissonFit(LikelihoodFit):
     def prediction_errors(self, unit: float, errors: Floats) -> dict[str, float]:
         return {"rmse": math.sqrt(errors[0]), "mae": errors[1]}
 
+    def gatherers(self) -> tuple[Gatherers, Gatherers]:
+        every, some = super().gatherers()
+        return every, {**some, "zeros": _zeros}
 
-def _bounded(eta: Floats) -> Floats:
+    def own_checks(self, found: Mapping[str, Any], quick: bool) -> list[Check]:
+        return [*super().own_checks(found, quick), self._too_many_zeros(*found["zeros"].tolist())]
+
+    def _too_many_zeros(self, total: float, seen: float, expected: float, variance: float) -> Check:
+        """A one-sided test, whose size is the share of the rows that are zeros beyond the model."""
+        z = (seen - expected - 0.5 * (not self.weighted)) / math.sqrt(max(variance, 0.25))
+        size, p_value = max(seen - expected, 0) / total, float(special.ndtr(-z))
+        verdict = weighed(p_value, size, _EXCESS_ZEROS, math.inf)
+        # Quasi-likelihood and robust errors assume nothing about the share of zeros.
+        if verdict == "serious" and (self.quasi or self.robust):
+            verdict = "warning"
+        numbers = {"seen": seen / total, "expected": expected / total}
+        return Check("zeros", verdict, z, p_value, size, numbers=numbers)
+
+
+class PoissonFit(CountFit):
+    title = "Poisson"
+
+
+def _zeros(fitted: FittedSlab) -> Floats:
+    slab, own = fitted.slab, fitted.distribution
+    chance = np.exp(-own.loss(0 * slab.y, fitted.eta))
+    variance = slab.for_one_case(slab.weighted(chance * (1 - chance)))
+    return weighted_sums(np.array([1 + 0 * chance, slab.y == 0, chance, variance]), slab.weights)
+
+
+def by_count(slab: Slab) -> tuple[Floats, Floats | None]:
+    """The counts and their weights, with each count once if they are small."""
+    y = np.rint(slab.y)
+    if y.max() >= min(_TABLED, 4 * slab.size):
+        return y, slab.weights
+    weights = np.bincount(y.astype(np.intp), slab.weights).astype(float)
+    return np.arange(len(weights), dtype=float), weights
+
+
+def bounded_mean(eta: Floats) -> Floats:
     """The mean during fitting, where a wild step must not overflow or leave a row no weight."""
     mean: Floats = np.exp(np.clip(eta, -CERTAIN, CERTAIN))
     return mean

@@ -1,0 +1,1 @@
+"""The probabilities of an outcome's categories: their means, differences and slopes."""

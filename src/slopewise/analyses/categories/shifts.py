@@ -1,0 +1,103 @@
+"""What a model of categories finds: how the probabilities shift with each predictor."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from slopewise.core.arrays import Floats
+from slopewise.core.errors import SlopewiseError
+from slopewise.core.estimates import Estimates, JointTest
+from slopewise.formula.design import Factor, Term, node_of
+from slopewise.inference.agenda import predictors, questions
+from slopewise.inference.chances import Chances
+from slopewise.inference.conditions import Condition
+from slopewise.inference.dials import Dials
+from slopewise.inference.grid import typical_values
+from slopewise.inference.places import Places, Predictor, axes_for, predictors_by_term, rows_at
+from slopewise.inference.submodels import test_of
+from slopewise.models.fit import Fit
+
+_MOST_PLACES, _POINTS_ON_A_CURVE = 4, 41
+
+
+@dataclass(frozen=True)
+class Shift:
+    focal: Predictor
+    test: JointTest
+    """Of every term that holds the predictor or, with moderators, of their interaction."""
+    moderators: Sequence[Predictor] = ()
+    points: Sequence[Condition] = ()
+    """The levels or values that it takes. There are none if the data cannot speak for them."""
+    places: Places | None = None
+    chances: Floats | None = None
+    """By place of the moderators, point and category."""
+    changes: Estimates | None = None
+    """With two points, from the first to the second, by place and category."""
+
+
+def shifts(fit: Fit, level: float) -> Iterator[Shift]:
+    """One for each interaction, and one for each predictor that is the focus of none."""
+    asked = [question for question in questions(fit) if question.moderators]
+    by_term = list(zip(fit.design.terms, predictors_by_term(fit.design), strict=True))
+    for text, focal in predictors(fit).items():
+        own = [question for question in asked if question.texts[0] == text]
+        if not own:
+            terms = [term for term, inside in by_term if text in inside]
+            yield _probed(fit, Shift(focal, _test(fit, terms)), level)
+        for question in own:
+            terms = [term for term, inside in by_term if inside.keys() == set(question.texts)]
+            yield _probed(fit, Shift(focal, _test(fit, terms), question.moderators), level)
+
+
+def _test(fit: Fit, terms: Sequence[Term]) -> JointTest:
+    kept = [j for term in terms for j in term.columns if fit.basis.kept[j]]
+    rows = np.eye(len(fit.design.columns))[kept]
+    return test_of(fit, rows) if kept else JointTest(math.nan, 0, math.inf)
+
+
+def _probed(fit: Fit, shift: Shift, level: float) -> Shift:
+    chances, text = Chances.of(fit), node_of(shift.focal).text
+    with suppress(SlopewiseError):
+        others = [node_of(each).text for each in shift.moderators]
+        at = {node_of(each).text: _ends(fit, each) for each in (shift.focal, *shift.moderators)}
+        if any(node.text == text for node in Dials(fit).curved.values()):
+            spread = fit.spreads[text]
+            at[text] = _readable(
+                fit, text, np.linspace(spread.low, spread.high, _POINTS_ON_A_CURVE)
+            )
+        axes = axes_for(fit, [text, *others], {name: own for name, own in at.items() if own})
+        axes = axes if len(Places(axes[1:])) <= _MOST_PLACES else axes[:1]
+        places, points = Places(axes[1:]), axes[0].points
+        found = chances.at(rows_at(fit, Places(axes)))
+        found = found.reshape(len(places), len(points), len(chances.categories.labels), -1)
+        changes = chances.estimates(found[:, 1] - found[:, 0], level) if len(points) == 2 else None
+        return Shift(
+            shift.focal, shift.test, shift.moderators, points, places, found[..., -1], changes
+        )
+    return shift
+
+
+def _ends(fit: Fit, predictor: Predictor) -> list[float]:
+    """A low and a high value of a number, inside the data."""
+    if isinstance(predictor, Factor):
+        return []
+    values, spread = typical_values(fit, predictor)[1], fit.spreads[predictor.text]
+    ends = _readable(fit, predictor.text, np.array([values[0], values[-1]]))
+    return ends if len(ends) == 2 else [spread.low, spread.high]
+
+
+def _readable(fit: Fit, text: str, values: Floats) -> list[float]:
+    """Rounded, so that a reader can check the very case. Whole numbers stay whole."""
+    spread = fit.spreads[text]
+    places = 1 - math.floor(math.log10(spread.sd))
+    if not (spread.low % 1 or spread.high % 1) and spread.high - spread.low > 1:
+        places = min(places, 0)
+    rounded = (
+        values if spread.two_valued else np.clip(values.round(places), spread.low, spread.high)
+    )
+    return list(dict.fromkeys(rounded.tolist()))

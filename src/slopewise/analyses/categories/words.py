@@ -1,0 +1,186 @@
+"""Sentences in the probabilities of the categories."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from slopewise.analyses.categories.probing import Probabilities
+from slopewise.analyses.categories.shifts import Shift
+from slopewise.analyses.margins.mean_words import hidden_pattern
+from slopewise.core.arrays import Floats
+from slopewise.core.estimates import Estimate, significant
+from slopewise.document.inline import Cell, Number, Text
+from slopewise.document.nodes import Bullets, Node, Paragraph
+from slopewise.document.text import joined, say, series
+from slopewise.formula.design import node_of
+from slopewise.inference.combinations import Estimated
+from slopewise.inference.conditions import node_moved
+from slopewise.inference.places import Place, Places, left_over
+from slopewise.wording import places as notes
+from slopewise.wording.amounts import Amount
+from slopewise.wording.outcome import OutcomeWords
+from slopewise.wording.phrases import bracketed, plural, point, sentence, test_phrase, where
+
+_ALL_TOLD, _MOST_CLAIMS, _RARE = 3, 8, 0.08
+
+
+def shift_text(outcome: OutcomeWords, shift: Shift, sized: bool) -> Text:
+    """The probabilities at each place. Changes that are `sized` come with their intervals."""
+    if shift.chances is None or shift.places is None:
+        return ()
+    words, count, sentences = outcome.words, shift.chances.shape[-1], []
+    told = _telling(shift.chances, every=sized and len(shift.places) == 1, ends=not sized)
+    for i, (place, chances) in enumerate(zip(shift.places.conditions, shift.chances, strict=True)):
+        known = np.flatnonzero(~np.isnan(chances[:, 0]))
+        if len(known) < 2:
+            continue
+        if shift.changes is None:
+            claim = ranges(outcome, [[point] for point in shift.points], chances, told)
+            sentences.append(sentence(where(words, place, roles=False), claim))
+            continue
+        changes = [shift.changes[i * count + k] if sized else None for k in told]
+        items = [
+            _instead(outcome, k, chances[:, k], change, first=not j, named=not i + j)
+            for j, (k, change) in enumerate(zip(told, changes, strict=True))
+        ]
+        before, after = (point(words, each) for each in shift.points)
+        name = words.name(node_of(shift.focal))
+        move = say(
+            "when {name} is {after} rather than {before}", name=name, after=after, before=before
+        )
+        sentences.append(sentence(where(words, place, roles=False), move, _listed(items)))
+    return joined(sentences)
+
+
+def _telling(chances: Floats, every: bool, ends: bool = False) -> list[int]:
+    """The categories to speak of: all of a few, or the two that move most, in opposite ways.
+
+    The `ends` of a scale say the most, unless hardly anyone is there.
+    """
+    count, known = (
+        chances.shape[-1],
+        np.nan_to_num(chances - np.nanmax(chances, 1, initial=0)[:, None]),
+    )
+    if count == 2 or (every and count <= _ALL_TOLD):
+        return list(range(count == 2, count))
+    if ends and (np.nanmax(chances, (0, 1), initial=0)[[0, -1]] >= _RARE).all():
+        return [0, count - 1]
+    moves = (known - known.mean(axis=1, keepdims=True)).reshape(-1, count)
+    first = int(np.abs(moves).max(axis=0).argmax())
+    against = moves[:, first] @ moves
+    against[first] = math.inf
+    return sorted([first, int(against.argmin())])
+
+
+def _share(chance: float) -> Number:
+    return Number(float(np.clip(chance, 1e-9, 1 - 1e-9)), "percent")
+
+
+def _subject(outcome: OutcomeWords, category: int, first: bool) -> Text:
+    [name] = outcome.of_category(category).plain_name
+    return ("the " + str(name) if first else "that" + str(name).removeprefix(outcome.response),)
+
+
+def _instead(
+    outcome: OutcomeWords,
+    category: int,
+    pair: Floats,
+    change: Estimate | None,
+    first: bool,
+    named: bool,
+) -> Text:
+    before, after = map(_share, pair.tolist())
+    claim = joined([_subject(outcome, category, first), "is", after, "instead of", before])
+    if change is None:
+        return claim
+    points = change.times(100)
+    least = min(abs(points.value), abs(points.low), abs(points.high))
+    # Enough decimals that no figure reads as zero.
+    amount = Amount.signed(points, "points", "estimate", 1 if least >= 0.1 else None)
+    interval = amount.bracket(False, named)[1:-1]
+    return claim + bracketed(
+        joined([joined([amount.size, amount.way]), interval, "uncertain" * change.spans_zero], ", ")
+    )
+
+
+def ranges(
+    outcome: OutcomeWords, places: Sequence[Place], chances: Floats, told: Sequence[int]
+) -> Text:
+    """The lowest and highest probability of some categories, and where each is."""
+    items = []
+    for j, category in enumerate(told):
+        own = chances[:, category]
+        low, high = (
+            joined([_share(own[i]), where(outcome.words, places[i], roles=False)])
+            for i in (int(np.nanargmin(own)), int(np.nanargmax(own)))
+        )
+        course: list[Cell] = ["is", low] if low == high else ["runs from", low, "to", high]
+        items.append(joined([_subject(outcome, category, not j), *course]))
+    return _listed(items)
+
+
+def _listed(items: Sequence[Text]) -> Text:
+    return joined([joined(items[:-1], ", "), items[-1]], ", and ")
+
+
+def verdict(outcome: OutcomeWords, shift: Shift, level: float) -> Text:
+    names = [outcome.words.name(node_of(each)) for each in (shift.focal, *shift.moderators)]
+    if math.isnan(shift.test.p_value):
+        return say("There is no test of {x}.", x=" × ".join(names))
+    return say(
+        "{what} {x} is {verdict} ({test}).",
+        what="The interaction of" if shift.moderators else "A relation with",
+        x=series(names),
+        verdict="clear" if significant(shift.test.p_value, level) else "uncertain",
+        test=test_phrase(shift.test),
+    )
+
+
+def setting(
+    outcome: OutcomeWords, found: Estimated, places: Places, skipped: Sequence[str] = ()
+) -> list[Text]:
+    """The notes on where the other predictors stand, and on what the data lack."""
+    words, rest = outcome.words, left_over(found.scaled.fit, [*places.texts, *skipped]).values()
+    averaged = any(node_moved(each).text in words.design.factors for each in rest)
+    parts = [
+        notes.standing(words, rest),
+        outcome.averaging if averaged else None,
+        notes.chosen_values(words, places),
+    ]
+    return [joined(parts), notes.gap_note(words, found.gap, "Some rows")]
+
+
+def mean_nodes(outcome: OutcomeWords, found: Probabilities) -> list[Node]:
+    cells, count = found.margins.cells.conditions, found.grid.shape[-1]
+    told = range(count) if count <= _ALL_TOLD else _telling(found.grid, every=False)
+    groups = zip(found.margins.groups.conditions[: notes.MOST_BULLETS], found.grid, strict=False)
+    claims = [
+        sentence(where(outcome.words, place), ranges(outcome, cells, chances, told))
+        for place, chances in groups
+        if not np.isnan(chances).all()
+    ]
+    hidden = hidden_pattern(outcome.words, found.margins, found.line)
+    return [Paragraph(text) for text in (*claims, hidden) if text]
+
+
+def change_nodes(
+    outcome: OutcomeWords,
+    found: Estimated,
+    rows: Sequence[tuple[Cell, int, float]],
+    rate: bool = False,
+) -> list[Node]:
+    """The clearest changes. Each row has its setting, its category and the multiple to tell."""
+    estimates = found.estimates
+    known = np.flatnonzero(~np.isnan(estimates.estimate))
+    shown = np.sort(known[np.argsort(-np.abs(estimates.statistic[known]))[:_MOST_CLAIMS]])
+    claims = []
+    for i in shown.tolist():
+        place, category, times = rows[i]
+        amount = outcome.mean_amount(estimates[i].times(times))
+        claim = joined([_subject(outcome, category, True), "is", amount.told()])
+        claims.append(sentence(place, "at this rate" * rate, claim))
+    lead = say("Of the {rows}, these stand out most:", rows=plural(len(known), "change"))
+    return [*[Paragraph(lead)] * (len(shown) < len(known)), *[Bullets(claims)] * bool(claims)]

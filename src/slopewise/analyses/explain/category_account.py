@@ -1,0 +1,92 @@
+"""The account of a model of categories: probabilities first, and then each equation."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import cached_property
+
+from slopewise.analyses.categories.shifts import Shift, shifts
+from slopewise.analyses.categories.words import shift_text, verdict
+from slopewise.analyses.explain.account import MOST_SLOPES, Account
+from slopewise.analyses.explain.findings import Curve, Effect, Finding
+from slopewise.document.inline import Text
+from slopewise.document.nodes import Bullets, Heading, Node, Paragraph
+from slopewise.document.text import joined, plain, say
+from slopewise.formula.design import Term, node_of
+from slopewise.inference.conditions import Versus, subject_of
+from slopewise.inference.places import left_over
+from slopewise.inference.units import Scaled
+from slopewise.results.subject import Subject
+from slopewise.wording.outcome import outcome_words
+from slopewise.wording.phrases import capital, few, sentence
+
+
+def account_of(subject: Subject, level: float, brief: bool = False) -> Account:
+    return (CategoryAccount if subject.fit.categories else Account).of(subject, level, brief)
+
+
+class CategoryAccount(Account):
+    @property
+    def _one_equation(self) -> bool:
+        return self.subject.fit.equations[0] is self.subject.fit
+
+    @cached_property
+    def lesson(self) -> dict[Term, list[Finding]]:
+        return self._of_equation(0).lesson if self._one_equation else {}
+
+    def _of_equation(self, index: int) -> Account:
+        subject = replace(self.subject, scaled=self.subject.scaled.equations[index])
+        standard = self.standard and self.standard.equations[index]
+        return Account(subject, self.level, standard, self.brief)
+
+    def findings(self) -> list[Node]:
+        fit, words = self.subject.fit, self.subject.words
+        found = list(shifts(fit, self.level))
+        clearest = sorted(found, key=lambda shift: shift.test.p_value)[:MOST_SLOPES]
+        brief = self.brief and len(found) > MOST_SLOPES + 1
+        others = [shift for shift in found if brief and not any(shift is s for s in clearest)]
+        texts = [self._told(shift) for shift in found if not any(shift is s for s in others)]
+        if others:
+            names = few([words.name(node_of(shift.focal)) for shift in others])
+            texts.append(say("For {names}, see the table.", names=names))
+        asked = ([node_of(each).text for each in (s.focal, *s.moderators)] for s in found)
+        if not any(left_over(fit, own) for own in asked):
+            return [Paragraph(text) for text in texts]
+        return [Paragraph(("With the other predictors at average values:",)), Bullets(texts)]
+
+    def _told(self, shift: Shift) -> Text:
+        """With one equation, a slope's own ratio and test say more than a verdict does."""
+        outcome = outcome_words(self.subject.words, Scaled(self.subject.fit))
+        chances = shift_text(outcome, shift, sized=not self._one_equation)
+        own = [
+            sentence(self.narrator.outcome.claim(finding.estimate))
+            if chances and isinstance(finding, Effect) and _is_the_same_move(finding)
+            else self.narrator.text(finding, brief=True)
+            for findings in self.lesson.values()
+            for finding in findings
+            if not shift.moderators and _is_all_of(finding, shift)
+        ]
+        return joined([chances, *(own or [verdict(outcome, shift, self.level)])])
+
+    def rows_of_the_table(self, asides: bool = True) -> list[Node]:
+        nodes: list[Node] = []
+        for index in range(0 if self.brief else len(self.subject.fit.equations)):
+            own = self._of_equation(index)
+            if told := [*own.findings(), *own.rows_of_the_table(asides)]:
+                title = plain(capital(own.narrator.outcome.coefficients))
+                nodes += [Heading(title, 2), *told]
+        return nodes
+
+
+def _is_the_same_move(effect: Effect) -> bool:
+    """Whether it runs from the first of two levels or values to the second, as a shift does."""
+    [move] = effect.moves
+    return move.kind == "switch" or (isinstance(move, Versus) and move.weights.tolist() == [-1, 1])
+
+
+def _is_all_of(finding: Finding, shift: Shift) -> bool:
+    text = node_of(shift.focal).text
+    if isinstance(finding, Curve):
+        return finding.node.text == text and not finding.conditions and finding.whole is not None
+    plain = isinstance(finding, Effect) and shift.test.df == 1 and not finding.conditions
+    return plain and isinstance(finding, Effect) and [*map(subject_of, finding.moves)] == [text]

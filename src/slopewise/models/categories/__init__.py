@@ -1,0 +1,1 @@
+"""Models of an outcome with several categories, in order or not."""

@@ -1,0 +1,142 @@
+"""Multinomial logistic regression, which compares each category with the first."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from slopewise.core.arrays import Flags, Floats, Ints
+from slopewise.core.errors import quoted
+from slopewise.models.categories.contract import Categories
+from slopewise.models.categories.kind import CategoryFit
+from slopewise.models.counts.poisson import Log
+from slopewise.models.distribution import CERTAIN
+from slopewise.models.links import Link
+from slopewise.models.passes.slabs import Slab
+from slopewise.models.verdicts import Check
+
+
+class Multinomial(Categories):
+    """Each eta is the log of the odds of a later category against the first."""
+
+    runaway = (
+        "Some log-odds would be infinite, so there is no maximum-likelihood fit. Merge rare "
+        "categories or levels, or leave out a term that gives the outcome away."
+    )
+
+    def places(self, width: int) -> Ints:
+        return np.arange((len(self.labels) - 1) * width).reshape(-1, width)
+
+    def chances(self, etas: Floats) -> Floats:
+        return _chances(etas)[0]
+
+    def jacobian(self, etas: Floats) -> Floats:
+        chances = self.chances(etas)
+        return chances[:, None] * (np.eye(len(chances))[:, 1:, None] - chances[1:])
+
+    def rowwise(self, etas: Floats, y: Floats) -> tuple[Floats, Floats]:
+        return self._parts(etas, y)[:2]
+
+    def _parts(self, etas: Floats, y: Floats) -> tuple[Floats, Floats, Floats]:
+        chances, log_total = _chances(etas)
+        happened, later = y == np.arange(1.0, len(self.labels))[:, None], chances[..., 1:, :]
+        return log_total - (etas * happened).sum(axis=-2), happened - later, later
+
+    def derivatives(
+        self,
+        values: Floats,
+        x: Floats,
+        y: Floats,
+        weights: Floats | None,
+        offset: Floats | None,
+        curved: bool = True,
+    ) -> tuple[Floats, Floats, Floats]:
+        loss, scores, chances = self._parts(self.etas(values, x), y)
+        z, batch = np.dot(self.balanced.T, x), values.shape[:-1]
+        if weights is not None:
+            loss, scores = loss * weights, scores * weights[..., None, :]
+        score = (scores @ z.T).reshape(*batch, -1)
+        if not curved:
+            return loss.sum(axis=-1), score, np.empty(0)
+        roots = 1.0 if weights is None else np.sqrt(weights)[..., None, :]
+        spread = ((chances * roots)[..., None, :] * z).reshape(*batch, -1, len(y))
+        # With one fit, `dot` sees the symmetry and frees the GIL.
+        product = np.matmul if batch else np.dot
+        matrix, own = -product(spread, spread.mT), product(spread, (z * roots).mT)
+        for start in range(0, score.shape[-1], len(z)):
+            block = slice(start, start + len(z))
+            matrix[..., block, block] += own[..., block, :]
+        return loss.sum(axis=-1), score, matrix
+
+    def weighed(self, etas: Floats, y: Floats, moves: Floats) -> Floats:
+        chances = self.chances(etas)[1:]
+        product: Floats = chances * (moves - (chances * moves).sum(axis=-2, keepdims=True))
+        return product
+
+    def across(self, rows: Floats, equation: int | None) -> Floats:
+        each = np.eye(len(self.layout))
+        return np.kron(each if equation is None else each[[equation]], rows)
+
+    def signed(self, slab: Slab) -> Floats:
+        codes, x, each = slab.y.astype(np.intp), slab.x.T, np.eye(len(self.labels))[:, 1:]
+        rivals = (codes + np.arange(1, len(each))[:, None]) % len(each)
+        rows: Floats = (each[codes] - each[rivals])[..., None] * x[:, None]
+        return rows.reshape(-1, self.size)
+
+    def sides(self, y: Floats) -> Flags:
+        sides: Flags = y == np.arange(len(self.labels))[:, None]
+        return sides
+
+    @property
+    def absences(self) -> Sequence[str]:
+        return [f"never {quoted(label)}" for label in self.labels]
+
+
+def _chances(etas: Floats) -> tuple[Floats, Floats]:
+    """With the logarithm of the sum of the odds."""
+    *batch, count, cases = etas.shape
+    odds = np.zeros((*batch, count + 1, cases), etas.dtype)
+    odds[..., 1:, :], top = etas, np.zeros(1)
+    if not etas.real.max(initial=0) < CERTAIN:
+        top = odds.real.max(axis=-2)
+        odds -= top[..., None, :]
+    total = np.exp(odds, out=odds).sum(axis=-2)
+    odds /= total[..., None, :]
+    return odds, np.log(total) + top
+
+
+class MultinomialFit(CategoryFit):
+    title, outcome_kind, likelihood = "multinomial", "unordered", Multinomial
+    offers = frozenset(["profile", "ratios", "probabilities"])
+
+    def null_values(self) -> Floats:
+        logs: Floats = np.log(self.counts[1:]) - np.log(self.counts[0])
+        return logs
+
+    @property
+    def shown(self) -> tuple[int, Floats]:
+        return self.equation or 0, np.eye(len(self.own.layout))[self.equation or 0]
+
+    @cached_property
+    def equations(self) -> Sequence[Self]:
+        every = range(len(self.own.layout))
+        return [*map(self.at_equation, every)] if self.equation is None else [self]
+
+    @property
+    def link(self) -> Link:
+        """One eta gives the odds against the first category, and no probability."""
+        return Log()
+
+    @property
+    def default_interval(self) -> str:
+        return "wald"
+
+    def own_checks(self, found: Mapping[str, Any], quick: bool) -> list[Check]:
+        slopes = self.df_model // len(self.own.layout)
+        return [*super().own_checks(found, quick), self.rarest_check(slopes)]
+
+
+KIND = MultinomialFit

@@ -1,0 +1,64 @@
+"""The words of a multinomial model: the odds of each category against the reference."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from slopewise.document.inline import Number, Text
+from slopewise.document.text import joined, say
+from slopewise.wording.binomial import LogisticWords
+from slopewise.wording.categories.shared import CategoryWords
+from slopewise.wording.outcome import CheckWords
+
+
+class MultinomialWords(CategoryWords):
+    r_family = "multinomial"
+    checks: ClassVar[Mapping[str, CheckWords]] = {
+        **CategoryWords.checks,
+        "events": LogisticWords.checks["events"]._replace(
+            measure="Rarest category for each slope",
+            fault="the rarest category occurs {rarer} for its {slopes}, and about 10 for each "
+            "slope are advisable",
+            sound="There are enough cases of the rarest category.",
+            remedy="merge rare categories",
+        ),
+    }
+
+    @property
+    def modelled(self) -> str:
+        level = self.scaled.fit.level
+        own = f"“{level}”" if level else f"each category of {self.variable}"
+        return f"{own} rather than “{self.labels[0]}”"
+
+    @property
+    def subject(self) -> str:
+        return super().subject if self.scaled.fit.level else self.variable
+
+    @property
+    def etas(self) -> Sequence[str]:
+        return self.labels[1:]
+
+    @property
+    def through_the_link(self) -> Text:
+        if level := self.scaled.fit.level:
+            return (f"ratio of the probabilities of “{level}” and “{self.labels[0]}”",)
+        return self.every_response
+
+    @property
+    def own_response(self) -> str:
+        return "ratio of their probabilities"
+
+    def in_plain_units(self, value: float) -> Text:
+        return (Number(self.plain(value), "ratio"),)
+
+    def responses_phrase(self, before: float, after: float) -> Text:
+        return say("odds of {after:ratio} instead of {before:ratio}", before=before, after=after)
+
+    @property
+    def definition(self) -> Text:
+        template = "The coefficients compare each category of {name} with “{first}”."
+        return joined([say(template, name=self.variable, first=self.labels[0]), self.unused])
+
+
+WORDS = MultinomialWords
