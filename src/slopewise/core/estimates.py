@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.core.arrays import Floats
-from slopewise.core.tails import critical_t, f_p_value, t_p_values
+from slopewise.core.tails import chi_squared_p_value, critical_t, f_p_value, t_p_values
 
 COLUMNS = ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high")
 
@@ -118,6 +118,8 @@ class JointTest:
     statistic: float
     df: float
     df_residual: float
+    bounded: bool = False
+    """Whether one parameter is tested at its limit, where half of all samples would put it."""
 
     @property
     def reported(self) -> float:
@@ -126,7 +128,11 @@ class JointTest:
 
     @property
     def p_value(self) -> float:
-        return f_p_value(self.statistic, self.df, self.df_residual)
+        p_value = f_p_value(self.statistic, self.df, self.df_residual)
+        if not (self.bounded and self.statistic > 0):
+            return p_value
+        fewer = chi_squared_p_value(self.reported, self.df - 1) if self.df > 1 else 0.0
+        return (p_value + fewer) / 2
 
 
 def row_norms(matrix: Floats) -> Floats:

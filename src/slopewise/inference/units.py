@@ -13,7 +13,7 @@ import numpy as np
 from slopewise.core.arrays import Floats
 from slopewise.core.choices import BetaInterval, Method
 from slopewise.core.errors import SlopewiseError, one_of, quoted
-from slopewise.core.estimates import Estimates, row_norms
+from slopewise.core.estimates import COLUMNS, Estimates, row_norms
 from slopewise.core.moments import Spread
 from slopewise.formula.design import Column
 from slopewise.formula.powers import Affine
@@ -321,6 +321,18 @@ def by_equation(
         "level": levels,
         **{name: [v for part in parts for v in part[name]] for name in parts[0]},
     }
+
+
+def as_listed(scaled: Scaled, estimates_of: Callable[[Scaled], Estimates]) -> Estimates:
+    """The coefficients that a table lists, for each equation in turn."""
+    parts = {
+        id(e): estimates_of(e).among(slice(e.fit.first_listed, None)) for e in scaled.equations
+    }
+    columns = by_equation(scaled, lambda e: {**parts[id(e)].columns(), "df": parts[id(e)].df})
+    numbers: dict[str, Any] = {
+        name: np.asarray(columns.pop(name), float) for name in (*COLUMNS, "df")
+    }
+    return replace(parts.popitem()[1], keys=columns, **numbers)
 
 
 def coefficient_names(fit: Fit) -> list[str]:

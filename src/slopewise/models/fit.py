@@ -72,6 +72,8 @@ class Fit(ABC):
     """Whether the deviance is a sum of squares, which the moments hold and `sigma` comes from."""
     latent_variance: ClassVar[float] = math.nan
     share_name: ClassVar[str] = "r_squared"
+    own_scale: ClassVar[bool] = False
+    """Whether each model's deviance has a scale of its own, so that only likelihoods compare."""
     widens: ClassVar[str] = ""
     """The family that is this one with its own parameter at a limit."""
 
@@ -173,6 +175,10 @@ class Fit(ABC):
     def equations(self) -> Sequence[Self]:
         """The same fit with each of its sets of slopes as `basis`."""
         return (self,)
+
+    def contains(self, other: Fit) -> bool:
+        """Whether another fit is a special case of this, if its columns are."""
+        return other.specification.family in (self.specification.family, self.widens)
 
     def cuts(self) -> Sequence[Self]:
         """The same fit with each threshold, and its sign reversed, as the intercept."""

@@ -15,6 +15,7 @@ import numpy as np
 from slopewise.analyses.checks.gathering import checks_of
 from slopewise.analyses.checks.tables import influence_nodes
 from slopewise.analyses.checks.words import check_grid, check_sentences
+from slopewise.analyses.coefficients.grids import threshold_grids
 from slopewise.analyses.compare.sequence import Compared, compare
 from slopewise.analyses.compare.view_words import View
 from slopewise.analyses.describe import paper as descriptives
@@ -185,6 +186,7 @@ class Report:
         return [
             *steps,
             *results.term_paragraphs(views[-1], probing, self._accounts[-1], lead, always),
+            *(self._accounts[-1].findings() if self.subjects[-1].fit.categories else ()),
         ]
 
     @property
@@ -198,12 +200,17 @@ class Report:
         return last.standard is not None and last.scaled.fit.link.straight and not last.betas
 
     def _tables(self, views: Sequence[View]) -> list[Node]:
+        last = views[-1]
+        cuts = [
+            replace(grid, title="Thresholds")
+            for grid in threshold_grids(last.words, last.scaled, self.level)
+        ]
         if self._comparison is None:
-            return [regression.regression_table(views[-1])]
+            return [regression.regression_table(last), *cuts]
         steps = regression.steps_table(views, self._comparison)
         if views is self._standard and not self.subjects[-1].scaled.standardized:
             return [steps]
-        return [steps, regression.regression_table(views[-1], len(views))]
+        return [steps, regression.regression_table(last, len(views)), *cuts]
 
     def _meaning(self, views: Sequence[View], tabled: bool) -> list[Node]:
         scaled = views[-1].scaled

@@ -74,7 +74,8 @@ def suitable(scene: Scene) -> Iterator[Choice]:
     """The figures of a report, the most telling first."""
     fit = scene.fit
     scales = [found for found in scene.predictors.values() if is_scale(fit, found)]
-    lined = bool(scales) and is_determined(fit, fit.design.inputs[scene.numbers[0]])
+    first = fit.design.inputs.get(scene.numbers[0]) if scales else None
+    lined = first is not None and is_determined(fit, first)
     asked = [q for q in questions(fit) if _fits(q.sizes)][:_MOST_PROBES]
     for question in (q for q in asked if q.moderators):
         kind = "slopes" if question.slopes else "means"

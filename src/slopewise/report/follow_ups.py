@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from slopewise.analyses.categories import tables as category_tables
 from slopewise.analyses.describe.paper import cells_table
 from slopewise.analyses.effects.averages import average_effects
 from slopewise.analyses.effects.tables import effects_grid
@@ -59,6 +60,7 @@ class Probing:
         probing, fit, words = cls(subject, level), subject.fit, subject.words
         terms, number = fit.design.terms, type_named(anova_type)
         joint = any(len(term.columns) > 1 or len(term.predictors) > 1 for term in terms)
+        joint |= len(fit.equations) > 1 and bool(terms)
         if (joint or number != 2) and len(terms) <= _MOST_TERMS:
             with or_say_why(probing.nodes, "the tests of terms"):
                 probing.anova = anova(subject.scaled, number)
@@ -92,10 +94,12 @@ class Probing:
         fit = scaled.fit
         if fit.squares and fit.sample and {*question.texts} <= fit.design.factors.keys():
             self.cells.append(cells_table(words, fit, question.texts))
-        if not question.slopes:
+        if fit.categories and not question.slopes:
+            self.nodes.append(category_tables.means_grid(self.subject, question.texts, self.level))
+        elif not question.slopes:
             means = marginal_means(scaled, focal, by, None, self.level)
             self.nodes.append(means_grid(words, means))
-        if question.slopes or question.rows <= _MOST_PAIRS:
+        if "one equation" in fit.offers and (question.slopes or question.rows <= _MOST_PAIRS):
             found = self.found[question.term] = answered(scaled, question, self.level)
             self.nodes.append(
                 slopes_grid(words, found)

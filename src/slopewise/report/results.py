@@ -48,7 +48,7 @@ def model_paragraph(view: View) -> Text:
     """How well one model fits."""
     fit = view.scaled.fit
     if not fit.df_model:
-        stats = _coefficient(view, 0) if fit.design.intercept else None
+        stats = _coefficient(view, 0) if fit.design.intercept and not fit.categories else None
         return say(
             "The model had no slopes to estimate{x}.", x=stats and ("; for the intercept, ", *stats)
         )
@@ -59,7 +59,7 @@ def model_paragraph(view: View) -> Text:
     outcome = view.outcome
     found = fit.statistics(1.0) if outcome.measures else {}
     more = (
-        cells.equals(symbol, Number(found[name], "bounded"))
+        cells.equals(symbol, Number(found[name], "estimate" if name == "theta" else "bounded"))
         for name, symbol in outcome.measures.items()
     )
     return say(
@@ -205,8 +205,9 @@ def _term(view: View, term: Term, whole: TermTest | None) -> tuple[Text, bool]:
     fit, name, first = view.scaled.fit, term_label(view.words, term), term.columns[0]
     if not fit.basis.kept[term.columns].any():
         return say("The term {name} could not be estimated.", name=name), False
-    if len(term.columns) == 1:
-        p_value, figures = view.estimates[first].p_value, _coefficient(view, first)
+    if len(term.columns) * len(fit.equations) == 1:
+        row = first - fit.first_listed
+        p_value, figures = view.estimates[row].p_value, _coefficient(view, row)
         if math.isnan(p_value):
             return say("The coefficient of {name} was {x}.", name=name, x=figures), False
     elif whole is not None and not math.isnan(p_value := whole.test.p_value):
@@ -222,13 +223,13 @@ def _topic(view: View, term: Term) -> tuple[Text, str | None]:
     """What a term's test is about and, for a plain slope, its direction."""
     words, design = view.words, view.words.design
     name, column = term_label(words, term), design.columns[term.columns[0]]
-    outcome = view.outcome.subject
+    outcome, several = view.outcome.subject, len(view.scaled.fit.equations)
     if len(term.predictors) > 1:
         return say("{x} interaction" if _has_parts(design, term) else "term {x}", x=name), None
     if column.contrasts and not column.contrasts[0].dummy:
         factor = column.contrasts[0].factor
         what = say("difference in {y} between the levels of {x}", y=outcome, x=name)
-        if len(term.columns) > 1:
+        if len(term.columns) * several > 1:
             return what, None
         if factor.coding.kind != "treatment":
             # Other codings make the coefficient only a multiple of the difference.
@@ -239,8 +240,8 @@ def _topic(view: View, term: Term) -> tuple[Text, str | None]:
     sharing = [each for each in own if each.keys() & own[design.terms.index(term)].keys()]
     if column.contrasts or len(term.columns) > 1 or len(sharing) > 1:
         return say("term {x}", x=name), None
-    way = "positive" if view.estimates[term.columns[0]].value > 0 else "negative"
-    return say("association of {x} with {y}", x=name, y=outcome), way
+    way = "positive" if view.scaled.basis.values[term.columns[0]] > 0 else "negative"
+    return say("association of {x} with {y}", x=name, y=outcome), way if several == 1 else None
 
 
 def _has_parts(design: Design, term: Term) -> bool:

@@ -104,6 +104,11 @@ class OutcomeWords(ABC):
         return self.words.name(self.node)
 
     @property
+    def topic(self) -> str:
+        """What a regression is of."""
+        return self.modelled
+
+    @property
     def changing(self) -> Text:
         """What a difference is in."""
         return (self.name,)

@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
-from itertools import chain, compress
+from itertools import compress
 
 import numpy as np
 
 from slopewise.analyses.coefficients.estimates import coefficients
-from slopewise.analyses.coefficients.topics import Caution, Topic
+from slopewise.analyses.coefficients.topics import Caution
 from slopewise.analyses.coefficients.traps import traps
 from slopewise.analyses.coefficients.values import MISSING_LABEL, about_the_values
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Estimates, row_norms
+from slopewise.formula.design import INTERCEPT
 from slopewise.formula.syntax import Name
 from slopewise.inference.dials import Dials
-from slopewise.inference.units import Scaled
+from slopewise.inference.units import Scaled, as_listed
 from slopewise.models.fit import Fit
 from slopewise.models.goodness import adjusted_r_squared, r_squared
 from slopewise.models.solving.solve import solve
@@ -33,23 +34,16 @@ def cautions(
     found = [*_about_the_fit(fit), *_about_the_design(fit)]
     if fit.sample is not None:
         found += [*about_the_values(fit, standard is not None), *traps(fit)]
-    if (own := coefficients(scaled, level)).interval == "profile":
+    if (own := coefficients(scaled.equations[0], level)).interval == "profile":
         found += [Caution("profile_disagrees", names)] if (names := _torn(own)) else []
     if standard is not None and fit.df_residual != 0 and not fit.perfect:
         found += _about_the_betas(standard, scaled.standardized)
         if bracketed is None or bracketed:
-            each = (_about_the_intervals(e, coefficients(e, level)) for e in standard.equations)
-            for caution in _united(chain(*each)):
+            betas = as_listed(standard, lambda each: coefficients(each, level))
+            for caution in _about_the_intervals(standard, betas):
                 names = [name for name in caution.names if bracketed is None or name in bracketed]
                 found += [replace(caution, names=names)] if names else []
     return sorted(found, key=lambda caution: caution.rank)
-
-
-def _united(found: Iterable[Caution]) -> list[Caution]:
-    names: dict[Topic, dict[str, None]] = defaultdict(dict)
-    for caution in found:
-        names[caution.topic] |= dict.fromkeys(caution.names)
-    return [Caution(topic, list(own)) for topic, own in names.items()]
 
 
 def about_the_estimates(fit: Fit, standard: Scaled | None, estimates: Estimates) -> list[Caution]:
@@ -74,15 +68,15 @@ def about_the_estimates(fit: Fit, standard: Scaled | None, estimates: Estimates)
 
 
 def _about_the_intervals(standard: Scaled, betas: Estimates) -> Iterator[Caution]:
-    fit, names = standard.fit, np.array(standard.fit.design.names, object)
-    slopes = fit.basis.kept & (np.arange(len(names)) >= fit.design.intercept)
+    fit, names = standard.fit, np.array(betas.keys["term"], object)
+    slopes = ~np.isnan(betas.estimate) & (names != INTERCEPT)
     if (
         (lost := slopes & np.isnan(betas.conf_low)).any()
         and betas.interval == "robust"
         and fit.df_residual
         and not fit.clusters
     ):
-        yield Caution("full_leverage", names[lost].tolist())
+        yield Caution("full_leverage", list(dict.fromkeys(names[lost])))
     # The beta of a group's mean is its distance from the overall mean, which nothing else tests.
     means = {
         c.name for c in fit.design.columns if not c.numbers and all(k.dummy for k in c.contrasts)
@@ -94,7 +88,7 @@ def _about_the_intervals(standard: Scaled, betas: Estimates) -> Iterator[Caution
 
 def _torn(estimates: Estimates) -> list[str]:
     """The terms whose interval and p-value disagree about zero."""
-    return [name for j, name in enumerate(estimates.keys["term"]) if estimates[j].torn]
+    return list({name: None for j, name in enumerate(estimates.keys["term"]) if estimates[j].torn})
 
 
 def _about_the_fit(fit: Fit) -> Iterator[Caution]:

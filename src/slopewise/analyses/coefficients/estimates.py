@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
@@ -26,6 +25,7 @@ from slopewise.models.solving.solve import solve
 
 def coefficients(scaled: Scaled, level: float = 0.95, interval: str | None = None) -> Estimates:
     """With the interval that suits the model, unless another is asked for."""
+    [scaled] = scaled.equations
     fit, estimates = scaled.fit, wald_coefficients(scaled, level)
     if interval is not None:
         fit.require("profile")
@@ -38,11 +38,6 @@ def coefficients(scaled: Scaled, level: float = 0.95, interval: str | None = Non
         scaled.cache["profile", level] = fit.profiled(scaled.basis.whitening, estimates)
     profiled: Estimates = scaled.cache["profile", level]
     return profiled
-
-
-def listed(scaled: Scaled, columns: Mapping[str, Any]) -> dict[str, Any]:
-    """Columns with an entry for each of the design's, less any that tables leave out."""
-    return {name: values[scaled.fit.first_listed :] for name, values in columns.items()}
 
 
 def _threshold_basis(scaled: Scaled) -> Basis:

@@ -9,13 +9,17 @@ from slopewise.analyses.coefficients.estimates import (
     betas,
     coefficients,
     covariance,
-    listed,
     thresholds,
 )
 from slopewise.analyses.coefficients.words import beta_notes, coefficient_notes
 from slopewise.core.errors import SlopewiseError
-from slopewise.document.inline import Style, Text, UserName
-from slopewise.inference.units import Scaled, by_equation, exponentiated, in_standard_units
+from slopewise.document.inline import Style, UserName
+from slopewise.inference.units import (
+    as_listed,
+    by_equation,
+    exponentiated,
+    in_standard_units,
+)
 from slopewise.results.subject import Subject
 from slopewise.results.table import Table
 from slopewise.wording.outcome import outcome_words
@@ -29,20 +33,16 @@ def coefficient_table(
         scaled.fit.require("ratios")
         if scaled.outcome.spread:
             raise SlopewiseError("exponentiate=True gives ratios, which latent SDs do not have.")
-
-    def columns(each: Scaled) -> dict[str, Any]:
-        estimates = coefficients(each, level, interval)
-        shown = exponentiated(estimates) if exponentiate else estimates
-        return _labelled(subject, listed(each, shown.columns()))
-
-    def notes() -> list[Text]:
-        estimates = coefficients(scaled.equations[0], level, interval)
-        return coefficient_notes(subject.words, scaled, estimates, exponentiate)
-
+    estimates = as_listed(scaled, lambda each: coefficients(each, level, interval))
+    shown = exponentiated(estimates) if exponentiate else estimates
     styles: dict[str, Style] = {}
     if exponentiate:
         styles = dict.fromkeys(["estimate", "conf_low", "conf_high"], "ratio")
-    return subject.table(by_equation(scaled, columns), notes=notes, styles=styles)
+    return subject.table(
+        _labelled(subject, shown.columns()),
+        notes=lambda: coefficient_notes(subject.words, scaled, estimates, exponentiate),
+        styles=styles,
+    )
 
 
 def threshold_table(subject: Subject, level: float) -> Table:
@@ -62,7 +62,7 @@ def beta_table(subject: Subject, level: float) -> Table:
         raise SlopewiseError("This model has no predictors, so it has no betas.")
     standard = in_standard_units(subject.scaled)
     return subject.table(
-        by_equation(standard, lambda each: _labelled(subject, betas(each, level).columns())),
+        _labelled(subject, by_equation(standard, lambda each: betas(each, level).columns())),
         notes=lambda: beta_notes(subject.words, betas(standard.equations[0], level)),
         styles=dict.fromkeys(["conf_low", "conf_high"], "fixed"),
     )
@@ -72,8 +72,9 @@ def _labelled(subject: Subject, columns: dict[str, Any]) -> dict[str, Any]:
     words = subject.words
     if not words.has_labels():
         return columns
-    shown = words.design.columns[len(words.design.columns) - len(columns["term"]) :]
-    return {"term": columns["term"], "label": [words.term(column) for column in shown], **columns}
+    labels = dict(zip(words.design.names, map(words.term, words.design.columns), strict=True))
+    keys: dict[str, Any] = {name: columns[name] for name in ("level", "term") if name in columns}
+    return {**keys, "label": [labels[name] for name in columns["term"]], **columns}
 
 
 def statistics_table(subject: Subject) -> Table:

@@ -20,7 +20,7 @@ _SAME = 1e-8
 
 def _event(fit: Fit) -> str | None:
     levels = fit.design.outcome.levels
-    return levels.labels[1] if levels else None
+    return levels.labels[1] if levels and not fit.categories else None
 
 
 def _errors(fit: Fit) -> str:
@@ -34,7 +34,7 @@ _MUST_MATCH: Sequence[tuple[str, Callable[[Fit], object], str]] = [
         lambda fit: fit.design.outcome.name,
         "R², AIC and tests mean nothing across outcomes, or across transformations of one.",
     ),
-    ("families", lambda fit: fit.specification.family, "Give each the same family."),
+    ("families", lambda fit: fit.widens or fit.specification.family, "Give each the same family."),
     ("events", _event, "Give each the same event=."),
     ("weights", lambda fit: fit.specification.weights or "none", "Give each the same weights=."),
     (

@@ -88,7 +88,12 @@ def comparable(fits: Sequence[Fit]) -> bool:
     def mark(fit: Fit) -> tuple[object, ...]:
         name = fit.design.outcome.name
         mean = f"{fit.spreads[name].mean:.10g}" if name in fit.spreads else None
-        how = fit.link.straight, fit.specification.weights, fit.specification.firth
+        how = (
+            fit.link.straight,
+            fit.outcome_kind == "number",
+            fit.specification.weights,
+            fit.specification.firth,
+        )
         return name, fit.n, mean, how
 
     return len(set(map(mark, fits))) == 1
@@ -127,7 +132,9 @@ def _errors(fit: Fit) -> str | float:
 def gains(views: Sequence[View]) -> list[float]:
     """Each step's change in R². With and without an intercept, those are shares of unlike sums."""
     return [
-        b.share - a.share if a.words.design.intercept == b.words.design.intercept else math.nan
+        b.share - a.share
+        if a.words.design.intercept == b.words.design.intercept and not b.scaled.fit.own_scale
+        else math.nan
         for a, b in pairwise(views)
     ]
 

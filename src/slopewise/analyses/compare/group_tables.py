@@ -17,7 +17,7 @@ from slopewise.core.rows import Screen, Selection
 from slopewise.document.inline import Cell, Style, Text, UserName
 from slopewise.document.text import joined, say
 from slopewise.formula.levels import level_label
-from slopewise.inference.units import Scaled, exponentiated, standardize
+from slopewise.inference.units import Scaled, as_listed, by_equation, exponentiated, standardize
 from slopewise.models.fit import Fit
 from slopewise.models.groups.fitter import TOO_FEW, GroupFitter, misnamed
 from slopewise.models.groups.roster import Roster
@@ -63,7 +63,7 @@ class GroupTables:
             scaled = self.units(fit)
             outcome, found = (
                 outcome_words(self.words, scaled),
-                coefficients(scaled, level, interval),
+                as_listed(scaled, lambda each: coefficients(each, level, interval)),
             )
             if exponentiate and not outcome.ratios:
                 fit.require("ratios")
@@ -82,10 +82,14 @@ class GroupTables:
 
         def of_group(fit: Fit) -> _Part:
             own = self.units(fit)
-            found = betas(own if own.standardized else standardize(fit, lenient=True), level)
+            standard = own if own.standardized else standardize(fit, lenient=True)
+            found, columns = (
+                betas(standard.equations[0], level),
+                by_equation(standard, lambda each: betas(each, level).columns()),
+            )
             centred = "Estimates, correlations and VIFs come from the mean-centred fit."
             notes = [*_standard(found.standard), centred * found.centred]
-            return _part(found.standard, found.columns(), notes)
+            return _part(standard, columns, notes)
 
         return self._stacked(of_group, dict.fromkeys(["conf_low", "conf_high"], "fixed"), level)
 

@@ -46,7 +46,7 @@ def fit_together(wanted: Specification, formulas: Sequence[str], source: Source)
 
 
 def _mentions(planned: Plan, name: object) -> bool:
-    nodes = planned.predictors.values()
+    nodes = (planned.formula.outcome, *planned.predictors.values())
     names = (text for node in nodes for text in (node.text, *node.variables))
     return str(name).casefold() in map(str.casefold, names)
 

@@ -93,7 +93,7 @@ class Compared:
 def compare(given: Sequence[Scaled], reorder: bool = True) -> Compared:
     fits = on_common_rows([scaled.fit for scaled in given])
     order = list(range(len(fits)))
-    by_size = sorted(order, key=lambda i: fits[i].basis.rank)
+    by_size = sorted(order, key=lambda i: fits[i].parameter_count)
     step = cache(lambda a, b: _change(fits[a], fits[b]))
     if reorder and all(step(*pair) for pair in pairwise(by_size)):
         order = by_size
@@ -102,10 +102,7 @@ def compare(given: Sequence[Scaled], reorder: bool = True) -> Compared:
     growing = [change for change in changes if change and change.grows]
     if not largest.squares and not largest.robust:
         # A small model is overdispersed for want of predictors, so only the largest can judge.
-        judge = max(fits, key=lambda fit: fit.basis.rank)
-        changes = [
-            c and replace(c, test=(test := c.loss.test(judge)), step_test=test) for c in changes
-        ]
+        changes = [c and _judged(c, fits) for c in changes]
     elif len(growing) == len(changes) and not largest.robust and largest.scale > 0:
         changes[:-1] = [replace(c, test=c.loss.test(largest)) for c in growing[:-1]]
     return Compared(
@@ -125,15 +122,40 @@ def _in_units_of(scaled: Scaled, fit: Fit) -> Scaled:
 
 
 def _change(before: Fit, after: Fit) -> Increment | None:
-    found = nesting(before, after) or nesting(after, before)
-    found = found or derived_nesting(before, after) or derived_nesting(after, before)
-    if found is None:
+    pairs = [(a, b) for a, b in ((before, after), (after, before)) if b.contains(a)]
+    tried = (find(*pair) for find in (nesting, derived_nesting) for pair in pairs)
+    if (found := next(filter(None, tried), None)) is None:
         return None
     smaller, larger = found.smaller, found.larger
-    df = larger.basis.rank - smaller.basis.rank
+    df = larger.parameter_count - smaller.parameter_count
+    if larger.own_scale:
+        return _by_likelihood(found, larger is after, df)
     fall = smaller.deviance - larger.deviance if df else 0.0
     restricted = larger.robust or larger.specification.firth
     loss = Submodels(larger).loss(*found.restrictions()) if restricted else Loss(df, max(fall, 0))
     gain = fall / larger.total_deviance if larger.total_deviance > 0 else math.nan
     test = loss.test(larger)
     return Increment(found, larger is after, gain, loss, test, test)
+
+
+def _judged(change: Increment, fits: Sequence[Fit]) -> Increment:
+    larger = change.nesting.larger
+    if larger.own_scale:
+        return change
+    alike = (fit for fit in fits if type(fit) is type(larger))
+    test = change.loss.test(max(alike, key=lambda fit: fit.basis.rank))
+    return replace(change, test=test, step_test=test)
+
+
+def _by_likelihood(found: Nesting, grows: bool, df: int) -> Increment:
+    """Robust errors give Wald's test of the slopes, and none of anything else."""
+    smaller, larger = found.smaller, found.larger
+    slopes = larger.basis.rank - smaller.basis.rank
+    loss = Loss(df, max(2 * (larger.log_likelihood - smaller.log_likelihood), 0.0), math.nan)
+    if larger.robust and slopes == df:
+        loss = Submodels(larger).loss(*found.restrictions())
+    test = loss.test(larger)
+    if not larger.robust:
+        widened = larger.widens == smaller.specification.family
+        test = JointTest(loss.deviance / df if df else math.nan, df, math.inf, widened)
+    return Increment(found, grows, math.nan, loss, test, test)

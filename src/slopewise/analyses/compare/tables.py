@@ -40,7 +40,7 @@ def long_columns(table: SideBySide) -> dict[str, Any]:
         for each in own[1:]:
             parts = [part for part in _BESIDE if part == "estimate" or not each.view.wald]
             figures |= {each.kind + _BESIDE[part]: getattr(each.estimates, part) for part in parts}
-        whole: dict[str, Any] = {"scale": own[0].kind, "outcome": own[0].view.outcome.modelled}
+        whole: dict[str, Any] = {"scale": own[0].kind, "outcome": own[0].view.outcome.topic}
         for row in table.fit_rows:
             if row.values[model] is not None:
                 # The model's own test has the names of a coefficient's, and clusters come in twos.

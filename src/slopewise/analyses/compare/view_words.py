@@ -13,7 +13,7 @@ from slopewise.analyses.coefficients.beta_intervals import beta_errors
 from slopewise.analyses.coefficients.estimates import coefficients
 from slopewise.core.estimates import COLUMNS, Estimates
 from slopewise.document.inline import Number, Style, Text
-from slopewise.inference.units import Scaled, exponentiated, wald_coefficients
+from slopewise.inference.units import Scaled, as_listed, exponentiated, wald_coefficients
 from slopewise.models.goodness import r_squared
 from slopewise.models.groups.fitter import misnamed
 from slopewise.wording.apa import BETA, B, ratio_symbol
@@ -39,11 +39,13 @@ class View:
 
     @cached_property
     def estimates(self) -> Estimates:
+        return as_listed(self.scaled, self._of_equation)
+
+    def _of_equation(self, scaled: Scaled) -> Estimates:
         if self.wald:
-            return wald_coefficients(self.scaled, self.level)
-        found = coefficients(self.scaled, self.level)
-        robust = self.scaled.interval != "classical"
-        return replace(found, std_error=beta_errors(self.scaled)) if robust else found
+            return wald_coefficients(scaled, self.level)
+        found, robust = coefficients(scaled, self.level), scaled.interval != "classical"
+        return replace(found, std_error=beta_errors(scaled)) if robust else found
 
     def tabled(self, ratios: bool = False) -> Estimates:
         """The estimates or their ratios, without those whose names would mislead."""
@@ -86,6 +88,7 @@ class View:
         """Whether standardising leaves an intercept of 0, which then needs no row or test."""
         design = self.words.design
         slopes = self.scaled.standardized and design.intercept and len(design.columns) > 1
+        slopes = slopes and not self.scaled.fit.categories
         return bool(slopes and abs(self.scaled.basis.values[0]) < _ROUNDING)
 
     @property
@@ -106,7 +109,7 @@ class View:
     @property
     def topic(self) -> str:
         kind = f"{self.scaled.fit.title} " if self.outcome.link_scale else ""
-        return f"{kind}regression of {self.outcome.modelled}"
+        return f"{kind}regression of {self.outcome.topic}"
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,13 +34,17 @@ def comparison_notes(found: Compared) -> list[Text]:
         say("Model {i:count}: {formula}", i=i, formula=" ".join(fit.design.formula.split()))
         for i, fit in enumerate(fits, 1)
     ]
-    largest = max(fits, key=lambda fit: fit.basis.rank)
+    largest = max(fits, key=lambda fit: fit.parameter_count)
     parts = [estimation(largest)]
     if any(found.changes):
         template = "The statistic is the {name} for the change from the model above."
         parts.insert(0, say(template, name=say(statistic_name(largest).replace("F", "*F*"))))
     if not largest.quasi and any(fit.quasi for fit in fits):
         parts.append(say("A smaller model is overdispersed, and its own errors allow for that."))
+    if largest.own_scale:
+        parts.append(say("Each *R*² has a baseline of its own, so only the likelihoods compare."))
+    if any(change and change.test.bounded for change in found.changes):
+        parts.append(say("The *p*-value allows for the extra variation being tested at its limit."))
     if found.pools_error:
         parts.append(
             say(
@@ -142,6 +146,8 @@ def _step(words: Sequence[Vocabulary], found: Compared, i: int) -> Text:
             "Model {b:count} adds nothing to model {a:count}: they make the same predictions."
         )
         return say(template, a=i, b=i + 1)
+    if change.nesting.larger.own_scale:
+        return _by_likelihood(words, change, i)
     if math.isnan(change.gain):
         return say("The outcome does not vary, so model {b:count} has nothing to add.", b=i + 1)
     larger, test = change.nesting.larger, change.step_test
@@ -158,6 +164,26 @@ def _step(words: Sequence[Vocabulary], found: Compared, i: int) -> Text:
         figures=joined([_r_squared(found.fits[i]), test_phrase(test)], "; for the change, "),
     )
     return joined([outcome, _doubt(change)])
+
+
+def _by_likelihood(words: Sequence[Vocabulary], change: Increment, i: int) -> Text:
+    test, (before, after) = (
+        change.step_test,
+        (change.nesting.smaller, change.nesting.larger)[:: 1 if change.grows else -1],
+    )
+    edits = [
+        say("is {new} in place of {old}", new=after.title, old=before.title)
+        if test.bounded
+        else (),
+        _edit(words[i - 1], words[i], change) if before.basis.rank != after.basis.rank else (),
+    ]
+    how = series(filter(None, edits)) or say("differs in what varies between groups")
+    if math.isnan(test.p_value):
+        return say("Model {b:count} {how}, which robust errors cannot test.", b=i + 1, how=how)
+    way = "better" if change.grows else "worse"
+    verdict = f"fits clearly {way}" if significant(test.p_value) else f"does not fit clearly {way}"
+    template = "Model {b:count} {how}, and {verdict} ({test})."
+    return say(template, b=i + 1, how=how, verdict=verdict, test=test_phrase(test))
 
 
 def _edit(before: Vocabulary, after: Vocabulary, change: Increment) -> Text:

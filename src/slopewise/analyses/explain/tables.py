@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from slopewise.analyses.coefficients.caution_words import caution_notices
 from slopewise.analyses.coefficients.cautions import about_the_estimates
-from slopewise.analyses.coefficients.estimates import coefficients, listed
+from slopewise.analyses.coefficients.estimates import coefficients
 from slopewise.analyses.coefficients.grids import main_grids
 from slopewise.analyses.explain.account import Account, Row
 from slopewise.analyses.explain.category_account import account_of
 from slopewise.document.nodes import Heading, Node, Paragraph
-from slopewise.inference.units import Scaled, by_equation
+from slopewise.formula.design import INTERCEPT
+from slopewise.inference.units import as_listed
 from slopewise.results.subject import Subject
 from slopewise.results.table import Table
 from slopewise.wording import model
@@ -55,29 +56,25 @@ def _paragraphs(notices: Sequence[Notice]) -> list[Node]:
 
 
 def overview_table(subject: Subject, level: float) -> Table:
-    standard, fit = account_of(subject, level).standard, subject.fit
-
-    def columns(scaled: Scaled) -> dict[str, Any]:
-        own = coefficients(scaled, level).columns()
-        if standard is not None and standard is not subject.scaled:
-            betas = coefficients(standard.equations[scaled.fit.equation or 0], level)
-            slopes = np.arange(len(betas)) >= fit.design.intercept
-            found = {
-                "": betas.estimate,
-                "_low": betas.conf_low,
-                "_high": betas.conf_high,
-                "_p_value": betas.p_value,
-            }
-            own |= {f"beta{end}": np.where(slopes, values, np.nan) for end, values in found.items()}
-        return listed(scaled, own)
-
-    return subject.table(by_equation(subject.scaled, columns))
+    standard, own = account_of(subject, level).standard, partial(coefficients, level=level)
+    columns = as_listed(subject.scaled, own).columns()
+    if standard is not None and standard is not subject.scaled:
+        betas = as_listed(standard, own)
+        slopes = np.not_equal(betas.keys["term"], INTERCEPT)
+        found = {
+            "": betas.estimate,
+            "_low": betas.conf_low,
+            "_high": betas.conf_high,
+            "_p_value": betas.p_value,
+        }
+        columns |= {f"beta{end}": np.where(slopes, values, np.nan) for end, values in found.items()}
+    return subject.table(columns)
 
 
 def brief(subject: Subject) -> list[Node]:
     """What a model shows of itself. It leaves out the betas, which cost a pass."""
     scaled, words = subject.scaled, subject.words
-    own = coefficients(scaled)
+    own = as_listed(scaled, coefficients)
     return [
         Heading(model.title(scaled)),
         *main_grids(words, scaled, 0.95, None, False),

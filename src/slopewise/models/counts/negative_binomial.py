@@ -79,7 +79,7 @@ class NegativeBinomial(Poisson):
 class NegativeBinomialFit(CountFit):
     """Errors, tests of terms and profiles take theta as known, as those of `MASS::glm.nb` do."""
 
-    title, widens = "negative binomial", "poisson"
+    title, widens, own_scale = "negative binomial", "poisson", True
 
     def solved(self, sample: Sample, linear: LeastSquares, totals: Totals) -> Self:
         fit, best = self.started(sample, linear).maximised(sample)

@@ -43,6 +43,10 @@ class CategoryWords(LogisticWords):
         return (f"probability of “{self.category}”",) if self.category else self.through_the_link
 
     @property
+    def topic(self) -> str:
+        return self.variable
+
+    @property
     def through_the_link(self) -> Text:
         """What one eta gives."""
         raise NotImplementedError

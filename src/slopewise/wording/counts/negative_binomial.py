@@ -14,6 +14,7 @@ from slopewise.wording.outcome import CheckWords
 
 class NegativeBinomialWords(CountWords):
     r_family, independent = "negative binomial", "negative binomial counts"
+    measures: ClassVar[Mapping[str, Text]] = {"theta": ("θ",)}
     checks: ClassVar[Mapping[str, CheckWords]] = {
         **CountWords.checks,
         "zeros": CountWords.checks["zeros"]._replace(
