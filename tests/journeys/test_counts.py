@@ -160,7 +160,7 @@ def test_the_bootstrap_agrees_with_refitting_resampled_rows(outcome):
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_figure_is_drawn_or_refused(kind):
     if kind in ("added_variable", "standardized", "probability"):
-        with pytest.raises(sw.SlopewiseError, match=r"linear|logistic"):
+        with pytest.raises(sw.SlopewiseError, match=r"linear|categories"):
             poisson().plot(kind)
     else:
         assert all(axes.has_data() for axes in poisson().plot(kind).axes)

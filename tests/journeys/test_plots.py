@@ -173,7 +173,7 @@ def test_dates_are_labelled_as_dates():
 @pytest.mark.parametrize(
     ("formula", "request_", "words"),
     [
-        ("y ~ x", ["probability"], "need a logistic model"),
+        ("y ~ x", ["probability"], "need an outcome with categories"),
         ("y ~ x", ["plane"], "two numeric predictors"),
         ("y ~ x + z", ["slopes"], "interacts with another"),
         ("y ~ x * g", ["johnson_neyman"], "numeric moderator"),

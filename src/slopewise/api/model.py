@@ -102,7 +102,7 @@ class Model:
     def thresholds(self, *, level: float = 0.95) -> Table:
         """For an ordinal model, the threshold between each category and the next.
 
-        >>> rated = sw.glm("round(motivation) ~ hours", "study.csv", "ordinal")
+        >>> rated = sw.glm("I((score > 50) + (score > 60)) ~ hours", "study.csv", "ordinal")
         >>> rated.thresholds().columns[:3]
         ['first', 'second', 'estimate']
         """
