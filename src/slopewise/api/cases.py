@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import product
 from typing import Any
@@ -15,8 +15,10 @@ from slopewise.core.limits import PREDICTION_GRID
 from slopewise.formula.design import Design
 
 
-def every_combination(design: Design, at: object, new: object) -> dict[str, list[Any]]:
-    """By the predictors' true names, and with numbers as numbers."""
+def every_combination(
+    design: Design, at: object, new: object, z_scores: Sequence[str] = ()
+) -> dict[str, list[Any]]:
+    """By the predictors' true names, or those of `z_scores`, and with numbers as numbers."""
     if new is not None:
         raise SlopewiseError("Give new cases or at= (--at), but not both.")
     given = at.items() if isinstance(at, Mapping) else ()
@@ -28,14 +30,15 @@ def every_combination(design: Design, at: object, new: object) -> dict[str, list
             f"The values of at= (--at) make {rows:,} combinations, and the limit is "
             f"{PREDICTION_GRID:,}. Give fewer values."
         )
-    needed = {name.casefold(): name for name in design.predictor_variables}
+    known = [*design.predictor_variables, *z_scores]
+    needed = {name.casefold(): name for name in known}
     columns: dict[str, list[Any]] = {}
     for spelt, values in lists.items():
-        name = spelt if spelt in design.predictor_variables else needed.get(str(spelt).casefold())
+        name = spelt if spelt in known else needed.get(str(spelt).casefold())
         if name is None:
-            raise unknown("predictor", spelt, design.predictor_variables, "in the model")
-        columns[name], variable = values, design.learned.variables[name]
-        if variable.kind == "number" and not variable.spelt:
+            raise unknown("predictor", spelt, known, "in the model")
+        columns[name], variable = values, design.learned.variables.get(name)
+        if variable is None or (variable.kind == "number" and not variable.spelt):
             with suppress(ValueError):
                 columns[name] = [float(v) if isinstance(v, str) else v for v in values]
     return dict(zip(columns, map(list, zip(*product(*columns.values()), strict=True)), strict=True))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.core.errors import SlopewiseError
-from slopewise.models.linear.summaries import finite, positive_sd
+from slopewise.models.summaries.checking import finite, positive_sd
 
 
 def b_to_beta(b: float, sd_x: float, sd_y: float) -> float:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
 from typing import Any, Literal, TypedDict, Unpack, get_args
 
 from slopewise.api.model import Model
@@ -191,46 +190,3 @@ def _words(
         if word is not None and str(word).strip():
             words[found] = " ".join(str(word).split())
     return words
-
-
-def from_summary(
-    outcome: str,
-    *,
-    means: Mapping[str, float],
-    sds: Mapping[str, float],
-    slopes: Mapping[str, float] | None = None,
-    betas: Mapping[str, float] | None = None,
-    correlations: Sequence[Sequence[float]] | Mapping[tuple[str, str], float] | None = None,
-    n: int | None = None,
-    labels: Mapping[str, str] | None = None,
-    units: Mapping[str, str] | None = None,
-) -> Model:
-    """Make a linear model from a paper's or an exercise's figures, with no rows.
-
-    Give one of `slopes`, `betas` and `correlations`. The last is a dict by pairs of names, or a
-    matrix or its lower triangle in the order of `means`. With `n` it gives full inference.
-
-    >>> figures = {"means": {"y": 70, "x": 5}, "sds": {"y": 10, "x": 2}}
-    >>> model = sw.from_summary("y", **figures, correlations={("y", "x"): 0.6}, n=27)
-    """
-    from slopewise.models.linear.summaries import fit_summaries
-
-    if isinstance(correlations, Mapping):
-        correlations = _matrix(correlations, list(_mapping({"means": means}, "means")))
-    fit = fit_summaries(outcome, means, sds, slopes, betas, correlations, n)
-    return model_of(fit, {"labels": labels, "units": units}, None)
-
-
-def _matrix(correlations: Mapping[tuple[str, str], float], names: list[str]) -> list[list[float]]:
-    known = {frozenset([name]): 1.0 for name in names}
-    for pair, r in correlations.items():
-        if not (isinstance(pair, tuple) and len(pair) == 2):
-            raise SlopewiseError("A correlation names two variables, as in {('y', 'x'): 0.6}.")
-        for name in set(pair) - set(names):
-            raise unknown("mean for", name, names)
-        if known.setdefault(frozenset(pair), r) is not r and known[frozenset(pair)] != r:
-            raise SlopewiseError(f"The correlation {quoted(':'.join(pair))} is given twice.")
-    for a, b in combinations(names, 2):
-        if frozenset([a, b]) not in known:
-            raise SlopewiseError(f"The correlation of {quoted(a)} and {quoted(b)} is missing.")
-    return [[known[frozenset([a, b])] for b in names] for a in names]

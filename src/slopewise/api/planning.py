@@ -24,7 +24,7 @@ _STYLES: dict[str, Style] = {
 }
 
 
-class Power(Table):
+class PowerAnalysis(Table):
     """Made by `power`: one row, which prints with its sentences."""
 
     def __init__(self, plan: StudyPlan) -> None:
@@ -75,7 +75,7 @@ def power(
     power: float | None = None,
     alpha: float = 0.05,
     dropout: float = 0,
-) -> Power:
+) -> PowerAnalysis:
     """From two of the effect, `n` and `power`, find the third for a linear regression.
 
     The full model has `predictors` slopes, of which the test covers `tested`: all by default, and
@@ -85,7 +85,7 @@ def power(
     >>> sw.power(f_squared=0.15, predictors=3, power=0.8)["n"]
     [77]
     """
-    return Power(
+    return PowerAnalysis(
         plan_study(
             f_squared=f_squared,
             r_squared=r_squared,

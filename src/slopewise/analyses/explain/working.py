@@ -21,6 +21,11 @@ from slopewise.formula.encode import encode, encode_offset, encode_outcome
 from slopewise.formula.evaluate import Scope
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
+from slopewise.models.summaries.cases import case_values
+from slopewise.models.summaries.deduction import Deduction, one_by_one
+from slopewise.models.summaries.fits import SummaryFit
+from slopewise.models.summaries.quantities import Known
+from slopewise.models.summaries.worksheet import Worksheet
 
 
 @dataclass(frozen=True)
@@ -69,13 +74,24 @@ class Working:
     """Each variable of the case, with its value, centre and scale."""
 
 
-def working(fit: Fit, standard: Scaled | None, row: int | Source | None) -> Working:
+@dataclass(frozen=True)
+class Solved:
+    """The steps from summary figures, and perhaps a case, to all that they determine."""
+
+    sheet: Worksheet
+    start: Known
+    for_the_case: Sequence[Deduction] = ()
+
+
+def working(fit: Fit, standard: Scaled | None, row: int | Source | None) -> Working | Solved:
     """`row` is a place in the data, from 1, or a source that holds one imagined case."""
+    if isinstance(fit, SummaryFit) and fit.sheet:
+        if isinstance(row, int | Integral):
+            fit.rows("a row of the data")
+        return _solved(fit.sheet, None if isinstance(row, int) else row)
     design, kept = fit.design, np.flatnonzero(fit.basis.kept).tolist()
     betas, centred = _beta_sums(standard) if standard else ([], False)
     result = Working(betas, centred, _means(fit), None, None, None, [])
-    if row is None and fit.sample is None:
-        return result
     if row is None or isinstance(row, Integral):
         number, rows = _data_row(fit, None if row is None else int(row))
         scope = Scope(design.learned, rows)
@@ -108,6 +124,19 @@ def working(fit: Fit, standard: Scaled | None, row: int | Source | None) -> Work
     return replace(result, standard=in_sds, z_scores=z_scores)
 
 
+def _solved(sheet: Worksheet, row: Source | None) -> Solved:
+    derived = {each for step in sheet.steps for each in step.found}
+    start = {each: value for each, value in sheet.known.items() if each not in derived}
+    if row is None:
+        return Solved(sheet, start)
+    values = case_values(sheet.model, row)
+    if any(len(own) != 1 or np.isnan(own[0]) for own in values.values()):
+        raise SlopewiseError("A worked case needs exactly one value for each predictor.")
+    case = {each: float(own[0]) for each, own in values.items()}
+    steps = one_by_one({**sheet.known, **case}, sheet.model.of_a_case())
+    return Solved(sheet, start | case, steps)
+
+
 def _tidied(values: Floats | float, sizes: Floats | float) -> Floats:
     """Zero in place of what rounding left of a zero."""
     return np.where(np.abs(values) < 1e-12 * sizes, 0.0, values)
@@ -134,11 +163,9 @@ def _means(fit: Fit) -> Sum | None:
     design = fit.design
     if not design.intercept or not fit.link.straight or not design.terms:
         return None
-    if fit.moments is None:
-        means = [fit.spreads[name].mean for name in design.names[1:]]
-    else:
-        sizes = row_norms(fit.moments.root.T) / math.sqrt(fit.moments.weight)
-        means = _tidied(fit.moments.means, sizes)[:-1].tolist()
+    assert fit.moments is not None
+    sizes = row_norms(fit.moments.root.T) / math.sqrt(fit.moments.weight)
+    means = _tidied(fit.moments.means, sizes)[:-1].tolist()
     products = [
         Product(design.names[j], fit.basis.values[j], mean)
         for j, mean in enumerate(means, 1)

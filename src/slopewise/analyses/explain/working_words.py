@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from slopewise.analyses.explain.working import BetaSum, Product, Sum, Working
+from slopewise.analyses.explain.deduction_words import deduction_nodes, equation_lines, operand
+from slopewise.analyses.explain.working import BetaSum, Product, Solved, Sum, Working
 from slopewise.document.inline import Number, Text
 from slopewise.document.nodes import Heading, Node, Paragraph, Verbatim
 from slopewise.document.text import joined, say
@@ -13,8 +14,11 @@ from slopewise.formula.design import INTERCEPT
 from slopewise.wording.outcome import OutcomeWords
 
 
-def working_nodes(outcome: OutcomeWords, working: Working) -> Iterator[Node]:
+def working_nodes(outcome: OutcomeWords, working: Working | Solved) -> Iterator[Node]:
     yield Heading("Working", 2)
+    if isinstance(working, Solved):
+        yield from deduction_nodes(working)
+        return
     if working.betas:
         divided = " / s_y" if any(beta.outcome_scale != 1 for beta in working.betas) else ""
         rule = say(
@@ -36,8 +40,8 @@ def working_nodes(outcome: OutcomeWords, working: Working) -> Iterator[Node]:
             say("The residuals average zero, so b0 = mean(y) - Σ b × mean(its column).")
         )
         parts = [(_exact(means.observed),), *(_times(product) for product in means.products)]
-        parts += [_operand(means.offset)] if means.offset else []
-        yield Verbatim(_equation("b0", parts, " - ", means.observed - means.total))
+        parts += [operand(means.offset)] if means.offset else []
+        yield Verbatim(equation_lines("b0", parts, " - ", means.observed - means.total))
     case = "this case" if working.row is None else say("row {row:count}", row=working.row)
     if working.original:
         shape = (
@@ -64,27 +68,14 @@ def _exact(value: float) -> Number:
     return Number(value, "exact")
 
 
-def _operand(value: float) -> Text:
-    return ("(", _exact(value), ")") if value < 0 else (_exact(value),)
-
-
 def _times(product: Product) -> Text:
     if product.name == INTERCEPT:
         return (_exact(product.coefficient),)
-    return joined([_operand(product.coefficient), _operand(product.value)], " × ")
-
-
-def _equation(name: str, parts: list[Text], sign: str, result: float) -> list[Text]:
-    """A sum on as many lines as it needs."""
-    lines = [joined(parts[start : start + 4], sign) for start in range(0, len(parts), 4)] or [
-        ("0",)
-    ]
-    lines = [(f"{name} = ", *lines[0]), *((" " * len(name) + sign, *line) for line in lines[1:])]
-    return [*lines[:-1], (*lines[-1], " = ", _exact(result))]
+    return joined([operand(product.coefficient), operand(product.value)], " × ")
 
 
 def _beta_line(beta: BetaSum) -> Text:
-    product = joined([(_exact(beta.b),), *map(_operand, beta.scales)], " × ")
+    product = joined([(_exact(beta.b),), *map(operand, beta.scales)], " × ")
     divisor = (" / ", _exact(beta.outcome_scale)) if beta.outcome_scale != 1 else ()
     return (f"{beta.name}: ", *product, *divisor, " = ", _exact(beta.beta))
 
@@ -95,7 +86,7 @@ def _z_line(name: str, value: float, centre: float, scale: float) -> Text:
         template,
         name=name,
         value=value,
-        centre=_operand(centre),
+        centre=operand(centre),
         scale=scale,
         z=(value - centre) / scale,
     )
@@ -104,8 +95,8 @@ def _z_line(name: str, value: float, centre: float, scale: float) -> Text:
 def _terms(name: str, case: Sum) -> list[Text]:
     # Dummies that are 0 would only lengthen the line.
     shown = [p for p in case.products if p.value or len(case.products) <= 8] or case.products[:1]
-    parts = [*map(_times, shown), *([_operand(case.offset)] if case.offset else [])]
-    return _equation(name, parts, " + ", case.total)
+    parts = [*map(_times, shown), *([operand(case.offset)] if case.offset else [])]
+    return equation_lines(name, parts, " + ", case.total)
 
 
 def _rebuilt(case: Sum) -> list[Text]:
@@ -114,6 +105,6 @@ def _rebuilt(case: Sum) -> list[Text]:
         residual = case.observed - case.total
         template = "observed = {predicted:exact} + {residual} (the residual) = {observed:exact}"
         lines.append(
-            say(template, predicted=case.total, residual=_operand(residual), observed=case.observed)
+            say(template, predicted=case.total, residual=operand(residual), observed=case.observed)
         )
     return lines

@@ -1,0 +1,1 @@
+"""Models from summary figures, with no rows."""

@@ -1,0 +1,1 @@
+"""A linear model from a paper's or an exercise's figures, however few of them there are."""
