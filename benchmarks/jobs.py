@@ -343,9 +343,21 @@ def report(rows):
     return make
 
 
+def power(folder):
+    from statsmodels.stats.power import FTestPowerF2
+
+    def statsmodels():
+        return np.ceil(FTestPowerF2().solve_power(0.15, df_num=3, alpha=0.05, power=0.8)) + 4
+
+    def ours():
+        return sw.power(f_squared=0.15, predictors=3, power=0.8)["n"][0]
+
+    return Job("A sample size", ours, {"statsmodels": (statsmodels, 2)})
+
+
 JOBS = {
     **{job.__name__: job for job in (tall, wide, small, factor, groups, logistic, poisson)},
-    **{job.__name__: job for job in (bootstrap, importance, cold, csv, logistic_groups)},
+    **{job.__name__: job for job in (bootstrap, importance, cold, csv, logistic_groups, power)},
     "null-cells": against_our_fit("5% of cells null", with_missing(True, nulls=True), 1.5),
     "nan-rows": against_our_fit("5% of rows with a NaN", with_missing(False, nulls=False), 1.5),
     "null-rows": against_our_fit("5% of rows with a null", with_missing(False, nulls=True), 1.5),

@@ -20,10 +20,13 @@ if TYPE_CHECKING:
     from slopewise.api.conversions import b_to_beta, beta_to_b, from_z_score, z_score
     from slopewise.api.dataset import Dataset, read
     from slopewise.api.destination import check_output
-    from slopewise.api.fitting import from_summary, glm, lm
+    from slopewise.api.exercises.exercise import Exercise
+    from slopewise.api.exercises.making import from_summary
+    from slopewise.api.fitting import glm, lm
     from slopewise.api.grouped import Groups, lm_by
     from slopewise.api.model import Model
     from slopewise.api.odds import log_odds, odds, probability
+    from slopewise.api.planning import PowerAnalysis, power
     from slopewise.api.tabulating import side_by_side
     from slopewise.core.errors import SlopewiseError
     from slopewise.render.figures import Plot
@@ -34,11 +37,13 @@ __all__ = [
     "Blocks",
     "Comparison",
     "Dataset",
+    "Exercise",
     "Explanation",
     "Groups",
     "Hypotheses",
     "Model",
     "Plot",
+    "PowerAnalysis",
     "SlopewiseError",
     "Summary",
     "Table",
@@ -55,6 +60,7 @@ __all__ = [
     "lm_by",
     "log_odds",
     "odds",
+    "power",
     "probability",
     "read",
     "side_by_side",
@@ -68,7 +74,10 @@ _HOMES = {
     "api.tabulating": ("side_by_side",),
     "api.odds": ("log_odds", "odds", "probability"),
     "api.conversions": ("b_to_beta", "beta_to_b", "from_z_score", "z_score"),
-    "api.fitting": ("from_summary", "glm", "lm"),
+    "api.exercises.exercise": ("Exercise",),
+    "api.exercises.making": ("from_summary",),
+    "api.fitting": ("glm", "lm"),
+    "api.planning": ("PowerAnalysis", "power"),
     "api.model": ("Model",),
     "api.dataset": ("Dataset", "read"),
     "api.destination": ("check_output",),

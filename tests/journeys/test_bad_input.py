@@ -102,7 +102,7 @@ def test_asking(ask, cause):
         ({"correlations": [[1, 0.1, 0], [0.2, 1, 0], [0, 0, 1]]}, "two sides"),
         ({"correlations": [[1, 0.5], [0.5, 1]]}, "3 × 3"),
         ({"correlations": [[0.1], [0.2, 0.3]], "n": 2}, "n must"),
-        ({"slopes": {"a": 1}, "betas": {"a": 1}}, "exactly one"),
+        ({"slopes": {"a": 1}, "betas": {"a": -1}}, "contradict"),
         ({"slopes": {"c": 1}}, "no mean for 'c'"),
         ({"slopes": {"a": 1}, "sds": {"y": 1, "a": 0}}, "SD of 'a' is 0"),
         ({"betas": {"a": 0.5}, "sds": {"y": 1e200, "a": 1}}, "must be under 1e+100"),

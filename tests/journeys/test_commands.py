@@ -128,7 +128,8 @@ def test_convert(figures):
     assert column(records(f"{line} --at hours=7 --scale standardized")) == pytest.approx([0.6])
     assert column(records(line), "p_value") == [None, None]
     assert records(f"{line} --n 27")[1]["statistic"] == pytest.approx(0.6 * 5 / 0.8)
-    assert "3 × 2 / 10 = 0.6" in run(f"{line} --working").stdout
+    working = "3 × 2 / 10 = 0.6" if "slopes" in figures else "0.6 × 10 / 2 = 3"
+    assert working in run(f"{line} --working").stdout
 
 
 @pytest.mark.parametrize(

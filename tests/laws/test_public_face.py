@@ -40,7 +40,7 @@ FREE_TEXT = {
     "simple_effects",
     *("formula", "outcome", "blocks", "hypotheses", "variable", "variables", "moderator", "by"),
     *("path", "data", "suffixes", "sheet", "na", "encoding", "separator", "title", "figures"),
-    *("weights", "cluster"),
+    *("weights", "cluster", "predictors", "correlations"),
     *("terms", "drop", "statistics", "notes"),
     "kind",  # Of plot(), where a variable may stand in its place.
 }

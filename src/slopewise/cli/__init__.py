@@ -30,6 +30,7 @@ _COMMANDS = {
     "check": "checking",
     "bootstrap": "checking",
     "plot": "plot",
+    "power": "power",
 }
 """Each command, in the order of the help, and its module. None of them imports NumPy to load."""
 

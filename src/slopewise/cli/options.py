@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, get_args
 
@@ -25,6 +26,8 @@ _FITTING = (
     "labels",
     "units",
 )
+_NEXT_NAME = re.compile(r',\s*(?=[^\W\d][^,="]*(?<![<>!])=(?:[^"]*"[^"]*")*[^"]*$)')
+"""A comma outside quotes, before NAME=. Levels such as 2=high and age<=30 are no such thing."""
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[Command], Command]:
@@ -56,10 +59,10 @@ def pairs(context: click.Context, option: click.Parameter, given: Sequence[str])
 def value_lists(
     context: click.Context, option: click.Parameter, given: Sequence[str]
 ) -> dict[str, list[str]]:
-    """Read repeated NAME=A,B,C options. Quotes keep a comma inside a value."""
+    """Read repeated NAME=A,B,C options, or A=1,B=2. Quotes keep a comma inside a value."""
     import csv
 
-    lists = pairs(context, option, given).items()
+    lists = pairs(context, option, [p for text in given for p in _NEXT_NAME.split(text)]).items()
     return {name: next(csv.reader([text], skipinitialspace=True)) for name, text in lists}
 
 

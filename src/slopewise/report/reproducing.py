@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any
@@ -10,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from slopewise.core.data import Coded
-from slopewise.core.estimates import row_norms
 from slopewise.formula.levels import date_label, level_label
 from slopewise.formula.syntax import Name
 from slopewise.inference.units import Scaled, standardize
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
 from slopewise.models.specification import Specification
+from slopewise.models.summaries.fits import SummaryFit
 from slopewise.results.subject import Subject
 from slopewise.sources.base import BaseSource
 
@@ -33,9 +32,8 @@ def script(
     """`group` is the column and value of a model that `lm_by` made."""
     last, lines = subjects[-1], ["import slopewise as sw", ""]
     words = {"labels": last.words.labels, "units": last.words.units}
-    if last.fit.sample is None:
-        outcome, figures = _summaries(last.fit)
-        lines += _call("model = sw.from_summary", [outcome], figures | words)
+    if isinstance(last.fit, SummaryFit) and (sheet := last.fit.sheet):
+        lines += _call("model = sw.from_summary", [sheet.model.outcome], sheet.keywords() | words)
     else:
         lines += _reading(last.fit)
         lines += _fitting([subject.fit for subject in subjects], group, words)
@@ -102,26 +100,6 @@ def _fitting(
         *_call("steps = sw.blocks", [[*formulas, others], data], keywords),
         "model = steps.models[0]",
     ]
-
-
-def _summaries(fit: Fit) -> tuple[str, dict[str, object]]:
-    nodes = [*fit.design.inputs.values(), fit.design.outcome.node]
-    names, spreads = [node.variables[0] for node in nodes], [fit.spreads[n.text] for n in nodes]
-    figures: dict[str, object] = {
-        "means": {name: spread.mean for name, spread in zip(names, spreads, strict=True)},
-        "sds": {name: spread.sd for name, spread in zip(names, spreads, strict=True)},
-    }
-    if fit.moments is None:
-        figures["slopes"] = dict(zip(names, _tidy(fit.basis.values[1:]), strict=False))
-    else:
-        root = fit.moments.root / row_norms(fit.moments.root.T)
-        figures["correlations"] = [_tidy(row.round(13)) for row in root.T @ root]
-    return names[-1], figures | {"n": None if math.isnan(fit.n) else int(fit.n)}
-
-
-def _tidy(values: Iterable[float]) -> list[float]:
-    """Figures as they were typed, without what rounding has added since."""
-    return [float(f"{value:z.13g}") for value in values]
 
 
 def _units(scaled: Scaled) -> list[str]:

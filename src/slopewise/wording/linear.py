@@ -125,7 +125,7 @@ class LinearWords(OutcomeWords):
 
     def goodness(self, subject: str, brief: bool = False) -> Text:
         fit = self.scaled.fit
-        if fit.moments is None:
+        if math.isnan(fit.deviance):
             return say(
                 "Without the correlations, *R*², standard errors and tests cannot be determined."
             )

@@ -135,7 +135,7 @@ def _deleted(fit: Fit) -> Iterator[str]:
 
 def _squares(scaled: Scaled) -> Iterator[str]:
     fit = scaled.fit
-    if fit.moments is None:
+    if math.isnan(fit.deviance):
         yield "The figures given do not determine the residual standard error or R-squared."
         return
     if not math.isnan(fit.n):
