@@ -10,6 +10,7 @@ from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
+from slopewise.core.errors import visible
 
 Key = TypeVar("Key")
 Summary = TypeVar("Summary")
@@ -63,6 +64,26 @@ class Variable:
     spelt: bool = False
     """Whether its numbers arrive as `Coded`, with a level for each spelling."""
 
+    def code_of(self, label: str) -> float | None:
+        """The number that a label stands for. Codes that share a label have theirs in brackets."""
+        if self.kind == "logical" and label in LOGICAL:
+            return float(LOGICAL.index(label))
+        labels = self.value_labels.items()
+        codes = [code for code, own in labels if label in (own, f"{own} ({code:.15g})")]
+        return codes[0] if len(codes) == 1 else None
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """Which of the user's rows a chunk holds, once steps have dropped or repeated some."""
+
+    span: int
+    """How many of the user's rows the chunk came from."""
+    kept: Ints
+    """Each row's place, if none had been dropped and each stood once for each of the `copies`."""
+    copies: tuple[str, ...] = ("",)
+    """What tells apart the rows that one of the user's has become."""
+
 
 @dataclass(frozen=True)
 class Chunk:
@@ -71,13 +92,41 @@ class Chunk:
     columns: Mapping[str, Values]
     size: int
     start: int = 0
-    """How many rows of `part` come before this chunk."""
+    """How many of the user's rows of `part` come before this chunk."""
     part: str | None = None
     """The file or partition that holds the rows, where a source has several."""
+    lineage: Lineage | None = None
+
+    @property
+    def span(self) -> int:
+        """How many of the user's rows it came from."""
+        return self.lineage.span if self.lineage else self.size
+
+    @property
+    def copies(self) -> tuple[str, ...]:
+        return self.lineage.copies if self.lineage else ("",)
+
+    def serials(self, index: Any) -> Any:
+        """Numbers that tell rows apart within `part`, however the data are cut into chunks."""
+        return self.start * len(self.copies) + (self.lineage.kept[index] if self.lineage else index)
+
+    def origins(self, index: Any) -> Any:
+        """The user's rows that these came from, counting from 0 within `part`."""
+        return self.serials(index) // len(self.copies)
+
+    def find(self, part: str | None, serial: int) -> int | None:
+        """The index of a row, if it is in this chunk."""
+        index = serial - self.start * len(self.copies)
+        if self.lineage:
+            index = int(self.lineage.kept.searchsorted(index))
+        here = part == self.part and 0 <= index < self.size and self.serials(index) == serial
+        return index if here else None
 
     def place(self, index: int) -> str:
         """Where a row of this chunk stands in the user's data, for messages."""
-        return f"row {self.start + index + 1}" + (f" of {self.part}" if self.part else "")
+        row, copy = divmod(int(self.serials(index)), len(self.copies))
+        which = f" [{visible(self.copies[copy])}]" if self.copies[copy] else ""
+        return f"row {row + 1}{which}" + (f" of {self.part}" if self.part else "")
 
 
 class Source(Protocol):
@@ -95,12 +144,17 @@ class Source(Protocol):
     """Whether the rows are on other machines, from which a fit brings back only summaries."""
 
     @property
+    def parted(self) -> bool:
+        """Whether the rows may come in several parts, each of which counts its own."""
+        return False
+
+    @property
     def names(self) -> Sequence[str]:
         """The columns that `.` in a formula stands for: all but row names."""
 
     @property
     def omissions(self) -> Sequence[str]:
-        """Sentences on the rows and cells that reading left out or filled in. Ask after a pass."""
+        """Sentences on the rows and cells that were left out or filled in. Ask after a pass."""
 
     def expect(self, names: Iterable[str]) -> None:
         """Say which columns are about to be looked up, so that a large file types only those.

@@ -15,6 +15,7 @@ _SHELL_TEXT = r"""(?:'[^']*'|"[^"]*")(?:'[^']*'|"[^"]*"|\^[%!]|\\')*"""
 ADVICE = re.compile(
     rf"((?<!\S)--[a-z-]+[ =](?:{_SHELL_TEXT}|\d+\b)"
     rf"|\b[a-z_]+=(?:{_PYTHON_TEXT}|\[{_PYTHON_TEXT}(?:, {_PYTHON_TEXT})*\])"
+    rf"|\bdata\.filter\({_PYTHON_TEXT}\)"
     rf"|\b[a-z.]+\({_BACKTICKED}\))"
 )
 """Finds what this module quoted in a message, which a document must then neither wrap nor alter."""
@@ -23,6 +24,11 @@ ADVICE = re.compile(
 def read_option(name: str, value: object, in_shell: str) -> str:
     """A keyword of `read`, and the option of the command that says the same."""
     return f"sw.read(..., {name}={value!r}) or --{name.replace('_', '-')} {in_shell}"
+
+
+def keeping(condition: str) -> str:
+    """The step that keeps only some rows, in Python and for the command."""
+    return f"data.filter({condition!r}) or --where {argument(condition)}"
 
 
 def word(value: object) -> str:

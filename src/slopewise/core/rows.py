@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import accumulate
 
 import numpy as np
 
 from slopewise.core.arrays import Flags, Floats, Ints
-from slopewise.core.data import Chunk, Coded, Merge, Source, Summary, Values
+from slopewise.core.data import Chunk, Coded, Key, Lineage, Merge, Source, Summary, Values
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.groups import GroupKeys
 from slopewise.core.limits import LARGEST_WEIGHT
@@ -28,6 +29,25 @@ def as_floats(values: Values) -> Floats:
         return values
     assert values.numbers is not None
     return np.append(values.numbers, np.nan).take(values.codes)
+
+
+def on_common_levels(columns: Sequence[Coded]) -> list[Coded]:
+    """The same categories, as positions in one tuple of levels."""
+    first = columns[0]
+    if all(column.levels == first.levels for column in columns):
+        return list(columns)
+    levels = tuple({level: None for column in columns for level in column.levels})
+    positions = {level: position for position, level in enumerate(levels)}
+    lookups = [np.array([*map(positions.get, column.levels), -1]) for column in columns]
+    numbers = None
+    if all(column.numbers is not None for column in columns if column.levels):
+        numbers = np.empty(len(levels))
+        for column, lookup in zip(columns, lookups, strict=True):
+            numbers[lookup[:-1]] = column.numbers if column.levels else ()
+    return [
+        Coded(lookup.take(column.codes), levels, numbers)
+        for column, lookup in zip(columns, lookups, strict=True)
+    ]
 
 
 @dataclass(frozen=True)
@@ -60,6 +80,10 @@ class Rows:
             for span in spans
         ]
 
+    @classmethod
+    def throughout(cls, chunk: Chunk) -> Rows:
+        return cls(chunk, slice(0, chunk.size), chunk.size)
+
     @property
     def copies(self) -> Floats | None:
         """How many cases each row stands for, or None if each is one."""
@@ -78,6 +102,24 @@ class Rows:
     def every(self, step: int) -> Rows:
         index = self.positions[::step]
         return replace(self, index=index, size=len(index))
+
+    def where(self, wanted: Flags) -> Rows:
+        index = np.flatnonzero(wanted)
+        if not isinstance(self.index, slice):
+            index = self.index.take(index)
+        elif self.index.start:
+            index += self.index.start
+        return replace(self, index=index, size=len(index))
+
+    def cut(self, names: Iterable[str]) -> Chunk:
+        """Some columns of these rows, as a chunk that still knows where they came from."""
+        chunk = self.chunk
+        if self.size == chunk.size:
+            return replace(chunk, columns={name: chunk.columns[name] for name in names})
+        kept = chunk.lineage.kept[self.index] if chunk.lineage else self.positions
+        columns = {name: self.column(name) for name in names}
+        lineage = Lineage(chunk.span, kept, chunk.copies)
+        return replace(chunk, columns=columns, size=self.size, lineage=lineage)
 
     def column(self, name: str) -> Values:
         values = self.chunk.columns[name]
@@ -169,7 +211,7 @@ class Screen:
                 )
             dropped |= weights == 0
         if self.trials:
-            dropped |= self.trials(Rows(chunk, slice(0, chunk.size), chunk.size)) == 0
+            dropped |= self.trials(Rows.throughout(chunk)) == 0
         unused = int(np.count_nonzero(dropped))
         tally = Tally(chunk.size - others, incomplete - others, missing, unused - incomplete)
         return (~dropped if unused else None), tally
@@ -207,14 +249,30 @@ class Selection:
         return summaries[0], tally
 
     def positions(self) -> Ints:
-        """The place in the data, from 0, of each row used."""
-        screen = self.screen
+        """The place in the user's data, from 0, of each row used."""
+        screen = Screen(()) if self.whole else self.screen
 
-        def used(chunk: Chunk) -> list[Flags]:
+        def used(chunk: Chunk) -> list[tuple[Ints, int]]:
             kept, _ = screen(chunk)
-            return [np.ones(chunk.size, bool) if kept is None else kept]
+            index = np.arange(chunk.size) if kept is None else np.flatnonzero(kept)
+            return [(chunk.origins(index) - chunk.start, chunk.span)]
 
-        return np.flatnonzero(np.concatenate(self.source.fold(screen.names, used, list.__add__)))
+        places, spans = zip(*self.source.fold(self.screen.names, used, list.__add__), strict=True)
+        starts = accumulate(spans, initial=0)
+        return np.concatenate([own + start for own, start in zip(places, starts, strict=False)])
+
+
+def part_starts(source: Source, names: Sequence[str]) -> dict[str | None, int]:
+    """How many of the user's rows come before each part. A count reads the columns named."""
+    if not source.parted:
+        return {}
+    spans = source.fold(names, lambda chunk: {chunk.part: chunk.span}, added)
+    return dict(zip(spans, accumulate(spans.values(), initial=0), strict=False))
+
+
+def added(earlier: Mapping[Key, int], later: Mapping[Key, int]) -> dict[Key, int]:
+    """Merge counts, keeping their order and their zeros."""
+    return {**earlier, **{key: earlier.get(key, 0) + count for key, count in later.items()}}
 
 
 def _why_no_rows(tally: Tally) -> str:

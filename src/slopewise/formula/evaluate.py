@@ -8,19 +8,32 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import and_, or_
 from typing import Any, TypeGuard
 
 import numpy as np
 
-from slopewise.core.arrays import Floats, Ints
-from slopewise.core.data import Coded, Values, Variable
-from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.arrays import Flags, Floats, Ints
+from slopewise.core.data import LOGICAL, Coded, Values, Variable
+from slopewise.core.errors import SlopewiseError, quoted, visible
 from slopewise.core.moments import Spread
-from slopewise.core.rows import Rows, as_floats, is_missing
+from slopewise.core.rows import Rows, as_floats, is_missing, on_common_levels
 from slopewise.formula.functions import CATEGORICAL, COMPARISONS
+from slopewise.formula.kinds import kind_of, passed_on
 from slopewise.formula.levels import Levels, categorised, level_label
-from slopewise.formula.syntax import Call, Chain, Component, Constant, Expression, Name, Unary, bare
+from slopewise.formula.syntax import (
+    Call,
+    Chain,
+    Component,
+    Constant,
+    Expression,
+    Name,
+    Unary,
+    bare,
+    is_na,
+)
 
 _OPERATORS: Mapping[str, Callable[..., Any]] = {
     "+": np.add,
@@ -28,8 +41,6 @@ _OPERATORS: Mapping[str, Callable[..., Any]] = {
     "*": np.multiply,
     "/": np.divide,
     "^": lambda base, exponent: base**exponent,
-    "&": np.logical_and,
-    "|": np.logical_or,
     "==": np.equal,
     "!=": np.not_equal,
     "<": np.less,
@@ -37,7 +48,7 @@ _OPERATORS: Mapping[str, Callable[..., Any]] = {
     ">": np.greater,
     ">=": np.greater_equal,
 }
-_FUNCTIONS: Mapping[str, Callable[[Floats], Floats]] = {
+_FUNCTIONS: Mapping[str, Callable[..., Floats]] = {
     "log": np.log,
     "log2": np.log2,
     "log10": np.log10,
@@ -45,6 +56,10 @@ _FUNCTIONS: Mapping[str, Callable[[Floats], Floats]] = {
     "exp": np.exp,
     "sqrt": np.sqrt,
     "abs": lambda x: x * np.sign(x.real),
+    "floor": np.floor,
+    "ceiling": np.ceil,
+    "pmin": np.minimum,
+    "pmax": np.maximum,
 }
 
 
@@ -64,7 +79,12 @@ class Learned:
     spreads: dict[str, Spread] = field(default_factory=dict)
     polynomials: dict[str, Polynomial] = field(default_factory=dict)
     levels: dict[str, Levels] = field(default_factory=dict)
-    count: int = 0
+    counts: dict[str, int] = field(default_factory=dict)
+    """How many cases each of the `spreads` comes from."""
+    gaps: bool = False
+    """Whether rows may have missing values, as they do while data are being prepared."""
+    starts: Mapping[str | None, int] = field(default_factory=dict)
+    """For `row()`: how many rows come before each part of the data."""
 
     def centre_and_scale(self, node: Call) -> tuple[float, float]:
         """What `scale()` or `center()` subtracts, and then divides by."""
@@ -74,7 +94,8 @@ class Learned:
         centre = spread.mean if centre is True else float(centre)
         if scale is True:
             # As in R, the scale is the root mean square about the centre that was used.
-            inflation = math.sqrt(self.count / max(self.count - 1, 1))
+            count = self.counts[node.argument.text]
+            inflation = math.sqrt(count / max(count - 1, 1))
             scale = math.hypot(spread.sd, (spread.mean - centre) * inflation)
             if not scale > 0:
                 name = quoted(node.argument.text)
@@ -125,8 +146,16 @@ class Scope:
             basis.append(2 * x * basis[-1] - basis[-2])
         return np.array(basis[1:])
 
+    def truth(self, node: Expression) -> tuple[Flags, Flags]:
+        """Where a condition is true, and where it is false. Where it is missing, it is neither."""
+        values = self.value(node)
+        if isinstance(values, Coded) and values.levels is LOGICAL:
+            return values.codes == 1, values.codes == 0
+        numbers = as_floats(values).real
+        return np.abs(numbers) > 0, numbers == 0
+
     def _dated(self, node: Expression) -> bool:
-        node = bare(node)
+        node = passed_on(node)
         return isinstance(node, Name) and self.learned.variables[node.name].kind == "date"
 
     def _compute(self, node: Expression) -> Values:
@@ -136,12 +165,19 @@ class Scope:
             case Name():
                 assert self.rows is not None
                 return self.rows.column(node.name)
+            case Constant(value=str(text)):
+                return Coded(np.array(0), (text,))
             case Constant():
                 return np.array(node.value, dtype=float)
             case Unary(operator="-", children=[operand]):
                 return -self.numbers(operand)
             case Unary(children=[operand]):
-                return _logical(self.numbers(operand) == 0, self.numbers(operand))
+                true, false = self.truth(operand)
+                return _three_valued(false, true)
+            case Call(function="is.na"):
+                return _logical(is_missing(self.value(node.argument)))
+            case Call(function="ifelse"):
+                return self._choice(node)
             case Chain():
                 return self._chain(node)
             case Component():
@@ -152,18 +188,34 @@ class Scope:
     def _chain(self, node: Chain) -> Values:
         if node.operators[0] in (*COMPARISONS, "%in%"):
             return self._comparison(node.operators[0], *node.children)
+        if node.operators[0] in "&|":
+            # As in R, one false part settles "and" whatever is missing, and one true part "or".
+            trues, falses = zip(*map(self.truth, node.children), strict=True)
+            for_true, for_false = (and_, or_) if node.operators[0] == "&" else (or_, and_)
+            return _three_valued(reduce(for_true, trues), reduce(for_false, falses))
         values = self.numbers(node.children[0])
         for operator, operand in node.links:
             values = _OPERATORS[operator](values, self.numbers(operand))
-        if node.operators[0] in "&|":
-            return _logical(values, *map(self.numbers, node.children))
         return values
+
+    def _choice(self, node: Call) -> Values:
+        test, *branches = node.children
+        conditions = list(self.truth(test))
+        if kind_of(node, self.learned.variables) == "number":
+            return np.select(conditions, [self.numbers(branch) for branch in branches], np.nan)
+        nothing = Coded(np.array(-1), ())
+        columns = on_common_levels([nothing if is_na(b) else self.categories(b) for b in branches])
+        return replace(columns[0], codes=np.select(conditions, [c.codes for c in columns], -1))
 
     def _comparison(self, operator: str, left: Expression, right: Expression) -> Coded:
         if operator == "%in%":
             assert isinstance(right, Constant)
             values = self.value(left)
             choices = right.value if isinstance(right.value, tuple) else (right.value,)
+            if not isinstance(values, Coded):
+                choices = tuple(self._number(c, left) if isinstance(c, str) else c for c in choices)
+            if any(choice != choice for choice in choices):  # The list holds NA.
+                return _logical(_among(values, choices) | is_missing(values))
             return _logical(_among(values, choices), values)
         if operator in ("==", "!="):
             for one, other in ((bare(left), bare(right)), (bare(right), bare(left))):
@@ -183,13 +235,21 @@ class Scope:
         inner = bare(node)
         if not (isinstance(inner, Constant) and isinstance(inner.value, str)):
             return self.value(node)
+        return np.array(self._number(inner.value, other))
+
+    def _number(self, text: str, other: Expression) -> float:
+        """The number that some text stands for, when it is compared with `other`."""
+        name = passed_on(other)
+        code = self.learned.variables[name.name].code_of(text) if isinstance(name, Name) else None
+        if code is not None:
+            return code
         try:
             if self._dated(other):
-                return np.array(np.datetime64(inner.value, "s").astype(float) / 86_400)
-            return np.array(float(inner.value))
+                return float(np.datetime64(text, "s").astype(float) / 86_400)
+            return float(text)
         except ValueError:
             wanted = 'a date such as "2024-01-31"' if self._dated(other) else "a number"
-            message = f"{quoted(other.text)} must be compared with {wanted}, not {inner.text}."
+            message = f'{quoted(other.text)} must be compared with {wanted}, not "{visible(text)}".'
             raise SlopewiseError(message) from None
 
     def _factor(self, node: Call) -> Coded:
@@ -211,8 +271,15 @@ class Scope:
         return Coded(codes, tuple(map(level_label, labels or wanted)))
 
     def _function(self, node: Call) -> Floats:
+        if node.function == "row":
+            assert self.rows is not None
+            chunk = self.rows.chunk
+            first = self.learned.starts.get(chunk.part, 0) + 1.0
+            return np.asarray(chunk.origins(self.rows.positions) + first)
         learned, argument = self.learned, node.argument
         match node.function:
+            case "round":
+                return np.round(self.numbers(argument), int(node.options.get("digits", 0)))
             case "mean":
                 return np.array(learned.spreads[argument.text].mean)
             case "sd":
@@ -228,27 +295,39 @@ class Scope:
                 return np.where(codes < 0, np.nan, codes + 1)
             case "as.numeric":
                 return self.numbers(argument)
-        values = _FUNCTIONS[node.function](self.numbers(argument))
+        values = _FUNCTIONS[node.function](*map(self.numbers, node.children))
         return values / math.log(node.options["base"]) if "base" in node.options else values
 
 
 def _logical(flags: Any, *operands: Values) -> Coded:
     """A truth value, which is missing wherever an operand is."""
-    codes = np.asarray(flags, dtype=np.intp)
+    codes: Any = np.asarray(flags).view(np.int8)
     for operand in operands:
-        codes = np.where(is_missing(operand), -1, codes)
+        if (missing := is_missing(operand)).any():
+            codes = codes | -missing.view(np.int8)
     return Coded.logical(codes)
+
+
+def _three_valued(true: Any, false: Any) -> Coded:
+    return Coded.logical(true.view(np.int8) - (true == false).view(np.int8))
 
 
 def _among(values: Values, choices: tuple[Any, ...]) -> Any:
     """Which rows equal one of the choices, by label or by the number behind it."""
-    numbers = [choice for choice in choices if not isinstance(choice, str | tuple)]
     if not isinstance(values, Coded):
-        return np.isin(values.real, numbers)
+        return np.isin(values.real, _numbers_of(choices))
+    return np.append(levels_among(values, choices), False).take(values.codes)
+
+
+def levels_among(values: Coded, choices: tuple[Any, ...]) -> Flags:
     matches = np.isin(np.array(values.levels, str), [level_label(choice) for choice in choices])
     if values.numbers is not None:
-        matches |= np.isin(values.numbers, numbers)
-    return np.append(matches, False).take(values.codes)
+        matches |= np.isin(values.numbers, _numbers_of(choices))
+    return matches
+
+
+def _numbers_of(choices: tuple[Any, ...]) -> list[float]:
+    return [choice for choice in choices if not isinstance(choice, str | tuple)]
 
 
 def _is_text(values: Values) -> TypeGuard[Coded]:

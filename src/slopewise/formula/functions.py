@@ -23,6 +23,10 @@ _DEGREE: Option = (
     f"a whole number from 1 to {POLYNOMIAL_DEGREE}",
     lambda value: isinstance(value, float) and value in range(1, POLYNOMIAL_DEGREE + 1),
 )
+_DIGITS: Option = (
+    "a whole number from -15 to 15",
+    lambda value: isinstance(value, float) and value in range(-15, 16),
+)
 _CODING: Option = (
     "one of " + ", ".join(CODINGS),
     lambda value: isinstance(value, str) and coding_named(value) in CODINGS,
@@ -50,6 +54,20 @@ OPTIONS: Mapping[str, Mapping[str, Option]] = {
     "offset": {},
     "cbind": {},
 }
+STEP_OPTIONS: Mapping[str, Mapping[str, Option]] = {
+    **{n: o for n, o in OPTIONS.items() if n not in ("poly", "C", "relevel", "offset", "cbind")},
+    **{name: {} for name in ("is.na", "ifelse", "row", "floor", "ceiling", "pmin", "pmax")},
+    "round": {"digits": _DIGITS},
+}
+"""Those of a step that prepares data, which sees missing values and needs no slopes."""
+ARGUMENTS: Mapping[str, tuple[int, str]] = {
+    "cbind": (2, "the successes and the failures"),
+    "ifelse": (3, "a condition, the value where it is true, and the value where it is false"),
+    "row": (0, "nothing between its brackets"),
+    "pmin": (2, "two values"),
+    "pmax": (2, "two values"),
+}
+"""The functions that do not take one variable: how many they take, and what those are."""
 CATEGORICAL = ("factor", "as.factor", "C", "relevel")
 LOGARITHMS = ("log", "log2", "log10", "log1p")
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")

@@ -10,7 +10,17 @@ from slopewise.core.data import Variable
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.formula.functions import CATEGORICAL, COMPARISONS
 from slopewise.formula.levels import level_label
-from slopewise.formula.syntax import Call, Chain, Constant, Expression, Name, Unary, bare, is_call
+from slopewise.formula.syntax import (
+    Call,
+    Chain,
+    Constant,
+    Expression,
+    Name,
+    Unary,
+    bare,
+    is_call,
+    is_na,
+)
 
 Kind = Literal["number", "coded", "text"]
 """A coded value (a logical or a labelled column) is a factor alone, and a number in arithmetic."""
@@ -42,6 +52,11 @@ def kind_of(node: Expression, variables: Mapping[str, Variable]) -> Kind:
                 require_varying(inner)
                 _require_order(inner, variables)
             return "number"
+        case Call(function="is.na"):
+            column_kind(node.argument, variables)
+            return "coded"
+        case Call(function="ifelse"):
+            return _kind_of_choice(node, variables)
         case Chain(operators=("%in%",), children=(left, Constant())):
             column_kind(left, variables)
             return "coded"
@@ -57,9 +72,39 @@ def kind_of(node: Expression, variables: Mapping[str, Variable]) -> Kind:
                 _require_number(operand, variables)
             return "coded" if operator in "&|" else "number"
         case Unary() | Call() if not is_call(node, "cbind"):
-            _require_number(node.children[0], variables)
+            for operand in node.children:
+                _require_number(operand, variables)
             return "coded" if isinstance(node, Unary) and node.operator == "!" else "number"
     raise SlopewiseError(f"{quoted(node.text)} cannot be computed in this part of a formula.")
+
+
+def _kind_of_choice(node: Call, variables: Mapping[str, Variable]) -> Kind:
+    test, *branches = node.children
+    _require_number(test, variables)
+    branches = [branch for branch in branches if not is_na(branch)]
+    kinds = [column_kind(branch, variables) for branch in branches]
+    if "text" in kinds and "number" in kinds:
+        raise SlopewiseError(
+            f"{quoted(node.text)} gives text in some rows and numbers in others. Make both text "
+            "or both numbers, or write NA for a missing value."
+        )
+    if "text" in kinds:
+        return "text"
+    alike = len(kinds) == 1 or not any(_is_labelled(branch, variables) for branch in branches)
+    return "coded" if set(kinds) == {"coded"} and alike else "number"
+
+
+def passed_on(node: Expression) -> Expression:
+    """The expression whose values this one gives unchanged, but for making some missing."""
+    node = bare(node)
+    if is_call(node, "ifelse") and len(left := [b for b in node.children[1:] if not is_na(b)]) == 1:
+        return passed_on(left[0])
+    return node
+
+
+def _is_labelled(node: Expression, variables: Mapping[str, Variable]) -> bool:
+    node = passed_on(node)
+    return isinstance(node, Name) and variables[node.name].kind == "labelled"
 
 
 def column_kind(node: Expression, variables: Mapping[str, Variable]) -> Kind:
@@ -89,13 +134,20 @@ def _require_order(node: Expression, variables: Mapping[str, Variable]) -> None:
 
 def declared_levels(node: Expression, variables: Mapping[str, Variable]) -> list[str] | None:
     """The order of a factor's levels, where the data or the formula declare one."""
-    node = bare(node)
+    node = passed_on(node)
     if isinstance(node, Name):
         levels = variables[node.name].levels
         return list(levels) if levels else None
     if isinstance(node, Call) and node.function in CATEGORICAL:
         given = node.options.get("labels") or node.options.get("levels")
         return list(map(level_label, given)) if given else declared_levels(node.argument, variables)
+    if is_call(node, "ifelse"):
+        # A word that stands in for some of a factor's values follows its levels.
+        branches = [bare(branch) for branch in node.children[1:]]
+        words = [str(each.value) for each in branches if isinstance(each, Constant)]
+        orders = [declared_levels(b, variables) for b in branches if not isinstance(b, Constant)]
+        if orders and all(orders):
+            return list(dict.fromkeys(level for own in (*orders, words) for level in own or ()))
     return None
 
 
@@ -108,4 +160,5 @@ def is_constant(node: Expression) -> bool:
     """Whether an expression has the same value in every row."""
     if is_call(node, "mean", "sd"):
         return True
-    return not isinstance(node, Name) and all(map(is_constant, node.children))
+    varies = isinstance(node, Name) or is_call(node, "row")
+    return not varies and all(map(is_constant, node.children))

@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from slopewise.core import pasting
 from slopewise.core.arrays import Floats
 from slopewise.core.data import Coded, merge_each
 from slopewise.core.errors import SlopewiseError, quoted
@@ -29,11 +30,14 @@ _Questions = dict[tuple[_Topic, str], Expression]
 
 @dataclass(frozen=True)
 class _Extent:
-    moments: Moments
-    low: float
-    high: float
+    moments: Moments | None = None
+    """None if every value is missing."""
+    low: float = math.nan
+    high: float = math.nan
 
     def merge(self, other: _Extent) -> _Extent:
+        if not (self.moments and other.moments):
+            return self if self.moments else other
         moments = self.moments.merge(other.moments)
         return _Extent(moments, min(self.low, other.low), max(self.high, other.high))
 
@@ -81,9 +85,14 @@ def _answer(
 ) -> Levels | Moments | _Extent:
     if topic == "spread":
         values = np.broadcast_to(scope.numbers(node), rows.size)
+        if scope.learned.gaps:
+            known = ~np.isnan(values)
+            rows, values = rows.where(known), values[known]
+        if not rows.size:
+            return _Extent()
         low, high = float(values.min()), float(values.max())
         if not math.isfinite(low + high):
-            require_defined(scope, [node])
+            require_defined(Scope(scope.learned, rows), [node])
         return _Extent(Moments.of(values[None], rows.copies, rows.cases), low, high)
     if topic == "polynomial":
         assert isinstance(node, Call)
@@ -91,7 +100,7 @@ def _answer(
     if topic == "ranks":
         node = node.children[0]
     categories = scope.categories(node)
-    if categories.codes.min() < 0:
+    if categories.codes.min() < 0 and not scope.learned.gaps:
         require_defined(scope, [node])
     return Levels.of(categories, node.text, rows.copies)
 
@@ -100,9 +109,11 @@ def _record(learned: Learned, topic: _Topic, node: Expression, answer: Any) -> N
     match topic:
         case "spread":
             moments, varies = answer.moments, answer.low < answer.high
+            if moments is None:
+                raise SlopewiseError(f"{quoted(node.text)} is always missing, so it has no mean.")
             sd = abs(moments.root[0, 0]) / math.sqrt(moments.count - 1) if varies else 0.0
             learned.spreads[node.text] = Spread(moments.means[0], sd, answer.low, answer.high)
-            learned.count = moments.count
+            learned.counts[node.text] = moments.count
         case "polynomial":
             learned.polynomials[node.text] = _polynomial(node, answer)
         case "levels":
@@ -152,7 +163,7 @@ def require_defined(scope: Scope, nodes: Iterable[Expression]) -> None:
         if is_call(node, "poly") or isinstance(values := scope.value(node), Coded):
             continue
         values = np.broadcast_to(values, scope.rows.size)
-        if (wrong := ~np.isfinite(values)).any():
+        if (wrong := np.isinf(values) if scope.learned.gaps else ~np.isfinite(values)).any():
             row = int(wrong.argmax())
             state = "infinite" if np.isinf(values[row]) else "undefined"
             message = f"{quoted(node.text)} is {state} in {scope.rows.place(row)}"
@@ -166,6 +177,9 @@ def require_defined(scope: Scope, nodes: Iterable[Expression]) -> None:
             )
             way_out = "Correct the data or choose another transformation"
             if is_call(node, "log", "log2", "log10"):
-                way_out = "A logarithm needs values above zero. Drop those rows or, except in an "
-                way_out += "offset, use log1p(), which allows zero"
+                positive = pasting.keeping(pasting.fragment(f"{node.children[0].text} > 0"))
+                way_out = (
+                    f"A logarithm needs values above zero. Drop those rows with {positive} or, "
+                    "except in an offset, use log1p(), which allows zero"
+                )
             raise SlopewiseError(f"{message}{', where ' if causes else ''}{causes}. {way_out}.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import numpy as np
 
 from slopewise.core.errors import SlopewiseError, nearest, quoted
 from slopewise.core.limits import FORMULA_LENGTH, FORMULA_NESTING
-from slopewise.formula.functions import COMPARISONS, OPTIONS
+from slopewise.formula.functions import ARGUMENTS, COMPARISONS, OPTIONS, STEP_OPTIONS
 from slopewise.formula.syntax import (
     NAME,
     Call,
@@ -43,6 +44,12 @@ _ESCAPE = re.compile(r"""\\(?:([\\`'"])|(u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[
 _INSTEAD = {"ln": "log", "ordered": "factor", "as.integer": "as.numeric", "Q": "`backticks`"}
 _INSTEAD |= dict.fromkeys(["ifelse", "cut"], "a comparison such as I(x > 5)")
 _INSTEAD |= dict.fromkeys(["bs", "ns", "s"], "poly")
+_INSTEAD_IN_STEPS = {"ln": "log", "min": "pmin", "max": "pmax", "row_number": "row"}
+_INSTEAD_IN_STEPS |= dict.fromkeys(["cut", "case_when", "where", "if"], "ifelse")
+_INSTEAD_IN_STEPS |= dict.fromkeys(["missing", "isnull", "notna", "complete.cases"], "is.na")
+_INSTEAD_IN_STEPS |= dict.fromkeys(["sum", "rowMeans", "rowSums"], "score() (--score)")
+_INSTEAD_IN_STEPS |= dict.fromkeys(["median", "quantile"], "to type its value, as in x > 3.5")
+_SIGNS_INSTEAD = {"=": "==", "and": "&", "or": "|", "not": "!", "in": "%in% c(...)"}
 
 
 @dataclass(frozen=True)
@@ -75,15 +82,28 @@ def parse(text: str, renames: Mapping[str, str] | None = None) -> Formula:
     return Formula(text, outcome, predictors)
 
 
+def parse_expression(text: str, renames: Mapping[str, str] | None = None) -> Expression:
+    """Parse the condition of a filter, or the expression of a new column."""
+    parser = _StepParser(text, renames or {})
+    if parser.next.kind == "end":
+        raise SlopewiseError("The expression is empty. One looks like 'age >= 18'.")
+    node = parser.expression()
+    parser.expect("")
+    return node
+
+
 class _Parser:
+    noun, functions, instead = "formula", OPTIONS, _INSTEAD
+    constants: Mapping[str, float] = {"TRUE": True, "FALSE": False}
+
     def __init__(self, text: str, renames: Mapping[str, str]) -> None:
         if not isinstance(text, str):
             kind = type(text).__name__
             raise SlopewiseError(f"The formula comes first, as text like 'y ~ x', not a {kind}.")
         if len(text) > FORMULA_LENGTH:
             raise SlopewiseError(
-                f"The formula has {len(text):,} characters, and the limit is {FORMULA_LENGTH:,}. "
-                "A '.' stands for every other column."
+                f"The {self.noun} has {len(text):,} characters, and the limit is "
+                f"{FORMULA_LENGTH:,}. In a formula, '.' stands for every other column."
             )
         self.text, self.renames = text, renames
         self.tokens = list(self._tokens())
@@ -95,7 +115,7 @@ class _Parser:
             text, position = match[kind], match.start(kind)
             if kind == "stray":
                 unclosed = f"The quote {text} is never closed."
-                misplaced = f"The formula cannot hold {quoted(text)}. {backtick_hint()}"
+                misplaced = f"The {self.noun} cannot hold {quoted(text)}. {backtick_hint()}"
                 raise pointing(self.text, position, unclosed if text in "`'\"“‘" else misplaced)
             yield _Token(kind, _SPELLINGS.get(text, text), position)
 
@@ -115,9 +135,9 @@ class _Parser:
         if found.text == sign:
             self.take()
         elif found.kind == "end":
-            raise self.error(f"The formula ends before the closing {quoted(sign)}.")
+            raise self.error(f"The {self.noun} ends before the closing {quoted(sign)}.")
         elif found.kind == "sign":
-            raise self.error(f"The formula has an unexpected {quoted(found.text)}.")
+            raise self.error(f"The {self.noun} has an unexpected {quoted(found.text)}.")
         else:
             raise self.error(
                 f"An operator is missing before {quoted(found.text)}. {backtick_hint()}"
@@ -138,7 +158,9 @@ class _Parser:
     def _nested(self, least: int = 1) -> Expression:
         self.depth += 1
         if self.depth > FORMULA_NESTING:
-            raise self.error(f"The formula is nested deeper than the limit of {FORMULA_NESTING}.")
+            raise self.error(
+                f"The {self.noun} is nested deeper than the limit of {FORMULA_NESTING}."
+            )
         node = self.expression(least)
         self.depth -= 1
         return node
@@ -152,8 +174,8 @@ class _Parser:
             return Constant(f'"{text[1:-1]}"', position, _unescaped(text))
         if kind == "name" and self.next.text == "(":
             return self._call(text, position)
-        if text in ("TRUE", "FALSE"):
-            return Constant(text, position, text == "TRUE")
+        if text in self.constants:
+            return Constant(text, position, self.constants[text])
         if text == ".":
             return Dot(text, position)
         if kind in ("name", "backticked"):
@@ -167,16 +189,17 @@ class _Parser:
             return Unary.of(text, self._nested(_NOT if text == "!" else _SIGN), position)
         before = quoted(self.tokens[self.at - 2].text)
         if kind == "end":
-            message = f"The formula ends after {before}: a term is missing."
+            message = f"The {self.noun} ends after {before}: a term is missing."
             raise missing_term(self.text, position, message)
         raise missing_term(self.text, position, f"A term is missing before {quoted(text)}.")
 
     def _call(self, function: str, position: int) -> Expression:
-        if function != "c" and function not in OPTIONS:
-            raise self.error(_unknown_function(function), position)
+        if function != "c" and function not in self.functions:
+            raise self.error(self._unknown_function(function), position)
         self.take()
+        count, takes = ARGUMENTS.get(function, (1, ""))
         given: list[tuple[str | None, Expression]] = []
-        while not given or self.next.text == ",":
+        while self.next.text == "," if given else (count or self.next.text != ")"):
             self.at += bool(given)
             keyword = None
             if self.next.kind == "name" and self.tokens[self.at + 1].text == "=":
@@ -190,17 +213,18 @@ class _Parser:
             values = [self._constant(node) for _, node in given]
             flat = [v for value in values for v in (value if isinstance(value, tuple) else [value])]
             return Constant(text, position, tuple(flat))
-        count = 2 if function == "cbind" else 1
-        if function == "cbind" and len(given) != count:
-            raise self.error("cbind() takes the successes and the failures.", position)
+        if takes and len(given) != count:
+            raise self.error(f"{function}() takes {takes}.", position)
         if function == "I" and given[0][0]:
             raise self.error("A comparison needs two equals signs, as in I(x == 1).", position)
+        if function == "ifelse" and any(keyword for keyword, _ in given):
+            raise self.error("Write == for a comparison, as in ifelse(x == 1, 10, 20).", position)
         arguments = tuple(node for _, node in given[:count])
         options = self._options(function, given[count:])
         return Call(text, position, function, options, children=arguments)
 
     def _options(self, function: str, given: list[tuple[str | None, Expression]]) -> dict[str, Any]:
-        allowed = OPTIONS[function]
+        allowed = self.functions[function]
         named = {keyword for keyword, _ in given}
         unnamed = (name for name in allowed if name not in named)
         options = {}
@@ -229,12 +253,41 @@ class _Parser:
                 return tuple(a + step for step in range(int(b - a) + 1))
         raise self.error("This must be a plain number, word or list.", node.position)
 
+    def _unknown_function(self, name: str) -> str:
+        near = self.instead.get(name) or nearest(name, self.functions, cutoff=0.7)
+        hints = [f"Did you mean {near}?"] if near else []
+        if name in STEP_OPTIONS:
+            hints.append("It can be used in derive() (--derive), to make a column first.")
+        return (
+            f"There is no function {quoted(name)} in {self.noun}s. "
+            f"{' '.join(hints) or backtick_hint()} The functions are {', '.join(self.functions)}."
+        )
 
-def _unknown_function(name: str) -> str:
-    near = _INSTEAD.get(name) or nearest(name, OPTIONS, cutoff=0.7)
-    hint = f"Did you mean {near}?" if near else backtick_hint()
-    known = ", ".join(OPTIONS)
-    return f"There is no function {quoted(name)} in formulas. {hint} The functions are {known}."
+
+class _StepParser(_Parser):
+    noun, functions, instead = "expression", STEP_OPTIONS, _INSTEAD_IN_STEPS
+    constants: Mapping[str, float] = {
+        **_Parser.constants,
+        "True": True,
+        "False": False,
+        "NA": math.nan,
+    }
+
+    def expect(self, sign: str) -> None:
+        if self.next.text == ",":
+            raise self.error("Write a list as c(1, 2), and join conditions with & or |.")
+        if self.next.text != sign:
+            for token in (self.next, self.tokens[self.at - 1]):
+                if meant := _SIGNS_INSTEAD.get(token.text.lower()):
+                    message = f"Write {meant} in place of {quoted(token.text)}."
+                    raise self.error(message, token.position)
+        super().expect(sign)
+
+    def _options(self, function: str, given: list[tuple[str | None, Expression]]) -> dict[str, Any]:
+        if function == "mean" and given and not given[0][0]:
+            message = "mean() is that of one column. For each row's mean, use score() (--score)."
+            raise self.error(message, given[0][1].position)
+        return super()._options(function, given)
 
 
 def _unescaped(token: str) -> str:

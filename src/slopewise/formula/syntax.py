@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -118,6 +119,12 @@ def bare(node: Expression) -> Expression:
     while is_call(node, "I", "offset") or (isinstance(node, Unary) and node.operator in "(+"):
         node = node.children[0]
     return node
+
+
+def is_na(node: Expression) -> bool:
+    """Whether this is `NA`, the missing value."""
+    node = bare(node)
+    return isinstance(node, Constant) and isinstance(node.value, float) and math.isnan(node.value)
 
 
 def backtick_hint() -> str:
