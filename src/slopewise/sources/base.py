@@ -7,6 +7,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from slopewise.core.data import Chunk, Source, Variable
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
@@ -46,6 +47,9 @@ NOWHERE = Provenance()
 class BaseSource(Source):
     """A `Source` whose columns have headers, which may be blank or repeated."""
 
+    index: Any = None
+    """The pandas index of the user's rows, if they came with one."""
+
     def __init__(self, headers: Sequence[str], provenance: Provenance) -> None:
         self.headers = headers
         self.provenance = provenance
@@ -65,6 +69,10 @@ class BaseSource(Source):
 
     def expect(self, names: Iterable[str]) -> None:
         return  # Most sources type each column on its own, and need no warning.
+
+    def over(self, base: BaseSource) -> BaseSource:
+        """These data, made from another reading of their files."""
+        return base
 
     def variable(self, name: str) -> Variable:
         variable = self.variable_at(self.position(name))

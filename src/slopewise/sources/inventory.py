@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -71,24 +71,30 @@ class Inventory:
     unreadable: Mapping[str, str]
     """The error for each column that no model could use."""
 
+    def merge(self, later: Inventory) -> Inventory:
+        contents = merge_each(self.contents, later.contents)
+        return replace(self, rows=self.rows + later.rows, contents=contents)
 
-def inventory(source: Source) -> Inventory:
-    source.expect(source.names)
+
+def inventory(source: Source, names: Sequence[str]) -> Inventory:
+    source.expect(names)
+    blank = unfilled(source, names)
+
+    def summarise(chunk: Chunk) -> Inventory:
+        contents = {name: Contents.of(values) for name, values in chunk.columns.items()}
+        return replace(blank, rows=chunk.size, contents=contents)
+
+    return source.fold(list(blank.variables), summarise, Inventory.merge)
+
+
+def unfilled(source: Source, names: Sequence[str]) -> Inventory:
+    """The types of some columns, with none of their rows."""
     variables, unreadable = {}, {}
-    for name in source.names:
+    for name in names:
         try:
             variables[name] = source.variable(name)
         except SlopewiseError as error:
             unreadable[name] = str(error)
     if unreadable and not variables:
         raise SlopewiseError(next(iter(unreadable.values())))
-
-    def summarise(chunk: Chunk) -> Inventory:
-        contents = {name: Contents.of(values) for name, values in chunk.columns.items()}
-        return Inventory(chunk.size, variables, contents, unreadable)
-
-    def merge(earlier: Inventory, later: Inventory) -> Inventory:
-        contents = merge_each(earlier.contents, later.contents)
-        return replace(earlier, rows=earlier.rows + later.rows, contents=contents)
-
-    return source.fold(list(variables), summarise, merge)
+    return Inventory(0, variables, {}, unreadable)

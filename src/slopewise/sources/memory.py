@@ -32,8 +32,7 @@ class MemorySource(BaseSource):
     ) -> None:
         super().__init__(headers, provenance)
         self.index = index
-        """The pandas index of the rows, if they came with one."""
-        self._size = size
+        self.size = size
         self._load = load
         self._conventions = conventions
         self._columns: dict[int, Field] = {}
@@ -45,7 +44,7 @@ class MemorySource(BaseSource):
     def _column(self, position: int) -> Field:
         if position not in self._columns:
             column = judged(self.headers[position], self._load(position), self._conventions)
-            if self._size * (len(self._columns) + 1) <= SNAPSHOT_CELLS:
+            if self.size * (len(self._columns) + 1) <= SNAPSHOT_CELLS:
                 column = column.snapshot()
             # Threads that race here do the same work, and all go on with the first result.
             self._columns.setdefault(position, column)
@@ -71,13 +70,13 @@ class MemorySource(BaseSource):
         self, names: Sequence[str], summarise: Callable[[Chunk], Summary], merge: Merge[Summary]
     ) -> Summary:
         columns = {name: self._column(self.position(name)) for name in names}
-        runs = runs_of(self._size, len(columns))
+        runs = runs_of(self.size, len(columns))
         return fold_in_threads(runs, lambda run: summarise(chunk_of(columns, run)), merge)
 
 
 def index_of(source: object) -> Any:
-    """The pandas index of a source's rows, or None."""
-    return source.index if isinstance(source, MemorySource) else None
+    """The pandas index of the user's rows, or None."""
+    return source.index if isinstance(source, BaseSource) else None
 
 
 def _left_behind(headers: Sequence[str], position: int) -> Raw:

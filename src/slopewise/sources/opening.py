@@ -21,7 +21,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 def as_source(data: object, client: object = None) -> BaseSource:
     """Wrap a table or open a path. With a Dask `client`, its workers read the files."""
-    if isinstance(data, str | os.PathLike) or _are_paths(data):
+    if names_files(data):
         return open_paths(data, ReadOptions(), client)
     if _is(data, "dask.dataframe", "DataFrame"):
         from slopewise.sources.frames.from_dask import DaskSource
@@ -29,7 +29,7 @@ def as_source(data: object, client: object = None) -> BaseSource:
         return DaskSource(data, client)
     if client is not None:
         if isinstance(data, BaseSource) and data.provenance.paths:
-            return open_paths(data.provenance.paths, data.provenance.options, client)
+            return data.over(open_paths(data.provenance.paths, data.provenance.options, client))
         raise SlopewiseError(
             "A cluster reads files or a Dask data frame, and these data are neither. Leave out "
             "client, or save the data as Parquet where the workers can see them."
@@ -62,6 +62,10 @@ def as_source(data: object, client: object = None) -> BaseSource:
         f"The data cannot be of type {quoted(type(data).__name__)}. Give a path, a pandas, "
         "Polars or Arrow table, or a dict of columns."
     )
+
+
+def names_files(data: object) -> bool:
+    return isinstance(data, str | os.PathLike) or _are_paths(data)
 
 
 def _is(data: object, library: str, *types: str) -> bool:
@@ -122,11 +126,7 @@ def open_paths(path: object, options: ReadOptions, client: object = None) -> Bas
     from slopewise.sources.by_format import open_files
 
     paths = path if isinstance(path, list | tuple) else [path]
-    if not _are_paths(paths):
-        raise SlopewiseError(
-            f"read takes the path of a file, not data of type {quoted(type(path).__name__)}. A "
-            "table that is already in memory can go straight to the model."
-        )
+    assert _are_paths(paths)
     return open_files([os.fspath(each) for each in paths], options, client)
 
 

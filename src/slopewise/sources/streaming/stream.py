@@ -55,6 +55,10 @@ class StreamSource(BaseSource):
     def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state, _lock=Lock())
 
+    @property
+    def parted(self) -> bool:
+        return self.remote or len(self._parts) > 1
+
     def expect(self, names: Iterable[str]) -> None:
         found = (self.matches(name) for name in names)
         self._expected[:] = [self.headers[places[0]] for places in found if len(places) == 1]
