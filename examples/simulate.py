@@ -70,8 +70,42 @@ def visits(n=200):
     write("visits.csv", visits=rng.poisson(rate * years), age=age, smoker=smoker, years=years)
 
 
+def survey(n=240):
+    """A questionnaire as it is exported, with skipped items, a code for a refusal and a few
+    careless respondents. Stress falls with support, and mood with stress."""
+    rng = np.random.default_rng(5)
+    careless = rng.random(n) < 0.06
+    support = rng.normal(size=n)
+    year = rng.choice([1, 2, 3], n)
+    stress = rng.normal(-0.45 * support + 0.25 * (year - 2), 0.85)
+
+    def answers(trait):
+        chosen = rng.normal(3 + 0.85 * trait, 0.75).round().clip(1, 5)
+        return np.where(careless, rng.integers(1, 6, n), chosen).astype(int)
+
+    def skipping(cells, share=0.02):
+        return np.where(rng.random(n) < share, "", np.asarray(cells).astype(str))
+
+    words = np.array(["Never", "Rarely", "Sometimes", "Often", "Always"])
+    age = np.where(rng.random(n) < 0.03, -99, 16 + year + rng.poisson(2, n))
+    mood = rng.normal(60 - 7 * stress + 2 * support, 8)
+    write(
+        "survey.csv",
+        id=np.arange(1001, 1001 + n),
+        seconds=np.where(careless, rng.integers(40, 150, n), rng.integers(180, 700, n)),
+        age=age,
+        year=year,
+        attention=skipping(np.where(careless, rng.choice([1, 2, 4, 5], n), 3), 0.01),
+        **{f"s{i}": skipping(answers(-stress if i == 3 else stress)) for i in range(1, 6)},
+        **{f"f{i}": skipping(words[answers(support) - 1]) for i in range(1, 5)},
+        mood_am=rng.normal(mood, 5).round().astype(int),
+        mood_pm=rng.normal(mood + 3, 5).round().astype(int),
+    )
+
+
 if __name__ == "__main__":
     study()
     memory()
     wages()
     visits()
+    survey()

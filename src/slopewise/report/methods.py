@@ -7,13 +7,20 @@ from collections.abc import Sequence
 from functools import partial
 
 from slopewise.analyses.compare.coding_words import coding_phrase
-from slopewise.document.inline import Text
+from slopewise.analyses.describe.reliability import reliabilities
+from slopewise.analyses.describe.scale_words import reliability_sentence, scale_notices
+from slopewise.analyses.describe.step_words import step_sentences
+from slopewise.document.inline import Cell, Text
 from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import joined, plain, say, series
 from slopewise.formula.design import Term
 from slopewise.formula.syntax import Name
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
+from slopewise.sources.steps.computing import Filtering
+from slopewise.sources.steps.prepared import PreparedSource
+from slopewise.sources.steps.remarks import row_remarks
+from slopewise.sources.steps.scoring import Scoring
 from slopewise.wording.model import (
     clustering,
     dropped,
@@ -41,7 +48,9 @@ def methods(
     """`words` and `models` have an entry for each step. A `group` is a column and its value."""
     last, fit = words[-1], models[-1].fit
     only = group and say("Only rows where {c} is {v} were considered.", c=group[0], v=group[1])
-    design = [_model(last, fit, len(models)), _steps(words), only, *fit.omissions, _rows(last, fit)]
+    prepared = _preparation(last, [model.fit for model in models])
+    omissions = () if prepared else fit.omissions
+    design = [_model(last, fit, len(models)), _steps(words), only, *omissions, _rows(last, fit)]
     done = [
         _codings(last, fit),
         _centring(models[-1]),
@@ -51,7 +60,32 @@ def methods(
         intervals,
         say("The analysis was run with slopewise {version}.", version=version),
     ]
-    return [Paragraph(joined(design)), Paragraph(joined(done))]
+    return [Paragraph(text) for text in (prepared, joined(design), joined(done)) if text]
+
+
+def _preparation(words: Vocabulary, fits: Sequence[Fit]) -> Text:
+    """The steps behind the rows and columns that were used, in order, with their counts."""
+    selections = [fit.sample.selection for fit in fits if fit.sample]
+    if not selections or not isinstance(source := selections[-1].source, PreparedSource):
+        return ()
+    steps = source.behind(name for own in selections for name in own.screen.names)
+    scales = [step for step in steps if isinstance(step, Scoring) and step.items[1:]]
+    reliable = {found.scale.name: found for found in reliabilities(source, scales)}
+    parts: list[Cell] = []
+    for place, (step, remark) in enumerate(
+        zip(source.steps, row_remarks(source.counted()), strict=True)
+    ):
+        if not any(step is own for own in steps):
+            continue
+        described = not isinstance(step, Filtering)
+        parts += [step_sentences(step, partial(_column, words)) if described else None, remark]
+        if isinstance(step, Scoring) and (found := reliable.get(step.name)):
+            kept = any(isinstance(later, Filtering) for later in source.steps[place:])
+            parts += [
+                reliability_sentence(found, kept),
+                *(each.fact for each in scale_notices(found)),
+            ]
+    return joined([*source.base.omissions, *parts]) if parts else ()
 
 
 def terms_phrase(words: Vocabulary, terms: Sequence[Term]) -> Text:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from keyword import iskeyword
 from numbers import Integral, Real
 from typing import Any
 
@@ -18,6 +19,7 @@ from slopewise.models.specification import Specification
 from slopewise.models.summaries.fits import SummaryFit
 from slopewise.results.subject import Subject
 from slopewise.sources.base import BaseSource
+from slopewise.sources.steps.prepared import records_of
 
 _WIDTH = 72
 
@@ -60,10 +62,27 @@ def group_of(fit: Fit) -> tuple[str, str] | None:
 def _reading(fit: Fit) -> list[str]:
     source = fit.rows("its call").selection.source
     paths = source.provenance.paths if isinstance(source, BaseSource) else ()
-    if not paths:
-        return ["# Let `data` be the table that was analysed."]
-    given = paths[0] if len(paths) == 1 else paths
-    return _call("data = sw.read", [given], source.read_options)
+    steps = [line for record in records_of(source) for line in _step(record)]
+    if paths:
+        given = paths[0] if len(paths) == 1 else paths
+        return [*_call("data = sw.read", [given], source.read_options), *steps]
+    if steps:
+        return ["# Let `data` be the table before it was prepared.", "data = sw.read(data)", *steps]
+    return ["# Let `data` be the table that was analysed."]
+
+
+def _step(record: dict[str, Any]) -> list[str]:
+    kind = record.pop("step")
+    start = f"data = data.{kind}"
+    if kind == "derive":
+        name, expression = record.values()
+        if name.isascii() and name.isidentifier() and not iskeyword(name):
+            return _call(start, [], {name: expression})
+        return _bracketed(f"{start}(", [("**", {name: expression})], ")", "")
+    if kind == "recode":
+        return _call(start, [record["column"], dict(record["mapping"])], {})
+    arguments = [record.pop(name) for name in list(record)[: 2 if kind == "score" else 1]]
+    return _call(start, arguments, {name: value for name, value in record.items() if value})
 
 
 def _fitting(
@@ -136,8 +155,12 @@ def _literal(value: Any) -> str:
     """Source for plain data. Anything else, such as a date, is written as its label."""
     if isinstance(value, _Code):
         return value
+    if value is None:
+        return "None"
     if isinstance(value, bool | np.bool_):
         return repr(bool(value))
+    if isinstance(value, Real) and math.isinf(value):
+        return f'float("{value}")'
     if isinstance(value, Real):
         return repr(int(value) if isinstance(value, Integral) else float(value))
     if isinstance(value, Mapping):

@@ -13,6 +13,7 @@ from slopewise.document.text import joined, plain, say, series
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
 from slopewise.models.specification import Specification
+from slopewise.sources.steps.prepared import moves_rows
 from slopewise.wording.outcome import lexicon, outcome_words
 from slopewise.wording.phrases import bracketed, capital, few, plural
 from slopewise.wording.vocabulary import Vocabulary
@@ -51,7 +52,11 @@ def rows_used(fit: Fit) -> Text:
     if tally is None:
         size = "no sample size" if math.isnan(fit.n) else say("*n* = {n:count}", n=fit.n)
         return say("The model was made from summary statistics, with {size}.", size=size)
-    return rows_of(tally, fit.omissions, within_rows(fit), lack=lacking(fit))
+    trials, lack = within_rows(fit), lacking(fit)
+    if fit.sample and moves_rows(fit.sample.selection.source):
+        # The counts are told in the order in which the rows were lost.
+        return joined([*fit.omissions, _tallied(tally, True, trials, "The model", lack)])
+    return rows_of(tally, fit.omissions, trials, lack=lack)
 
 
 def within_rows(fit: Fit) -> Text:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from slopewise.analyses.checks.leaving_out import MovedSlope, Sensitivity, values_in
+from slopewise.core import pasting
 from slopewise.core.estimates import significant
 from slopewise.document.inline import Text
 from slopewise.document.nodes import Node, Paragraph
@@ -15,6 +16,9 @@ from slopewise.formula.syntax import Name
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
 from slopewise.models.influence import Row
+from slopewise.sources.steps.lengthening import Lengthening
+from slopewise.sources.steps.naming import condition_without
+from slopewise.sources.steps.prepared import steps_of
 from slopewise.wording.model import case_noun
 from slopewise.wording.notices import Notice
 from slopewise.wording.outcome import outcome_words
@@ -26,6 +30,8 @@ _MOST_VALUES = 5
 
 def observation_notes(words: Vocabulary, scaled: Scaled, pinned: bool) -> list[Text]:
     fit, notes = scaled.fit, [say("{row:code} is the place in the data, from 1.", row="row")]
+    if fit.sample and steps_of(fit.sample.selection.source, Lengthening):
+        notes.append(("It repeats, since the data were made longer.",))
     if fit.counted:
         notes.append(("The measures are those of one of a row's cases.",))
     if (outcome := outcome_words(words, scaled)).link_scale:
@@ -82,7 +88,17 @@ def _dropping(words: Vocabulary, found: Sensitivity, fit: Fit) -> Node:
             "the results both ways."
         )
     changes = few([_change(words, change) for change in found.changes], 3)
-    return Paragraph(say(template, rows=rows, changes=changes), "caution")
+    advice = None if found.failed else _to_drop(fit, found.rows)
+    return Paragraph(joined([say(template, rows=rows, changes=changes), advice]), "caution")
+
+
+def _to_drop(fit: Fit, rows: Sequence[Row]) -> str | None:
+    """A filter drops a whole row, and so cannot drop one of the cases that it counts."""
+    if fit.counted:
+        return None
+    keys = [(row.part, row.index) for row in rows]
+    step = pasting.keeping(condition_without(fit.rows("naming rows").selection.source, keys))
+    return f"To fit without {'them' if rows[1:] else 'it'}, add {step}."
 
 
 def decisive_notice(words: Vocabulary, found: Sensitivity, fit: Fit) -> Notice:
@@ -102,7 +118,7 @@ def decisive_notice(words: Vocabulary, found: Sensitivity, fit: Fit) -> Notice:
         values=bracketed(_values(words, fit, found.rows[0])) if len(places) == 1 else (),
         changes=few([_change(words, change, False) for change in found.changes], 3),
     )
-    return Notice(fact, ("Check the data for a mistake.",))
+    return Notice(fact, joined(["Check the data for a mistake.", _to_drop(fit, found.rows)]))
 
 
 def _values(words: Vocabulary, fit: Fit, row: Row) -> Text:

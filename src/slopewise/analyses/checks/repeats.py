@@ -19,10 +19,14 @@ from slopewise.core.tails import f_p_value
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
 from slopewise.models.passes.slabs import Layout, Slab
+from slopewise.sources.steps.lengthening import Lengthening
+from slopewise.sources.steps.prepared import steps_of
 
 _MOST_CELLS = 500_000
 """In larger data, only columns that are named as identifiers are worth reading."""
 _FEWEST_GROUPS, _FEWEST_SCATTERED, _LEAST_CORRELATION = 5, 10, 0.1
+_SAME_ROW = ""
+"""Stands for the user's row, where `longer` made several of it. A column that agrees wins."""
 
 
 def repeats(fit: Fit) -> list[Caution]:
@@ -37,10 +41,11 @@ def repeats(fit: Fit) -> list[Caution]:
         with suppress(SlopewiseError):
             wanted = name not in screen.names and (small or names_a_case(name))
             names += [name] if wanted and source.variable(name).name == name else []
+    names += [_SAME_ROW] * bool(steps_of(source, Lengthening))
     if not names:
         return []
     visit = partial(_sums, screen, fit.sample.layout, fit.viewer, names)
-    sums = source.fold([*screen.names, *names], visit, add)
+    sums = source.fold([*screen.names, *filter(None, names)], visit, add)
     found = [
         (*size, name)
         for name, own in zip(names, sums.tolist(), strict=True)
@@ -49,7 +54,7 @@ def repeats(fit: Fit) -> list[Caution]:
     if not found:
         return []
     *_, correlation, name = max(found)
-    return [Caution("repeated", [name], {"correlation": correlation})]
+    return [Caution("repeated" if name else "lengthened", [name], {"correlation": correlation})]
 
 
 def _alike(
@@ -62,7 +67,7 @@ def _alike(
     within: float,
 ) -> tuple[bool, float] | None:
     """Whether the column is named as an identifier, and the intraclass correlation."""
-    named = names_a_case(name)
+    named = name == _SAME_ROW or names_a_case(name)
     together = runs == groups
     fewest = _FEWEST_GROUPS if named or together else _FEWEST_SCATTERED
     # Equal values of a measurement are scattered. Those of an identifier stand together.
@@ -76,7 +81,7 @@ def _alike(
     ratio = between / (groups - 1) / (within / (rows - groups))
     correlation = (ratio - 1) / (ratio - 1 + rows / groups)
     clear = f_p_value(ratio, groups - 1, rows - groups) < (0.01 if named else 0.001)
-    return (named, correlation) if clear and correlation >= _LEAST_CORRELATION else None
+    return (named, round(correlation, 9)) if clear and correlation >= _LEAST_CORRELATION else None
 
 
 def _sums(
@@ -93,7 +98,7 @@ def _sums(
         # Two wild rows that happen to share a value are no sign of clustering.
         residuals = np.clip(residuals, *np.quantile(residuals, [0.025, 0.975]))
         for name, own in zip(names, sums, strict=True):
-            column = rows.column(name)
+            column = rows.column(name) if name else rows.chunk.origins(rows.positions) + 0.0
             known, coded = ~is_missing(column), isinstance(column, Coded)
             keys, values = (
                 (column.codes if isinstance(column, Coded) else column)[known],

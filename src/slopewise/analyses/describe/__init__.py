@@ -1,1 +1,1 @@
-"""A model's variables in the rows fitted."""
+"""What the data hold: their columns, scales and correlations, and a model's variables."""

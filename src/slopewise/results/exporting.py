@@ -1,0 +1,205 @@
+"""The rows of a source as a Polars frame, or as a data file.
+
+Numbers that arrive spelt stay text if they are too long or, in a `coded` variable, are padded.
+"""
+
+from __future__ import annotations
+
+import os
+import pickle
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Lock
+from typing import Any, BinaryIO, get_args
+
+import numpy as np
+import polars as pl
+
+from slopewise.core.choices import DataSuffix
+from slopewise.core.data import Chunk, Coded, Source, Values, Variable
+from slopewise.core.errors import SlopewiseError, visible
+from slopewise.core.rows import Screen, Selection, as_floats
+from slopewise.render.records import csv_file, frame_as_csv
+from slopewise.render.saving import check_destination, drafted
+from slopewise.sources.frames.forks import require_polars
+from slopewise.sources.frames.from_polars import MICROSECONDS_A_DAY
+from slopewise.sources.memory import index_of
+
+_SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
+_TOO_LONG, _PADDED = re.compile(r"\d{16,}"), re.compile(r"0\d+|\d*\.\d*0")
+_NEEDS = (pl.Int64, pl.Float64, pl.String)
+"""Each can hold the values of those before it."""
+
+
+@dataclass(frozen=True)
+class _Pieces:
+    """Each chunk as a frame, or what stands for it, and the type that each column needs."""
+
+    frames: list[Any]
+    needs: Sequence[int]
+    rows: int
+
+    def merge(self, later: _Pieces) -> _Pieces:
+        needs = list(map(max, self.needs, later.needs))
+        return _Pieces(self.frames + later.frames, needs, self.rows + later.rows)
+
+
+def as_frame(source: Source, variables: Sequence[Variable]) -> pl.DataFrame:
+    require_polars()
+    names = [variable.name for variable in variables]
+    pieces = source.fold(names, partial(_piece, variables, lambda frame: frame), _Pieces.merge)
+    return pl.concat(_typed(frame, variables, pieces.needs) for frame in pieces.frames)
+
+
+def as_pandas(source: Source, variables: Sequence[Variable]) -> Any:
+    if find_spec("pandas") is None:
+        raise SlopewiseError("to_pandas() needs pandas: pip install pandas")
+    frame, index = as_frame(source, variables).to_pandas(), index_of(source)
+    if index is not None:
+        frame.index = index[Selection(source, Screen(())).positions()]
+    return frame
+
+
+def save_rows(source: Source, variables: Sequence[Variable], path: str | os.PathLike[str]) -> Path:
+    """Chunks are finished in any order, so they wait in a temporary file, and not in memory."""
+    path = check_destination(path, get_args(DataSuffix), source.files)
+    require_polars()
+    names, lock = [variable.name for variable in variables], Lock()
+    with (
+        drafted(path, inputs=source.files) as (draft, file),
+        tempfile.TemporaryFile(dir=draft.parent) as waiting,
+    ):
+
+        def put(frame: pl.DataFrame) -> int:
+            with lock:
+                place = waiting.tell()
+                pickle.dump(frame, waiting)
+                return place
+
+        def frames() -> Iterator[pl.DataFrame]:
+            for held in pieces.frames:
+                if not source.remote:
+                    waiting.seek(held)
+                    held = pickle.load(waiting)
+                yield _typed(held, variables, pieces.needs)
+
+        hold = (lambda frame: frame) if source.remote else put
+        pieces = source.fold(names, partial(_piece, variables, hold), _Pieces.merge)
+        match path.suffix.lower():
+            case ".csv":
+                _write_csv(frames(), file)
+            case ".parquet":
+                _write_parquet(frames(), file)
+            case ".xlsx":
+                _write_sheet(frames(), file, pieces.rows, len(names))
+            case suffix:
+                _write_labelled(pl.concat(frames()), variables, draft, suffix)
+    return path
+
+
+def _piece(
+    variables: Sequence[Variable], hold: Callable[[pl.DataFrame], Any], chunk: Chunk
+) -> _Pieces:
+    columns = [_series(variable, chunk.columns[variable.name]) for variable in variables]
+    frame = pl.DataFrame([series.alias(str(i)) for i, series in enumerate(columns)])
+    return _Pieces([hold(frame)], [_NEEDS.index(type(s.dtype)) for s in columns], chunk.size)
+
+
+def _series(variable: Variable, values: Values) -> pl.Series:
+    if isinstance(values, Coded):
+        losses = [_TOO_LONG, _PADDED] if variable.coded else [_TOO_LONG]
+        spelt = any(form.fullmatch(level) for form in losses for level in values.levels)
+        if variable.kind in ("text", "labelled") or (variable.kind == "number" and spelt):
+            levels = pl.Series([*values.levels, None], dtype=pl.String)
+            return levels.gather(np.where(values.codes < 0, len(values.levels), values.codes))
+    numbers = as_floats(values)
+    whole = not ((np.abs(numbers) >= 2**53) | (np.floor(numbers) < numbers)).any()
+    series = pl.Series(values=numbers, nan_to_null=True)
+    return series.cast(pl.Int64) if whole else series
+
+
+def _typed(
+    frame: pl.DataFrame, variables: Sequence[Variable], needs: Sequence[int]
+) -> pl.DataFrame:
+    columns = []
+    for series, variable, need in zip(frame, variables, needs, strict=True):
+        series = series.cast(_NEEDS[need])
+        if variable.kind == "logical":
+            series = series.cast(pl.Boolean)
+        elif variable.kind == "date" and series.dtype == pl.Int64:
+            series = series.cast(pl.Date)
+        elif variable.kind == "date":
+            series = (series * MICROSECONDS_A_DAY).round().cast(pl.Int64).cast(pl.Datetime("us"))
+        elif variable.levels:
+            series = series.cast(pl.Enum(variable.levels))
+        columns.append(series.alias(variable.name or "rownames"))
+    return pl.DataFrame(columns)
+
+
+def _write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+    for count, frame in enumerate(frames):
+        text = frame_as_csv(frame, header=not count)
+        file.write(text.encode() if count else csv_file(text))
+
+
+def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
+    from pyarrow import parquet
+
+    first = next(frames).to_arrow()
+    with parquet.ParquetWriter(file, first.schema) as writer:
+        writer.write_table(first)
+        for frame in frames:
+            writer.write_table(frame.to_arrow())
+
+
+def _write_sheet(frames: Iterable[pl.DataFrame], file: BinaryIO, rows: int, columns: int) -> None:
+    from xlsxwriter import Workbook
+
+    if rows > _SHEET_ROWS or columns > _SHEET_COLUMNS:
+        raise SlopewiseError(
+            f"The data have {rows:,} rows and {columns:,} columns, and a sheet holds only "
+            f"{_SHEET_ROWS:,} and {_SHEET_COLUMNS:,}. Save them as .csv or .parquet."
+        )
+    as_typed = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
+    with Workbook(file, as_typed) as book:
+        pl.concat(frames).write_excel(book, dtype_formats={(pl.Int64, pl.Float64): "General"})
+
+
+def _write_labelled(
+    frame: pl.DataFrame, variables: Sequence[Variable], path: Path, suffix: str
+) -> None:
+    """Ordered levels become labelled codes, which is how these formats keep an order."""
+    import pyreadstat
+
+    columns, value_labels = [], {}
+    for series, variable in zip(frame, variables, strict=True):
+        labels: Mapping[Any, str] = variable.value_labels
+        if isinstance(series.dtype, pl.Enum) and variable.levels:
+            codes = [variable.code_of(level) for level in variable.levels]
+            if None in codes:
+                codes = [float(code) for code in range(1, len(codes) + 1)]
+            labels = {**labels, **dict(zip(codes, variable.levels, strict=True))}
+            series = pl.Series(series.name, codes, pl.Float64).gather(series.to_physical())
+        if labels:
+            value_labels[series.name] = {int(c) if c == int(c) else c: w for c, w in labels.items()}
+        columns.append(
+            series.cast(pl.Float64) if series.dtype in (pl.Boolean, pl.Int64) else series
+        )
+    write = pyreadstat.write_sav if suffix == ".sav" else pyreadstat.write_dta
+    try:
+        write(
+            pl.DataFrame(columns),
+            path,
+            column_labels=[variable.label for variable in variables],
+            variable_value_labels=value_labels,
+        )
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:
+        raise SlopewiseError(
+            f"A {suffix} file cannot hold these data: {visible(str(error)).rstrip('.')}. Leave out "
+            "any such column with columns= (--columns), or save them as .csv or .parquet."
+        ) from None
