@@ -1,4 +1,4 @@
-"""The options that say how to read a command's file."""
+"""The options that say how to read a command's file, and how to prepare its rows."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 import slopewise as sw
+from slopewise.cli.step_options import STEP_OPTIONS, steps_from
 
 _READING = ("sheet", "header_row", "na", "encoding", "separator", "decimal", "date_order")
 _ROW_LISTS = ("keep_rows", "drop_rows")
@@ -43,10 +44,12 @@ READING_OPTIONS = (
         metavar="N,N",
         help="Rows of the file to leave out, from 1.",
     ),
+    *STEP_OPTIONS,
 )
 
 
 def data_from(file: str, options: dict[str, Any]) -> sw.Dataset:
-    """Open a command's file. The options that were used are taken out of `options`."""
+    """Open and prepare a command's file. The options that were used are taken out of `options`."""
     keywords = {name: options.pop(name) for name in (*_READING, *_ROW_LISTS)}
-    return sw.read(file, client=options.pop("scheduler", None), **keywords)
+    steps = steps_from(options)
+    return sw.read(file, client=options.pop("scheduler", None), **keywords).replay(steps)

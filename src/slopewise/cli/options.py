@@ -104,7 +104,7 @@ fitting_options = together(
     pair_option(
         "--reference", metavar="FACTOR=LEVEL", help="The level to compare the others with."
     ),
-    click.option("--se", metavar="KIND", help="HC0 to HC3 for robust errors, or classical."),
+    click.option("--se", metavar="KIND", help="robust, one of HC0 to HC3, or classical."),
     click.option(
         "--cluster",
         multiple=True,
