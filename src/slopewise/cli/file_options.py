@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import slopewise as sw
-from slopewise.cli.step_options import STEP_OPTIONS, steps_from
+from slopewise.cli.parsing.steps import STEP_OPTIONS, steps_from
 
 _READING = ("sheet", "header_row", "na", "encoding", "separator", "decimal", "date_order")
 _ROW_LISTS = ("keep_rows", "drop_rows")

@@ -1,0 +1,1 @@
+"""What click leaves to us: options whose order matters, and options that were guessed."""
