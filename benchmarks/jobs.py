@@ -325,6 +325,31 @@ def asking(method):
     return make
 
 
+def prepared(folder):
+    frame, rng = simulated(2_000_000, 2), np.random.default_rng(1)
+    items = [f"a{i}" for i in range(1, 6)]
+    answers = (pl.Series(item, rng.integers(1, 6, frame.height)) for item in items)
+    frame = frame.with_columns(
+        *(own.scatter(np.flatnonzero(rng.random(frame.height) < 0.02), None) for own in answers),
+        age=rng.integers(15, 70, frame.height),
+    )
+    formula = "y ~ x0 + x1 + trait"
+
+    def ours():
+        adults = sw.read(frame).filter("age >= 18")
+        return slope(sw.lm(formula, adults.score("trait", items, reverse="a2", limits=(1, 5))))
+
+    def in_polars():
+        keyed = [6 - pl.col(item) if item == "a2" else pl.col(item) for item in items]
+        enough = pl.sum_horizontal(pl.col(items).is_not_null()) >= 4
+        trait = pl.when(enough).then(pl.mean_horizontal(keyed))
+        rows = frame.lazy().filter(pl.col("age") >= 18).select("y", "x0", "x1", trait=trait)
+        return slope(sw.lm(formula, rows.collect()))
+
+    peers = {"the steps in Polars, then our fit": (in_polars, 1)}
+    return Job("Filter and score five items, 2,000,000 rows", ours, peers)
+
+
 def report(rows):
     def make(folder):
         frame, path = simulated(rows, 5), folder / f"report{rows}.csv"
@@ -357,7 +382,8 @@ def power(folder):
 
 JOBS = {
     **{job.__name__: job for job in (tall, wide, small, factor, groups, logistic, poisson)},
-    **{job.__name__: job for job in (bootstrap, importance, cold, csv, logistic_groups, power)},
+    **{job.__name__: job for job in (bootstrap, importance, cold, csv, logistic_groups)},
+    **{job.__name__: job for job in (power, prepared)},
     "null-cells": against_our_fit("5% of cells null", with_missing(True, nulls=True), 1.5),
     "nan-rows": against_our_fit("5% of rows with a NaN", with_missing(False, nulls=False), 1.5),
     "null-rows": against_our_fit("5% of rows with a null", with_missing(False, nulls=True), 1.5),

@@ -26,6 +26,7 @@ TERMS = " + ".join(f"x{j}" for j in range(10))
 FITS = {
     "linear": [f"y ~ {TERMS}"],
     "linear, HC3": [f"y ~ {TERMS}", "--se", "HC3"],
+    "filtered and scored": ["y ~ x0 + s", "--where", "x1 > 0", "--score", "s=x5:x9"],
     "logistic": [f"event ~ {TERMS}", "--family", "binomial"],
 }
 

@@ -121,3 +121,16 @@ def test_a_worker_can_die_in_the_middle_of_a_fit(folder, client):
     client.register_plugin(Killer())
     assert_as_on_one_machine(folder, client)
     assert mark.exists()
+
+
+def test_steps_run_on_the_workers_and_follow_the_data_there(folder, tmp_path_factory, client):
+    def prepared(data):
+        rows = sw.read(data).filter("row() > 700 & y > mean(y)").recode("g", {"None": "none"})
+        return rows.score("s", ["x", "y"]).derive(z="scale(s)")
+
+    assert_as_on_one_machine(prepared(folder), client, prepared(TABLE))
+    remote, local = prepared(sw.read(folder, client=client)), prepared(TABLE)
+    assert remote.history()["rows"] == local.history()["rows"]
+    assert remote.reliability()["alpha"] == pytest.approx(local.reliability()["alpha"])
+    path = remote.save(tmp_path_factory.mktemp("out") / "a.csv")
+    assert cells(path)["z"] == pytest.approx(cells(local)["z"])

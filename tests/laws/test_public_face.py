@@ -42,6 +42,8 @@ FREE_TEXT = {
     *("path", "data", "suffixes", "sheet", "na", "encoding", "separator", "title", "figures"),
     *("weights", "cluster", "predictors", "correlations"),
     *("terms", "drop", "statistics", "notes"),
+    *("condition", "reason", "expressions", "column", "columns", "name", "items", "reverse"),
+    *("names_to", "values_to"),
     "kind",  # Of plot(), where a variable may stand in its place.
 }
 
@@ -82,6 +84,8 @@ WRONG = {
     "CodingName": lambda word: sw.lm("score ~ group", STUDY, coding={"group": word}),
     "DecimalMark": lambda word: sw.read(STUDY, decimal=word),
     "DateOrder": lambda word: sw.read(STUDY, date_order=word),
+    "ScoreMethod": lambda word: sw.read(STUDY).score("s", ["hours"], method=word),
+    "DataSuffix": lambda word: sw.read(STUDY).save(word),
     "Method": lambda word: model().standardize(word),
     "BetaInterval": lambda word: model().standardize(interval=word),
     "CoefficientInterval": lambda word: sw.glm("passed ~ hours", STUDY).coefficients(interval=word),
@@ -110,7 +114,7 @@ def test_a_literal_lists_what_the_call_accepts(name):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(Path(sw.__file__).parent.glob("cli/*.py")), ids=lambda p: p.name
+    "path", sorted(Path(sw.__file__).parent.glob("cli/**/*.py")), ids=lambda p: p.name
 )
 def test_the_command_uses_public_names_only(path):
     used = []

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, TypedDict, Unpack, get_args
 
+from slopewise.api.guesses import unknown_keyword
 from slopewise.api.model import Model
 from slopewise.core.choices import Family, StandardError, WeightType
 from slopewise.core.data import Source
@@ -35,8 +36,8 @@ class Options(TypedDict, total=False):
     """By factor: 'treatment', 'sum', 'helmert', 'successive', 'polynomial', or own contrasts."""
     reference: Mapping[str, object] | None
     """By factor: the level that comes first."""
-    se: StandardError | None
-    """'HC0' to 'HC3' for robust errors, or 'classical' to make no allowance for overdispersion."""
+    se: StandardError | Literal["robust"] | None
+    """'robust' (HC3), 'HC0' to 'HC3', or 'classical' to make no allowance for overdispersion."""
     cluster: str | Sequence[str] | None
     """The column, or two columns, of groups within which rows may be dependent."""
     labels: Mapping[str, str] | None
@@ -101,7 +102,7 @@ def _specification(
 ) -> Specification:
     """Check the keywords, before any data are read."""
     for name in options.keys() - Options.__optional_keys__:
-        raise unknown("keyword", name, Options.__annotations__)
+        raise unknown_keyword(name, Options.__annotations__)
     if not isinstance(formula, str):
         kind = type(formula).__name__
         raise SlopewiseError(f"The formula comes first, as text like 'y ~ x', and not a {kind}.")
@@ -111,7 +112,7 @@ def _specification(
     weights, cluster, se = options.get("weights"), _clusters(options), options.get("se")
     if not (weights is False or isinstance(weights, str | None)):
         raise SlopewiseError("weights= takes the name of one column of the data.")
-    spellings = {kind.casefold(): kind for kind in KINDS}
+    spellings = {kind.casefold(): kind for kind in KINDS} | {"robust": "HC1" if cluster else "HC3"}
     kind = "classical" if se is None else spellings.get(str(se).casefold(), se)
     one_of("kind of standard error", kind, KINDS)
     if cluster and kind not in ("classical", "HC1"):

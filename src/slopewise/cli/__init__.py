@@ -13,12 +13,17 @@ from typing import Any
 import click
 
 from slopewise import SlopewiseError, __version__
+from slopewise.cli.parsing.guesses import explained
+from slopewise.cli.parsing.steps import ORDER
 
 _COMMANDS = {
     "fit": "fit",
     "convert": "convert",
     "predict": "predict",
     "describe": "describe",
+    "prepare": "describe",
+    "reliability": "describe",
+    "correlations": "describe",
     "compare": "compare",
     "table": "table",
     "anova": "terms",
@@ -72,6 +77,7 @@ class _Commands(click.Group):
         if command and not ctx.resilient_parsing:
             trial = click.Context(command, ctx, name, resilient_parsing=True)
             *_, given = command.make_parser(trial).parse_args(list(rest))
+            ctx.meta[ORDER] = [option.name for option in given]
             for option, count in Counter(given).items():
                 if (
                     count > 1
@@ -85,6 +91,8 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
+        except click.NoSuchOption as error:
+            raise explained(error, _COMMANDS) from None
         except click.UsageError as error:
             if "unexpected extra argument" in error.message:
                 advice = 'Put the formula in quotes, as in "score ~ hours".'

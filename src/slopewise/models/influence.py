@@ -127,7 +127,9 @@ class Largest:
             index, sizes[best] = int(indices[best]), -1
             cases = 1 if copies is None else int(min(copies[best], MOST_NAMED))
             place = "a case in " * (cases > 1) + chunk.place(index)
-            found += [Row(float(values[best]), chunk.part, chunk.start + index, place)] * cases
+            found += [
+                Row(float(values[best]), chunk.part, int(chunk.serials(index)), place)
+            ] * cases
         return cls(found[:MOST_NAMED])
 
     def merge(self, other: Largest) -> Largest:

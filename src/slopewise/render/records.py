@@ -21,11 +21,14 @@ _CONTROLS = [chr(code) for code in (*range(32), *range(127, 160)) if chr(code) n
 
 def as_csv(columns: Columns) -> str:
     """A header line and the rows. Text that a spreadsheet would run starts with an apostrophe."""
-    header = pl.DataFrame({str(i): [name] for i, name in enumerate(columns)})
-    return "".join(
-        frame.with_columns(_inert(pl.col(pl.String))).write_csv(include_header=False)
-        for frame in (header, _frame(columns))
-    )
+    return frame_as_csv(_frame(columns))
+
+
+def frame_as_csv(rows: pl.DataFrame, header: bool = True) -> str:
+    names = pl.DataFrame({str(i): [name] for i, name in enumerate(rows.columns)})
+    text = _inert(pl.col(pl.String, pl.Enum).cast(pl.String))
+    frames = [names, rows] if header else [rows]
+    return "".join(frame.with_columns(text).write_csv(include_header=False) for frame in frames)
 
 
 def csv_file(text: str) -> bytes:

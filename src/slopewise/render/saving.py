@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, BinaryIO, get_args
 
 from slopewise.core import scratch
 from slopewise.core.choices import DocumentSuffix, FigureSuffix
@@ -113,6 +113,14 @@ def check_destination(
 def write_atomically(
     path: str | os.PathLike[str], data: bytes, *, inputs: Sequence[Path] = ()
 ) -> None:
+    with drafted(path, inputs=inputs) as (_, file):
+        file.write(data)
+
+
+@contextmanager
+def drafted(
+    path: str | os.PathLike[str], *, inputs: Sequence[Path] = ()
+) -> Iterator[tuple[Path, BinaryIO]]:
     """Write beside the file and then swap, so that a failure leaves what was there."""
     path = check_destination(path, inputs=inputs)
     target = _target(path)
@@ -122,7 +130,7 @@ def write_atomically(
             with file:
                 if target.exists():
                     draft.chmod(stat.S_IMODE(target.stat().st_mode))
-                file.write(data)
+                yield draft, file
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(target)

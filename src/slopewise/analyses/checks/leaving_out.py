@@ -121,7 +121,7 @@ def values_in(fit: Fit, row: Row) -> dict[str, float | str]:
 
 
 def _values(row: Row, chunk: Chunk) -> dict[str, float | str]:
-    if chunk.part != row.part or not 0 <= (i := row.index - chunk.start) < chunk.size:
+    if (i := chunk.find(row.part, row.index)) is None:
         return {}
     return {
         name: values.levels[values.codes[i]] if isinstance(values, Coded) else float(values[i])
@@ -177,8 +177,7 @@ def _lessened(
     summarise: Callable[[Chunk], Summary],
     chunk: Chunk,
 ) -> Summary:
-    places = [row.index - chunk.start for row in rows if row.part == chunk.part]
-    if places := [place for place in places if 0 <= place < chunk.size]:
+    if places := [i for row in rows if (i := chunk.find(row.part, row.index)) is not None]:
         values, fewer = chunk.columns[name], np.bincount(places, minlength=chunk.size)
         if counted:
             values = as_floats(values) - fewer

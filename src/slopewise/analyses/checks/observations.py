@@ -12,6 +12,7 @@ from slopewise.core.estimates import row_norms
 from slopewise.inference.units import Scaled, coefficient_names
 from slopewise.models.influence import Deletion, Size
 from slopewise.models.passes.fitted import FittedSlab
+from slopewise.sources.steps.prepared import moves_rows
 
 
 @dataclass(frozen=True)
@@ -60,5 +61,6 @@ def measured_rows(scaled: Scaled, dfbetas: bool = False) -> dict[str, Any]:
     if fit.categories:
         del columns["dffits"], columns["covratio"]
     by_term = zip(coefficient_names(fit), columns.pop("dfbetas", ()), strict=False)
-    places = np.arange(fit.size) if selection.whole else selection.positions()
+    every = selection.whole and not moves_rows(selection.source)
+    places = np.arange(fit.size) if every else selection.positions()
     return {"row": places + 1, **columns, **{f"dfbetas_{name}": row for name, row in by_term}}

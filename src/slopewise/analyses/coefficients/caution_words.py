@@ -27,6 +27,8 @@ _FACTS: Mapping[Topic, str] = {
     "identifier": "{names} looks like an identifier, but was fitted as a slope.",
     "repeated": "Rows that share a value of {names} have similar residuals (correlation "
     "{correlation:bounded}), but the tests take them to be independent.",
+    "lengthened": "Rows that were made from the same row have similar residuals (correlation "
+    "{correlation:bounded}), but the tests take them to be independent.",
     "alphabetical": "The trends of {names} run over its levels in alphabetical order ({others}).",
     "square": "{names} is the square of {others}, so neither can change while the other is held "
     "constant, and neither slope can be read alone.",
@@ -78,6 +80,7 @@ _ADVICE: Mapping[Topic, str] = {
     "missing_level": "To drop those rows, list that level in {plain_na}.",
     "identifier": "If it is one, write {factor:code} or leave it out{quotes}.",
     "repeated": "If they are repeated measures or clusters, add {cluster}.",
+    "lengthened": "Number the cases with {numbering}, and add {by_case}.",
     "alphabetical": "If that is not their real order, declare it in the data, as with an ordered "
     "categorical, or code them as numbers.",
     "square": "To have them read as one curve, write {square:code} instead.",
@@ -163,6 +166,8 @@ def _notice(words: Vocabulary, caution: Caution) -> Notice:
         "na_option": " ".join(f"--na={pasting.word(code)}" for code in caution.codes),
         "plain_na": both("na=", "--na"),
         "cluster": both(f"cluster={name!r}", f"--cluster {pasting.word(name)}"),
+        "numbering": both("derive(case='row()')", f"--derive {pasting.argument('case=row()')}"),
+        "by_case": both("cluster='case'", "--cluster case"),
         "among": " without the products" * words.design.has_products,
         "wrapped": f"I({first})",
         "square": f"I({pasting.fragment(next(iter(caution.others), ''))}^2)",

@@ -14,6 +14,7 @@ Topic = Literal[
     "missing_level",
     "identifier",
     "repeated",
+    "lengthened",
     "alphabetical",
     "square",
     "idle_power",

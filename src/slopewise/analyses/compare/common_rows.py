@@ -14,6 +14,7 @@ from slopewise.core.errors import SlopewiseError, listed, quoted
 from slopewise.core.estimates import row_norms
 from slopewise.models.fit import Fit
 from slopewise.models.fitting import fit_model
+from slopewise.sources.steps.prepared import records_of
 
 _SAME = 1e-8
 
@@ -77,7 +78,7 @@ def on_common_rows(fits: Sequence[Fit]) -> list[Fit]:
         common = [fit if fit.n == size else _refitted(fit, gaps, fits) for fit in fits]
     for first, second in combinations(common, 2):
         if (difference := _difference(first, second)) and first.sample:
-            raise _different_data(difference)
+            raise _different_data(difference + _preparations(first, second))
         if difference:
             raise SlopewiseError(
                 "The models were made from different figures. Give each the same n, and the same "
@@ -106,6 +107,11 @@ def _refitted(fit: Fit, gaps: Sequence[str], fits: Sequence[Fit]) -> Fit:
                 raise _different_data(found)
             return fit_model(replace(fit.specification, also_complete=also), source)
     raise _different_data(f"their rows differ, and no one table holds {listed(also)}")
+
+
+def _preparations(*fits: Fit) -> str:
+    one, other = (records_of(fit.rows("comparing").selection.source) for fit in fits)
+    return "" if one == other else ", since their data were prepared by different steps"
 
 
 def _different_data(difference: str) -> SlopewiseError:

@@ -68,7 +68,7 @@ def comparison_notes(found: Compared) -> list[Text]:
 def comparison_sentences(words: Sequence[Vocabulary], found: Compared) -> list[Node]:
     """`words` has the vocabulary of each model, in the comparison's order."""
     steps = [_step(words, found, i) for i in range(1, len(words))]
-    nodes: list[Node] = [Paragraph(_rows(found))]
+    nodes: list[Node] = [Paragraph(joined([_rows(found), *found.fits[0].omissions]))]
     if any(found.changes):
         nodes.append(Bullets([_start(words[0], found.fits[0]), *steps]))
     else:

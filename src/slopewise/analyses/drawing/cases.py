@@ -93,7 +93,7 @@ def _measured(
 ) -> dict[str, Any]:
     rows = fitted.slab.rows
     drawn, places = drawn_cases(fitted, share), np.full(rows.size, -1)
-    indices = rows.positions + rows.chunk.start
+    indices = rows.chunk.serials(rows.positions)
     for place, row in enumerate(notable):
         if row.part == rows.chunk.part:
             places[indices == row.index] = place

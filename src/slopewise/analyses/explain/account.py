@@ -170,7 +170,9 @@ class Account:
         found = [*cautions(scaled, standard, self.level, bracketed), *repeats(fit)]
         topics = {caution.topic for caution in found}
         checks = [
-            c for c in self._checks.checks if c.name != "durbin_watson" or "repeated" not in topics
+            c
+            for c in self._checks.checks
+            if c.name != "durbin_watson" or not topics & {"repeated", "lengthened"}
         ]
         # A linear model of a two-valued outcome has its own caution, which says it all.
         fault = None if "two_valued_outcome" in topics else gravest(fit, checks)

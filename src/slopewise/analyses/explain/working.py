@@ -185,12 +185,14 @@ def _data_row(fit: Fit, number: int | None) -> tuple[int, Rows]:
         index = first if number is None else number - 1 - before
         if index is not None and 0 <= index < size:
             [chunk] = source.fold(screen.names, partial(_pick, part, start, index), list.__add__)
-            if screen(chunk)[0] is not None:
+            if not chunk.size:
+                raise SlopewiseError(f"Row {number} was not fitted: a filter excluded it.")
+            if not (used := Rows.of(chunk, screen(chunk)[0], most=1)):
                 other = "is in another group, or " if screen.only else ""
                 raise SlopewiseError(
                     f"Row {number} was not fitted: it {other}has a missing value or no weight."
                 )
-            return before + index + 1, Rows.of(chunk)[0]
+            return before + index + 1, used[0]
         before += size
     raise SlopewiseError(f"There is no row {number}. The rows run from 1 to {before:,}.")
 
@@ -198,11 +200,12 @@ def _data_row(fit: Fit, number: int | None) -> tuple[int, Rows]:
 def _outline(screen: Screen, chunk: Chunk) -> list[tuple[str | None, int, int, int | None]]:
     kept, tally = screen(chunk)
     first = None if not tally.used else 0 if kept is None else int(kept.argmax())
-    return [(chunk.part, chunk.start, chunk.size, first)]
+    first = None if first is None else int(chunk.origins(first)) - chunk.start
+    return [(chunk.part, chunk.start, chunk.span, first)]
 
 
 def _pick(part: str | None, start: int, index: int, chunk: Chunk) -> list[Chunk]:
-    if (chunk.part, chunk.start) != (part, start) or index >= chunk.size:
+    if (chunk.part, chunk.start) != (part, start) or index >= chunk.span:
         return []
-    row = Rows(chunk, np.array([index]), 1)
-    return [Chunk({name: row.column(name) for name in chunk.columns}, 1, start + index, part)]
+    own = chunk.origins(np.arange(chunk.size)) == start + index
+    return [Rows.throughout(chunk).where(own).cut(chunk.columns)]

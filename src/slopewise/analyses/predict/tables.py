@@ -16,11 +16,13 @@ from slopewise.analyses.predict.words import (
 )
 from slopewise.core.data import Source
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.rows import Screen, Selection
 from slopewise.document.inline import Style
 from slopewise.results.subject import Subject
 from slopewise.results.table import Table
 from slopewise.sources.memory import index_of
 from slopewise.sources.opening import as_source
+from slopewise.sources.steps.prepared import moves_rows
 from slopewise.wording.outcome import lexicon, outcome_words
 
 
@@ -45,12 +47,21 @@ def prediction_table(
     styles: dict[str, Style] | None = (
         dict.fromkeys([*columns, "std_error"], "p") if shares else None
     )
-    index = index_of(source)
+    index, places = index_of(source), np.arange(len(found.estimate) // found.each)
+    if moves_rows(source):
+        places = Selection(source, Screen(())).positions()
+        columns = {"row": places.repeat(found.each) + 1, **columns}
+        index = places if index is None else index[places]
     if own := subject.fit.categories:
         rows = np.arange(len(found.estimate)) // found.each
         names = own.labels if scale != "link" else outcome_words(subject.words, subject.scaled).etas
         levels = list(names) * (len(rows) // found.each)
-        keys = {"row": rows + 1, "level": levels, "estimate": None, "std_error": found.std_error}
+        keys = {
+            "row": places[rows] + 1,
+            "level": levels,
+            "estimate": None,
+            "std_error": found.std_error,
+        }
         columns, index = keys | columns, None if index is None else index[rows]
     return subject.table(
         columns,
@@ -71,7 +82,7 @@ def new_source(new: object) -> Source:
         many = {name for name, v in new.items() if hasattr(v, "__len__") and not isinstance(v, str)}
         size = max((len(new[name]) for name in many), default=1)
         new = {name: v if name in many else [v] * size for name, v in new.items()} or {"": [0]}
-    return as_source(new)
+    return as_source(new).with_codes([])
 
 
 def classification_table(subject: Subject, threshold: float) -> Table:

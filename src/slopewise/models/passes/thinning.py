@@ -15,7 +15,7 @@ from slopewise.models.passes.fitted import FittedSlab
 
 def row_lots(rows: Rows) -> Floats:
     part = crc32(PurePath(rows.chunk.part or "").name.encode(errors="replace"))
-    return lots(rows.positions.astype(np.int64) + (rows.chunk.start + (part << 30)))
+    return lots(rows.chunk.serials(rows.positions).astype(np.int64) + (part << 30))
 
 
 def subset(fitted: FittedSlab, chosen: Ints) -> FittedSlab:
