@@ -19,7 +19,7 @@ from slopewise.cli.options import (
     word_options,
 )
 from slopewise.cli.output import FIGURE_SUFFIXES, Output, output_options, write_figure
-from slopewise.cli.predict import prediction_options
+from slopewise.cli.questions.predict import prediction_options
 
 
 def _number(text: str, name: str) -> float:

@@ -10,7 +10,7 @@ from click.core import ParameterSource
 
 import slopewise as sw
 from slopewise.cli.file_options import data_from
-from slopewise.cli.fit import groups_from, warn_of_failures
+from slopewise.cli.models.fit import groups_from, warn_of_failures
 from slopewise.cli.options import (
     choice,
     fitting_options,

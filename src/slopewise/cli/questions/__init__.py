@@ -1,0 +1,1 @@
+"""The commands that fit one model, and ask it one question."""

@@ -1,0 +1,1 @@
+"""The commands that come before any model: planning, preparing and describing."""
