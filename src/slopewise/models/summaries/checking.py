@@ -8,7 +8,7 @@ from typing import Any
 
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
 from slopewise.core.limits import LARGEST_VALUE, SMALLEST_RANGE
-from slopewise.models.summaries.matrices import Correlated
+from slopewise.models.summaries.matrices import CorrelationFigures
 from slopewise.models.summaries.quantities import (
     INTERCEPT,
     R_SQUARED,
@@ -89,7 +89,12 @@ def regression_of(
 
 
 def worksheet_of(
-    model: Regression, figures: ByKind, table: Correlated, intercept: Any, r_squared: Any, n: Any
+    model: Regression,
+    figures: ByKind,
+    table: CorrelationFigures,
+    intercept: Any,
+    r_squared: Any,
+    n: Any,
 ) -> Worksheet:
     names = set(model.names)
     given = {

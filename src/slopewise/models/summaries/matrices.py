@@ -26,7 +26,7 @@ _SPREADS: Mapping[str, QuantityKind] = {"m": "mean", "mean": "mean", "sd": "sd"}
 
 
 @dataclass(frozen=True)
-class Correlated:
+class CorrelationFigures:
     """Some correlations, with the means and SDs that a paper's table has beside them."""
 
     names: Sequence[str] = ()
@@ -35,19 +35,19 @@ class Correlated:
     files: Sequence[Path] = ()
 
 
-def read_correlations(given: Any, order: Sequence[str]) -> Correlated:
+def read_correlations(given: Any, order: Sequence[str]) -> CorrelationFigures:
     """`order` names the rows of a matrix that has no names of its own."""
     if given is None:
-        return Correlated()
+        return CorrelationFigures()
     if hasattr(given, "loc") and set(given.index) == set(getattr(given, "columns", ())):
         given = (
             given.to_dict() if all(isinstance(n, str) for n in given.index) else given.to_numpy()
         )
     if isinstance(given, Mapping):
-        return Correlated(*_checked(_by_pair(given)))
+        return CorrelationFigures(*_checked(_by_pair(given)))
     if isinstance(given, str | os.PathLike) or hasattr(given, "columns") or hasattr(given, "fold"):
         return _from_table(as_source(given), order)
-    return Correlated(*_checked(_by_place(given, order)))
+    return CorrelationFigures(*_checked(_by_place(given, order)))
 
 
 def _by_pair(given: Mapping[Any, Any]) -> Iterable[_Cell]:
@@ -80,7 +80,7 @@ def _by_place(given: Any, names: Sequence[str]) -> Iterable[_Cell]:
     return ((names[i], names[j], r) for i, row in enumerate(rows) for j, r in enumerate(row))
 
 
-def _from_table(source: Source, order: Sequence[str]) -> Correlated:
+def _from_table(source: Source, order: Sequence[str]) -> CorrelationFigures:
     """Columns go by the variables' names or numbers, and a first column may name the rows."""
     columns: dict[str, list[Any]] = {name: [] for name in source.names}
     for chunk in source.fold(source.names, lambda chunk: [chunk], list.__add__):
@@ -100,7 +100,7 @@ def _from_table(source: Source, order: Sequence[str]) -> Correlated:
     names = [_NUMBERING.sub("", str(cell)) for cell in first] if labelled else list(headers)
     spreads = {kind: header for kind, header in spreads.items() if header not in names}
     if not labelled and len(names) == len(first) == len(order) and not {*names} & {*order}:
-        return Correlated(*_checked(_by_place(zip(*headers.values(), strict=True), order)))
+        return CorrelationFigures(*_checked(_by_place(zip(*headers.values(), strict=True), order)))
     places = {str(i): name for i, name in enumerate(names, 1)} | {name: name for name in names}
     own = {n: places.get(n) or places.get(n.strip("(). ")) for n in headers}
     strays = [n for n, name in own.items() if not name and n not in spreads.values()]
@@ -122,7 +122,7 @@ def _from_table(source: Source, order: Sequence[str]) -> Correlated:
         for name, cell in zip(names, headers[header], strict=True)
         if not math.isnan(value := _required(cell, f"The {header} of {quoted(name)}"))
     }
-    return Correlated(names, _checked(cells)[1], found, source.files)
+    return CorrelationFigures(names, _checked(cells)[1], found, source.files)
 
 
 def _number(cell: Any) -> float | None:
