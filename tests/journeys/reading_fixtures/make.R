@@ -29,3 +29,6 @@ saveRDS(1:3, "vector.rds")
 coded <- data.frame(score = c(1.5, 2, 4), arm = c(1, 2, 3))
 attr(coded$arm, "format.sas") <- "ARMF"
 haven::write_sas(coded, "coded.sas7bdat")
+
+words <- c("high", "low", "mid")[c(1, 2, 1, 3, 2, 3, 1, 3, 2)]
+saveRDS(data.frame(x = 1:9, plain = factor(words), ranked = ordered(words)), "factors.rds")

@@ -55,6 +55,15 @@ def seconds_variable(name: str) -> Variable:
     return Variable(name, "number", label=f"{name} in seconds")
 
 
+def by_alphabet(variable: Variable) -> bool:
+    """Whether a factor's order is only the one that pandas and R give to words by default."""
+    levels = list(variable.levels or ())
+    worded = not all(level.lstrip("-").replace(".", "", 1).isdecimal() for level in levels)
+    return (
+        variable.unordered and worded and levels in (sorted(levels), sorted(levels, key=str.lower))
+    )
+
+
 def spelling(value: object) -> str:
     """A value as the name of a level, in R's way."""
     if isinstance(value, bool | np.bool_):

@@ -13,7 +13,7 @@ from slopewise.core.data import Variable
 from slopewise.core.errors import SlopewiseError, visible
 from slopewise.sources.base import NOWHERE, BaseSource, Provenance
 from slopewise.sources.cells.conventions import IN_MEMORY
-from slopewise.sources.cells.fields import Field
+from slopewise.sources.cells.fields import Field, Raw
 from slopewise.sources.columnar.dictionaries import arrow_frame, parquet_factors, parquet_levels
 from slopewise.sources.columnar.partitions import folder_columns
 from slopewise.sources.files.formats import Format
@@ -43,6 +43,8 @@ class LazyPart:
     """How many rows there are, if any slice of them can be read without those before it."""
     factors: frozenset[str] = frozenset()
     """The columns of a Parquet file whose levels have an order."""
+    unordered: frozenset[str] = frozenset()
+    """The factors whose order the file says to mean nothing."""
 
     @property
     def name(self) -> str | None:
@@ -59,8 +61,11 @@ class LazyPart:
     def declared(self, name: str) -> Variable | None:
         if self.schema[name] in (pl.Object, pl.Binary):
             return None
-        raw = polars_column(name, pl.Series(dtype=self._dtype(name)))
+        raw = self._column(name, pl.Series(dtype=self._dtype(name)))
         return raw.variable if isinstance(raw, Field) else None
+
+    def _column(self, name: str, series: pl.Series) -> Raw:
+        return polars_column(name, series.cast(self._dtype(name)), name not in self.unordered)
 
     def _dtype(self, name: str) -> pl.DataType:
         if self.file and name in self.factors:
@@ -81,13 +86,12 @@ class LazyPart:
         with _running(self.file):
             for frame in self._frames(query, size):
                 columns = {
-                    name: polars_column(name, frame.to_series(i).cast(self._dtype(name)))
-                    for i, name in enumerate(names)
+                    name: self._column(name, frame.to_series(i)) for i, name in enumerate(names)
                 }
                 yield Batch(columns, frame.height, frame.height)
                 empty = False
         if empty:
-            yield Batch({n: polars_column(n, pl.Series(dtype=self._dtype(n))) for n in names}, 0)
+            yield Batch({n: self._column(n, pl.Series(dtype=self._dtype(n))) for n in names}, 0)
 
     def _frames(self, query: pl.LazyFrame, size: int) -> Iterator[pl.DataFrame]:
         if self.rows is None:
@@ -132,7 +136,7 @@ def open_columnar(
     first, *others = (_open(file, parquet, each) for file, each in zip(files, folders, strict=True))
     provenance = provenance.noting(f"It is {kind.title}.")
     if client is None and not others and first.weight * len(first.schema) <= SMALL_CELLS:
-        return polars_source(first.whole(), provenance, conventions)
+        return polars_source(first.whole(), provenance, conventions, first.unordered)
     return StreamSource([first, *others], provenance, conventions, client)
 
 
@@ -144,10 +148,11 @@ def _open(file: InputFile, parquet: bool, folders: Mapping[str, object]) -> Lazy
             stored = frame.collect_schema()
             added = [pl.lit(value).alias(k) for k, value in folders.items() if k not in stored]
             frame = frame.with_columns(added) if added else frame
+            texts = {name for name, dtype in stored.items() if dtype == pl.Categorical}
+            declared = parquet_factors(file) if texts else {}
+            factors = frozenset(texts & declared.keys())
+            ordered = {name: declared[name] for name in factors}
         else:
-            frame = arrow_frame(file)
-        schema = frame.collect_schema()
-        factors = frozenset(name for name, dtype in schema.items() if dtype == pl.Categorical)
-        if factors:
-            factors &= parquet_factors(file) if parquet else frozenset()
-        return LazyPart(frame, schema, file, _length(frame), factors)
+            (frame, ordered), factors = arrow_frame(file), frozenset()
+        unordered = frozenset(name for name in ordered if not ordered[name])
+        return LazyPart(frame, frame.collect_schema(), file, _length(frame), factors, unordered)

@@ -77,14 +77,17 @@ def logical_column(name: str, codes: NDArray[Any]) -> Field:
     return Field.holding(Variable(name, "logical", levels=LOGICAL), Coded.logical(codes))
 
 
-def categorical_column(name: str, codes: Ints, categories: Sequence[object]) -> Field:
+def categorical_column(
+    name: str, codes: Ints, categories: Sequence[object], ordered: bool
+) -> Field:
     """A factor that the user declared, so that its levels are taken as they stand."""
     levels = tuple(map(spelling, categories))
     if len(set(levels)) < len(levels):
         raise SlopewiseError(f"Two categories of {quoted(name)} are spelt alike. Rename one.")
     numeric = all(isinstance(category, Real) for category in categories)
     numbers = np.array(categories, float) if numeric else None
-    return Field.holding(Variable(name, "text", levels=levels), Coded(codes, levels, numbers))
+    variable = Variable(name, "text", levels=levels, unordered=not ordered)
+    return Field.holding(variable, Coded(codes, levels, numbers))
 
 
 def objects_column(name: str, cells: Sequence[Any]) -> Raw:

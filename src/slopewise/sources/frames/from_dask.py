@@ -14,7 +14,7 @@ from dask.dataframe.utils import UNKNOWN_CATEGORIES
 from slopewise.core.data import Coded, Variable
 from slopewise.sources.base import NOWHERE
 from slopewise.sources.cells.conventions import IN_MEMORY
-from slopewise.sources.cells.fields import Field
+from slopewise.sources.cells.fields import Field, Raw
 from slopewise.sources.frames.from_pandas import pandas_column
 from slopewise.sources.streaming.cluster import DaskCluster
 from slopewise.sources.streaming.parts import Batch
@@ -34,7 +34,7 @@ class Partition:
     def headers(self) -> Sequence[str]:
         return [str(key) for key in self.frame.columns]
 
-    def _raw(self, name: str) -> Any:
+    def _raw(self, name: str) -> Raw:
         return pandas_column(name, self.frame.iloc[:, self.headers.index(name)])
 
     def declared(self, name: str) -> Variable | None:
@@ -43,7 +43,7 @@ class Partition:
         if isinstance(raw, Coded) or (raw.variable.kind == "number" and dtype.kind not in "fiu"):
             return None
         unknown = UNKNOWN_CATEGORIES in (raw.variable.levels or ())
-        return Variable(name, "text", levels=()) if unknown else raw.variable
+        return replace(raw.variable, levels=()) if unknown else raw.variable
 
     def batches(self, names: Sequence[str], as_text: Collection[str]) -> Iterator[Batch]:
         yield Batch({name: self._raw(name) for name in names}, len(self.frame))

@@ -57,13 +57,13 @@ def pandas_column(name: str, series: Any) -> Raw:
         return array_column(name, series.to_numpy())
     cells = getattr(series, "array", series)
     if isinstance(dtype, pd.CategoricalDtype):
-        return categorical_column(name, cells.codes, dtype.categories.tolist())
+        return categorical_column(name, cells.codes, dtype.categories.tolist(), bool(dtype.ordered))
     if isinstance(dtype, pd.ArrowDtype) and hasattr(dtype.pyarrow_dtype, "index_type"):
         import pyarrow as pa
 
         whole = cells.__arrow_array__().combine_chunks()
         codes = whole.indices.cast(pa.int32()).fill_null(-1).to_numpy()
-        return categorical_column(name, codes, whole.dictionary.to_pylist())
+        return categorical_column(name, codes, whole.dictionary.to_pylist(), whole.type.ordered)
     if dtype.kind in "fiu":
         return Field(
             Variable(name, "number"), lambda run: cells[run].to_numpy(np.float64, na_value=np.nan)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -39,12 +39,16 @@ os.environ.setdefault("POLARS_IGNORE_TIMEZONE_PARSE_ERROR", "1")
 
 
 def polars_source(
-    frame: pl.DataFrame, provenance: Provenance = NOWHERE, conventions: Conventions = IN_MEMORY
+    frame: pl.DataFrame,
+    provenance: Provenance = NOWHERE,
+    conventions: Conventions = IN_MEMORY,
+    unordered: Collection[str] = (),
 ) -> MemorySource:
     frame, headers = frame.clone(), frame.columns
 
     def load(position: int) -> Raw:
-        return polars_column(headers[position], frame.to_series(position))
+        name = headers[position]
+        return polars_column(name, frame.to_series(position), name not in unordered)
 
     return MemorySource(headers, frame.height, load, provenance, conventions)
 
@@ -61,7 +65,7 @@ def arrow_column(name: str, column: Any, from_pandas: bool = False) -> Raw:
     chunks = getattr(column, "chunks", None) or [column]
     series = pl.concat([pl.Series(chunk) for chunk in chunks], rechunk=False)
     if series.dtype == pl.Categorical and len(series) and (from_pandas or column.type.ordered):
-        series = series.cast(level_order(chunks))
+        return polars_column(name, series.cast(level_order(chunks)), column.type.ordered)
     return polars_column(name, series)
 
 
@@ -70,7 +74,8 @@ def level_order(chunks: Iterable[Any]) -> pl.Enum:
     return pl.Enum(list({level: None for c in chunks for level in c.dictionary.to_pylist()}))
 
 
-def polars_column(name: str, series: pl.Series) -> Raw:
+def polars_column(name: str, series: pl.Series, ordered: bool = True) -> Raw:
+    """An Enum that is not `ordered` only stands in for another library's factor."""
     # Polars would take a name such as '^a$' for a pattern.
     series, dtype = series.alias(""), series.dtype
     if dtype.is_numeric() or dtype == pl.Null:
@@ -81,7 +86,8 @@ def polars_column(name: str, series: pl.Series) -> Raw:
     if dtype == pl.Boolean:
         return logical_column(name, _codes(series))
     if isinstance(dtype, pl.Enum):
-        return categorical_column(name, _codes(series.to_physical()), dtype.categories.to_list())
+        levels = dtype.categories.to_list()
+        return categorical_column(name, _codes(series.to_physical()), levels, ordered)
     if dtype == pl.Categorical:
         return Field.holding(Variable(name, "text"), encode_series(series))
     if dtype in (pl.Date, pl.Datetime):

@@ -102,7 +102,7 @@ def _column(name: str, node: RObject, size: int, conventions: Conventions) -> Ra
         raise unusable(name, "matrix")
     if "factor" in classes:
         levels = ["NA" if level is None else level for level in node.attribute("levels")]
-        return categorical_column(name, np.ma.filled(values, 0) - 1, levels)
+        return categorical_column(name, np.ma.filled(values, 0) - 1, levels, "ordered" in classes)
     codes, absent = node.attributes.get("labels"), node.attribute("na_values")
     pairs = zip(codes.values.tolist(), codes.attribute("names"), strict=True) if codes else ()
     labels = dict(pairs)

@@ -69,7 +69,8 @@ class Lengthening(Preparation):
         if "text" in kinds:
             orders = [variable.levels for variable in variables if variable.kind == "text"]
             order = one_order([own for own in orders if own]) if all(orders) else None
-            return Variable(name, "text", levels=order, problem=problem)
+            unordered = any(variable.unordered for variable in variables)
+            return Variable(name, "text", levels=order, problem=problem, unordered=unordered)
         if "date" in kinds:
             return Variable(name, "date")
         return Variable(name, "number", value_labels=labels, problem=problem)
