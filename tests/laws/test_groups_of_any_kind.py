@@ -173,3 +173,40 @@ def test_the_command_agrees_and_warns_where_records_have_no_notes(option, questi
     result = CliRunner().invoke(main, [*words, option])
     assert result.stdout == question(sw.lm_by("e ~ x", path, "g", "binomial")).to_csv()
     assert ("3 of the groups could not be fitted" in result.stderr) == (option != "--failures")
+
+
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("y ~ x * f", {"family": "gaussian"}),
+        ("y ~ x + f", {"family": "gaussian", "coding": {"f": "sum"}}),
+        ("e ~ x + f", {"family": "binomial", "event": "no"}),
+        ("f ~ x", {"family": "multinomial"}),
+    ],
+)
+def test_a_group_that_lacks_the_reference_level_is_a_model_of_its_own_levels(formula, options):
+    data = DATA.filter((pl.col("g") != "p") | (pl.col("f") != "a"))
+    alone = sw.glm(formula, data.filter(g="p"), **options).coefficients()
+    found = sw.lm_by(formula, data, "g", **options)["p"].coefficients()
+    assert found["term"] == alone["term"]
+    assert found["estimate"] == pytest.approx(alone["estimate"])
+
+
+def test_a_group_with_one_level_keeps_its_slope_and_the_common_scale():
+    data = DATA.filter((pl.col("g") != "p") | (pl.col("f") == "b")).drop_nulls()
+    found = sw.lm_by("y ~ scale(x) + f", data, "g", coding={"f": "sum"})["p"].coefficients()
+    z = data.with_columns(z=(pl.col("x") - pl.col("x").mean()) / pl.col("x").std())
+    assert found["term"][2:] == ["f[a]", "f[c]"]
+    alone = sw.lm("y ~ z", z.filter(g="p")).coefficients()["estimate"]
+    assert found["estimate"] == pytest.approx([*alone, None, None])
+
+
+def test_the_report_of_a_group_counts_its_own_levels(tmp_path):
+    model = sw.lm_by("y ~ f", sw.read(DATA).filter("w > 0"), "g")["p"]
+    own = DATA.filter(pl.col("w") > 0, g="p")
+    text = " ".join(model.report(tmp_path / "r.md", figures=False).read_text().split())
+    count = len(own.filter(f="a"))
+    assert f"| f | a | {count} | {count / len(own):.1%} |" in text
+    assert f"Within its group, the model uses all {len(own)} rows" in " ".join(
+        str(model.overview()).split()
+    )

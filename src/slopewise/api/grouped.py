@@ -38,16 +38,20 @@ class Groups:
         return iter(self._roster.groups)
 
     def __getitem__(self, group: object) -> Model:
+        return self._model(group, alone=True)
+
+    def _model(self, group: object, alone: bool) -> Model:
         tables, label = self._tables, level_label(group)
         if self._roster.by.kind == "date":
             label = label.removesuffix(" 00:00:00")
         if label not in self._keys:
             raise unknown("group", label, self._keys)
         try:
-            scaled = tables.units(tables.fitter.whole(self._keys[label]))
+            scaled = tables.units(tables.fitter.whole(self._keys[label], alone))
         except SlopewiseError as error:
             raise SlopewiseError(f"In the group {quoted(label)}: {error}") from None
-        return Model(Subject(scaled, replace(tables.words, spreads=scaled.fit.spreads)))
+        words = replace(tables.words, design=scaled.fit.design, spreads=scaled.fit.spreads)
+        return Model(Subject(scaled, words))
 
     @cached_property
     def _keys(self) -> dict[str, int]:
@@ -59,7 +63,7 @@ class Groups:
         if not (groups := [group for group in self if group not in causes]):
             raise no_group(causes)
         lead = "" if by.kind in ("text", "labelled") else f"{by.name} = "
-        return {lead + level_label(group): self[group] for group in groups}
+        return {lead + level_label(group): self._model(group, alone=False) for group in groups}
 
     def _failed(self) -> list[Text]:
         return failure_notes(self._tables.causes, "so left out")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ from slopewise.models.fit import Fit
 from slopewise.models.groups.fitter import TOO_FEW, GroupFitter, misnamed
 from slopewise.models.groups.roster import Roster
 from slopewise.results.table import Table
+from slopewise.sources.steps.prepared import moves_rows
 from slopewise.wording.grids import interval_note
 from slopewise.wording.model import beta_interval_note, errors_and_weights, rows_of, standardising
 from slopewise.wording.outcome import outcome_words
@@ -190,7 +191,11 @@ class GroupTables:
 
     def _notes(self, causes: Mapping[Any, str], gaps: Mapping[str, Sequence[Any]]) -> list[Text]:
         fitter, source = self.fitter, self.fitter.sample.selection.source
-        rows = rows_of(fitter.roster.tally, source.omissions, subject="The set of models")
+        said = partial(rows_of, fitter.roster.tally, subject="The set of models")
+        # The counts are told in the order in which the rows were lost.
+        rows = (
+            joined([*source.omissions, said(())]) if moves_rows(source) else said(source.omissions)
+        )
         return [
             joined([rows, errors_and_weights(fitter.specification, source)]),
             *failure_notes(causes, "so all null"),

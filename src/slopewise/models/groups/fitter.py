@@ -16,6 +16,7 @@ from slopewise.formula.design import Design
 from slopewise.models.basis import Basis
 from slopewise.models.fit import Fit
 from slopewise.models.fitting import fit_sample
+from slopewise.models.groups.own_levels import with_own_levels
 from slopewise.models.groups.roster import Roster
 from slopewise.models.groups.samples import each_group, one_group
 from slopewise.models.passes.first_pass import first_pass
@@ -86,9 +87,12 @@ class GroupFitter:
         roster = swept.roster if swept else Roster.counted(sample.selection, by)
         return cls(specification, sample, roster, swept)
 
-    def whole(self, key: int) -> Fit:
-        """One group's fit, which can go back to its rows in the data."""
-        return _fit_group(self.specification, one_group(self.sample, self.roster.by.name, key))
+    def whole(self, key: int, alone: bool) -> Fit:
+        """One group's fit, which can go back to its rows. One `alone` has its own levels."""
+        sample = one_group(self.sample, self.roster.by.name, key)
+        if alone:
+            sample = with_own_levels(self.specification, sample, self.roster.by.name)
+        return _fit_group(self.specification, sample)
 
     def each(self, measure: Callable[[Fit], Result]) -> list[Result | str]:
         """For each group, what is measured of its fit, or else why that cannot be had."""

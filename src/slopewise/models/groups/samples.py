@@ -12,7 +12,7 @@ import numpy as np
 from slopewise.core.arrays import Floats, Ints
 from slopewise.core.data import Chunk, Coded, Merge, Summary, Values
 from slopewise.core.groups import GroupKeys
-from slopewise.core.rows import SLAB_ROWS, Rows, Selection, Tally
+from slopewise.core.rows import SLAB_ROWS, Rows, Selection, Tally, on_common_levels
 from slopewise.models.groups.roster import Roster
 from slopewise.models.passes.sample import Sample
 
@@ -99,13 +99,5 @@ def _joined(pieces: Sequence[Any]) -> Values:
     """Pieces of one column with no missing values, whose levels may differ."""
     if not isinstance(pieces[0], Coded):
         return np.concatenate(pieces)
-    places: dict[str, int] = {}
-    numbers: dict[str, float] = {}
-    codes = []
-    for piece in pieces:
-        own = [places.setdefault(level, len(places)) for level in piece.levels]
-        codes.append(np.array(own, np.intp).take(piece.codes))
-        if piece.numbers is not None:
-            numbers |= zip(piece.levels, piece.numbers.tolist(), strict=True)
-    behind = np.array([numbers[level] for level in places]) if numbers else None
-    return Coded(np.concatenate(codes), tuple(places), behind)
+    common = on_common_levels(pieces)
+    return replace(common[0], codes=np.concatenate([piece.codes for piece in common]))
