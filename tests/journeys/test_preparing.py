@@ -4,6 +4,7 @@ import json
 import pickle
 import re
 import shlex
+from contextlib import chdir
 from datetime import date, datetime
 from pathlib import Path
 
@@ -71,7 +72,9 @@ REFUSALS = [
     (lambda d: d.score("s", "a:b", reversed="a"), "Did you mean 'reverse'"),
     (lambda d: d.score("s", ["a", "sex"]), "'sex' holds words: row 1 has 'male'"),
     (lambda d: d.score("s", "said", levels=["No", "Yes"]), "'Maybe' in row 4, which is not among"),
-    (lambda d: d.recode("sex", {"male": 0, "Female": 1}), "row 2 holds 'female'.* 'Female' meant"),
+    (lambda d: d.recode("sex", {"male": 0, "femal": 1}), "row 2 holds 'female'.* 'femal' meant"),
+    (lambda d: d.recode("said", {"no": 0, "maybe": 1, "YES": 2, "Yes": 3}), "no value 'YES'"),
+    (lambda d: d.score("s", "said"), "differ only in case.* list them from lowest to highest"),
     (lambda d: d.recode("sex", {"male": "m", "femal": "f"}), "no value 'femal'"),
     (lambda d: d.recode("a", {1: "low", 2: "low"}), "into words, but row 3 holds '6'"),
     (lambda d: d.recode("a", {7: 0}), "None of the values '7'"),
@@ -234,10 +237,12 @@ def test_padded_measurements_are_saved_as_numbers(tmp_path):
 
 
 def test_a_failed_save_leaves_nothing_and_text_stays_text(tmp_path):
-    data = sw.read({"two words": ["=1+1", "b"]})
-    with pytest.raises(sw.SlopewiseError, match="two words"):
-        data.save(tmp_path / "a.sav")
+    with pytest.raises(sw.SlopewiseError, match="'essay' holds a text of more than 32,767"):
+        sw.read({"essay": ["x" * 40_000]}).save(tmp_path / "a.xlsx")
+    with pytest.raises(sw.SlopewiseError, match="'post_id' holds numbers too long to copy"):
+        sw.read(pl.DataFrame({"post_id": [2**60 + 1, 2**60 + 2]})).save(tmp_path / "a.parquet")
     assert list(tmp_path.iterdir()) == []
+    data = sw.read({"two words": ["=1+1", "b"]})
     assert "'=1+1" in data.save(tmp_path / "a.csv").read_text()
     assert cells(data.save(tmp_path / "a.xlsx")) == {"two words": ["=1+1", "b"]}
 
@@ -449,3 +454,104 @@ def test_groups_are_described_in_order_and_the_rest_counted():
         ("sex", "4", 0),
     ]
     assert "leaves out 1 row with no value of b" in flat(found)
+
+
+def test_words_become_numbers_in_any_case_but_stay_words_only_as_spelt():
+    data = sw.read(SMALL)
+    assert column(data.recode("said", {"no": 0, "maybe": 1, "Yes": 2}), "said") == [
+        0,
+        2,
+        2,
+        1,
+        None,
+    ]
+    assert column(data.recode("said", {"yes": "y"}), "said") == ["No", "y", "Yes", "Maybe", None]
+
+
+@pytest.mark.parametrize("code", [99, -9, -999])
+def test_a_code_for_missing_is_not_averaged_into_a_score(code):
+    data = sw.read({"a": [1, 5, code, 2], "b": [2, 3, 3, 4]})
+    with pytest.raises(sw.SlopewiseError, match=f"'a' holds {code}, which looks like a code"):
+        data.score("s", "a:b")
+    assert column(data.filter("row() != 3").score("s", "a:b"), "s") == [1.5, 4, 3]
+    assert column(data.score("s", "a:b", limits=(-999, 99)), "s")[2] == (code + 3) / 2
+    slider = sw.read({"a": [1, 55, code, 2], "b": [2, 3, 3, 4]})
+    assert column(slider.score("s", "a:b"), "s")[2] == (code + 3) / 2
+
+
+def test_a_refusal_is_not_scored_as_an_answer(labelled):
+    with pytest.raises(sw.SlopewiseError, match=r"holds 9 \('Refused'\), which looks like a code"):
+        labelled.score("s", "q1:q2")
+
+
+def test_answers_count_once_in_reliability_whenever_they_were_repeated():
+    wide = sw.read(SURVEY)
+    alone = wide.score("stress", "s1:s5").reliability().row("stress")
+    late = wide.longer(["mood_am", "mood_pm"]).score("stress", "s1:s5").reliability()
+    assert late.row("stress") == pytest.approx(alone)
+    # Here the rows that one has become hold different answers.
+    long = wide.longer(["s1", "s2"]).derive(twice="2 * value").score("t", ["twice", "s4"])
+    assert long.reliability()["n"] == [len(long.to_polars(["twice", "s4"]).drop_nulls())]
+
+
+def test_items_that_are_recoded_alike_take_one_sentence(tmp_path):
+    data = sw.read(SURVEY).recode("s1:s3", {(1, 2): 0, (3, 4, 5): 1}).score("high", "s1:s3")
+    report = sw.lm("mood_am ~ high", data).report(tmp_path / "r.md", figures=False).read_text()
+    assert "The variables s1, s2 and s3 were recoded: 1 and 2 as 0; 3, 4 and 5 as 1. The" in report
+
+
+def test_a_filter_that_meets_only_missing_values_says_so():
+    said = flat(sw.read(SMALL).filter("a > 0").history())
+    assert "That dropped 1 row for a missing value, leaving 4." in said
+
+
+def test_the_script_of_a_compared_model_runs_when_its_own_columns_have_gaps(tmp_path):
+    data = stress()
+    small, large = sw.lm("stress ~ mood_am", data), sw.lm("stress ~ mood_am + s1", data)
+    path = sw.compare(small, large).models[0].report(tmp_path / "r.md", figures=False)
+    first = path.read_text()
+    path.unlink()
+    with chdir(tmp_path):
+        exec(re.search(r"(?s)import slopewise.*?(?=```)", first)[0], {})
+    assert path.read_text() == first
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_a_postcode_keeps_its_zeros(tmp_path, monkeypatch, streamed):
+    if streamed:
+        stream_small_files(monkeypatch)
+    rows = ["zip,x", *(f"{90210 if i % 9 else 501:05},{i}" for i in range(1, 1200))]
+    data = sw.read(saved(tmp_path / "a.csv", rows))
+    assert data.save(tmp_path / "b.csv").read_text().split() == rows
+
+
+def test_a_large_file_with_long_quoted_answers_is_saved(tmp_path):
+    essay = "é, and\n" * 60
+    rows = ["zip,essay,x", *(f'{i:05},"{essay}",{i % 7}' for i in range(1000))]
+    assert column(sw.read(saved(tmp_path / "a.csv", rows)), "zip")[-1] == "00999"
+
+
+def test_a_sheet_holds_columns_whose_names_differ_only_in_case(tmp_path):
+    table = {"q": [1, 2], "Q": [3, 4]}
+    assert sw.read(sw.read(table).save(tmp_path / "a.xlsx")).to_polars().rows() == [(1, 3), (2, 4)]
+
+
+@pytest.mark.parametrize(
+    ("suffix", "dotted", "word"), [(".sav", "q.1", "all_"), (".dta", "q_1", "all")]
+)
+def test_a_forbidden_name_is_spelt_anew_and_kept_as_the_label(tmp_path, suffix, dotted, word):
+    names = ["Duration (in seconds)", "a b", "a_b", "A_B", "1st", "q.1", "all", "é" * 40]
+    path = sw.read({name: [i, 9] for i, name in enumerate(names)}).save(tmp_path / f"a{suffix}")
+    found = sw.read(path).describe()
+    new = ["Duration_in_seconds", "a_b_3", "a_b", "A_B_2", "v1st", dotted, word]
+    assert found["column"][:-1] == new
+    assert [
+        label or name for name, label in zip(found["column"], found["label"], strict=True)
+    ] == names
+    assert found["min"] == list(range(len(names)))
+
+
+@pytest.mark.parametrize("suffix", [".sav", ".dta"])
+def test_levels_that_are_numbers_are_saved_as_those_numbers(tmp_path, suffix):
+    data = sw.read(pd.DataFrame({"dose": pd.Categorical([10, 2.5, 40, 10])}))
+    assert column(sw.read(data.save(tmp_path / f"a{suffix}")), "dose") == [10, 2.5, 40, 10]

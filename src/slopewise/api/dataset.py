@@ -16,7 +16,6 @@ from slopewise.formula.expressions import Compiled
 from slopewise.render.console import Printable
 from slopewise.results.table import Table
 from slopewise.sources.base import BaseSource
-from slopewise.sources.memory import MemorySource
 from slopewise.sources.opening import as_source, names_files, open_paths
 from slopewise.sources.options import ReadOptions, missing_spellings, named_separator, row_numbers
 from slopewise.sources.steps.computing import Deriving, Filtering
@@ -258,11 +257,11 @@ class Dataset(BaseSource):
         return save_rows(*self._exported(columns), path)
 
     def _exported(self, columns: object) -> tuple[Source, list[Variable]]:
-        """An ID such as 007 keeps its spelling. Spellings are slow to read from a stream."""
+        """An ID or a code such as 007 keeps its spelling."""
         from slopewise.analyses.coefficients.traps import names_a_case
 
-        names, base = self._chosen(columns) or self.headers, self._prepared().base
-        spelt = [name for name in names if names_a_case(name) or isinstance(base, MemorySource)]
+        names, worth = self._chosen(columns) or self.headers, self._prepared().base.worth_spelling()
+        spelt = [name for name in names if names_a_case(name) or name in worth]
         self.expect(names)
         source = self.with_codes(spelt, always=True)
         return source, [replace(source.variable(name), coded=names_a_case(name)) for name in names]

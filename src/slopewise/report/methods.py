@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from functools import partial
+from itertools import groupby
 
 from slopewise.analyses.compare.coding_words import coding_phrase
 from slopewise.analyses.describe.reliability import reliabilities
 from slopewise.analyses.describe.scale_words import reliability_sentence, scale_notices
-from slopewise.analyses.describe.step_words import step_sentences
+from slopewise.analyses.describe.step_words import recoding_sentence, step_sentences
 from slopewise.document.inline import Cell, Text
 from slopewise.document.nodes import Node, Paragraph
 from slopewise.document.text import joined, plain, say, series
@@ -19,6 +20,7 @@ from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
 from slopewise.sources.steps.computing import Filtering
 from slopewise.sources.steps.prepared import PreparedSource
+from slopewise.sources.steps.recoding import Recoding
 from slopewise.sources.steps.remarks import row_remarks
 from slopewise.sources.steps.scoring import Scoring
 from slopewise.wording.model import (
@@ -72,13 +74,16 @@ def _preparation(words: Vocabulary, fits: Sequence[Fit]) -> Text:
     scales = [step for step in steps if isinstance(step, Scoring) and step.items[1:]]
     reliable = {found.scale.name: found for found in reliabilities(source, scales)}
     parts: list[Cell] = []
-    for place, (step, remark) in enumerate(
-        zip(source.steps, row_remarks(source.counted()), strict=True)
-    ):
-        if not any(step is own for own in steps):
-            continue
-        described = not isinstance(step, Filtering)
-        parts += [step_sentences(step, partial(_column, words)) if described else None, remark]
+    called, remarks = partial(_column, words), row_remarks(source.counted())
+    used = [(i, step) for i, step in enumerate(source.steps) if any(step is own for own in steps)]
+    # A questionnaire's items are often all recoded alike, which takes one sentence.
+    for _, group in groupby(used, lambda p: p[1].pairs if isinstance(p[1], Recoding) else p[0]):
+        (place, step), *_ = run = list(group)
+        if alike := [own for _, own in run if isinstance(own, Recoding)]:
+            parts.append(recoding_sentence(alike, called))
+        elif not isinstance(step, Filtering):
+            parts.append(step_sentences(step, called))
+        parts.append(remarks[place])
         if isinstance(step, Scoring) and (found := reliable.get(step.name)):
             kept = any(isinstance(later, Filtering) for later in source.steps[place:])
             parts += [

@@ -108,13 +108,14 @@ def _fitting(
     if group:
         lines = _call("groups = sw.lm_by", [formulas[0], data], {"by": group[0], **keywords})
         return [*lines, f"model = groups[{_literal(group[1])}]"]
-    if len(fits) == 1 and not spec.also_complete:
+    own = {*fits[-1].design.learned.variables, *spec.reserved}
+    others = " + ".join(Name.of(name).text for name in spec.also_complete if name not in own)
+    if len(fits) == 1 and not others:
         return _call(
             f"model = sw.{'glm' if keywords['family'] else 'lm'}", [*formulas, data], keywords
         )
     if len(fits) > 1:
         return _call("model = sw.blocks", [formulas, data], keywords)
-    others = " + ".join(Name.of(name).text for name in spec.also_complete)
     return [
         "# The second block only limits the rows to those that were analysed.",
         *_call("steps = sw.blocks", [[*formulas, others], data], keywords),

@@ -1,6 +1,6 @@
 """The rows of a source as a Polars frame, or as a data file.
 
-Numbers that arrive spelt stay text if they are too long or, in a `coded` variable, are padded.
+Numbers that arrive spelt stay text if they look like codes or, in a `coded` variable, are padded.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 from threading import Lock
 from typing import Any, BinaryIO, get_args
@@ -22,16 +23,24 @@ import polars as pl
 
 from slopewise.core.choices import DataSuffix
 from slopewise.core.data import Chunk, Coded, Source, Values, Variable
-from slopewise.core.errors import SlopewiseError, visible
+from slopewise.core.errors import SlopewiseError, quoted, visible
 from slopewise.core.rows import Screen, Selection, as_floats
 from slopewise.render.records import csv_file, frame_as_csv
 from slopewise.render.saving import check_destination, drafted
+from slopewise.sources.cells.fields import by_alphabet, spelling
+from slopewise.sources.cells.forms import CODE, PLAIN_NUMBER
 from slopewise.sources.frames.forks import require_polars
 from slopewise.sources.frames.from_polars import MICROSECONDS_A_DAY
 from slopewise.sources.memory import index_of
 
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
-_TOO_LONG, _PADDED = re.compile(r"\d{16,}"), re.compile(r"0\d+|\d*\.\d*0")
+_CELL_LENGTH = 32_767
+_PADDED = re.compile(r"0\d+|\d*\.\d*0")
+_NAME_RULES = {
+    ".sav": (64, r"[^\w.@#$]+", "(?i)all|and|by|eq|ge|gt|le|lt|ne|not|or|to|with"),
+    ".dta": (32, r"\W+", r"byte|double|float|if|in|int|long|str\d+|strL|using|with"),
+}
+"""The bytes that a name may have, the characters that it may not, and the reserved words."""
 _NEEDS = (pl.Int64, pl.Float64, pl.String)
 """Each can hold the values of those before it."""
 
@@ -60,6 +69,10 @@ def as_pandas(source: Source, variables: Sequence[Variable]) -> Any:
     if find_spec("pandas") is None:
         raise SlopewiseError("to_pandas() needs pandas: pip install pandas")
     frame, index = as_frame(source, variables).to_pandas(), index_of(source)
+    for name, variable in zip(frame.columns, variables, strict=True):
+        if variable.unordered and variable.levels:
+            column = frame[name].astype("category")
+            frame[name] = column.cat.set_categories(variable.levels, ordered=False)
     if index is not None:
         frame.index = index[Selection(source, Screen(())).positions()]
     return frame
@@ -112,13 +125,19 @@ def _piece(
 
 def _series(variable: Variable, values: Values) -> pl.Series:
     if isinstance(values, Coded):
-        losses = [_TOO_LONG, _PADDED] if variable.coded else [_TOO_LONG]
+        losses = [CODE, _PADDED] if variable.coded else [CODE]
         spelt = any(form.fullmatch(level) for form in losses for level in values.levels)
         if variable.kind in ("text", "labelled") or (variable.kind == "number" and spelt):
             levels = pl.Series([*values.levels, None], dtype=pl.String)
             return levels.gather(np.where(values.codes < 0, len(values.levels), values.codes))
     numbers = as_floats(values)
-    whole = not ((np.abs(numbers) >= 2**53) | (np.floor(numbers) < numbers)).any()
+    huge = (np.abs(numbers) >= 2**53).any()
+    if huge and variable.coded:
+        raise SlopewiseError(
+            f"The identifier {quoted(variable.name)} holds numbers too long to copy exactly (past "
+            "2^53). Store it as text, or leave it out with columns= (--columns)."
+        )
+    whole = not (huge or (np.floor(numbers) < numbers).any())
     series = pl.Series(values=numbers, nan_to_null=True)
     return series.cast(pl.Int64) if whole else series
 
@@ -135,16 +154,16 @@ def _typed(
             series = series.cast(pl.Date)
         elif variable.kind == "date":
             series = (series * MICROSECONDS_A_DAY).round().cast(pl.Int64).cast(pl.Datetime("us"))
-        elif variable.levels:
+        elif variable.levels and not by_alphabet(variable):
             series = series.cast(pl.Enum(variable.levels))
         columns.append(series.alias(variable.name or "rownames"))
     return pl.DataFrame(columns)
 
 
 def _write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
-    for count, frame in enumerate(frames):
-        text = frame_as_csv(frame, header=not count)
-        file.write(text.encode() if count else csv_file(text))
+    for later, frame in enumerate(frames):
+        text = frame_as_csv(frame, header=not later)
+        file.write(text.encode() if later else csv_file(text))
 
 
 def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
@@ -165,9 +184,51 @@ def _write_sheet(frames: Iterable[pl.DataFrame], file: BinaryIO, rows: int, colu
             f"The data have {rows:,} rows and {columns:,} columns, and a sheet holds only "
             f"{_SHEET_ROWS:,} and {_SHEET_COLUMNS:,}. Save them as .csv or .parquet."
         )
+    frame = pl.concat(frames)
+    for series in (each for each in frame if each.dtype == pl.String):
+        if (series.str.len_chars() > _CELL_LENGTH).any():
+            raise SlopewiseError(
+                f"{quoted(series.name)} holds a text of more than {_CELL_LENGTH:,} characters, "
+                "which a cell cannot. Save the data as .csv or .parquet."
+            )
     as_typed = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
     with Workbook(file, as_typed) as book:
-        pl.concat(frames).write_excel(book, dtype_formats={(pl.Int64, pl.Float64): "General"})
+        # Plain cells, since an Excel table is left empty if two names differ only in case.
+        sheet, forms = book.add_worksheet(), {pl.Date: "", pl.Datetime: " hh:mm:ss"}
+        sheet.freeze_panes(1, 0)
+        for place, series in enumerate(frame):
+            clock = forms.get(type(series.dtype))
+            form = None if clock is None else book.add_format({"num_format": "yyyy-mm-dd" + clock})
+            sheet.write_string(0, place, series.name)
+            sheet.write_column(1, place, series, form)
+        sheet.autofit()
+
+
+def _allowed(names: Sequence[str], suffix: str) -> list[str]:
+    """The names, of which those that the format forbids are spelt anew."""
+    most, forbidden, reserved = _NAME_RULES[suffix]
+
+    def spelt(name: str, end: str = "") -> str:
+        name = re.sub(forbidden, "_", name).strip("_.") if re.search(forbidden, name) else name
+        name = "v" * (not name[:1].isalpha()) + name + "_" * bool(re.fullmatch(reserved, name))
+        return name.encode()[: most - len(end)].decode(errors="ignore") + end
+
+    # Names that are allowed have the first claim.
+    found, taken = {}, set()
+    for name in sorted(names, key=lambda name: spelt(name) != name):
+        tries = (spelt(name, f"_{number}" * (number > 1)) for number in count(1))
+        found[name] = next(new for new in tries if new.casefold() not in taken)
+        taken.add(found[name].casefold())
+    return [found[name] for name in names]
+
+
+def _codes(variable: Variable) -> Sequence[float | None]:
+    """Each level's own code or else its own number, so that neither changes, or else its rank."""
+    levels = variable.levels or ()
+    own = [variable.code_of(level) for level in levels]
+    numbers = [float(x) if PLAIN_NUMBER.fullmatch(x) and "," not in x else None for x in levels]
+    whole = (codes for codes in (own, numbers) if len({*codes} - {None}) == len(levels))
+    return next(whole, [float(rank) for rank in range(1, len(levels) + 1)])
 
 
 def _write_labelled(
@@ -176,16 +237,18 @@ def _write_labelled(
     """Ordered levels become labelled codes, which is how these formats keep an order."""
     import pyreadstat
 
-    columns, value_labels = [], {}
-    for series, variable in zip(frame, variables, strict=True):
+    columns, value_labels, names = [], {}, _allowed(frame.columns, suffix)
+    titles = []
+    for own, name, variable in zip(frame, names, variables, strict=True):
+        titles.append(variable.label or (None if name == own.name else own.name))
+        series = own.alias(name)
         labels: Mapping[Any, str] = variable.value_labels
         if isinstance(series.dtype, pl.Enum) and variable.levels:
-            codes = [variable.code_of(level) for level in variable.levels]
-            if None in codes:
-                codes = [float(code) for code in range(1, len(codes) + 1)]
+            codes = _codes(variable)
             labels = {**labels, **dict(zip(codes, variable.levels, strict=True))}
             series = pl.Series(series.name, codes, pl.Float64).gather(series.to_physical())
-        if labels:
+        # A number needs no label that only repeats it, and Stata has none for fractions.
+        if labels := {code: word for code, word in labels.items() if word != spelling(code)}:
             value_labels[series.name] = {int(c) if c == int(c) else c: w for c, w in labels.items()}
         columns.append(
             series.cast(pl.Float64) if series.dtype in (pl.Boolean, pl.Int64) else series
@@ -195,7 +258,7 @@ def _write_labelled(
         write(
             pl.DataFrame(columns),
             path,
-            column_labels=[variable.label for variable in variables],
+            column_labels=titles,
             variable_value_labels=value_labels,
         )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError) as error:

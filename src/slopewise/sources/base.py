@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -69,6 +69,10 @@ class BaseSource(Source):
 
     def expect(self, names: Iterable[str]) -> None:
         return  # Most sources type each column on its own, and need no warning.
+
+    def worth_spelling(self) -> Collection[str]:
+        """The columns to read as they are spelt, if a copy is to keep a code such as 007."""
+        return self.headers
 
     def over(self, base: BaseSource) -> BaseSource:
         """These data, made from another reading of their files."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from slopewise.analyses.describe.correlations import Correlated
+from slopewise.analyses.describe.words import shown_mean
 from slopewise.core.data import Variable
 from slopewise.core.estimates import significant
 from slopewise.document.inline import Cell, Number, Text
@@ -39,13 +40,10 @@ def matrix(found: Correlated, remarks: Sequence[str]) -> list[Grid]:
     for row, (i, j) in enumerate(found.pairs):
         values[i][j] = starred(Number(estimates[row].value, "bounded"), estimates[row].p_value)
         limits[i][j] = _interval(found, row)
-    # The mean of z-scores is zero but for rounding.
-    means = [
-        0.0 if abs(m) < 1e-12 * sd else m for m, sd in zip(found.means, found.sds, strict=True)
-    ]
+    means = map(shown_mean, found.means.tolist(), found.sds.tolist())
     names = [f"{i}. {_name(variable)}" for i, variable in enumerate(found.variables, 1)]
     spreads = [
-        GridColumn(say("*M*"), lines(0, [Number(float(mean)) for mean in means])),
+        GridColumn(say("*M*"), lines(0, [Number(mean) for mean in means])),
         GridColumn(say("*SD*"), lines(0, [Number(sd) for sd in found.sds.tolist()])),
     ]
     title, grids = "Means, standard deviations and correlations", []

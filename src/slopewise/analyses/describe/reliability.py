@@ -50,16 +50,24 @@ def reliabilities(source: PreparedSource, scales: Sequence[Scoring]) -> list[Rel
     """Of the items as they were scored, in the rows that all the steps leave, in one pass."""
     if not scales:
         return []
-    wanted = [(scale.keyed, _copies_since(source, scale)) for scale in scales]
+    wanted = [(scale.keyed, _copies(source, scale)) for scale in scales]
     names = [name for scale in scales for name in scale.keyed]
     source.expect(names)
     found = source.fold(names, partial(_products, wanted), _merged)
     return [_reliability(scale, own) for scale, own in zip(scales, found, strict=True)]
 
 
-def _copies_since(source: PreparedSource, scale: Scoring) -> int:
-    later = source.steps[source.steps.index(scale) :]
-    return math.prod(len(step.columns) for step in later if isinstance(step, Lengthening))
+def _copies(source: PreparedSource, scale: Scoring) -> int:
+    """How often `longer` has repeated the same answers, whether before their scoring or after."""
+    copies, behind = 1, {*scale.keyed}
+    for step in reversed(source.steps):
+        feeds = not behind.isdisjoint(step.makes)
+        if isinstance(step, Lengthening):
+            if feeds:
+                break
+            copies *= len(step.columns)
+        behind |= {*step.reads} if feeds else set()
+    return copies
 
 
 def _products(wanted: Sequence[tuple[Sequence[str], int]], chunk: Chunk) -> list[list[Products]]:

@@ -13,7 +13,7 @@ from slopewise.sources.steps.scoring import Scoring
 from slopewise.wording.notices import Notice
 from slopewise.wording.phrases import both, few, plural
 
-_MOST_ITEMS = 60
+MOST_ITEMS = 60
 
 
 def scoring_sentences(scale: Scoring, name: str) -> Text:
@@ -24,14 +24,14 @@ def scoring_sentences(scale: Scoring, name: str) -> Text:
         if scale.levels:
             low, high = f"{low} ({scale.levels[0]})", f"{high} ({scale.levels[-1]})"
         answers = say(", answered from {low} to {high}", low=low, high=high)
-    turned = scale.reverse and say(", with {items} reversed", items=few(scale.reverse, _MOST_ITEMS))
+    turned = scale.reverse and say(", with {items} reversed", items=few(scale.reverse, MOST_ITEMS))
     what = "the {method} of {n:count} items ({items})" if items > 1 else "the item {items}"
     made = say(
         "The score {name} was " + what + "{answers}{turned}.",
         name=name,
         method=scale.method,
         n=items,
-        items=few(scale.items, _MOST_ITEMS),
+        items=few(scale.items, MOST_ITEMS),
         answers=answers,
         turned=turned or (),
     )

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from slopewise.analyses.describe.scale_words import scoring_sentences
+from slopewise.analyses.describe.scale_words import MOST_ITEMS, scoring_sentences
 from slopewise.document.inline import Text
-from slopewise.document.text import say
+from slopewise.document.text import joined, say
 from slopewise.sources.cells.fields import spelling
 from slopewise.sources.steps.computing import Deriving, Filtering
 from slopewise.sources.steps.lengthening import Lengthening
@@ -29,9 +29,7 @@ def step_sentences(step: Preparation, called: Callable[[str], str] = str) -> Tex
             template = "The variable {name} was computed as {expression:code}."
             return say(template, name=called(step.name), expression=step.expression.text)
         case Recoding():
-            pairs = [f"{_value(old)} as {_value(new)}" for old, new in step.pairs]
-            template = "The variable {name} was recoded: {pairs}."
-            return say(template, name=called(step.column), pairs=few(pairs, _MOST_LISTED))
+            return recoding_sentence([step], called)
         case Scoring():
             return scoring_sentences(step, called(step.name))
     assert isinstance(step, Lengthening)
@@ -40,6 +38,24 @@ def step_sentences(step: Preparation, called: Callable[[str], str] = str) -> Tex
         columns=few(step.columns, _MOST_LISTED),
         values=called(step.values_to),
         names=called(step.names_to),
+    )
+
+
+def recoding_sentence(alike: Sequence[Recoding], called: Callable[[str], str]) -> Text:
+    """For one or more columns that are recoded in the same way."""
+    olds: dict[str, list[str]] = {}
+    for old, new in alike[0].pairs:
+        olds.setdefault(_value(new), []).append(_value(old))
+    pairs = [
+        say("{old} as {new}", old=few(own, _MOST_LISTED), new=new) for new, own in olds.items()
+    ]
+    merges = len(olds) < len(alike[0].pairs) and len(olds) <= _MOST_LISTED
+    return say(
+        "The variables {names} were recoded: {pairs}."
+        if alike[1:]
+        else "The variable {names} was recoded: {pairs}.",
+        names=few([called(step.column) for step in alike], MOST_ITEMS),
+        pairs=joined(pairs, "; ") if merges else few(pairs, _MOST_LISTED),
     )
 
 

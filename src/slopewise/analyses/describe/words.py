@@ -116,14 +116,14 @@ def history_nodes(
     """Whole sentences do not fit in the cells of a printed table."""
     items = []
     for i, text in enumerate(texts[1:], 1):
-        unknown = say(", and {n:count} more for a missing value", n=missing[i])
+        more = say(", and {n:count} more", n=missing[i]) if excluded[i] else ()
         effect = say(
             "That made {rows}."
             if sizes[i] > sizes[i - 1]
             else "That dropped {lost}{unknown}, leaving {n:count}.",
             rows=plural(sizes[i], "row"),
-            lost=plural(excluded[i], "row"),
-            unknown=unknown if missing[i] else (),
+            lost=plural(excluded[i] or missing[i], "row"),
+            unknown=(*more, " for a missing value") if missing[i] else (),
             n=sizes[i],
         )
         items.append(joined([text, effect if sizes[i] != sizes[i - 1] else None]))
@@ -153,9 +153,7 @@ def _asides(inventory: Inventory, names: Sequence[str]) -> list[Node]:
 
 def _grid_columns(inventory: Inventory, names: Sequence[str]) -> list[GridColumn]:
     records = column_records(inventory, names)
-    # The mean of z-scores is zero but for rounding.
-    moments = zip(records["mean"], records["sd"], strict=True)
-    records["mean"] = [0.0 if abs(mean) < 1e-12 * sd < math.inf else mean for mean, sd in moments]
+    records["mean"] = list(map(shown_mean, records["mean"], records["sd"]))
 
     def numbers(key: str) -> list[Cell]:
         pairs = zip(records[key], records["type"], strict=True)
@@ -170,6 +168,11 @@ def _grid_columns(inventory: Inventory, names: Sequence[str]) -> list[GridColumn
         GridColumn(say("*SD*"), numbers("sd")),
         GridColumn(("Range or levels",), [_extent(inventory, name) for name in names], "left"),
     ]
+
+
+def shown_mean(mean: float, sd: float) -> float:
+    """The mean of z-scores is zero but for rounding."""
+    return 0.0 if abs(mean) < 1e-12 * sd < math.inf else mean
 
 
 def _counts(counts: Sequence[int | None]) -> list[Cell]:

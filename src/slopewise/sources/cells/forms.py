@@ -76,6 +76,8 @@ _FROM_POINT, _FROM_COMMA = str.maketrans("", "", ",'’ "), str.maketrans(",", "
 # Zero-width characters go, and the full-width forms of East Asian keyboards become ASCII.
 _PLAIN = {0x200B: None, 0xFEFF: None} | {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 PLAIN_NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:[.,][0-9]+)?|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
+CODE = re.compile(r"0[0-9]{2,}|[0-9]{16,}")
+"""Digits that no number would keep, as in a postcode or a very long ID. A month's 01 is not so."""
 _COMMONEST = re.compile(r"-?[0-9]+(\.(?:[0-9]{1,2}|[0-9]{4,}))?")
 _DIGIT = re.compile("[0-9]")
 

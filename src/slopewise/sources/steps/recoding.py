@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -15,7 +16,7 @@ from slopewise.core.data import Chunk, Coded, Source, Values, Variable
 from slopewise.core.errors import SlopewiseError, listed, nearest, quoted, unknown
 from slopewise.core.rows import Rows, as_floats
 from slopewise.sources.cells.conventions import Conventions
-from slopewise.sources.cells.fields import ALL, encode, spelling
+from slopewise.sources.cells.fields import ALL, by_alphabet, encode, spelling
 from slopewise.sources.cells.forms import tidy
 from slopewise.sources.cells.judging import Conversion, judge
 from slopewise.sources.cells.survey import Survey, survey
@@ -60,7 +61,7 @@ class Recoding(Preparation):
     makes = reads
 
     @property
-    def _gives(self) -> type | None:
+    def gives(self) -> type | None:
         """What the new values are, unless they are all missing."""
         given = [new for _, new in self.pairs if new is not None]
         return None if not given else str if any(isinstance(n, str) for n in given) else float
@@ -70,14 +71,16 @@ class Recoding(Preparation):
         lookup = _Lookup(self, old)
         if old.kind == "text" and old.problem:
             return replace(self._judged(old, before).variable, label=old.label, coded=False)
-        if self._gives is float:
+        if self.gives is float:
             # A label stays only with a code that neither loses nor gains rows.
             touched = {_number(value, old) for pair in self.pairs for value in pair}
             labels = {c: label for c, label in old.value_labels.items() if c not in touched}
             return Variable(name, "number", old.label, value_labels=labels)
-        if self._gives is None:
+        if self.gives is None:
             return replace(old, levels=self._order(lookup)) if old.kind == "text" else old
-        return Variable(name, "text", old.label, self._order(lookup))
+        # New words would make an order that came from the alphabet look like a chosen one.
+        order = None if by_alphabet(old) else self._order(lookup)
+        return Variable(name, "text", old.label, order)
 
     def _order(self, lookup: _Lookup) -> tuple[str, ...] | None:
         """New levels keep the order of the values that they replace, if those had one."""
@@ -121,9 +124,9 @@ class Recoding(Preparation):
         values: Values
         if conversion:
             values = conversion.column(lookup.words(rows)).rows(ALL)
-        elif self._gives is float or (self._gives is None and lookup.old.kind == "number"):
+        elif self.gives is float or (self.gives is None and lookup.old.kind == "number"):
             values = lookup.numbers(rows)
-        elif self._gives is None:
+        elif self.gives is None:
             values = lookup.hidden(rows)
         else:
             values = lookup.words(rows)
@@ -136,9 +139,9 @@ class Recoding(Preparation):
         if before.variable(self.column).kind != "number":
             if unused and counts["left"]:
                 levels = levels_of(before, self.column)
-                if self._gives or any(nearest(spelling(old), levels) for old in unused):
+                if self.gives or any(nearest(spelling(old), levels) for old in unused):
                     raise unknown("value", spelling(unused[0]), levels, where)
-        elif self._gives and len(unused) == len(self.pairs):
+        elif self.gives and len(unused) == len(self.pairs):
             raise SlopewiseError(f"None of the values {listed(map(spelling, unused))} is {where}.")
 
     def idle(self, counts: Counts) -> bool:
@@ -168,9 +171,16 @@ class _Lookup:
             for form in forms + [number] * (number is not None and not worded):
                 if self._places.setdefault(form, place) != place:
                     raise SlopewiseError(f"The value {quoted(key)} is given two recodings.")
+        # No word can stay among numbers, so one that is not mentioned may match in another case.
+        words = [key for key in self._places if isinstance(key, str) and step.gives is float]
+        forms_of = Counter(word.casefold() for word in words)
+        self._any_case = {
+            w.casefold(): self._places[w] for w in words if forms_of[w.casefold()] < 2
+        }
 
     def place(self, level: str, number: float | None) -> int | None:
-        by_number = None if number is None else self._places.get(number)
+        loosely = self._any_case.get(tidy(level).casefold())
+        by_number = loosely if number is None else self._places.get(number, loosely)
         return self._places.get(level, self._places.get(tidy(level), by_number))
 
     def _places_of(self, values: Coded) -> list[int | None]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping, Sequence, Set
+from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Integral, Real
@@ -19,6 +19,7 @@ from slopewise.core.rows import Rows, as_floats
 from slopewise.sources.base import BaseSource
 from slopewise.sources.cells.fields import spelling
 from slopewise.sources.cells.forms import tidy
+from slopewise.sources.cells.missing_codes import MISSING_LABEL, USUAL_CODES
 from slopewise.sources.steps.step import (
     HIDDEN,
     Action,
@@ -29,6 +30,12 @@ from slopewise.sources.steps.step import (
 )
 
 _OR_MISSING = "or make it missing first, with recode() (--recode) or na= (--na)"
+_LIST_LEVELS = (
+    "from lowest to highest, as in levels=['Never', 'Sometimes', 'Often'] or "
+    "--levels Never,Sometimes,Often."
+)
+_RATINGS = (-7, 20)
+"""Beside answers that all lie in this range, a value such as 99 is no answer."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +121,9 @@ class Scoring(Preparation):
             if variable.kind == "date":
                 raise SlopewiseError(f"The item {quoted(variable.name)} holds dates, not answers.")
             if variable.problem and not self.levels:
-                raise SlopewiseError(variable.problem)
+                raise SlopewiseError(
+                    f"{variable.problem} If the answers are words, list them {_LIST_LEVELS}"
+                )
         return partial(self._scored, variables)
 
     def _scored(
@@ -129,7 +138,22 @@ class Scoring(Preparation):
         }
         if self.name in wanted:
             new[self.name] = self._score(answers)
-        return replace(rows, chunk=replace(rows.chunk, columns={**rows.chunk.columns, **new})), {}
+        unchecked = () if self.limits else zip(variables.values(), answers, strict=True)
+        strays = {key: 1 for pair in unchecked for key in _strays(*pair, rows)}
+        chunk = replace(rows.chunk, columns={**rows.chunk.columns, **new})
+        return replace(rows, chunk=chunk), strays
+
+    def review(self, counts: Counts, before: Source) -> None:
+        """With no limits, a code for missing would vanish into the score, unseen by any check."""
+        for item, code in (key for key in counts if isinstance(key, tuple) and key[1] is not None):
+            label = before.variable(item).value_labels.get(code, "")
+            if MISSING_LABEL.search(label) or (item, None) not in counts:
+                raise SlopewiseError(
+                    f"The item {quoted(item)} holds {_labelled(code, label)}, which looks like a "
+                    "code for a missing answer. If it is a real answer, give the scale's limits= "
+                    "(--limits). If not, make it missing first, with recode() (--recode) or na= "
+                    "(--na)."
+                )
 
     def _keyed(self, item: str, values: Floats) -> Floats:
         return sum(self.limits) - values if self.limits and item in self.reverse else values
@@ -161,9 +185,7 @@ class Scoring(Preparation):
                 return np.full(rows.chunk.size, np.nan)
             raise SlopewiseError(
                 f"The item {quoted(item)} holds words: {rows.chunk.place(row)} has "
-                f"{quoted(values.levels[values.codes[row]])}. List the answers from lowest to "
-                "highest, as in levels=['Never', 'Sometimes', 'Often'] or "
-                "--levels Never,Sometimes,Often."
+                f"{quoted(values.levels[values.codes[row]])}. List the answers {_LIST_LEVELS}"
             )
         numbers = as_floats(values)
         if self.limits and len(numbers):
@@ -172,10 +194,9 @@ class Scoring(Preparation):
             if outside and (row := _first((numbers < low) | (numbers > high), rows)) is not None:
                 label = variable.value_labels.get(float(numbers[row]))
                 raise SlopewiseError(
-                    f"The item {quoted(item)} holds {spelling(float(numbers[row]))}"
-                    f"{f' ({quoted(label)})' if label else ''} in {rows.chunk.place(row)}, outside "
-                    f"the limits of {quoted(self.name)}, {low:g} to {high:g}. Correct the limits "
-                    f"or the value, {_OR_MISSING}."
+                    f"The item {quoted(item)} holds {_labelled(float(numbers[row]), label)} in "
+                    f"{rows.chunk.place(row)}, outside the limits of {quoted(self.name)}, {low:g} "
+                    f"to {high:g}. Correct the limits or the value, {_OR_MISSING}."
                 )
         return numbers
 
@@ -200,6 +221,25 @@ class Scoring(Preparation):
                 f"Correct the levels or the answer, {_OR_MISSING}."
             )
         return numbers
+
+
+def _labelled(value: float, label: str | None) -> str:
+    return spelling(value) + (f" ({quoted(label)})" if label else "")
+
+
+def _strays(variable: Variable, numbers: Floats, rows: Rows) -> Iterator[tuple[str, float | None]]:
+    """The item with each likely code for missing, and with None if it has other far-off values."""
+    low, high = _RATINGS
+    for code, label in variable.value_labels.items():
+        if MISSING_LABEL.search(label) and _first(numbers == code, rows) is not None:
+            yield variable.name, code
+    if len(numbers) and (np.fmin.reduce(numbers) < low or np.fmax.reduce(numbers) > high):
+        own = numbers[rows.index]
+        far = own[(own < low) | (own > high)]
+        if np.isin(far[:1], USUAL_CODES).all() and np.isin(far, USUAL_CODES).all():
+            yield from ((variable.name, code) for code in np.unique(far).tolist())
+        else:
+            yield variable.name, None
 
 
 def _first(wrong: Flags, rows: Rows) -> int | None:

@@ -81,6 +81,9 @@ class StreamSource(BaseSource):
         view._lock, view._spelt = self._lock, self._spelt | spelt
         return view
 
+    def worth_spelling(self) -> Collection[str]:
+        return ()
+
     def variable_at(self, position: int) -> Variable:
         name = self.headers[position]
         self._settle([name])
@@ -154,7 +157,8 @@ def _agreed(declared: Sequence[Variable | None]) -> Variable | None:
     if not first or not all(v and v.levels and v.kind == first.kind for v in declared):
         return None
     levels = one_order([v.levels for v in declared if v and v.levels])
-    return replace(first, levels=levels) if levels else None
+    unordered = any(v and v.unordered for v in declared)
+    return replace(first, levels=levels, unordered=unordered) if levels else None
 
 
 def one_order(orders: Sequence[tuple[str, ...]]) -> tuple[str, ...] | None:

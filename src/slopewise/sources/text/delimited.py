@@ -5,10 +5,11 @@ from __future__ import annotations
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import islice, pairwise
+from itertools import islice, pairwise, zip_longest
 from typing import IO, NamedTuple
 
 from slopewise.core.data import Coded
@@ -16,7 +17,7 @@ from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.threads import map_ahead
 from slopewise.sources.base import Provenance
 from slopewise.sources.cells.fields import encode
-from slopewise.sources.cells.forms import tidy
+from slopewise.sources.cells.forms import CODE, tidy
 from slopewise.sources.files.input_file import InputFile
 from slopewise.sources.memory import MemorySource
 from slopewise.sources.options import SEPARATOR_NAMES, WHITESPACE, ReadOptions
@@ -113,6 +114,14 @@ class TextFile:
     def omissions(self) -> tuple[str, ...]:
         return self.head.omissions + (self.findings.omissions if self.findings else ())
 
+    def coded_at_the_top(self) -> list[str]:
+        with closing(self._portions()) as portions:
+            top = b"".join(portion.data[:SMALL_BYTES] for portion in islice(portions, 1))
+        separator = self.parser.separator
+        rows, _ = _sample(with_doubled_quotes(decode(top)[0], separator), separator, 0)
+        columns = zip(self.headers, zip_longest(*rows, fillvalue=""), strict=False)
+        return [name for name, cells in columns if any(map(CODE.fullmatch, cells))]
+
     def _without_left_out(self, portion: Portion) -> bytes:
         if not (self.findings and (left_out := self.findings.left_out)):
             return portion.data
@@ -140,7 +149,7 @@ class TextFile:
     def _tail(self) -> int:
         return max(2**13, 20 * self.row_bytes)
 
-    def _portions(self) -> Iterator[Portion]:
+    def _portions(self) -> Generator[Portion, None, None]:
         size = min(max(PORTION_BYTES, 8192 * self.row_bytes), 4 * PORTION_BYTES)
         with opened(self.file, self.codec) as (stream, file):
             done, end = 0, self.file.size

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -54,6 +54,10 @@ class TextStream(StreamSource):
                 f"{'line' if lines == 1 else 'lines'} left out below their names."
             )
         return said
+
+    def worth_spelling(self) -> Collection[str]:
+        """Spellings are slow to read, so the top of the first file has to show the need."""
+        return self._texts[0].coded_at_the_top()
 
     def _split(self) -> list[StreamPart]:
         pieces = (text.split(TASK_BYTES) if self.remote else [text] for text in self._texts)
