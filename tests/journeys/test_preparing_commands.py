@@ -1,6 +1,7 @@
 """Steps from the command, in the order given, and likely guesses at its options."""
 
 import json
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -129,3 +130,59 @@ def test_prepared_data_never_replace_their_file():
         "prepare survey.csv --where 'age > 1' -o ./survey.csv", 2
     )
     assert Path("survey.csv").read_bytes() == SURVEY.read_bytes()
+
+
+def test_a_model_in_a_table_has_its_own_steps_after_the_shared_ones():
+    line = "table survey.csv 'm ~ age' 'm ~ age' --where 'attention == 3' --derive m=mood_am"
+    line += """ --model 1 "--where 'year == 1'" --model 2 "--na -99 --where m>50 --reason glum" """
+    first = sw.lm("mood_am ~ age", sw.read(SURVEY).filter("attention == 3 & year == 1"))
+    second = sw.lm("mood_am ~ age", sw.read(SURVEY, na=-99).filter("attention == 3 & mood_am > 50"))
+    expected = [*first.coefficients()["estimate"], *second.coefficients()["estimate"]]
+    rows = json.loads(run(line + "--format json"))
+    assert [row["estimate"] for row in rows] == pytest.approx(expected)
+    shared, one, two = re.split(r"In Model \d: ", run(line))
+    assert "Of the 240 rows in the data, 20 were excluded for not meeting attention == 3" in shared
+    assert re.match(r"Of the 219 rows left, \d+ were excluded for not meeting year == 1", one)
+    assert re.match(r"Of the 219 rows left, \d+ were excluded \(glum\)", two)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("table survey.csv 's1 ~ age' --model 1 '--se HC1 --se HC3'", "give it only once"),
+        ("table survey.csv 's1 ~ age' --score s=s1:s2 --model 1 '--reverse s1'", "goes after"),
+        ("prepare survey.csv --recode 'year: 1=a, 2'", "takes COLUMN:OLD=NEW"),
+        ("power --predictors 3 --effect 0.1", "Did you mean --f-squared?"),
+    ],
+)
+def test_a_slip_in_the_options_is_named(line, message):
+    assert message in run(line, 2)
+
+
+def test_standard_input_is_not_read_twice():
+    words = ["table", "-", "s1 ~ age", "--model", "1", "--na -99"]
+    assert "only one way" in CliRunner().invoke(main, words, input=SURVEY.read_bytes()).output
+
+
+def test_only_a_command_with_a_formula_asks_for_quotes():
+    assert "formula" not in run("reliability survey.csv s1 s2 s3", 2)
+    assert "Put the formula in quotes" in run("fit survey.csv s1 ~ s2", 2)
+
+
+def test_several_old_values_share_a_new_one():
+    run("prepare survey.csv --recode 'year: 1=new, 2,3=old' -o out.csv")
+    years = sw.read(SURVEY).to_polars()["year"]
+    assert sw.read("out.csv").to_polars()["year"].to_list() == [
+        ["old", "new"][y == 1] for y in years
+    ]
+
+
+def test_new_cases_are_said_not_to_be_prepared():
+    line = "predict survey.csv 'mood_am ~ s3' survey.csv "
+    assert "--recode does not apply to the new cases" in run(line + "--recode 's3: 1=5, 5=1'")
+    assert "Warning" not in run(line + "--where 'age > 17'")
+
+
+def test_groups_count_the_excluded_before_the_incomplete():
+    said = run("fit survey.csv 'mood_am ~ s1' --by year --where 'attention == 3'")
+    assert re.search(r"Of the 240 rows .* in attention\. The set of models uses \d+ of 219", said)

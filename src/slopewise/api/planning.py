@@ -55,13 +55,9 @@ class PowerAnalysis(Table):
         >>> figure = sw.power(r_squared=0.2, predictors=4, n=60).plot(path="power.svg")
         """
         from slopewise.analyses.power.figures import power_curve
-        from slopewise.render.figures import draw
-        from slopewise.render.saving import save_figure
+        from slopewise.render.saving import drawn_and_saved
 
-        drawn = draw(power_curve(self._plan))
-        if path is not None:
-            save_figure(drawn, path)
-        return drawn
+        return drawn_and_saved(power_curve(self._plan), path)
 
 
 def power(

@@ -82,6 +82,7 @@ def side_by_side(
         None if statistics is None else _listed("statistics", statistics),
         digits,
         first._found if isinstance(first, Comparison) and len(given) == 1 else None,
+        alone=True,
     )
     if title is None:
         topics = {view.topic for view in views}

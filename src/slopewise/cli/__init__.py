@@ -6,7 +6,6 @@ import errno
 import io
 import os
 import sys
-from collections import Counter
 from importlib import import_module
 from typing import Any
 
@@ -14,6 +13,7 @@ import click
 
 from slopewise import SlopewiseError, __version__
 from slopewise.cli.parsing.guesses import explained
+from slopewise.cli.parsing.order import in_order
 from slopewise.cli.parsing.steps import ORDER
 
 _COMMANDS = {
@@ -72,20 +72,10 @@ class _Commands(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        """Refuse an option of one value that is given twice, where click would keep the last."""
         name, command, rest = super().resolve_command(ctx, args)
         if command and not ctx.resilient_parsing:
             trial = click.Context(command, ctx, name, resilient_parsing=True)
-            *_, given = command.make_parser(trial).parse_args(list(rest))
-            ctx.meta[ORDER] = [option.name for option in given]
-            for option, count in Counter(given).items():
-                if (
-                    count > 1
-                    and isinstance(option, click.Option)
-                    and not (option.multiple or option.is_flag)
-                ):
-                    message = f"{option.opts[-1]} takes one value, so give it only once."
-                    raise click.UsageError(message, trial)
+            ctx.meta[ORDER] = in_order(trial, rest)
         return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -94,7 +84,8 @@ class _Commands(click.Group):
         except click.NoSuchOption as error:
             raise explained(error, _COMMANDS) from None
         except click.UsageError as error:
-            if "unexpected extra argument" in error.message:
+            arguments = {each.name for each in error.ctx.command.params} if error.ctx else ()
+            if "unexpected extra argument" in error.message and "formula" in arguments:
                 advice = 'Put the formula in quotes, as in "score ~ hours".'
                 raise click.UsageError(f"{error.message}. {advice}", error.ctx) from None
             raise

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import slopewise as sw
-from slopewise.cli.parsing.steps import STEP_OPTIONS, steps_from
+from slopewise.cli.parsing.steps import ORDER, STEP_OPTIONS, steps_from
 
 _READING = ("sheet", "header_row", "na", "encoding", "separator", "decimal", "date_order")
 _ROW_LISTS = ("keep_rows", "drop_rows")
@@ -45,11 +45,14 @@ READING_OPTIONS = (
         help="Rows of the file to leave out, from 1.",
     ),
     *STEP_OPTIONS,
+    click.option(
+        "--scheduler", metavar="ADDRESS", help="Work on the Dask cluster at this address."
+    ),
 )
 
 
 def data_from(file: str, options: dict[str, Any]) -> sw.Dataset:
     """Open and prepare a command's file. The options that were used are taken out of `options`."""
     keywords = {name: options.pop(name) for name in (*_READING, *_ROW_LISTS)}
-    steps = steps_from(options)
-    return sw.read(file, client=options.pop("scheduler", None), **keywords).replay(steps)
+    steps = steps_from(options, click.get_current_context().meta[ORDER])
+    return sw.read(file, client=options.pop("scheduler"), **keywords).replay(steps)

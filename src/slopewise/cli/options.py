@@ -113,7 +113,6 @@ fitting_options = together(
     ),
     word_options,
     *READING_OPTIONS,
-    click.option("--scheduler", metavar="ADDRESS", help="Fit on the Dask cluster at this address."),
 )
 unit_options = together(
     click.option("--standardize", is_flag=True, help="Give the results in standard units."),
@@ -143,10 +142,14 @@ def keywords_from(options: dict[str, Any]) -> dict[str, Any]:
     return keywords
 
 
-def model_from(file: str, formula: str, options: dict[str, Any]) -> sw.Model:
-    """Fit a command's model, in the units that it asks for."""
+def require_file_first(file: str, formula: str) -> None:
     if "~" in file and "~" not in formula:
         raise click.UsageError("The file comes first, and then the formula.")
+
+
+def model_from(file: str, formula: str, options: dict[str, Any]) -> sw.Model:
+    """Fit a command's model, in the units that it asks for."""
+    require_file_first(file, formula)
     model = sw.glm(formula, data_from(file, options), **keywords_from(options))
     return in_units(model, options)
 

@@ -80,6 +80,10 @@ class Output:
     def is_report(self) -> bool:
         return self.form == "text" and self.suffix in _DOCUMENTS and self.suffix != ".txt"
 
+    @property
+    def is_figure(self) -> bool:
+        return self.form == "text" and self.suffix in FIGURE_SUFFIXES
+
     def show(
         self, table: Callable[[], sw.Table], text: Callable[[], sw.Explanation] | None = None
     ) -> None:
@@ -91,12 +95,16 @@ class Output:
         elif self.path:
             self.wrote((text or table)().save(self.path))
         else:
-            width = max(60, min(100, shutil.get_terminal_size((100, 24)).columns - 1))
-            click.echo((text or table)().to_text(width=width, whole=_printing_to_a_file()))
+            echo((text or table)())
 
     @staticmethod
     def wrote(path: Path) -> None:
         click.echo(f"Wrote {click.format_filename(path)}", err=True)
+
+
+def echo(text: sw.Explanation) -> None:
+    width = max(60, min(100, shutil.get_terminal_size((100, 24)).columns - 1))
+    click.echo(text.to_text(width=width, whole=_printing_to_a_file()))
 
 
 def _printing_to_a_file() -> bool:
@@ -106,7 +114,9 @@ def _printing_to_a_file() -> bool:
         return False
 
 
-def write_figure(model: sw.Model, path: Path, *what: Any, **options: Any) -> None:
+def write_figure(
+    model: sw.Model | sw.PowerAnalysis, path: Path, *what: Any, **options: Any
+) -> None:
     """Save a figure, and print the caption and note that the picture leaves out."""
     drawn = model.plot(*what, path=path, **options)
     Output.wrote(path)

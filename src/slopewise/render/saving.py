@@ -20,6 +20,7 @@ from slopewise.render.attachments import Attachments
 from slopewise.sources.files.paths import would_read
 
 if TYPE_CHECKING:
+    from slopewise.document.figures import Figure
     from slopewise.render.figures import Plot
 
 DOCUMENT_SUFFIXES = get_args(DocumentSuffix)
@@ -84,6 +85,17 @@ def save_figure(figure: Plot, path: str | os.PathLike[str], *, inputs: Sequence[
 
     write_atomically(path, picture(figure, path.suffix.lower()[1:]), inputs=inputs)
     return path
+
+
+def drawn_and_saved(
+    figure: Figure, path: str | os.PathLike[str] | None, inputs: Sequence[Path] = ()
+) -> Plot:
+    from slopewise.render.figures import draw
+
+    drawn = draw(figure)
+    if path is not None:
+        save_figure(drawn, path, inputs=inputs)
+    return drawn
 
 
 def check_destination(

@@ -42,6 +42,8 @@ class SideBySide:
     digits: int | None = None
     steps: Compared | None = None
     """The comparison, if each model is to be tested against the one before."""
+    alone: bool = False
+    """Whether no text beside the table says which rows were left out."""
 
     @property
     def headings(self) -> Sequence[str]:
@@ -206,10 +208,9 @@ class SideBySide:
             *fit_notes(views, self.fit_rows),
             *last,
         ]
-        return attributed(
-            self.headings,
-            [[*before, *own, self._hidden(i, hidden), *after] for i, own in enumerate(notes)],
-        )
+        for i, (view, own) in enumerate(zip(views, notes, strict=True)):
+            own += [self._hidden(i, hidden), *(view.scaled.fit.omissions if self.alone else ())]
+        return attributed(self.headings, [[*before, *own, *after] for own in notes])
 
     def _hidden(self, model: int, rows: Sequence[TermRow]) -> Text:
         """The coefficients that a model has and the table does not show, by their terms."""

@@ -108,8 +108,7 @@ class _Completed(Model):
         level: float = 0.95,
         path: str | os.PathLike[str] | None = None,
     ) -> Plot:
-        from slopewise.render.figures import draw
-        from slopewise.render.saving import save_figure
+        from slopewise.render.saving import drawn_and_saved
         from slopewise.report.plotting import figure
 
         found = self._subjects.map(
@@ -117,10 +116,7 @@ class _Completed(Model):
         )
         if found.needs() and not (kind or variables or at):
             found = self._subjects.map(lambda own: figure(own, "forest", level=level))
-        drawn = draw(found.settled("this figure"))
-        if path is not None:
-            save_figure(drawn, path, inputs=self._subjects.base.inputs)
-        return drawn
+        return drawn_and_saved(found.settled("this figure"), path, self._subjects.base.inputs)
 
     @known_keywords
     def report(

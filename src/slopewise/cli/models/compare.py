@@ -8,7 +8,13 @@ import click
 
 import slopewise as sw
 from slopewise.cli.file_options import data_from
-from slopewise.cli.options import fitting_options, in_units, keywords_from, unit_options
+from slopewise.cli.options import (
+    fitting_options,
+    in_units,
+    keywords_from,
+    require_file_first,
+    unit_options,
+)
 from slopewise.cli.output import Output, output_options, report_options
 
 
@@ -32,8 +38,7 @@ def compare(
     slopewise compare study.csv "score ~ hours" "score ~ anxiety"
     slopewise compare study.csv "score ~ hours" --add "motivation + anxiety" --add group
     """
-    if "~" in file and "~" not in formulas[0]:
-        raise click.UsageError("The file comes first, and then the formulas.")
+    require_file_first(file, formulas[0])
     steps = [*formulas, *add]
     if len(steps) < 2:
         raise click.UsageError("Give a second formula, or a block of terms with --add.")

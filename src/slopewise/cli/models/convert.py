@@ -137,7 +137,7 @@ def convert(
     if output.is_report:
         wanted = predict if at else None
         output.wrote(model.report(output.path, **asked, predict=wanted, **output.for_report))
-    elif output.form == "text" and output.suffix in FIGURE_SUFFIXES:
+    elif output.is_figure:
         write_figure(model, output.path, level=level)
     elif at:
         table = model.predict(level=level, **predict)

@@ -108,7 +108,7 @@ def fit(
         output.wrote(
             model.report(output.path, level=level, working=working, row=row, **output.for_report)
         )
-    elif output.form == "text" and output.suffix in FIGURE_SUFFIXES:
+    elif output.is_figure:
         write_figure(model, output.path, level=level)
     else:
         output.show(

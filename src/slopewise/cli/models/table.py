@@ -6,7 +6,6 @@ import shlex
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 import slopewise as sw
 from slopewise.cli.file_options import data_from
@@ -18,11 +17,14 @@ from slopewise.cli.options import (
     keywords_from,
     level_option,
     pair_option,
+    require_file_first,
     together,
     unit_options,
     value_lists,
 )
 from slopewise.cli.output import Output, output_options
+from slopewise.cli.parsing.order import in_order
+from slopewise.cli.parsing.steps import steps_from
 
 _model_options = together(
     click.option("--by", metavar="COLUMN", help="Give each group of this column its own model."),
@@ -57,7 +59,7 @@ def _limits(_: click.Context, __: click.Parameter, given: str | None) -> list[fl
     multiple=True,
     metavar="N OPTIONS",
     help='Options for one model, by its number or name: --model 2 "--family binomial". They may '
-    "include --file.",
+    "include --file and steps.",
 )
 @click.option(
     "--show",
@@ -115,24 +117,23 @@ def table(
     slopewise table study.csv "score ~ hours" --by group --show beta,ci
     slopewise table study.csv "score ~ hours" "passed ~ hours" --model 2 "--family binomial"
     """
-    if "~" in file and "~" not in formulas[0]:
-        raise click.UsageError("The file comes first, and then the formulas.")
+    require_file_first(file, formulas[0])
     if names and not len(set(names)) == len(names) == len(formulas):
         raise click.UsageError(f"Give a different --name to each of the {len(formulas)} formulas.")
     looks = {name: options.pop(name) for name in _LOOKS}
     looks["terms"] = looks["terms"] or None
     own = _own_options(apart, names, len(formulas))
-    output = Output(options, file, *(each.get("file") for each in own))
+    output = Output(options, file, *(each.get("file") for each, _ in own))
     rest = dict(options)
     data, models = data_from(file, rest), []
-    for number, (formula, changes) in enumerate(zip(formulas, own, strict=True), 1):
+    for number, (formula, (changes, steps)) in enumerate(zip(formulas, own, strict=True), 1):
         merged = options | {name: _added(options.get(name), v) for name, v in changes.items()}
-        # Standard input can be read only once, so models share the data where they can.
-        rows = (
-            data if changes.keys() <= rest.keys() else data_from(merged.pop("file", file), merged)
-        )
+        path, read_anew = merged.pop("file", file), changes.keys() - rest.keys()
         try:
-            models.append(_fitted(rows, formula, merged))
+            if read_anew and path == file == "-":
+                raise sw.SlopewiseError("Standard input can be read in only one way. Name a file.")
+            rows = data_from(path, merged) if read_anew else data
+            models.append(_fitted(rows.replay(steps), formula, merged))
         except sw.SlopewiseError as error:
             raise sw.SlopewiseError(f"In model {number}: " * (len(own) > 1) + str(error)) from None
     given = dict(zip(names, models, strict=True)) if names else models
@@ -160,8 +161,8 @@ def _one_model(**_: Any) -> None:
 
 def _own_options(
     apart: tuple[tuple[str, str], ...], names: tuple[str, ...], count: int
-) -> list[dict[str, Any]]:
-    """For each model, the options that were given for it alone."""
+) -> list[tuple[dict[str, Any], list[dict[str, Any]]]]:
+    """For each model, the options that were given for it alone, and apart from them its steps."""
     places = {str(i + 1): i for i in range(count)} | {name: i for i, name in enumerate(names)}
     words: list[list[str]] = [[] for _ in range(count)]
     found = []
@@ -174,9 +175,10 @@ def _own_options(
             lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
             words[places[which]] += lexer
         for own in words:
-            with _one_model.make_context("--model", own) as context:
-                source, given = context.get_parameter_source, context.params.items()
-                found.append({n: v for n, v in given if source(n) is ParameterSource.COMMANDLINE})
+            context = _one_model.make_context("--model", list(own))
+            order, given = in_order(context, own), context.params
+            steps = steps_from(given, order)
+            found.append(({name: v for name, v in given.items() if name in order}, steps))
     except (ValueError, click.UsageError) as error:
         cause = error.format_message() if isinstance(error, click.UsageError) else error
         raise click.UsageError(f"In --model: {cause}") from None

@@ -14,7 +14,7 @@ _ELSEWHERE = {
     "--where": "subset filter query if select keep exclude drop include condition",
     "--derive": "mutate compute generate gen transform assign create calculate",
     "--recode": "replace map relabel",
-    "--score": "composite index items subscale",
+    "--score": "composite index items scale subscale",
     "--longer": "long melt pivot pivot-longer reshape stack gather",
     "--se robust": "robust vce vcov-type cov-type sandwich errors white",
     "--cluster": "clustered clusters",
@@ -26,6 +26,7 @@ _ELSEWHERE = {
     "--separator": "sep delimiter",
     "--reference": "ref baseline base relevel",
     "--output": "out save export report",
+    "--f-squared": "effect effect-size",
     "--draws": "reps replicates iterations samples",
     "--weights": "weight pweight fweight aweight",
 }

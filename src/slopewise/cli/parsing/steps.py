@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, get_args
 
 import click
@@ -71,8 +71,15 @@ def _recode(text: str) -> dict[str, Any]:
     *heads, _ = _split(_split(text, "=", 1)[0], ":")
     if not heads:
         raise _FormError
-    pairs = [_halves(pair, "=") for pair in _split(_split(text, ":", len(heads))[-1], ",")]
-    mapping = [[_old_value(old), _value(new)] for old, new in pairs]
+    mapping, waiting = list[Any](), list[Any]()
+    for part in _split(_split(text, ":", len(heads))[-1], ","):
+        # In '1,2=low', the 1 waits for the new value.
+        old, *new = _split(part, "=", 1)
+        waiting.append(_old_value(old))
+        if new:
+            mapping, waiting = [*mapping, *([each, _value(new[0])] for each in waiting)], []
+    if waiting:
+        raise _FormError
     return {"step": "recode", "column": _list(":".join(heads)), "mapping": mapping}
 
 
@@ -98,7 +105,7 @@ _STEPS: dict[str, tuple[_Reader, str, str]] = {
     "recode": (
         _recode,
         "COLUMN:OLD=NEW,...",
-        'Replace values, as in "sex: 1=male, 2=female, 9=NA".',
+        'Replace values, as in "sex: 1=male, 2=female, 8,9=NA".',
     ),
     "score": (_score, "NAME=ITEM,ITEM", "Score a scale, as in calm=c1,c2,c3 or calm=c1:c3."),
     "longer": (
@@ -137,11 +144,11 @@ def _options() -> Iterator[Callable[[Any], Any]]:
 STEP_OPTIONS = tuple(_options())
 
 
-def steps_from(options: dict[str, Any]) -> list[dict[str, Any]]:
+def steps_from(options: dict[str, Any], order: Sequence[str | None]) -> list[dict[str, Any]]:
     """The steps, as `Dataset.replay` takes them. Their options are taken out of `options`."""
     values = {name: iter(options.pop(name)) for name in (*_STEPS, *_DETAILS)}
     steps, latest = [], {}
-    for name in (name for name in click.get_current_context().meta[ORDER] if name in values):
+    for name in (name for name in order if name and name in values):
         read, form, _ = _STEPS.get(name) or _DETAILS[name][1:]
         try:
             value = read(text := next(values[name]))

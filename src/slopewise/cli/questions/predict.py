@@ -60,7 +60,14 @@ def predict(
     if new and at:
         raise click.UsageError("Give a file of new cases or --at, but not both.")
     output, na = Output(options, file, new), options["na"]
+    steps = [name for name in ("derive", "recode", "score", "longer") if options[name]]
     model = model_from(file, formula, options)
+    if new and steps:
+        click.echo(
+            f"Warning: --{steps[0]} does not apply to the new cases. If they are raw data, put "
+            "them through `slopewise prepare` first.",
+            err=True,
+        )
     cases = sw.read(new, na=na) if new else None
     table = model.predict(cases, at=at or None, interval=interval, scale=scale, level=level)
     output.show(lambda: table)

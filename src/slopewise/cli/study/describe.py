@@ -9,14 +9,9 @@ import click
 import slopewise as sw
 from slopewise.cli.file_options import READING_OPTIONS, data_from
 from slopewise.cli.options import level_option, together
-from slopewise.cli.output import Output, output_options
+from slopewise.cli.output import Output, echo, output_options
 
-data_options = together(
-    *READING_OPTIONS,
-    click.option(
-        "--scheduler", metavar="ADDRESS", help="Read on the Dask cluster at this address."
-    ),
-)
+data_options = together(*READING_OPTIONS)
 
 
 def _columns(given: tuple[str, ...], data: sw.Dataset) -> list[str] | None:
@@ -96,6 +91,6 @@ def prepare(file: str, output: str | None, columns: tuple[str, ...], **options: 
     data = data_from(file, options)
     history = data.history()
     saved = None if output is None else data.save(output, columns=_columns(columns, data))
-    Output({"form": "text", "output": None}).show(lambda: history)
+    echo(history)
     if saved:
         Output.wrote(saved)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import slopewise as sw
-from slopewise.cli.output import FIGURE_SUFFIXES, Output, output_options
+from slopewise.cli.output import FIGURE_SUFFIXES, Output, output_options, write_figure
 
 
 @click.command(short_help="Find a sample size, power or the smallest detectable effect.")
@@ -35,9 +35,7 @@ def power(curve: bool, **options: Any) -> None:
     """
     output = Output(options, also=FIGURE_SUFFIXES)
     plan = sw.power(**options)
-    if output.form == "text" and output.suffix in FIGURE_SUFFIXES:
-        drawn = plan.plot(path=output.path)
-        output.wrote(output.path)
-        click.echo(f"{drawn.caption}. {drawn.note}")
+    if output.is_figure:
+        write_figure(plan, output.path)
     else:
         output.show(plan.curve if curve else lambda: plan)
