@@ -101,10 +101,16 @@ def plan(text: str, source: Source, reserved: Sequence[str] = ()) -> Plan:
     return Plan(formula, terms, predictors, variables)
 
 
-def build_design(plan: Plan, rows: Selection | None, choices: Choices, kind: OutcomeKind) -> Design:
+def build_design(
+    plan: Plan,
+    rows: Selection | None,
+    choices: Choices,
+    kind: OutcomeKind,
+    learned: Learned | None = None,
+) -> Design:
     """Learn what the formula needs from the rows, and lay out the columns.
 
-    Plain numbers need no rows.
+    Plain numbers need no rows, and nor does what has been `learned` already.
     """
     variables, outcome = plan.variables, plan.formula.outcome
     check_outcome(outcome, variables, kind)
@@ -119,7 +125,7 @@ def build_design(plan: Plan, rows: Selection | None, choices: Choices, kind: Out
             raise SlopewiseError(f"{quoted(offset.text)} must be numeric.")
     categorical = [n for n in plan.predictors.values() if kind_of(n, variables) != "number"]
     levelled = [outcome] if kind != "number" and not is_call(outcome, "cbind") else []
-    learned = Learned(variables)
+    learned = learned or Learned(variables)
     if rows is not None:
         nodes = [outcome, *plan.predictors.values(), *plan.terms.offsets]
         learn(learned, nodes, categorical + levelled, rows)

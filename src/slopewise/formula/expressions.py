@@ -16,7 +16,7 @@ from slopewise.core.rows import Rows, Screen, Selection, as_floats, is_missing, 
 from slopewise.formula.evaluate import Learned, Scope, levels_among
 from slopewise.formula.functions import CATEGORICAL, COMPARISONS
 from slopewise.formula.kinds import declared_levels, kind_of, passed_on
-from slopewise.formula.learn import learn
+from slopewise.formula.learn import factor_calls, learn
 from slopewise.formula.levels import level_label
 from slopewise.formula.parser import parse_expression
 from slopewise.formula.syntax import (
@@ -73,9 +73,10 @@ class Compiled:
         if kind == "coded":
             return Variable(name, "logical", levels=LOGICAL)
         if kind == "text":
-            return Variable(
-                name, "text", levels=tuple(declared_levels(node, variables) or ()) or None
-            )
+            levels = tuple(declared_levels(node, variables) or ()) or None
+            spelt_out = any(call.options.get("levels") for call in factor_calls(node))
+            unordered = any(each.unordered for each in variables.values()) and not spelt_out
+            return Variable(name, "text", levels=levels, unordered=unordered)
         return Variable(name, "date" if _gives_dates(node, variables) else "number")
 
     def ready(self, source: Source) -> Evaluation:

@@ -55,7 +55,8 @@ def rows_used(fit: Fit) -> Text:
     trials, lack = within_rows(fit), lacking(fit)
     if fit.sample and moves_rows(fit.sample.selection.source):
         # The counts are told in the order in which the rows were lost.
-        return joined([*fit.omissions, _tallied(tally, True, trials, "The model", lack)])
+        subject = "Within its group, the model" if fit.sample.selection.screen.only else "The model"
+        return joined([*fit.omissions, _tallied(tally, True, trials, subject, lack)])
     return rows_of(tally, fit.omissions, trials, lack=lack)
 
 

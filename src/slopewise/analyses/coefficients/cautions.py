@@ -12,7 +12,7 @@ import numpy as np
 from slopewise.analyses.coefficients.estimates import coefficients
 from slopewise.analyses.coefficients.topics import Caution
 from slopewise.analyses.coefficients.traps import traps
-from slopewise.analyses.coefficients.values import MISSING_LABEL, about_the_values
+from slopewise.analyses.coefficients.values import about_the_values
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Estimates, row_norms
 from slopewise.formula.design import INTERCEPT
@@ -22,6 +22,7 @@ from slopewise.inference.units import Scaled, as_listed
 from slopewise.models.fit import Fit
 from slopewise.models.goodness import adjusted_r_squared, r_squared
 from slopewise.models.solving.solve import solve
+from slopewise.sources.cells.missing_codes import MISSING_LABEL
 
 _FEW_CLUSTERS, _MANY_DROPPED, _FEW_ROWS, _HIGH_VIF = 30, 0.3, 5, 10
 

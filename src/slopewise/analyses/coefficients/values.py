@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,12 +19,8 @@ from slopewise.formula.syntax import Component, Expression, Name
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
 from slopewise.models.passes.slabs import Layout
+from slopewise.sources.cells.missing_codes import MISSING_LABEL, USUAL_CODES
 
-MISSING_LABEL = re.compile(
-    r"missing|refus|declin|don.?t know|no (answer|response)|not (applicable|answered|asked)|^n/?a$",
-    re.I,
-)
-_CODES = (-9999, -999, -99, -98, -88, -77, -9, -8, 77, 88, 97, 98, 99, 888, 998, 999, 9999, 99999)
 _HIGH_SKEW, _ROWS_FOR_SKEW = 2, 100_000
 
 
@@ -99,7 +94,7 @@ def _possible_codes(fit: Fit, node: Name) -> list[float]:
     """Values labelled as missing and, if the range ends in a usual code, all of those."""
     spread, variable = fit.spreads[node.text], fit.design.learned.variables[node.name]
     labelled = [c for c, label in variable.value_labels.items() if MISSING_LABEL.search(label)]
-    usual = _CODES if spread.low in _CODES or spread.high in _CODES else ()
+    usual = USUAL_CODES if spread.low in USUAL_CODES or spread.high in USUAL_CODES else ()
     return sorted(code for code in {*usual, *labelled} if not spread.excludes(code))
 
 
