@@ -17,7 +17,7 @@ from slopewise.analyses.checks.finding_words import _typed
 from slopewise.cli import main
 from slopewise.core import pasting
 from slopewise.core.errors import SlopewiseError
-from slopewise.formula.parser import parse
+from slopewise.formula.grammar.parser import parse
 
 AWKWARD = [
     "don't know",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import reduce
 from hashlib import blake2b
 
 import numpy as np
@@ -84,6 +85,37 @@ class GroupSums:
     def totals(self) -> tuple[Ints, Floats]:
         """Each key once, in ascending order, with its sums."""
         return (self if len(self.parts) == 1 else self._compacted()).parts[0]
+
+
+@dataclass(frozen=True)
+class SumsByCode:
+    """Sums for groups that are numbered in advance. Rows wait until they are worth a table."""
+
+    size: int
+    table: Floats | None
+    waiting: tuple[tuple[Ints, Floats], ...]
+
+    @classmethod
+    def of(cls, codes: Ints, matrix: Floats, size: int) -> SumsByCode:
+        return cls(size, None, ((codes, matrix),))._settled()
+
+    def merge(self, other: SumsByCode) -> SumsByCode:
+        tables = [table for table in (self.table, other.table) if table is not None]
+        table = reduce(np.add, tables) if tables else None
+        return SumsByCode(self.size, table, self.waiting + other.waiting)._settled()
+
+    def _settled(self) -> SumsByCode:
+        few = sum(len(codes) for codes, _ in self.waiting) < 2 * self.size
+        return self if few else SumsByCode(self.size, self.totals(), ())
+
+    def totals(self) -> Floats:
+        if not self.waiting:
+            assert self.table is not None
+            return self.table
+        codes, matrices = zip(*self.waiting, strict=True)
+        joined, rows = np.concatenate(codes), map(np.concatenate, zip(*matrices, strict=True))
+        sums = np.array([np.bincount(joined, row, self.size) for row in rows], float)
+        return sums if self.table is None else sums + self.table
 
 
 def mixed(keys: Ints) -> Ints:

@@ -149,10 +149,11 @@ class Tally:
     missing: Mapping[str, int] = field(default_factory=dict)
     """By variable. A row may be counted under several."""
     weightless: int = 0
+    alone: int = 0
 
     @property
     def used(self) -> int:
-        return self.total - self.incomplete - self.weightless
+        return self.total - self.incomplete - self.weightless - self.alone
 
     def merge(self, other: Tally) -> Tally:
         return Tally(
@@ -160,6 +161,7 @@ class Tally:
             self.incomplete + other.incomplete,
             Counter(self.missing) + Counter(other.missing),
             self.weightless + other.weightless,
+            self.alone + other.alone,
         )
 
 
@@ -179,6 +181,8 @@ class Screen:
     """The one group to look at. The others' rows are not even counted."""
     counted: bool = False
     """Whether the weights are counts of identical cases."""
+    alone: Callable[[Rows], Flags] | None = None
+    """Finds the rows that an absorbed effect would fit exactly, and that so say nothing."""
 
     @property
     def frequencies(self) -> str | None:
@@ -213,8 +217,11 @@ class Screen:
         if self.trials:
             dropped |= self.trials(Rows.throughout(chunk)) == 0
         unused = int(np.count_nonzero(dropped))
-        tally = Tally(chunk.size - others, incomplete - others, missing, unused - incomplete)
-        return (~dropped if unused else None), tally
+        if self.alone:
+            dropped |= self.alone(Rows.throughout(chunk))
+        alone = int(np.count_nonzero(dropped)) - unused
+        tally = Tally(chunk.size - others, incomplete - others, missing, unused - incomplete, alone)
+        return (~dropped if unused + alone else None), tally
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import product
 from typing import Any
@@ -23,14 +23,18 @@ from slopewise.formula.design import (
     Factor,
     Outcome,
     OutcomeKind,
+    RandomPart,
     Term,
 )
 from slopewise.formula.evaluate import Learned
-from slopewise.formula.functions import CATEGORICAL
+from slopewise.formula.functions import BY_GROUP, CATEGORICAL, SEVERAL_COLUMNS
+from slopewise.formula.grammar.bars import Bars, group_name, split
+from slopewise.formula.grammar.parser import Formula, parse
+from slopewise.formula.grammar.terms import Terms, expand
 from slopewise.formula.kinds import column_kind, declared_levels, kind_of, require_varying
 from slopewise.formula.learn import factor_calls, learn
+from slopewise.formula.learned.splines import spline_columns
 from slopewise.formula.outcomes import check_outcome, outcome_levels
-from slopewise.formula.parser import Formula, parse
 from slopewise.formula.syntax import (
     Call,
     Chain,
@@ -43,7 +47,6 @@ from slopewise.formula.syntax import (
     bare,
     is_call,
 )
-from slopewise.formula.terms import Terms, expand
 
 _parsed = lru_cache(64)(parse)
 """Simulations and loops fit the same formula many times."""
@@ -57,6 +60,14 @@ class Plan:
     terms: Terms
     predictors: Mapping[str, Expression]
     variables: Mapping[str, Variable]
+    bars: Bars
+
+    @property
+    def groups(self) -> dict[str, Sequence[Variable]]:
+        """The columns behind each grouping, whether of effects or of `within()`."""
+        every = [*self.bars.absorbed, *(columns for _, columns in self.bars.random)]
+        every += [(node,) for node in _means_by(self.formula)]
+        return {group_name(own): [self.variables[n.name] for n in own] for own in every}
 
 
 @dataclass(frozen=True)
@@ -75,7 +86,16 @@ def source_for(text: str, source: Source, groups: Sequence[str], others: Sequenc
     if not any(isinstance(node, Dot) for node in nodes):
         source.expect([*formula.outcome.variables, *formula.predictors.variables, *groups, *others])
     factors = (bare(node.children[0]) for node in nodes if is_call(node, *CATEGORICAL))
+    bars = split(formula)
+    columns = (*bars.absorbed, *(own for _, own in bars.random), _means_by(formula))
+    groups = [*groups, *(node.name for own in columns for node in own)]
     return source.with_codes([*groups, *(node.name for node in factors if isinstance(node, Name))])
+
+
+def _means_by(formula: Formula) -> list[Name]:
+    nodes = (*formula.outcome.walk(), *formula.predictors.walk())
+    groups = (node.children[1] for node in nodes if is_call(node, *BY_GROUP))
+    return [node for node in groups if isinstance(node, Name)]
 
 
 def plan(text: str, source: Source, reserved: Sequence[str] = ()) -> Plan:
@@ -86,19 +106,24 @@ def plan(text: str, source: Source, reserved: Sequence[str] = ()) -> Plan:
     found = {name: source.variable(name) for name in mentioned}
     if any(name != variable.name for name, variable in found.items()):
         formula = parse(text, {name: variable.name for name, variable in found.items()})
-    taken = {*formula.outcome.variables, *reserved}
-    terms = expand(formula, [name for name in source.names if name not in taken])
+    bars = split(formula)
+    groups = [node for own in (*bars.absorbed, *(own for _, own in bars.random)) for node in own]
+    slopes = [node for own, _ in bars.random for term in own.terms for node in term]
+    taken = {*formula.outcome.variables, *reserved, *(node.name for node in groups)}
+    terms = expand(bars.fixed, [name for name in source.names if name not in taken])
     predictors = {node.text: node for term in terms.terms for node in term}
     known = {variable.name: variable for variable in found.values()}
     variables: dict[str, Variable] = {}
-    for node in (formula.outcome, *predictors.values(), *terms.offsets):
+    for node in (formula.outcome, *predictors.values(), *terms.offsets, *slopes, *groups):
         require_varying(node)
         variables |= {name: known.get(name) or source.variable(name) for name in node.variables}
+    if bars.absorbed:
+        terms = replace(terms, intercept=True)  # It is among the effects, whatever was written.
     if not terms.terms and not terms.intercept:
         raise SlopewiseError(
             "The formula has no terms and no intercept, so there is nothing to fit."
         )
-    return Plan(formula, terms, predictors, variables)
+    return Plan(formula, terms, predictors, variables, bars)
 
 
 def build_design(
@@ -123,11 +148,13 @@ def build_design(
     for offset in plan.terms.offsets:
         if column_kind(offset, variables) == "text":
             raise SlopewiseError(f"{quoted(offset.text)} must be numeric.")
-    categorical = [n for n in plan.predictors.values() if kind_of(n, variables) != "number"]
+    slopes = {n.text: n for own, _ in plan.bars.random for term in own.terms for n in term}
+    predictors = (slopes | dict(plan.predictors) if slopes else plan.predictors).values()
+    categorical = [n for n in predictors if kind_of(n, variables) != "number"]
     levelled = [outcome] if kind != "number" and not is_call(outcome, "cbind") else []
     learned = learned or Learned(variables)
     if rows is not None:
-        nodes = [outcome, *plan.predictors.values(), *plan.terms.offsets]
+        nodes = [outcome, *predictors, *plan.terms.offsets]
         learn(learned, nodes, categorical + levelled, rows)
     for node in categorical:
         if len(levels := learned.levels[node.text]) < 2:
@@ -135,18 +162,17 @@ def build_design(
                 f"{quoted(node.text)} has only one level, {quoted(levels.labels[0])}, in the rows "
                 "fitted, so there is nothing to compare. Leave it out of the formula."
             )
-    dummies = _dummies(plan.terms, {node.text for node in categorical})
-    _check_width(plan.terms, dummies, learned)
     referred = [*categorical, *(levelled if kind == "unordered" else [])]
     for text, level in _by_factor(choices.reference, "reference", referred, plan).items():
         learned.levels[text] = learned.levels[text].starting_with(level)
+    for own in (plan.terms, *(own for own, _ in plan.bars.random)):
+        _check_width(own, _dummies(own, {node.text for node in categorical}), learned)
     factors = _factors(categorical, plan, learned, choices)
-    columns = [Column(INTERCEPT)] if plan.terms.intercept else []
-    terms = []
-    for nodes_, full in zip(plan.terms.terms, dummies, strict=True):
-        start = len(columns)
-        columns += _columns(nodes_, full, factors)
-        terms.append(Term(":".join(n.text for n in nodes_), nodes_, range(start, len(columns))))
+    terms, columns = _laid_out(plan.terms, factors)
+    random = (
+        RandomPart(learned.groupings[group_name(groups)], _laid_out(own, factors)[1])
+        for own, groups in plan.bars.random
+    )
     return Design(
         plan.formula.text,
         Outcome(
@@ -155,13 +181,27 @@ def build_design(
             declared_levels(outcome, variables) or (),
         ),
         plan.terms.intercept,
-        tuple(terms),
-        tuple(columns),
-        factors,
+        terms,
+        columns,
+        {text: factors[text] for text in plan.predictors if text in factors},
         plan.terms.offsets,
         learned,
         plan.terms.idle_powers,
+        tuple(random),
+        tuple(learned.groupings[group_name(groups)] for groups in plan.bars.absorbed),
     )
+
+
+def _laid_out(
+    wanted: Terms, factors: Mapping[str, Factor]
+) -> tuple[tuple[Term, ...], tuple[Column, ...]]:
+    dummies = _dummies(wanted, set(factors))
+    columns, terms = [Column(INTERCEPT)] if wanted.intercept else [], []
+    for nodes, full in zip(wanted.terms, dummies, strict=True):
+        start = len(columns)
+        columns += _columns(nodes, full, factors)
+        terms.append(Term(":".join(n.text for n in nodes), nodes, range(start, len(columns))))
+    return tuple(terms), tuple(columns)
 
 
 def _dummies(terms: Terms, factors: set[str]) -> list[set[str]]:
@@ -202,7 +242,8 @@ def _check_width(terms: Terms, dummies: list[set[str]], learned: Learned) -> Non
         raise SlopewiseError(
             f"The design would have {sum(widths):,} columns, and the limit is {DESIGN_COLUMNS:,}. "
             f"The term {quoted(':'.join(node.text for node in widest))} makes {max(widths):,} of "
-            "them. An ID column used as a factor is the usual cause."
+            "them. An ID column used as a factor is the usual cause: absorb it, as in "
+            "'y ~ x | id', or give it a random term."
         )
 
 
@@ -259,9 +300,10 @@ def _columns(
 
 def _numeric_columns(node: Expression) -> list[tuple[str, Expression]]:
     call = bare(node)
-    if not (isinstance(call, Call) and call.function == "poly"):
+    if not (isinstance(call, Call) and call.function in SEVERAL_COLUMNS):
         return [(node.text, node)]
-    degrees = range(1, int(call.options.get("degree", 1)) + 1)
+    count = spline_columns(call) if call.function == "ns" else int(call.options.get("degree", 1))
+    degrees = range(1, count + 1)
     names = [f"{node.text}[{degree}]" for degree in degrees] if len(degrees) > 1 else [node.text]
     x = call.argument
     if call.options.get("raw"):

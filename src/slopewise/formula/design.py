@@ -14,8 +14,9 @@ from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
 from slopewise.formula.coding import Coding
 from slopewise.formula.evaluate import Learned
-from slopewise.formula.functions import CATEGORICAL
+from slopewise.formula.functions import BY_GROUP, CATEGORICAL
 from slopewise.formula.kinds import is_constant, kind_of
+from slopewise.formula.learned.groupings import Grouping
 from slopewise.formula.levels import Levels
 from slopewise.formula.powers import Powers, find_powers
 from slopewise.formula.syntax import Component, Expression, Name, bare, is_call
@@ -66,12 +67,25 @@ class Column:
     numbers: tuple[Expression, ...] = ()
     contrasts: tuple[Contrast, ...] = ()
 
+    @property
+    def variables(self) -> list[str]:
+        nodes = (*self.numbers, *(each.factor.node for each in self.contrasts))
+        return [name for node in nodes for name in node.variables]
+
 
 @dataclass(frozen=True, eq=False)
 class Term:
     name: str
     predictors: tuple[Expression, ...]
     columns: range
+
+
+@dataclass(frozen=True, eq=False)
+class RandomPart:
+    """Columns whose coefficients vary, together, from group to group."""
+
+    grouping: Grouping
+    columns: tuple[Column, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +119,13 @@ class Design:
     offsets: tuple[Expression, ...]
     learned: Learned
     idle_powers: tuple[str, ...]
+    random: tuple[RandomPart, ...] = ()
+    absorbed: tuple[Grouping, ...] = ()
+
+    @cached_property
+    def groupings(self) -> dict[str, Grouping]:
+        """Those whose groups have effects of their own."""
+        return {each.name: each for each in (*self.absorbed, *(t.grouping for t in self.random))}
 
     @cached_property
     def names(self) -> list[str]:
@@ -148,7 +169,8 @@ class Design:
         if isinstance(node, Name):
             yield node
         elif not is_constant(node):
-            if not isinstance(node, Component) and any(map(self._categorical, node.children)):
+            of_categories = any(map(self._categorical, node.children))
+            if is_call(node, *BY_GROUP) or (of_categories and not isinstance(node, Component)):
                 yield node
             else:
                 for child in node.children:
@@ -175,7 +197,7 @@ class Design:
             choice
             for text, choice in choices.items()
             if squeezed(text) == wanted
-            or [squeezed(v) for v in node_of(choice).variables] == [wanted]
+            or [squeezed(v) for v in _own_variables(node_of(choice))] == [wanted]
         ]
         if len(found) > 1:
             texts = listed(node_of(choice).text for choice in found)
@@ -183,6 +205,10 @@ class Design:
         if not found:
             raise unknown("variable", name, choices, "in the model")
         return found[0]
+
+
+def _own_variables(node: Expression) -> list[str]:
+    return (node.children[0] if is_call(node, *BY_GROUP) else node).variables
 
 
 def node_of(predictor: Factor | Expression) -> Expression:

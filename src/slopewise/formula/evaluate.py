@@ -22,6 +22,9 @@ from slopewise.core.moments import Spread
 from slopewise.core.rows import Rows, as_floats, is_missing, on_common_levels
 from slopewise.formula.functions import CATEGORICAL, COMPARISONS
 from slopewise.formula.kinds import kind_of, passed_on
+from slopewise.formula.learned.groupings import Grouping
+from slopewise.formula.learned.quantiles import Binned
+from slopewise.formula.learned.splines import Spline
 from slopewise.formula.levels import Levels, categorised, level_label
 from slopewise.formula.syntax import (
     Call,
@@ -79,6 +82,11 @@ class Learned:
     spreads: dict[str, Spread] = field(default_factory=dict)
     polynomials: dict[str, Polynomial] = field(default_factory=dict)
     levels: dict[str, Levels] = field(default_factory=dict)
+    bins: dict[str, Binned] = field(default_factory=dict)
+    splines: dict[str, Spline] = field(default_factory=dict)
+    groupings: dict[str, Grouping] = field(default_factory=dict)
+    group_means: dict[tuple[str, str], Floats] = field(default_factory=dict)
+    """By variable and grouping."""
     counts: dict[str, int] = field(default_factory=dict)
     """How many cases each of the `spreads` comes from."""
     gaps: bool = False
@@ -111,6 +119,7 @@ class Scope:
     ) -> None:
         self.learned, self.rows = learned, rows
         self._known: dict[str, Values] = dict(given or {})
+        self._groups: dict[str, Ints] = {}
 
     def value(self, node: Expression) -> Values:
         if (known := self._known.get(node.text)) is None:
@@ -153,6 +162,24 @@ class Scope:
             return values.codes == 1, values.codes == 0
         numbers = as_floats(values).real
         return np.abs(numbers) > 0, numbers == 0
+
+    def groups(self, grouping: Grouping) -> Ints:
+        """Each row's place among the groups, or -1 if it is in none of them."""
+        if grouping.name not in self._groups:
+            assert self.rows is not None
+            self._groups[grouping.name] = grouping.codes(self.rows)
+        return self._groups[grouping.name]
+
+    def _group_means(self, node: Call) -> Floats:
+        variable, group = node.children
+        codes = self.groups(self.learned.groupings[group.text])
+        if len(codes) and codes.min() < 0:
+            assert self.rows is not None
+            raise SlopewiseError(
+                f"{quoted(node.text)} needs the mean of a group that was fitted, and the "
+                f"{quoted(group.text)} of {self.rows.place(int(codes.argmin()))} was not."
+            )
+        return self.learned.group_means[variable.text, group.text].take(codes)
 
     def _dated(self, node: Expression) -> bool:
         node = passed_on(node)
@@ -290,6 +317,12 @@ class Scope:
             case "poly":
                 polynomial = learned.polynomials[node.text]
                 return polynomial.weights @ (self.chebyshev(node) - polynomial.means[:, None])
+            case "ns":
+                return learned.splines[node.text](self.numbers(argument))
+            case "within":
+                return self.numbers(argument) - self._group_means(node)
+            case "between":
+                return self._group_means(node)
             case "as.numeric" if node.text in learned.levels:
                 codes = learned.levels[node.text].codes(self.categories(argument))
                 return np.where(codes < 0, np.nan, codes + 1)

@@ -15,10 +15,10 @@ from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.rows import Rows, Screen, Selection, as_floats, is_missing, part_starts
 from slopewise.formula.evaluate import Learned, Scope, levels_among
 from slopewise.formula.functions import CATEGORICAL, COMPARISONS
+from slopewise.formula.grammar.parser import parse_expression
 from slopewise.formula.kinds import declared_levels, kind_of, passed_on
 from slopewise.formula.learn import factor_calls, learn
 from slopewise.formula.levels import level_label
-from slopewise.formula.parser import parse_expression
 from slopewise.formula.syntax import (
     Call,
     Chain,

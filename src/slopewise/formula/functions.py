@@ -27,6 +27,16 @@ _DIGITS: Option = (
     "a whole number from -15 to 15",
     lambda value: isinstance(value, float) and value in range(-15, 16),
 )
+_NUMBERS: Option = (
+    "a list of numbers, such as c(20, 40)",
+    lambda value: all(
+        isinstance(each, float) for each in (value if isinstance(value, tuple) else [value])
+    ),
+)
+_ENDS: Option = (
+    "two numbers, such as c(0, 100)",
+    lambda value: isinstance(value, tuple) and len(value) == 2 and _NUMBERS[1](value),
+)
 _CODING: Option = (
     "one of " + ", ".join(CODINGS),
     lambda value: isinstance(value, str) and coding_named(value) in CODINGS,
@@ -46,6 +56,9 @@ OPTIONS: Mapping[str, Mapping[str, Option]] = {
     "mean": {"na.rm": _FLAG},
     "sd": {"na.rm": _FLAG},
     "poly": {"degree": _DEGREE, "raw": _FLAG},
+    "ns": {"df": _DEGREE, "knots": _NUMBERS, "Boundary.knots": _ENDS},
+    "within": {},
+    "between": {},
     "factor": {"levels": _LIST, "labels": _LIST},
     "as.factor": {},
     "C": {"contr": _CODING},
@@ -54,8 +67,11 @@ OPTIONS: Mapping[str, Mapping[str, Option]] = {
     "offset": {},
     "cbind": {},
 }
+SEVERAL_COLUMNS, BY_GROUP = ("poly", "ns"), ("within", "between")
+_FOR_MODELS = (*SEVERAL_COLUMNS, *BY_GROUP, "C", "relevel", "offset", "cbind")
+
 STEP_OPTIONS: Mapping[str, Mapping[str, Option]] = {
-    **{n: o for n, o in OPTIONS.items() if n not in ("poly", "C", "relevel", "offset", "cbind")},
+    **{n: o for n, o in OPTIONS.items() if n not in _FOR_MODELS},
     **{name: {} for name in ("is.na", "ifelse", "row", "floor", "ceiling", "pmin", "pmax")},
     "round": {"digits": _DIGITS},
 }
@@ -63,6 +79,7 @@ STEP_OPTIONS: Mapping[str, Mapping[str, Option]] = {
 ARGUMENTS: Mapping[str, tuple[int, str]] = {
     "cbind": (2, "the successes and the failures"),
     "ifelse": (3, "a condition, the value where it is true, and the value where it is false"),
+    **dict.fromkeys(BY_GROUP, (2, "a variable and the column of its groups")),
     "row": (0, "nothing between its brackets"),
     "pmin": (2, "two values"),
     "pmax": (2, "two values"),

@@ -8,7 +8,7 @@ from typing import Literal
 from slopewise.core import pasting
 from slopewise.core.data import Variable
 from slopewise.core.errors import SlopewiseError, quoted
-from slopewise.formula.functions import CATEGORICAL, COMPARISONS
+from slopewise.formula.functions import CATEGORICAL, COMPARISONS, SEVERAL_COLUMNS
 from slopewise.formula.levels import level_label
 from slopewise.formula.syntax import (
     Call,
@@ -51,6 +51,11 @@ def kind_of(node: Expression, variables: Mapping[str, Variable]) -> Kind:
             if column_kind(inner, variables) == "text" and not isinstance(inner, Call):
                 require_varying(inner)
                 _require_order(inner, variables)
+            return "number"
+        case Call(function="within" | "between", children=(variable, group)):
+            if not isinstance(group, Name):
+                raise SlopewiseError(f"In {quoted(node.text)}, the groups must be a plain column.")
+            _require_number(variable, variables)
             return "number"
         case Call(function="is.na"):
             column_kind(node.argument, variables)
@@ -109,7 +114,7 @@ def _is_labelled(node: Expression, variables: Mapping[str, Variable]) -> bool:
 
 def column_kind(node: Expression, variables: Mapping[str, Variable]) -> Kind:
     """The kind of an expression that has to be a single column."""
-    if is_call(bare(node), "poly"):
+    if is_call(bare(node), *SEVERAL_COLUMNS):
         raise SlopewiseError(f"{quoted(node.text)} makes several columns, so it must stand alone.")
     return kind_of(node, variables)
 

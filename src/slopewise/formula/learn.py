@@ -15,17 +15,24 @@ from slopewise.core import pasting
 from slopewise.core.arrays import Floats
 from slopewise.core.data import Coded, merge_each
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.groups import SumsByCode
 from slopewise.core.moments import Moments, Spread
 from slopewise.core.rows import Rows, Selection, as_floats
 from slopewise.formula.evaluate import Learned, Polynomial, Scope
-from slopewise.formula.functions import CATEGORICAL
+from slopewise.formula.functions import BY_GROUP, CATEGORICAL, SEVERAL_COLUMNS
 from slopewise.formula.kinds import declared_levels, kind_of
+from slopewise.formula.learned.quantiles import Binned
+from slopewise.formula.learned.splines import Spline, knot_shares
 from slopewise.formula.levels import Levels
 from slopewise.formula.syntax import Call, Expression, Name, bare, is_call
 
-_Topic = Literal["spread", "polynomial", "levels", "ranks"]
+_Topic = Literal["spread", "polynomial", "levels", "ranks", "bins", "knots", "group means"]
 _Questions = dict[tuple[_Topic, str], Expression]
 """What is to be learned, by topic and by the text of the expression that it is about."""
+_IN_TURN: dict[str, list[_Topic]] = {
+    "ns": ["bins", "knots"],
+    **{name: ["group means"] for name in BY_GROUP},
+}
 
 
 @dataclass(frozen=True)
@@ -63,11 +70,14 @@ def _ask(node: Expression, learned: Learned, passes: dict[int, _Questions]) -> i
     if not isinstance(node, Call):
         return stage
     orthogonal = node.function == "poly" and not node.options.get("raw")
-    if orthogonal or node.function in ("mean", "sd", "scale", "center"):
+    if orthogonal or node.function in ("mean", "sd", "scale", "center", "ns"):
         passes[stage]["spread", node.argument.text] = node.argument
         stage += 1
     if orthogonal:
         passes[stage]["polynomial", node.text] = node
+        stage += 1
+    for topic in _IN_TURN.get(node.function, ()):
+        passes[stage][topic, node.text] = node
         stage += 1
     if node.function == "as.numeric" and kind_of(node.argument, learned.variables) == "text":
         passes[stage]["ranks", node.text] = node
@@ -80,9 +90,7 @@ def _answers(learned: Learned, due: _Questions, rows: Rows) -> dict[tuple[_Topic
     return {(topic, text): _answer(scope, rows, topic, node) for (topic, text), node in due.items()}
 
 
-def _answer(
-    scope: Scope, rows: Rows, topic: _Topic, node: Expression
-) -> Levels | Moments | _Extent:
+def _answer(scope: Scope, rows: Rows, topic: _Topic, node: Expression) -> object:
     if topic == "spread":
         values = np.broadcast_to(scope.numbers(node), rows.size)
         if scope.learned.gaps:
@@ -94,6 +102,9 @@ def _answer(
         if not math.isfinite(low + high):
             require_defined(Scope(scope.learned, rows), [node])
         return _Extent(Moments.of(values[None], rows.copies, rows.cases), low, high)
+    if topic in ("bins", "knots", "group means"):
+        assert isinstance(node, Call)
+        return _of_call(scope, rows, topic, node)
     if topic == "polynomial":
         assert isinstance(node, Call)
         return Moments.of(np.nan_to_num(scope.chebyshev(node)), rows.copies, rows.cases)
@@ -103,6 +114,20 @@ def _answer(
     if categories.codes.min() < 0 and not scope.learned.gaps:
         require_defined(scope, [node])
     return Levels.of(categories, node.text, rows.copies)
+
+
+def _of_call(scope: Scope, rows: Rows, topic: _Topic, node: Call) -> object:
+    learned, values = scope.learned, scope.numbers(node.argument)
+    if topic == "knots":
+        return learned.bins[node.text].near(knot_shares(node), values, rows.copies)
+    if topic == "bins":
+        spread = learned.spreads[node.argument.text]
+        low, high = sorted(node.options.get("Boundary.knots", (spread.low, spread.high)))
+        return Binned.of(values, rows.copies, low, high)
+    require_defined(scope, [node.argument])
+    grouping = learned.groupings[node.children[1].text]
+    sums = values if (copies := rows.copies) is None else values * copies
+    return SumsByCode.of(scope.groups(grouping), sums[None], len(grouping))
 
 
 def _record(learned: Learned, topic: _Topic, node: Expression, answer: Any) -> None:
@@ -116,6 +141,18 @@ def _record(learned: Learned, topic: _Topic, node: Expression, answer: Any) -> N
             learned.counts[node.text] = moments.count
         case "polynomial":
             learned.polynomials[node.text] = _polynomial(node, answer)
+        case "bins":
+            learned.bins[node.text] = answer
+        case "knots":
+            assert isinstance(node, Call)
+            bins = learned.bins.pop(node.text)
+            quantiles = bins.quantiles(knot_shares(node), answer)
+            learned.splines[node.text] = Spline.of(node, quantiles, bins.low, bins.high)
+        case "group means":
+            variable, group = (child.text for child in node.children)
+            learned.group_means[variable, group] = (
+                answer.totals()[0] / learned.groupings[group].counts
+            )
         case "levels":
             learned.levels[node.text] = _levels(node, answer, learned)
         case "ranks":
@@ -160,7 +197,7 @@ def require_defined(scope: Scope, nodes: Iterable[Expression]) -> None:
     """Raise an error for the innermost expression that is infinite or undefined in some row."""
     assert scope.rows is not None
     for node in (inner for outer in nodes for inner in outer.walk() if inner.variables):
-        if is_call(node, "poly") or isinstance(values := scope.value(node), Coded):
+        if is_call(node, *SEVERAL_COLUMNS) or isinstance(values := scope.value(node), Coded):
             continue
         values = np.broadcast_to(values, scope.rows.size)
         if (wrong := np.isinf(values) if scope.learned.gaps else ~np.isfinite(values)).any():

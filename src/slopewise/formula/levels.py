@@ -49,7 +49,8 @@ def english_order(label: str) -> tuple[list[int], str, str]:
 def _too_many_levels(name: str) -> SlopewiseError:
     return SlopewiseError(
         f"{quoted(name)} has more than {DESIGN_COLUMNS:,} levels, which is the limit on design "
-        "columns. If it is an ID column, leave it out, or use it for cluster= (--cluster)."
+        "columns. If it is an ID column, absorb it, as in 'y ~ x | id', give it a random term, "
+        "as in 'y ~ x + (1 | id)', or use it for cluster= (--cluster)."
     )
 
 

@@ -9,6 +9,7 @@ from slopewise.core.data import Variable
 from slopewise.core.errors import SlopewiseError, listed, quoted
 from slopewise.formula.design import OutcomeKind
 from slopewise.formula.evaluate import Learned
+from slopewise.formula.functions import SEVERAL_COLUMNS
 from slopewise.formula.kinds import declared_levels, kind_of
 from slopewise.formula.learn import factor_calls
 from slopewise.formula.levels import Levels, english_order
@@ -19,7 +20,7 @@ MOST_CATEGORIES = 30
 
 def check_outcome(node: Expression, variables: Mapping[str, Variable], kind: OutcomeKind) -> None:
     counted = is_call(node, "cbind")
-    if (counted and kind != "event") or is_call(bare(node), "poly", "ns"):
+    if (counted and kind != "event") or is_call(bare(node), *SEVERAL_COLUMNS):
         raise SlopewiseError(
             f"The outcome {quoted(node.text)} has several columns. Fit one outcome at a time or, "
             "for successes and failures, use glm (--family binomial)."

@@ -101,13 +101,18 @@ class Call(Expression):
 
 @dataclass(frozen=True, eq=False)
 class Component(Expression):
-    """One column of an orthogonal polynomial."""
+    """One column of an orthogonal polynomial, or of a spline."""
 
     degree: int
 
     @property
     def polynomial(self) -> Call:
         return cast("Call", self.children[0])
+
+    @property
+    def of_spline(self) -> bool:
+        """Whether `degree` is only the column's number."""
+        return self.polynomial.function == "ns"
 
 
 def is_call(node: Expression, *functions: str) -> bool:

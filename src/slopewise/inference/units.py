@@ -195,9 +195,9 @@ def base_values(bases: Sequence[Expression] | None, slab: Slab, out: Floats) -> 
 
 def _spreads(fit: Fit, method: str) -> dict[str, Spread]:
     design = fit.design
-    if method != "columns" or fit.moments is None:
+    if method != "columns" or (moments := fit.total_moments) is None:
         return {text: fit.spreads[text] for text in design.powers.bases}
-    means, sds = fit.moments.means[:-1], row_norms(fit.moments.root.T)[:-1] * _to_sd(fit)
+    means, sds = moments.means[:-1], row_norms(moments.root.T)[:-1] * _to_sd(fit)
     sds[sds <= ROUNDING * np.abs(means)] = 0
     # A column of zeros, for an empty cell, has no coefficient to scale.
     sds[(sds == 0) & ~fit.basis.kept[design.intercept :] & (means == 0)] = 1
@@ -275,9 +275,9 @@ def _interval(fit: Fit, method: str, interval: str | None) -> str:
             "interval='normal' assumes that all the variables are jointly normal, so it needs a "
             "linear model with an intercept, SDs, and no factors or products. Use 'robust'."
         )
-    if interval == "normal" and (fit.robust or fit.weighted or design.offsets):
+    if interval == "normal" and (fit.robust or fit.weighted or design.offsets or design.groupings):
         raise SlopewiseError(
-            "interval='normal' cannot allow for weights, offsets, robust errors or clusters. "
+            "interval='normal' cannot allow for weights, offsets, robust errors or groups. "
             "Use 'robust'."
         )
     return str(interval)

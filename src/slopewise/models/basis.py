@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Protocol
 
 import numpy as np
 
@@ -13,6 +14,14 @@ from slopewise.core.estimates import Estimates, JointTest, estimate, row_norms
 from slopewise.core.moments import upper_root
 
 _MANY_ROWS = 100
+
+
+class Freedom(Protocol):
+    """Degrees of freedom for combinations, given by the rows of a root of their covariance."""
+
+    def df(self, root: Floats) -> Floats: ...
+
+    def joint_df(self, root: Floats) -> float: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +41,8 @@ class Basis:
     df_residual: float = math.inf
     pinned: Floats | None = None
     """The whitened directions that one cluster alone decides."""
+    freedom: Freedom | None = None
+    """Where each combination has degrees of freedom of its own."""
 
     @property
     def rank(self) -> int:
@@ -44,7 +55,9 @@ class Basis:
 
     def df(self, rows: Floats | None = None) -> Floats | float:
         """The degrees of freedom of each combination, or one number for all of them."""
-        return self.df_residual
+        if self.freedom is None:
+            return self.df_residual
+        return self.freedom.df(self.spread(rows))
 
     def estimable(self, rows: Floats) -> Flags:
         """Which combinations of the coefficients the data determine."""
@@ -93,7 +106,8 @@ class Basis:
         wanted = _scores(values, rows @ self.whitening) if np.ndim(self.meat) else scores
         if not len(scores) or len(scores) != len(wanted):
             return JointTest(math.nan, len(wanted) or len(rows), self.df_residual)
-        return JointTest(float(scores @ scores) / len(scores), len(scores), self.df_residual)
+        df = self.freedom.joint_df(self.spread(rows)) if self.freedom else self.df_residual
+        return JointTest(float(scores @ scores) / len(scores), len(scores), df)
 
 
 def rests_on(pinned: Floats, whitened: Floats) -> Flags:

@@ -18,6 +18,9 @@ Feature: TypeAlias = Literal[
     "added variables",
     "wild",
     "thresholds",
+    "group effects",
+    "variances",
+    "resampled rows",
     "one response",
     "one equation",
 ]
@@ -34,9 +37,13 @@ REFUSALS: Mapping[Feature, str] = {
     "ratios": "exponentiate=True gives odds ratios or rate ratios, so it needs a model from glm().",
     "outcome units": "The {kind} model has no z-score of its outcome: that is for linear models "
     "only. Its predictors alone can be standardised.",
-    "single cases": "The {kind} model has no prediction interval, which needs a linear model. Its "
-    "predictions come with confidence intervals.",
+    "single cases": "This model has no prediction interval, which needs a linear model with no "
+    "absorbed effects. Its predictions come with confidence intervals.",
     "added variables": "Added-variable plots are for linear models. Use the kind 'data'.",
+    "group effects": "Only a model with groups has their effects, as in 'y ~ x + (1 | id)'.",
+    "variances": "This needs a mixed model, as in 'y ~ x + (1 | id)'.",
+    "resampled rows": "The rows of a group belong together, so only whole groups can be resampled. "
+    "Leave out method= (--resample) and, with absorbed effects, fit with cluster= (--cluster).",
     "thresholds": "Thresholds belong to ordinal models: glm (--family ordinal).",
     "one response": "The {kind} model predicts a probability for each category, which this figure "
     "has no room for. Use the kind 'probability'.",

@@ -23,6 +23,7 @@ from slopewise.models.categories.contract import Categories
 from slopewise.models.distribution import Distribution
 from slopewise.models.features import REFUSALS, Feature
 from slopewise.models.links import Link
+from slopewise.models.passes.effects import GroupEffects
 from slopewise.models.passes.first_pass import FirstPass
 from slopewise.models.passes.fitted import FittedSlab
 from slopewise.models.passes.sample import Sample
@@ -74,6 +75,9 @@ class Fit(ABC):
     share_name: ClassVar[str] = "r_squared"
     own_scale: ClassVar[bool] = False
     """Whether each model's deviance has a scale of its own, so that only likelihoods compare."""
+    structure: ClassVar[str] = ""
+    """How its rows come in groups, if they do: its module in `wording.grouped`."""
+    errors_of_betas: ClassVar[str] = "HC3"
     widens: ClassVar[str] = ""
     """The family that is this one with its own parameter at a limit."""
 
@@ -176,6 +180,20 @@ class Fit(ABC):
         """The same fit with each of its sets of slopes as `basis`."""
         return (self,)
 
+    @property
+    def effects(self) -> GroupEffects | None:
+        """What each group adds to its rows' predictions."""
+        return None
+
+    @property
+    def total_moments(self) -> Moments | None:
+        """`moments`, with what lies between the groups, even if the fit has set that aside."""
+        return self.moments
+
+    def cluster_df(self, fewest: int) -> float:
+        """The df that correct clustered errors, where the rarer kind has `fewest` clusters."""
+        return self.df_residual
+
     def contains(self, other: Fit) -> bool:
         """Whether another fit is a special case of this, if its columns are."""
         return other.specification.family in (self.specification.family, self.widens)
@@ -217,8 +235,12 @@ class Fit(ABC):
 
     @property
     def first_listed(self) -> int:
-        """The first column that tables list. Thresholds stand in place of an intercept."""
-        return int("thresholds" in self.offers)
+        """The first column that tables list. Other estimates may stand in place of an intercept."""
+        return int(self.has_thresholds or bool(self.design.absorbed))
+
+    @property
+    def has_thresholds(self) -> bool:
+        return "thresholds" in self.offers
 
     def joint(self, rows: Floats, plus: Floats | float = 0.0) -> JointTest:
         """Wald's test that all of `rows · b + plus` are zero, in every equation."""

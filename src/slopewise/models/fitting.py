@@ -14,9 +14,11 @@ from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.rows import Rows, Screen, Selection
 from slopewise.formula.build import Plan, build_design, plan, source_for
 from slopewise.formula.evaluate import Learned, Scope
+from slopewise.formula.grammar.bars import group_name
+from slopewise.formula.learned.groupings import find_groupings
 from slopewise.formula.syntax import Expression, is_call
 from slopewise.models.fit import Fit
-from slopewise.models.kinds import kind_of_model
+from slopewise.models.kinds import kind_for, kind_of_model
 from slopewise.models.passes.first_pass import first_pass
 from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Layout
@@ -30,10 +32,14 @@ def fit_model(specification: Specification, source: Source) -> Fit:
 
 
 def fit_sample(specification: Specification, sample: Sample) -> Fit:
+    if sample.layout.absorb:  # A refit finds the effects anew.
+        sample = sample.with_design(sample.layout.design)
     first = first_pass(sample)
     if first.tally.used == first.tally.total and not sample.selection.screen.only:
         sample = replace(sample, selection=replace(sample.selection, whole=True))
-    return finished(kind_of_model(specification.family).fitted(specification, sample, first))
+    return finished(
+        kind_for(specification, sample.layout.design).fitted(specification, sample, first)
+    )
 
 
 def finished(fit: Fit) -> Fit:
@@ -52,6 +58,11 @@ def prepare(
     groups = [name for name in reserved if name != specification.weights]
     source = source_for(specification.formula, source, groups, [*reserved, *also])
     planned = plan(specification.formula, source, reserved)
+    if by is not None and planned.groups:
+        raise SlopewiseError(
+            "A formula with groups in it cannot also be fitted by= (--by). Fit each part of "
+            "the data with filter() (--where), or add that column as an interaction."
+        )
     weights = None if specification.weights is None else _weights(specification.weights, source)
     cluster = tuple(dict.fromkeys(source.variable(name).name for name in specification.cluster))
     specification = replace(specification, weights=weights, cluster=cluster)
@@ -63,8 +74,17 @@ def prepare(
     if kind.outcome_kind == "event" and is_call(planned.formula.outcome, "cbind"):
         screen = replace(screen, trials=partial(_trials, planned.formula.outcome, planned))
     selection = Selection(source, screen)
+    groupings = find_groupings(planned.groups, selection) if planned.groups else {}
+    if planned.bars.absorbed:
+        from slopewise.models.absorbed.singletons import without_singletons
+
+        absorbed = dict.fromkeys(map(group_name, planned.bars.absorbed))
+        selection = without_singletons(selection, [groupings[name] for name in absorbed])
+        if selection.screen.alone:
+            groupings = find_groupings(planned.groups, selection)
     specification, mean_weight = settled(specification, selection)
-    design = build_design(planned, selection, specification.choices, kind.outcome_kind)
+    learned = Learned(planned.variables, groupings=groupings)
+    design = build_design(planned, selection, specification.choices, kind.outcome_kind, learned)
     layout = Layout.of(design, None if screen.counted else weights, mean_weight)
     return specification, Sample(selection, layout, kind.family)
 

@@ -18,7 +18,7 @@ def r_squared(fit: Fit) -> float:
 
 
 def adjusted_r_squared(fit: Fit) -> float:
-    return float(adjusted(r_squared(fit), fit.n - fit.design.intercept, fit.df_residual))
+    return float(adjusted(r_squared(fit), fit.df_residual + fit.df_model, fit.df_residual))
 
 
 def overall_test(fit: Fit) -> JointTest:

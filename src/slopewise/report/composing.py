@@ -187,6 +187,7 @@ class Report:
             *steps,
             *results.term_paragraphs(views[-1], probing, self._accounts[-1], lead, always),
             *(self._accounts[-1].findings() if self.subjects[-1].fit.categories else ()),
+            *self._accounts[-1].groups(),
         ]
 
     @property

@@ -48,7 +48,11 @@ def model_paragraph(view: View) -> Text:
     """How well one model fits."""
     fit = view.scaled.fit
     if not fit.df_model:
-        stats = _coefficient(view, 0) if fit.design.intercept and not fit.categories else None
+        stats = (
+            _coefficient(view, 0)
+            if fit.design.intercept and not (fit.categories or fit.first_listed)
+            else None
+        )
         return say(
             "The model had no slopes to estimate{x}.", x=stats and ("; for the intercept, ", *stats)
         )
@@ -113,7 +117,8 @@ def term_paragraphs(
     tests = {each.term: each for each in anova.tests} if anova else {}
     terms = outermost(design)
     held = len(terms) > 1 and "The result for each term holds the other predictors constant."
-    paragraphs: list[list[Cell]] = [[lead, held or None]]
+    within = view.outcome.setting and say("The results come from {x}.", x=view.outcome.setting)
+    paragraphs: list[list[Cell]] = [[lead, within, held or None]]
     for term in terms[:_MOST_TERMS]:
         sentence, clear = _term(view, term, tests.get(term))
         more = (

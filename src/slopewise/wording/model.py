@@ -107,6 +107,7 @@ def dropped(tally: Tally, called: Callable[[str], str] = str, lack: str = "weigh
     reasons = {
         "{n:count} for missing values ({causes})": tally.incomplete,
         "{n:count} for having no " + lack: tally.weightless,
+        "{n:count} for being alone in an absorbed group": tally.alone,
     }
     return series(say(reason, n=n, causes=causes) for reason, n in reasons.items() if n)
 
@@ -269,7 +270,7 @@ def beta_interval_note(standard: Scaled) -> Text:
         return ("Intervals for betas are classical: they treat the SDs as known.",)
     if standard.method == "median_mad":
         return ("Intervals for betas come from a seeded bootstrap.",)
-    kind = fit.specification.se if fit.robust else "HC3"
+    kind = fit.specification.se if fit.robust else fit.errors_of_betas
     return say(
         "Intervals for betas are robust ({kind}) and allow for the SDs being estimated.", kind=kind
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from importlib import import_module
 from typing import ClassVar, NamedTuple
 
@@ -206,6 +207,29 @@ class OutcomeWords(ABC):
         """The lines of arithmetic that lead on from eta."""
         return []
 
+    def from_etas(self, etas: Sequence[float], chances: Sequence[float]) -> list[Text]:
+        """The same, from several etas to the probability of each category."""
+        return []
+
+    @property
+    def setting(self) -> Text:
+        """Among which rows the findings compare, if not among all."""
+        return ()
+
+    @property
+    def about_groups(self) -> list[Text]:
+        """What the groups themselves do."""
+        return []
+
+    @property
+    def for_which_group(self) -> Text:
+        """Where the groups' effects stand in a prediction for an imagined case."""
+        return ()
+
+    def about_predictions(self, looked_up: Sequence[str], unseen: int, single: bool) -> Text:
+        """Which groups some predictions are for."""
+        return ()
+
     def of_category(self, category: int | None) -> OutcomeWords:
         """The words for the probability of one of several categories."""
         return self
@@ -265,7 +289,13 @@ def lexicon(fit: Fit) -> type[OutcomeWords]:
     found: type[OutcomeWords] = import_module(
         f"slopewise.wording.{HOMES[fit.specification.family]}"
     ).WORDS
-    return found
+    return _in_groups(fit.structure, found) if fit.structure else found
+
+
+@cache
+def _in_groups(structure: str, family: type[OutcomeWords]) -> type[OutcomeWords]:
+    own = import_module(f"slopewise.wording.grouped.{structure}").WORDS
+    return type(family.__name__, (own, family), {"checks": {**family.checks, **own.checks}})
 
 
 def outcome_words(words: Vocabulary, scaled: Scaled) -> OutcomeWords:

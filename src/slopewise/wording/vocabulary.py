@@ -10,7 +10,8 @@ from slopewise.core.moments import Spread
 from slopewise.document.inline import Number, Style, Text
 from slopewise.document.text import say
 from slopewise.formula.design import Column, Design
-from slopewise.formula.functions import CATEGORICAL
+from slopewise.formula.functions import BY_GROUP, CATEGORICAL
+from slopewise.formula.learned.groupings import Grouping
 from slopewise.formula.levels import date_label
 from slopewise.formula.syntax import Component, Expression, Name, bare, is_call
 
@@ -39,7 +40,15 @@ class Vocabulary:
             given = self.labels.get(inner.name) or self.design.learned.variables[inner.name].label
             return " ".join((given or inner.name).split())
         if isinstance(inner, Component):
-            return f"{self.label(inner.polynomial.argument)} (degree {inner.degree})"
+            part = "spline" if inner.of_spline else "degree"
+            return f"{self.label(inner.polynomial.argument)} ({part} {inner.degree})"
+        if is_call(inner, *BY_GROUP):
+            variable, group = map(self.label, inner.children)
+            return (
+                f"{variable} within {group}"
+                if is_call(inner, "within")
+                else f"{group}'s mean {variable}"
+            )
         text = inner.text
         for name in {
             child.text: child for child in inner.walk() if isinstance(child, Name)
@@ -54,6 +63,9 @@ class Vocabulary:
         worded = isinstance(_unwrapped(node), Name) or self._given(self.labels, node)
         wordy = worded and (label.count(" ") > 2 or re.search("[?:;,]", label))
         return f"“{label}”" if wordy else label
+
+    def group(self, grouping: Grouping) -> str:
+        return " × ".join(self.name(Name.of(name)) for name in grouping.variables)
 
     def term(self, column: Column) -> str:
         """A coefficient's name with labels in it, for tables that people read."""
@@ -76,6 +88,8 @@ class Vocabulary:
 
     def unit(self, node: Expression) -> str | None:
         inner = bare(node)
+        if is_call(inner, *BY_GROUP):
+            return self._given(self.units, node) or self.unit(inner.children[0])
         name = inner.name if isinstance(inner, Name) else inner.text
         given = self.units.get(name) or self._given(self.units, node)
         return given or ("days" if self.dated(node) else None)

@@ -102,6 +102,8 @@ def planned(
         )
     if method == "wild":
         fit.require("wild")
+    if method == "case" or not (method == "cluster" or fit.specification.cluster):
+        fit.require("resampled rows")
     if fit.df_residual <= 0:
         raise SlopewiseError(
             "The model has as many coefficients as rows, so there is nothing to resample. Fit "

@@ -7,27 +7,48 @@ from collections.abc import Iterable
 
 from slopewise.core.moments import Spread
 from slopewise.formula.design import Design, Term
+from slopewise.formula.grammar.bars import terms_and_absorbed
 from slopewise.formula.syntax import Call, Expression, Name, bare
 from slopewise.models.fit import Fit
 
 _SIDES = re.compile(r"""((?:`(?:\\.|[^`])*`|"[^"]*"|'[^']*'|[^~∼˜])*)[~∼˜](.*)""", re.DOTALL)
-_MOST_CROSSED = 5
+_MOST_CROSSED, _SPLINE_DF = 5, 4
 
 
 def _right(design: Design) -> str:
-    sides = _SIDES.fullmatch(design.formula)
+    """The terms, without any absorbed effects."""
+    sides = _SIDES.fullmatch(terms_and_absorbed(design.formula)[0])
     assert sides is not None
     return re.sub(r"\s*\n\s*", " ", sides[2].strip())
 
 
+def _formula(design: Design, right: str, left: str | None = None) -> str:
+    return f"{left or design.outcome.name} ~ {right}{terms_and_absorbed(design.formula)[1]}"
+
+
 def adding(design: Design, term: str) -> str:
-    return f"{design.outcome.name} ~ {_right(design)} + {term}"
+    return _formula(design, f"{_right(design)} + {term}")
+
+
+def _wrapped(right: str, text: str, template: str) -> str:
+    return re.sub(
+        rf"(?<![\w.`]){re.escape(text)}(?![\w.`(])", lambda x: template.format(x[0]), right
+    )
+
+
+def with_spline(fit: Fit, text: str | None) -> str | None:
+    """The formula with a curve in place of a predictor that it takes only as it is."""
+    if text not in _plain_predictors(fit) or fit.design.random:
+        return None
+    assert text is not None
+    return _formula(fit.design, _wrapped(_right(fit.design), text, f"ns({{}}, {_SPLINE_DF})"))
 
 
 def with_power(design: Design, node: Expression, degree: int, polynomial: Call | None) -> str:
     if polynomial is not None and polynomial.text in (right := _right(design)):
-        higher = right.replace(polynomial.text, f"poly({node.text}, {degree})")
-        return f"{design.outcome.name} ~ {higher}"
+        more = degree + 2 * (polynomial.function == "ns")
+        higher = right.replace(polynomial.text, f"{polynomial.function}({node.text}, {more})")
+        return _formula(design, higher)
     node = bare(node)
     base = node.text if isinstance(node, Name | Call) else f"({node.text})"
     return adding(design, f"I({base}^{degree})")
@@ -56,11 +77,15 @@ def with_logs(fit: Fit, outcome: bool, predictors: Iterable[str] = ()) -> str | 
             return None
         left = f"log({left})"
     for text in predictors:
-        right = re.sub(rf"(?<![\w.`]){re.escape(text)}(?![\w.`(])", lambda x: f"log({x[0]})", right)
-    return f"{left} ~ {right}" if outcome or right != _right(design) else None
+        right = _wrapped(right, text, "log({})")
+    return _formula(design, right, left) if outcome or right != _right(design) else None
 
 
 def loggable_predictors(fit: Fit) -> list[str]:
+    return [text for text in _plain_predictors(fit) if _loggable(fit.spreads[text])]
+
+
+def _plain_predictors(fit: Fit) -> list[str]:
     """Those that the formula takes only as they are."""
     design = fit.design
     nodes = [node for term in design.terms for node in term.predictors]
@@ -73,7 +98,7 @@ def loggable_predictors(fit: Fit) -> list[str]:
     return [
         text
         for text, node in design.numbers.items()
-        if isinstance(node, Name) and node.name not in inside and _loggable(fit.spreads[text])
+        if isinstance(node, Name) and node.name not in inside
     ]
 
 
@@ -88,4 +113,4 @@ def without(design: Design, term: Term) -> str | None:
     others = (node for other in design.terms if other is not term for node in other.predictors)
     if any(used.intersection(node.variables) for node in others):
         return None
-    return f"{design.outcome.name} ~ {_right(design)} - {term.name}"
+    return _formula(design, f"{_right(design)} - {term.name}")

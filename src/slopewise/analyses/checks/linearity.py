@@ -192,7 +192,7 @@ class _Tests:
         new = lengths > _NOTHING_NEW
         effects, df = self.residual @ basis[:, new], int(new.sum())
         gain, total = float(effects @ effects), float(self.residual @ self.residual)
-        left = self.moments.count - fit.basis.rank - df
+        left = self.moments.count * (fit.df_residual + fit.basis.rank) / fit.n - fit.basis.rank - df
         if not df or (fit.squares and (left < 1 or not total)):
             return math.nan, math.nan, math.nan
         size = gain / total if fit.squares else math.sqrt(gain / self.moments.weight)

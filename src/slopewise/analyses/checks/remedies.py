@@ -100,3 +100,4 @@ def _terms(fit: Fit, checks: Sequence[Check], faults: Sequence[Check]) -> Iterat
         curves = sorted((c for c in checks if c.name == "curvature"), key=lambda c: c.order)
         yield from (check.formula for check in curves[:3] if check.warns or check is curves[0])
         yield formulas.with_products(fit.design)
+        yield from (formulas.with_spline(fit, check.term) for check in curves[:2])

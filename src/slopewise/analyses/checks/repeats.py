@@ -31,6 +31,8 @@ _SAME_ROW = ""
 
 def repeats(fit: Fit) -> list[Caution]:
     """The column within whose groups the residuals are most alike, if they clearly are."""
+    if fit.design.groupings:
+        return []
     if fit.sample is None or fit.clusters or fit.counted or fit.perfect or fit.df_residual < 5:
         return []
     source, screen = fit.sample.selection.source, fit.sample.selection.screen

@@ -43,6 +43,7 @@ def with_beta_intervals(scaled: Scaled, ordinary: Estimates) -> Estimates:
 def _beta_is_r(scaled: Scaled) -> bool:
     fit, design = scaled.fit, scaled.fit.design
     alone = design.intercept and len(design.columns) == 2 and not design.offsets
+    alone = alone and not design.groupings
     by_sd = scaled.method == "columns" or (scaled.method == "variables" and not design.factors)
     return alone and by_sd and fit.link.straight
 
@@ -131,7 +132,11 @@ def _robust(scaled: Scaled, rows: Floats, diagonal: bool) -> Floats:
         whitened @ fit.parameters.whitening.T, np.column_stack(parts), bases, means, latent, learned
     )
     found = sandwich(
-        fit, influence, fit.specification.se if fit.robust else "HC3", diagonal, pins=True
+        fit,
+        influence,
+        fit.specification.se if fit.robust else fit.errors_of_betas,
+        diagonal,
+        pins=True,
     )
     # A row of leverage 1 has no residual, so the estimates that rest on it have no honest error.
     lost = found.rests_on_pinned(whitened)

@@ -37,6 +37,9 @@ _FACTS: Mapping[Topic, str] = {
     "cannot tell them apart, so the coefficients that remain carry its part too.",
     "empty_column": "There is no estimate for {names}: in the rows fitted, {subject} not vary, as "
     "with a constant or a combination of levels that no row has.",
+    "absorbed": "There is no estimate for {names}: the effects of {others} leave no variation "
+    "there.",
+    "unclustered": "The errors take the rows of one {names} to be independent, but for its effect.",
     "two_valued_outcome": "{names} has only two values.",
     "count_outcome": "{names} looks like a count: its values are whole, and pile up near zero.",
     "rating_outcome": "{names} has only a few whole values, which this model takes as equal steps.",
@@ -88,6 +91,7 @@ _ADVICE: Mapping[Topic, str] = {
     "two_valued_outcome": "A model of its probability suits it better: {for_two_values}.",
     "count_outcome": "If it is one, {for_counts} suits it better.",
     "rating_outcome": "{for_categories}",
+    "unclustered": "If they follow one another in time, add {cluster}.",
     "codes": "If they stand for groups, use a factor, as in {factor:code}{quotes}.",
     "few_rows": "Trust the adjusted *R*².",
     "shared_variable": "Compare predictions to see their joint meaning.",
@@ -95,6 +99,7 @@ _ADVICE: Mapping[Topic, str] = {
     "labelled_factor": "To use the codes as numbers, write {numeric:code}{quotes}.",
 }
 _ABOUT_THE_FILE = (
+    "unclustered",
     "missing_code",
     "missing_level",
     "labelled_factor",
@@ -106,6 +111,7 @@ _ABOUT_THE_FILE = (
 )
 """These name columns and not labels, since the way out is to type something."""
 _REMARKS = (
+    "unclustered",
     "count_outcome",
     "rating_outcome",
     "codes",

@@ -59,6 +59,7 @@ def about_the_estimates(fit: Fit, standard: Scaled | None, estimates: Estimates)
         "idle_power",
         "dependent",
         "empty_column",
+        "absorbed",
         "labelled_factor",
     )
     found = [c for c in (*_about_the_fit(fit), *_about_the_design(fit)) if c.topic in topics]
@@ -106,6 +107,9 @@ def _about_the_fit(fit: Fit) -> Iterator[Caution]:
         yield Caution("two_valued_outcome", [outcome])
     if fit.clusters and fit.clusters < _FEW_CLUSTERS:
         yield Caution("few_clusters", numbers={"clusters": fit.clusters})
+    if fit.design.absorbed and not fit.robust and fit.df_model:
+        largest = max(fit.design.absorbed, key=len)
+        yield from [Caution("unclustered", largest.variables[:1])] * (len(largest) >= _FEW_CLUSTERS)
     if (alone := fit.basis.unsupported() & fit.basis.kept)[fit.first_listed :].any():
         yield Caution("one_cluster", list(compress(fit.design.names, alone)))
     if fit.understated and not fit.perfect:
@@ -130,7 +134,9 @@ def _about_the_design(fit: Fit) -> Iterator[Caution]:
         else:
             empty.append(design.names[j])
     if empty:
-        yield Caution("empty_column", empty)
+        yield Caution(
+            "absorbed" if design.absorbed else "empty_column", empty, others=[*design.groupings]
+        )
     if design.idle_powers:
         yield Caution("idle_power", design.idle_powers)
     if not design.intercept:

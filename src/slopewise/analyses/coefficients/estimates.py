@@ -63,7 +63,7 @@ def covariance(scaled: Scaled) -> tuple[list[str], Floats]:
     fit, names = scaled.fit, coefficient_names(scaled.fit)
     bases = (each.basis for each in scaled.equations)
     roots = [np.where(b.kept[:, None], b.spread(), np.nan)[fit.first_listed :] for b in bases]
-    if fit.first_listed and fit.categories:
+    if fit.has_thresholds and fit.categories:
         names += map("|".join, pairwise(fit.categories.labels))
         roots.append(_threshold_basis(scaled).spread())
     root = np.vstack(roots)

@@ -39,7 +39,7 @@ def main_grids(
 
 
 def threshold_grids(words: Vocabulary, scaled: Scaled, level: float) -> list[Grid]:
-    if not scaled.fit.first_listed:
+    if not scaled.fit.has_thresholds:
         return []
     found = thresholds(scaled, level)
     names = [" | ".join(pair) for pair in zip(*found.keys.values(), strict=True)]

@@ -90,7 +90,7 @@ def _tables(words: Vocabulary, scaled: Scaled) -> Iterator[str]:
     if starred:
         yield "---"
         yield "Signif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
-    if first:
+    if fit.has_thresholds:
         found = thresholds(scaled, 0.95)
         yield from ["", "Threshold coefficients:"]
         yield from _coefficients(

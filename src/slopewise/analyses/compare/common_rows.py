@@ -36,6 +36,11 @@ _MUST_MATCH: Sequence[tuple[str, Callable[[Fit], object], str]] = [
         "R², AIC and tests mean nothing across outcomes, or across transformations of one.",
     ),
     ("families", lambda fit: fit.widens or fit.specification.family, "Give each the same family."),
+    (
+        "absorbed effects",
+        lambda fit: " + ".join(sorted(each.name for each in fit.design.absorbed)) or "none",
+        "Give each the same, or set them side_by_side() (slopewise table).",
+    ),
     ("events", _event, "Give each the same event=."),
     ("weights", lambda fit: fit.specification.weights or "none", "Give each the same weights=."),
     (

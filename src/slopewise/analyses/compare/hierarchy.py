@@ -11,7 +11,8 @@ from slopewise.core.data import Source
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.formula.build import Choices, Plan, plan
 from slopewise.formula.design import Column, Design, Term
-from slopewise.formula.parser import parse
+from slopewise.formula.grammar.bars import with_terms
+from slopewise.formula.grammar.parser import parse
 from slopewise.models.fit import Fit
 from slopewise.models.fitting import finished, fit_model
 from slopewise.models.specification import Specification
@@ -28,8 +29,8 @@ def cumulative(blocks: Sequence[str]) -> list[str]:
         terms = _UPDATE.sub("", block, count=1).strip()
         if not terms:
             raise SlopewiseError(f"Block {number} is empty. Give its terms, as in 'b + c'.")
-        joint = " " if terms.startswith("-") else " + "
-        formulas.append(terms if _WHOLE_FORMULA.match(terms) else formulas[-1] + joint + terms)
+        more = terms if terms.startswith("-") else f"+ {terms}"
+        formulas.append(terms if _WHOLE_FORMULA.match(terms) else with_terms(formulas[-1], more))
     return formulas
 
 
@@ -92,6 +93,7 @@ def _design_within(whole: Design, planned: Plan) -> Design | None:
     margins = {term - {name} for term in sets for name in term & whole.factors.keys()}
     if not (
         wanted.intercept
+        and not (planned.groups or whole.groupings)
         and whole.intercept
         and planned.formula.outcome.text == whole.outcome.name
         and [node.text for node in wanted.offsets] == [node.text for node in whole.offsets]

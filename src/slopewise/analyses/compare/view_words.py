@@ -88,7 +88,7 @@ class View:
         """Whether standardising leaves an intercept of 0, which then needs no row or test."""
         design = self.words.design
         slopes = self.scaled.standardized and design.intercept and len(design.columns) > 1
-        slopes = slopes and not self.scaled.fit.categories
+        slopes = slopes and not (self.scaled.fit.categories or design.absorbed)
         return bool(slopes and abs(self.scaled.basis.values[0]) < _ROUNDING)
 
     @property

@@ -41,7 +41,7 @@ def plane(scene: Scene, names: Sequence[str]) -> f.Figure:
         eta = lines.predicted(fit, at).estimate
         observed = scene.shown(eta + cases.residual[some]) if fit.link.straight else cases.y[some]
         points = np.vstack([pairs, observed, scene.shown(eta)])
-        adjusted = fit.link.straight and bool(left_over(fit, texts))
+        adjusted = fit.link.straight and bool(left_over(fit, texts) or fit.design.groupings)
         marks = say(
             "Lines join {which}{how} to the surface.",
             which="the cases"

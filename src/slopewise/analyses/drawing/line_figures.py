@@ -80,7 +80,7 @@ def _lines(scene: Scene, names: Sequence[str], kind: str) -> f.Figure:
     # A case has a line of its own only if each line stands for a level that cases have.
     sorts = all(axis.rule in ("levels", "both") for axis in axes)
     varied = [node.text, *everywhere.texts]
-    adjusted = fit.link.straight and sorts and bool(left_over(fit, varied))
+    adjusted = fit.link.straight and sorts and bool(left_over(fit, varied) or fit.design.groupings)
     x, drawn = numeric_axis(words, node), []
     for panel in panels.conditions:
         layers: list[f.Layer] = []
@@ -182,15 +182,18 @@ def _observed(scene: Scene, node: Expression, own: Flags, name: str | None) -> l
 def _marks(scene: Scene, layers: Sequence[f.Layer], adjusted: bool) -> Text:
     """Say what each kind of mark is."""
     kinds, parts = set(map(type, layers)), []
+    others = (
+        "their groups and any other predictors"
+        if scene.fit.design.groupings
+        else "the other predictors"
+    )
     if f.Band in kinds:
         single = ", and wider ones are for a single new case" * scene.prediction_band
         if single and scene.fit.weighted:
             single += " of weight 1"
         parts.append(f"Shaded bands are {scene.confidence} intervals{single}.")
     if f.Points in kinds and adjusted:
-        parts.append(
-            "Cases are adjusted for the other predictors: each lies its own residual from its line."
-        )
+        parts.append(f"Cases are adjusted for {others}: each lies its own residual from its line.")
     elif f.Points in kinds:
         ends = scene.fit.design.outcome.levels is not None
         parts.append(
@@ -254,7 +257,7 @@ def standardized(scene: Scene, names: Sequence[str]) -> f.Figure:
     note = [
         steepness if focal.base else None,
         "Dashed lines mark the means.",
-        _marks(scene, layers, adjusted=bool(rest)),
+        _marks(scene, layers, adjusted=bool(rest or fit.design.groupings)),
         standing(words, rest),
         scene.sampled(),
     ]

@@ -122,6 +122,7 @@ class Scene:
             [
                 standing(self.words, rest),
                 self.outcome.averaging if averaged else None,
+                self.outcome.for_which_group,
                 logged if self.outcome.log else None,
             ]
         )

@@ -37,7 +37,7 @@ from slopewise.results.subject import Subject
 from slopewise.wording import model
 from slopewise.wording.notices import Notice
 from slopewise.wording.outcome import outcome_words
-from slopewise.wording.phrases import few
+from slopewise.wording.phrases import capital, few
 
 Row = int | Mapping[str, Any] | None
 
@@ -108,9 +108,16 @@ class Account:
         if others:
             names = [self.subject.words.name(node_moved(each.moves[0])) for each in others]
             texts.append(say("For {names}, see the table.", names=few(list(dict.fromkeys(names)))))
-        if not self._holds:
+        outcome = self.narrator.outcome
+        lead = joined(
+            [outcome.setting, "with the other predictors held constant" * self._holds], ", "
+        )
+        if not (lead and texts):
             return [Paragraph(text) for text in texts]
-        return [Paragraph(("With the other predictors held constant:",)), Bullets(texts)]
+        return [Paragraph((*capital(lead), ":")), Bullets(texts)]
+
+    def groups(self) -> list[Node]:
+        return [Paragraph(text) for text in self.narrator.outcome.about_groups]
 
     def _along(self, answer: Answer) -> Text:
         """A curve or a simple slope follows its variable into every term, and so holds fewer."""

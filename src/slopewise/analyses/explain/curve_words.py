@@ -39,6 +39,12 @@ def _course(outcome: OutcomeWords, curve: Curve) -> Text:
         name=words.name(node),
         value=words.value(node, curve.spread.low),
     )
+    if middle := curve.middle:
+        start += say(
+            ", through {height} at {value},",
+            height=outcome.in_plain_units(middle.prediction),
+            value=words.value(node, middle.value),
+        )
     for value, prediction, turns in stops:
         if turns and plain(outcome.in_plain_units(prediction)) == plain(
             outcome.in_plain_units(height)

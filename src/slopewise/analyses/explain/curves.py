@@ -57,7 +57,16 @@ def curve(interpreter: Interpreter, node: Expression, conditions: Sequence[Condi
     ]
     rest = left_over(fit, [node.text, *map(subject_of, conditions)])
     held = list(map(node_moved, rest.values()))
-    return Curve(node, conditions, held, spread, (first, last), turns)
+    middle = None
+    if not turns and _is_spline(interpreter, node) and spread.low < spread.mean < spread.high:
+        middle = Turn(spread.mean, float(heights(np.array([spread.mean]))[0]), True)
+    return Curve(node, conditions, held, spread, (first, last), turns, middle=middle)
+
+
+def _is_spline(interpreter: Interpreter, node: Expression) -> bool:
+    bases = interpreter.design.powers.bases.values()
+    own = (base for base in bases if interpreter.dials.subject(base).text == node.text)
+    return any(isinstance(base, Component) and base.of_spline for base in own)
 
 
 def _within(fit: Fit, node: Expression, conditions: Sequence[Condition]) -> Spread:
@@ -84,6 +93,8 @@ def polynomial_dial(interpreter: Interpreter, node: Expression) -> Dial | None:
     bases = [
         b for b in design.powers.bases.values() if interpreter.dials.subject(b).text == node.text
     ]
+    if _is_spline(interpreter, node):
+        return None
     inner = {b.polynomial.argument if isinstance(b, Component) else b for b in bases}
     dials = [dial_of(base, scope) for base in inner]
     return dials[0] if len(dials) == 1 and dials[0].node.text == node.text else None

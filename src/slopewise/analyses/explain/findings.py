@@ -56,6 +56,8 @@ class Curve:
     """The test that the curve is a straight line."""
     tangent: Effect | None = None
     """What the coefficient of the first power is: the slope at one value."""
+    middle: Turn | None = None
+    """For a spline with no turn, a point between its ends, which shows where it is steep."""
 
 
 @dataclass(frozen=True)

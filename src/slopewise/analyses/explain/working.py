@@ -27,6 +27,8 @@ from slopewise.models.summaries.fits import SummaryFit
 from slopewise.models.summaries.quantities import Known
 from slopewise.models.summaries.worksheet import Worksheet
 
+GROUP_EFFECT = "(Groups)"
+
 
 @dataclass(frozen=True)
 class BetaSum:
@@ -72,6 +74,9 @@ class Working:
     standard: Sum | None
     z_scores: Sequence[tuple[str, float, float, float]]
     """Each variable of the case, with its value, centre and scale."""
+    etas: Sequence[Sum] = ()
+    chances: Sequence[float] = ()
+    """Where the outcome has several categories, the case's etas and the probabilities they give."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +95,8 @@ def working(fit: Fit, standard: Scaled | None, row: int | Source | None) -> Work
             fit.rows("a row of the data")
         return _solved(fit.sheet, None if isinstance(row, int) else row)
     design, kept = fit.design, np.flatnonzero(fit.basis.kept).tolist()
-    betas, centred = _beta_sums(standard) if standard else ([], False)
+    sums = [_beta_sums(each) for each in standard.equations] if standard else [([], False)]
+    betas, centred = [beta for own, _ in sums for beta in own], sums[0][1]
     result = Working(betas, centred, _means(fit), None, None, None, [])
     if row is None or isinstance(row, Integral):
         number, rows = _data_row(fit, None if row is None else int(row))
@@ -101,12 +107,24 @@ def working(fit: Fit, standard: Scaled | None, row: int | Source | None) -> Work
         number, scope, observed = None, Scope(design.learned, new_case(design, row)), math.nan
     x, offsets = encode(design.columns, scope, 1)[:, 0], encode_offset(design.offsets, scope)
     offset = 0.0 if offsets is None else float(offsets[0])
-    products = [Product(design.names[j], fit.basis.values[j], x[j]) for j in kept]
+    products, groups = [Product(design.names[j], fit.basis.values[j], x[j]) for j in kept], 0.0
+    if fit.effects and number:
+        groups = float(fit.effects.shift(scope, 1)[0])
+        products.append(Product(GROUP_EFFECT, groups, 1.0))
     result = replace(result, row=number, original=Sum(products, offset, observed))
+    if own := fit.categories:
+        each = fit.cuts() if fit.has_thresholds else fit.equations
+        etas = [
+            Sum([Product(design.names[j], e.basis.values[j], x[j]) for j in kept], offset, math.nan)
+            for e in each
+        ]
+        chances = own.chances(np.array([[eta.total] for eta in etas]))[:, 0]
+        return replace(result, etas=etas, chances=chances.tolist())
     if standard is None or not fit.link.straight:
         return result
     z, unit = _tidied(np.linalg.solve(standard.change.T, x), 1), standard.outcome
     products = [Product(design.names[j], standard.basis.values[j], z[j]) for j in kept]
+    products += [Product(GROUP_EFFECT, groups / unit.scale, 1.0)] * bool(groups)
     offset = (offset - standard.offset_centre) / unit.scale
     z_scores = [
         (
@@ -152,16 +170,15 @@ def _beta_sums(standard: Scaled) -> tuple[list[BetaSum], bool]:
         if j >= fit.design.intercept and fit.basis.kept[j] and not moved:
             scales = [standard.units[k].scale for k in monomial if standard.units[k].spread]
             b = betas[j] * standard.outcome.scale / math.prod(scales)
+            name = f"{fit.level}:" * bool(fit.level) + fit.design.names[j]
             if scales or standard.outcome.spread:
-                sums.append(
-                    BetaSum(fit.design.names[j], b, scales, standard.outcome.scale, betas[j])
-                )
+                sums.append(BetaSum(name, b, scales, standard.outcome.scale, betas[j]))
     return sums, base.centred
 
 
 def _means(fit: Fit) -> Sum | None:
     design = fit.design
-    if not design.intercept or not fit.link.straight or not design.terms:
+    if not design.intercept or not fit.squares or not design.terms:
         return None
     assert fit.moments is not None
     sizes = row_norms(fit.moments.root.T) / math.sqrt(fit.moments.weight)

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 
 from slopewise.analyses.explain.deduction_words import deduction_nodes, equation_lines, operand
-from slopewise.analyses.explain.working import BetaSum, Product, Solved, Sum, Working
+from slopewise.analyses.explain.working import GROUP_EFFECT, BetaSum, Product, Solved, Sum, Working
 from slopewise.document.inline import Number, Text
 from slopewise.document.nodes import Heading, Node, Paragraph, Verbatim
 from slopewise.document.text import joined, say
@@ -46,12 +46,21 @@ def working_nodes(outcome: OutcomeWords, working: Working | Solved) -> Iterator[
     if working.original:
         shape = (
             "intercept + each term"
+            + " + its groups' own effect" * (working.original.products[-1].name == GROUP_EFFECT)
             + " + offset" * bool(working.original.offset)
             + ("" if working.row is None or outcome.link_scale else " + residual")
         )
         yield Paragraph(say("For {case}, in original units: {shape}.", case=case, shape=shape))
         lines = _rebuilt(working.original)
-        if outcome.link_scale:
+        if working.etas:
+            named = zip(outcome.etas, working.etas, strict=True)
+            lines = [
+                line
+                for name, eta in named
+                for line in _terms(f"{outcome.link_scale} of {name}", eta)
+            ]
+            lines += outcome.from_etas([eta.total for eta in working.etas], working.chances)
+        elif outcome.link_scale:
             lines = [
                 *_terms(outcome.link_scale, working.original),
                 *outcome.from_eta(working.original.total),
@@ -69,8 +78,12 @@ def _exact(value: float) -> Number:
 
 
 def _times(product: Product) -> Text:
-    if product.name == INTERCEPT:
-        return (_exact(product.coefficient),)
+    if product.name in (INTERCEPT, GROUP_EFFECT):
+        return (
+            (_exact(product.coefficient),)
+            if product.name == INTERCEPT
+            else operand(product.coefficient)
+        )
     return joined([operand(product.coefficient), operand(product.value)], " × ")
 
 

@@ -44,6 +44,7 @@ def mean_notes(words: Vocabulary, means: Means) -> list[Text]:
         _undoing(outcome),
         notes.standing(words, rest),
         outcome.averaging if averaged else None,
+        outcome.for_which_group,
         notes.chosen_values(words, places),
         tests if found.correction.tests else None,
         notes.inference(found, corrects=False),

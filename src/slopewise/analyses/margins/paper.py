@@ -43,6 +43,7 @@ def means_grid(words: Vocabulary, means: Means) -> Grid:
         [*cells.key_columns(words, places), *columns],
         notes.standing(words, rest),
         scale,
+        outcome.for_which_group,
         notes.inference(found, corrects=False),
         notes.gap_note(words, found.gap),
     )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -18,14 +19,17 @@ from slopewise.formula.design import Design
 from slopewise.formula.encode import encode, encode_offset
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.learn import require_defined
+from slopewise.formula.learned.groupings import Grouping
 from slopewise.formula.levels import as_number, categorised, date_label, level_label, other_kind
 from slopewise.inference.chances import Chances
 from slopewise.inference.units import Scaled, in_standard_units
 from slopewise.models.basis import Basis
+from slopewise.models.fit import Fit
 from slopewise.models.links import Logit
+from slopewise.models.passes.effects import GroupEffects
 
 SCALES = ("original", "standardized", "link")
-_SLAB_CELLS = 400_000
+_SLAB_CELLS, _FIGURES = 400_000, 8
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,10 @@ class Predictions:
     """Whether prediction intervals had to assume a weight of 1."""
     each: int
     """How many predictions a row has, as with categories."""
+    groups: Sequence[str]
+    """The groupings in which each row's own group was looked up."""
+    unseen: int
+    """The rows whose group was not among those fitted."""
 
 
 def predict(scaled: Scaled, new: Source, interval: str, scale: str, level: float) -> Predictions:
@@ -56,21 +64,33 @@ def predict(scaled: Scaled, new: Source, interval: str, scale: str, level: float
     precise = interval == "prediction" and fit.specification.weight_type == "precision"
     weights = fit.specification.weights if precise else None
     given_weights = weights if weights in new.names else None
-    needed = [*design.predictor_variables, *filter(None, [given_weights])]
+    named = _named_groups(fit, new)
+    slopes = [n for c in (fit.effects.columns if fit.effects else ()) for n in c.variables]
+    groups = [name for each in named.values() for name in each.variables]
+    needed = [*design.predictor_variables, *slopes, *groups, *filter(None, [given_weights])]
     new.expect(needed)
-    new = _spelt_as_fitted(new, design)
+    new = _spelt_as_fitted(new, design, needed)
     found = {name: _matching(new, name, design) for name in needed}
     chances = Chances.of(fit) if fit.categories and scale != "link" else None
     # With thresholds, a case has a line of its own at each cut.
-    lines = [each.basis for each in (fit.cuts() if fit.first_listed else fit.equations)]
+    lines = [each.basis for each in (fit.cuts() if fit.has_thresholds else fit.equations)]
     measure = partial(_of_categories, chances) if chances else partial(_on_lines, lines)
     count = len(chances.categories.labels) if chances else len(lines)
-    predictor = _Predictor(design, measure, count, fit.spreads, found, given_weights)
+    predictor = _Predictor(
+        design, measure, count, fit.spreads, found, given_weights, fit.effects, named
+    )
     parts = new.fold([variable.name for variable in found.values()], predictor, list.__add__)
-    eta, error, weight, outside, used = np.concatenate([p[0] for p in parts], 1).reshape(5, -1)
+    joined = np.concatenate([part[0] for part in parts], 1).reshape(_FIGURES, -1)
+    eta, error, df, weight, outside, used, among, unseen = joined
     if interval == "prediction":
-        error = np.sqrt(error**2 + fit.sigma**2 / weight)
-    line = estimate(eta, error, fit.basis.df(), level, tested=False)
+        error = np.sqrt(error**2 + among + fit.sigma**2 / weight)
+    line = estimate(
+        eta,
+        error,
+        np.nan_to_num(df, nan=np.inf, posinf=np.inf) if fit.basis.freedom else fit.basis.df(),
+        level,
+        tested=False,
+    )
     values = np.array([eta, line.conf_low, line.conf_high])
     if scale == "standardized":
         unit = in_standard_units(scaled).outcome
@@ -81,7 +101,7 @@ def predict(scaled: Scaled, new: Source, interval: str, scale: str, level: float
         link = Logit() if chances else fit.link
         values, error = link.mean(values), error * link.slope(eta) if chances else error
     beyond = [text for text in design.inputs if any(text in part[1] for part in parts)]
-    lost = int(np.isnan(eta[used > 0]).sum()) // count
+    lost = int(np.isnan(eta[(used > 0) & ~(unseen > 0)]).sum()) // count
     return Predictions(
         values[0],
         error,
@@ -92,19 +112,35 @@ def predict(scaled: Scaled, new: Source, interval: str, scale: str, level: float
         lost,
         weights != given_weights,
         count,
+        list(named),
+        int((unseen > 0).sum()),
     )
 
 
 def _on_lines(lines: Sequence[Basis], x: Floats, offset: Floats) -> Floats:
-    return np.stack([[basis.combined(x) + offset, basis.errors(x)] for basis in lines], axis=-1)
+    figures = ([b.combined(x) + offset, b.errors(x), np.resize(b.df(x), len(x))] for b in lines)
+    return np.stack(list(figures), axis=-1)
 
 
 def _of_categories(chances: Chances, x: Floats, offset: Floats) -> Floats:
-    return np.reshape(chances.logits(chances.at(np.column_stack([x, offset]))), (2, len(x), -1))
+    logits, errors = chances.logits(chances.at(np.column_stack([x, offset])))
+    return np.reshape([logits, errors, np.resize(chances.basis.df(), len(errors))], (3, len(x), -1))
 
 
-def _spelt_as_fitted(new: Source, design: Design) -> Source:
-    spelt = [name for name in design.predictor_variables if design.learned.variables[name].spelt]
+def _named_groups(fit: Fit, new: Source) -> dict[str, Grouping]:
+    """The groupings whose columns the new rows have."""
+
+    def has(name: str) -> bool:
+        with suppress(SlopewiseError):
+            return bool(new.variable(name))
+        return False
+
+    return {name: own for name, own in fit.design.groupings.items() if all(map(has, own.variables))}
+
+
+def _spelt_as_fitted(new: Source, design: Design, needed: Sequence[str]) -> Source:
+    known = design.learned.variables
+    spelt = [name for name in needed if name in known and known[name].spelt]
     return new.with_codes([_matching(new, name, design).name for name in spelt], always=True)
 
 
@@ -123,16 +159,18 @@ def _matching(new: Source, name: str, design: Design) -> Variable:
 class _Predictor:
     design: Design
     measure: Callable[[Floats, Floats], Floats]
-    """From the design's rows and their offsets, `count` values for each and then their errors."""
+    """From the design's rows and their offsets, `count` values for each, their errors and df."""
     count: int
     spreads: Mapping[str, Spread]
     found: Mapping[str, Variable]
     weights: str | None
+    effects: GroupEffects | None
+    groups: Collection[str]
 
     def __call__(self, chunk: Chunk) -> list[tuple[Floats, set[str]]]:
         chunk = _conformed(chunk, self.found, self.design)
         kept, _ = Screen(tuple(self.found), self.weights)(chunk)
-        results, beyond = np.full((5, chunk.size, self.count), np.nan), set()
+        results, beyond = np.full((_FIGURES, chunk.size, self.count), np.nan), set()
         for rows in Rows.of(
             chunk, kept, max(256, _SLAB_CELLS // len(self.design.columns) // self.count**2)
         ):
@@ -147,18 +185,25 @@ class _Predictor:
         offset = encode_offset(design.offsets, scope)
         if not np.isfinite(x.sum() + (0 if offset is None else offset.sum())):
             require_defined(scope, [*design.numbers.values(), *design.offsets])
-        results = np.ones((5, rows.size, self.count))
-        results[:2] = self.measure(x, np.zeros(rows.size) if offset is None else offset)
+        results = np.ones((_FIGURES, rows.size, self.count))
+        results[:3] = self.measure(x, np.zeros(rows.size) if offset is None else offset)
+        results[6:] = 0
+        if self.effects:
+            shift, variance, among, unseen = self.effects.of_new_rows(scope, rows.size, self.groups)
+            # Nothing is known of a new group whose effect would have been absorbed.
+            results[0, :, 0] += np.where(unseen & np.isnan(variance), np.nan, shift)
+            results[1, :, 0] = np.sqrt(results[1, :, 0] ** 2 + variance)
+            results[6:, :, 0] = among, unseen
         if self.weights:
-            results[2] = as_floats(rows.column(self.weights))[:, None]
+            results[3] = as_floats(rows.column(self.weights))[:, None]
         outside = {t: self.spreads[t].excludes(scope.numbers(n)) for t, n in design.inputs.items()}
-        results[3] = np.any(list(outside.values()), axis=0)[..., None]
+        results[4] = np.any(list(outside.values()), axis=0)[..., None]
         return results, {text for text, flags in outside.items() if flags.any()}
 
 
 def new_case(design: Design, new: Source) -> Rows:
     """The one complete row of a source, ready to be encoded."""
-    new = _spelt_as_fitted(new, design)
+    new = _spelt_as_fitted(new, design, design.predictor_variables)
     found = {name: _matching(new, name, design) for name in design.predictor_variables}
     chunk, *more = new.fold([v.name for v in found.values()], lambda c: [c], list.__add__)
     chunk = _conformed(chunk, found, design)

@@ -77,7 +77,9 @@ def prediction_notes(
     aim = "a single new case" if interval == "prediction" else "the average case"
     bounds = f", with {100 * level:g}% intervals for {aim}"
     known = not math.isnan(fit.n) and fit.moments is not None
+    known = known and not (fit.design.absorbed and found.groups)
     notes = [(*what, bounds if known else "", ".")]
+    notes.append(outcome.about_predictions(found.groups, found.unseen, interval == "prediction"))
     if found.unit_weights:
         notes.append(say("Each new case is taken to have a weight of 1."))
     if found.beyond:

@@ -37,7 +37,7 @@ def hypothesis_tests(scaled: Scaled, texts: Sequence[object], level: float = 0.9
     for position in np.flatnonzero(~own.estimable(rows)):
         raise _inestimable(scaled, hypotheses[position])
     if rows[:, : scaled.fit.first_listed].any():
-        raise SlopewiseError("This model has no intercept to test: see its thresholds().")
+        raise SlopewiseError("This model has no one intercept to test.")
     count = len(rows)
     root = own.spread(rows) if scaled.interval == "classical" else _beta_root(scaled, rows)
     sides = Basis(

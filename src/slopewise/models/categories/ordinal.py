@@ -156,7 +156,15 @@ class OrdinalFit(CategoryFit):
 
     title, outcome_kind, likelihood = "ordinal", "ordered", Cumulative
     offers = frozenset(
-        ["profile", "ratios", "probabilities", "latent", "thresholds", "one equation"]
+        [
+            "profile",
+            "ratios",
+            "probabilities",
+            "resampled rows",
+            "latent",
+            "thresholds",
+            "one equation",
+        ]
     )
     latent_variance = math.pi**2 / 3
 

@@ -64,6 +64,7 @@ class LinearFit(Fit):
             "single cases",
             "added variables",
             "wild",
+            "resampled rows",
             "one response",
             "one equation",
         ]

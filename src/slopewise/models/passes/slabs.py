@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -37,13 +37,17 @@ class Layout:
     sparse: tuple[Term, ...]
     mean_weight: float | None = None
     """What sampling weights are divided by."""
+    absorb: Callable[[Scope, Floats], Floats] | None = None
+    """Takes the groups' effects out of the columns, and gives those on the response."""
 
     @classmethod
     def of(cls, design: Design, weights: str | None, mean_weight: float | None = None) -> Layout:
         # Group sums cost one sweep for each dense column, so they pay only for wider terms.
         fewest = max(_FEWEST_INDICATORS, len(design.numbers))
         wide = (term for term in design.terms if len(term.columns) >= fewest)
-        sparse = tuple(term for term in wide if is_indicator_term(design, term))
+        sparse = tuple(
+            term for term in wide if is_indicator_term(design, term) and not design.groupings
+        )
         skipped = {position for term in sparse for position in term.columns}
         positions = [p for p in range(len(design.columns)) if p not in skipped]
         dense = tuple(design.columns[position] for position in positions)
@@ -55,18 +59,21 @@ class Layout:
         weights = as_floats(rows.column(self.weights)) if self.weights else None
         if weights is not None and self.mean_weight:
             weights = weights / self.mean_weight
-        copies = rows.copies
+        copies, offset = rows.copies, encode_offset(design.offsets, scope)
+        buffer = encode(self.dense, scope, rows.size, spare=1)
+        if self.absorb:
+            offset = self.absorb(scope, buffer[1:-1]) + (0 if offset is None else offset)
         return Slab(
             self,
             rows,
             scope,
-            encode(self.dense, scope, rows.size, spare=1),
+            buffer,
             [encode_indicators(design, term, scope) for term in self.sparse],
             y,
             _times(_times(weights, trials), copies),
             trials,
             copies,
-            encode_offset(design.offsets, scope),
+            offset,
         )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import compress
@@ -12,7 +12,9 @@ import numpy as np
 from slopewise.core.arrays import Flags, Floats
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.estimates import row_norms
-from slopewise.core.groups import GroupKeys, GroupSums, mixed
+from slopewise.core.groups import GroupKeys, GroupSums, SumsByCode, mixed
+from slopewise.formula.learned.groupings import Grouping
+from slopewise.formula.syntax import Name
 from slopewise.models.basis import rests_on
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
@@ -121,9 +123,9 @@ def _cluster_meats(
     fit: Fit, influence: Influence, diagonal: bool
 ) -> tuple[tuple[int, ...], list[Floats]]:
     """The number of clusters of each kind. Then the squares for each, and for their crossing."""
-    names = fit.specification.cluster
-    visit = partial(_by_cluster, influence, [GroupKeys(name) for name in names])
-    totals = [sums.totals()[1] for sums in fit.fold(visit, merged)]
+    names, known = fit.specification.cluster, fit.design.groupings
+    kinds = [known.get(Name.of(name).text) or GroupKeys(name) for name in names]
+    totals = cluster_totals(fit, influence, kinds)
     counts = tuple(each.shape[1] for each in totals[: len(names)])
     for name, count in zip(names, counts, strict=True):
         if count < 2:
@@ -133,7 +135,11 @@ def _cluster_meats(
 
 def _combined(fit: Fit, counts: tuple[int, ...], meats: list[Floats]) -> Floats:
     # Stata's CR1, which has the df factor only for least squares.
-    factor = min(counts) / (min(counts) - 1) * ((fit.n - 1) / fit.df_residual if fit.squares else 1)
+    factor = (
+        min(counts)
+        / (min(counts) - 1)
+        * ((fit.n - 1) / fit.cluster_df(min(counts)) if fit.squares else 1)
+    )
     return factor * (meats[0] if len(meats) == 1 else meats[0] + meats[1] - meats[2])
 
 
@@ -158,11 +164,25 @@ def _by_row(
     return _squares(matrix, diagonal), pinned
 
 
+def cluster_totals(
+    fit: Fit, influence: Influence, kinds: Sequence[GroupKeys | Grouping]
+) -> list[Floats]:
+    """The influence of each cluster of one or two kinds, and then of their crossing."""
+    sums = fit.fold(partial(_by_cluster, influence, kinds), merged)
+    return [each.totals()[1] if isinstance(each, GroupSums) else each.totals() for each in sums]
+
+
 def _by_cluster(
-    influence: Influence, kinds: list[GroupKeys], slab: FittedSlab
-) -> tuple[GroupSums, ...]:
-    keys = [kind.of(slab.slab.rows.column(kind.name)) for kind in kinds]
-    if len(keys) > 1:
-        keys.append(mixed(keys[0]) ^ keys[1])
-    matrix = influence(slab)
-    return tuple(GroupSums.of(own, matrix) for own in keys)
+    influence: Influence, kinds: Sequence[GroupKeys | Grouping], fitted: FittedSlab
+) -> tuple[GroupSums | SumsByCode, ...]:
+    matrix, slab = influence(fitted), fitted.slab
+    keys, sums = [], list[GroupSums | SumsByCode]()
+    for kind in kinds:
+        # Groups that the design has numbered need no sorting.
+        if isinstance(kind, Grouping):
+            keys.append(slab.scope.groups(kind))
+            sums.append(SumsByCode.of(keys[-1], matrix, len(kind)))
+        else:
+            keys.append(kind.of(slab.rows.column(kind.name)))
+            sums.append(GroupSums.of(keys[-1], matrix))
+    return (*sums, *(GroupSums.of(mixed(keys[0]) ^ other, matrix) for other in keys[1:]))

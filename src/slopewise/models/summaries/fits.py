@@ -13,9 +13,10 @@ from slopewise.core.errors import SlopewiseError
 from slopewise.core.moments import Products, Spread
 from slopewise.formula.build import Choices, Plan, build_design
 from slopewise.formula.design import Design
-from slopewise.formula.parser import parse
+from slopewise.formula.grammar.bars import Bars
+from slopewise.formula.grammar.parser import parse
+from slopewise.formula.grammar.terms import expand
 from slopewise.formula.syntax import Name
-from slopewise.formula.terms import expand
 from slopewise.models.basis import Basis
 from slopewise.models.criteria import normal_log_likelihood
 from slopewise.models.linear.kind import LinearFit
@@ -60,7 +61,9 @@ def _design(model: Regression) -> Design:
     formula = parse(f"{Name.of(model.outcome).text} ~ {right}")
     terms = expand(formula, [])
     variables = {name: Variable(name, "number") for name in model.names}
-    plan = Plan(formula, terms, {term[0].text: term[0] for term in terms.terms}, variables)
+    plan = Plan(
+        formula, terms, {term[0].text: term[0] for term in terms.terms}, variables, Bars(formula)
+    )
     return build_design(plan, None, Choices(), "number")
 
 

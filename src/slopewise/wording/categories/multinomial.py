@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
@@ -54,6 +55,18 @@ class MultinomialWords(CategoryWords):
 
     def responses_phrase(self, before: float, after: float) -> Text:
         return say("odds of {after:ratio} instead of {before:ratio}", before=before, after=after)
+
+    def from_etas(self, etas: Sequence[float], chances: Sequence[float]) -> list[Text]:
+        odds = [math.exp(min(eta, 700)) for eta in (0, *etas)]
+        parts = joined([say("exp({eta:exact})", eta=eta) for eta in etas], " + ")
+        own = "probability of “{name}” = {odds:exact} / {total:exact} = {p:exact}"
+        return [
+            say("total odds = 1 + {parts} = {total:exact}", parts=parts, total=sum(odds)),
+            *(
+                say(own, name=n, odds=o, total=sum(odds), p=p)
+                for n, o, p in zip(self.labels, odds, chances, strict=True)
+            ),
+        ]
 
     @property
     def definition(self) -> Text:

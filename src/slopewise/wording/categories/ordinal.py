@@ -55,6 +55,22 @@ class OrdinalWords(CategoryWords):
     def responses_phrase(self, before: float, after: float) -> Text:
         return joined([super().responses_phrase(before, after), f"for lying {self._above}"], ", ")
 
+    def from_etas(self, etas: Sequence[float], chances: Sequence[float]) -> list[Text]:
+        above = [sum(chances[k:]) for k in range(len(chances) + 1)]
+        cut = "probability {name} = 1 / (1 + exp({minus:exact})) = {p:exact}"
+        own = "probability of “{name}” = {a:exact} - {b:exact} = {p:exact}"
+        return [
+            ("At each cut, the intercept is minus the threshold.",),
+            *(
+                say(cut, name=n, minus=-eta, p=p)
+                for n, eta, p in zip(self.etas, etas, above[1:], strict=False)
+            ),
+            *(
+                say(own, name=n, a=above[k], b=above[k + 1], p=chances[k])
+                for k, n in enumerate(self.labels)
+            ),
+        ]
+
     @property
     def definition(self) -> Text:
         labels = self.labels

@@ -43,13 +43,17 @@ _PRECEDENCE |= dict.fromkeys(COMPARISONS, 4)
 _ESCAPE = re.compile(r"""\\(?:([\\`'"])|(u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4}))""")
 _INSTEAD = {"ln": "log", "ordered": "factor", "as.integer": "as.numeric", "Q": "`backticks`"}
 _INSTEAD |= dict.fromkeys(["ifelse", "cut"], "a comparison such as I(x > 5)")
-_INSTEAD |= dict.fromkeys(["bs", "ns", "s"], "poly")
+_INSTEAD |= dict.fromkeys(["bs", "rcs", "s"], "ns")
 _INSTEAD_IN_STEPS = {"ln": "log", "min": "pmin", "max": "pmax", "row_number": "row"}
 _INSTEAD_IN_STEPS |= dict.fromkeys(["cut", "case_when", "where", "if"], "ifelse")
 _INSTEAD_IN_STEPS |= dict.fromkeys(["missing", "isnull", "notna", "complete.cases"], "is.na")
 _INSTEAD_IN_STEPS |= dict.fromkeys(["sum", "rowMeans", "rowSums"], "score() (--score)")
 _INSTEAD_IN_STEPS |= dict.fromkeys(["median", "quantile"], "to type its value, as in x > 3.5")
 _SIGNS_INSTEAD = {"=": "==", "and": "&", "or": "|", "not": "!", "in": "%in% c(...)"}
+NO_INSTRUMENTS = (
+    "This is the syntax of instrumental variables, which slopewise does not fit. After a bar, name "
+    "only the factors to absorb, as in 'y ~ x | firm + year'."
+)
 
 
 @dataclass(frozen=True)
@@ -136,6 +140,8 @@ class _Parser:
             self.take()
         elif found.kind == "end":
             raise self.error(f"The {self.noun} ends before the closing {quoted(sign)}.")
+        elif found.text == "~" and any(token.text == "|" for token in self.tokens[: self.at]):
+            raise self.error(NO_INSTRUMENTS)
         elif found.kind == "sign":
             raise self.error(f"The {self.noun} has an unexpected {quoted(found.text)}.")
         else:

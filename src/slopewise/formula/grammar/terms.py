@@ -8,7 +8,7 @@ from functools import reduce
 
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.limits import DESIGN_COLUMNS
-from slopewise.formula.parser import Formula
+from slopewise.formula.grammar.parser import Formula
 from slopewise.formula.syntax import (
     Chain,
     Constant,
@@ -98,8 +98,8 @@ class _Algebra:
             case Chain(operators=("|", *_)):
                 raise self._error(
                     node,
-                    "This is a mixed-model term, and slopewise does not fit mixed models. For rows "
-                    "in groups, use cluster= (--cluster) or add the group with factor().",
+                    "A random term is added to the others, as in 'y ~ x + (1 | id)'. For either of "
+                    "two conditions, write I(a | b).",
                 )
             case Chain(operators=("^",)):
                 return self._power(node, adding)

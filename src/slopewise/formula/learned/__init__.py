@@ -1,0 +1,1 @@
+"""What a formula learns from the rows, beside levels, means and SDs."""

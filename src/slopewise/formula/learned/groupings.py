@@ -1,0 +1,196 @@
+"""Groups of rows, of which there may be far more than a factor could have levels."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from slopewise.core.arrays import Flags, Floats, Ints
+from slopewise.core.data import Coded, Values, Variable, merge_each
+from slopewise.core.groups import SumsByCode, require_exact
+from slopewise.core.rows import Rows, Selection
+from slopewise.formula.levels import date_label, english_order, level_label
+
+_LONG_RUN = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Numbers:
+    """Distinct numbers in ascending order, and the place of any number among them."""
+
+    values: Floats
+
+    @cached_property
+    def _table(self) -> Ints | None:
+        """Whole numbers that lie close together are looked up, which is far quicker."""
+        steps = self.values - self.values[0]
+        if not steps[-1] < 8 * len(steps) + 10_000 or (self.values % 1).any():
+            return None
+        table = np.full(int(steps[-1]) + 3, -1)
+        table[steps.astype(np.intp) + 1] = np.arange(len(steps))
+        return table
+
+    def places(self, values: Floats) -> Ints:
+        if self._table is None:
+            places = np.searchsorted(self.values, values).clip(max=len(self.values) - 1)
+            return np.where(self.values.take(places) == values, places, -1)
+        shifted = values - (self.values[0] - 1)
+        with np.errstate(invalid="ignore"):
+            steps = shifted.astype(np.intp)
+        found: Ints = self._table.take(steps, mode="clip")
+        found[steps != shifted] = -1
+        return found
+
+
+@dataclass(frozen=True, eq=False)
+class Members:
+    """The values that one column has in the rows fitted, in the order of a factor's levels."""
+
+    variable: Variable
+    values: Numbers | dict[str, int]
+    _last: list[Any] = field(default_factory=lambda: [((), np.array([-1]))])
+
+    @classmethod
+    def of(cls, variable: Variable, seen: _Seen) -> Members:
+        if not seen.labels:
+            return cls(variable, Numbers(seen.distinct()))
+        declared = {label: place for place, label in enumerate(variable.levels or ())}
+        numbers = seen.labels
+
+        def rank(label: str) -> Any:
+            number = numbers[label]
+            return (
+                declared.get(label, 0),
+                number != number,
+                np.nan_to_num(number),
+                english_order(label),
+            )
+
+        return cls(variable, {label: i for i, label in enumerate(sorted(numbers, key=rank))})
+
+    def __len__(self) -> int:
+        return len(self.values.values if isinstance(self.values, Numbers) else self.values)
+
+    @property
+    def labels(self) -> list[str]:
+        if not isinstance(self.values, Numbers):
+            return list(self.values)
+        spell = date_label if self.variable.kind == "date" else level_label
+        return list(map(spell, self.values.values.tolist()))
+
+    def places(self, column: Values) -> Ints:
+        if isinstance(self.values, Numbers):
+            assert not isinstance(column, Coded)
+            return self.values.places(column)
+        assert isinstance(column, Coded)
+        levels, lookup = self._last[0]
+        # Slabs of one column usually share their tuple of levels.
+        if levels is not column.levels:
+            lookup = np.array([*(self.values.get(level, -1) for level in column.levels), -1])
+            self._last[0] = column.levels, lookup
+        places: Ints = lookup.take(column.codes)
+        return places
+
+
+@dataclass(frozen=True, eq=False)
+class Grouping:
+    """The combinations of some columns' values that have rows."""
+
+    name: str
+    members: Sequence[Members]
+    cells: Numbers | None = None
+    """Which of all the combinations are groups, unless every one is."""
+    counts: Floats = field(default_factory=lambda: np.empty(0))
+    """The cases in each."""
+
+    def __len__(self) -> int:
+        return len(self.members[0]) if self.cells is None else len(self.cells.values)
+
+    @property
+    def variables(self) -> list[str]:
+        return [each.variable.name for each in self.members]
+
+    def _cells(self, rows: Rows) -> Ints:
+        cells, *others = (each.places(rows.column(each.variable.name)) for each in self.members)
+        for each, places in zip(self.members[1:], others, strict=True):
+            cells = np.where((cells < 0) | (places < 0), -1, cells * len(each) + places)
+        return cells
+
+    def codes(self, rows: Rows) -> Ints:
+        """Each row's group, or -1 if its values are those of none."""
+        cells = self._cells(rows)
+        return cells if self.cells is None else self.cells.places(cells.astype(float))
+
+    @cached_property
+    def labels(self) -> list[str]:
+        if self.cells is None:
+            return self.members[0].labels
+        places = np.unravel_index(self.cells.values.astype(np.intp), [*map(len, self.members)])
+        own = [
+            np.array(each.labels, object)[at] for each, at in zip(self.members, places, strict=True)
+        ]
+        return list(map(":".join, zip(*own, strict=True)))
+
+    def among(self, kept: Flags) -> Grouping:
+        cells = np.arange(len(self), dtype=float) if self.cells is None else self.cells.values
+        return replace(self, cells=Numbers(cells[kept]), counts=self.counts[kept])
+
+
+@dataclass(frozen=True)
+class _Seen:
+    numbers: tuple[Floats, ...]
+    labels: dict[str, float]
+    """With the number behind each, or NaN."""
+
+    @classmethod
+    def of(cls, column: Values, name: str) -> _Seen:
+        if not isinstance(column, Coded):
+            distinct = np.unique(column + 0.0)
+            require_exact(distinct, name)
+            return cls((distinct,), {})
+        used = np.flatnonzero(np.bincount(column.codes))
+        numbers = np.full(len(used), np.nan) if column.numbers is None else column.numbers[used]
+        return cls(
+            (), dict(zip((column.levels[i] for i in used.tolist()), numbers.tolist(), strict=True))
+        )
+
+    def merge(self, other: _Seen) -> _Seen:
+        both = _Seen(self.numbers + other.numbers, self.labels | other.labels)
+        # Compacting only once the backlog matches the first part keeps the total work linear.
+        backlog = both.numbers and sum(map(len, both.numbers[1:])) >= len(both.numbers[0])
+        return replace(both, numbers=(both.distinct(),)) if backlog else both
+
+    def distinct(self) -> Floats:
+        return np.unique(np.concatenate(self.numbers))
+
+
+def find_groupings(wanted: dict[str, Sequence[Variable]], rows: Selection) -> dict[str, Grouping]:
+    """Each takes the columns whose combinations make its groups."""
+    variables = {variable.name: variable for own in wanted.values() for variable in own}
+    seen = rows.fold(partial(_values, list(variables)), merge_each, _LONG_RUN)[0]
+    members = {name: Members.of(variable, seen[name]) for name, variable in variables.items()}
+    found = {name: Grouping(name, [members[v.name] for v in own]) for name, own in wanted.items()}
+    if crossed := [each for each in found.values() if len(each.members) > 1]:
+        seen = rows.fold(partial(_combinations, crossed), merge_each, _LONG_RUN)[0]
+        found |= {g.name: replace(g, cells=Numbers(seen[g.name].distinct())) for g in crossed}
+    counts = rows.fold(partial(_counts, list(found.values())), merge_each, _LONG_RUN // 8)[0]
+    return {name: replace(each, counts=counts[name].totals()[0]) for name, each in found.items()}
+
+
+def _values(names: Sequence[str], rows: Rows) -> dict[str, _Seen]:
+    return {name: _Seen.of(rows.column(name), name) for name in names}
+
+
+def _combinations(groupings: Sequence[Grouping], rows: Rows) -> dict[str, _Seen]:
+    return {each.name: _Seen.of(each._cells(rows).astype(float), each.name) for each in groupings}
+
+
+def _counts(groupings: Sequence[Grouping], rows: Rows) -> dict[str, SumsByCode]:
+    cases = np.ones(rows.size) if (copies := rows.copies) is None else copies
+    return {
+        each.name: SumsByCode.of(each.codes(rows), cases[None], len(each)) for each in groupings
+    }

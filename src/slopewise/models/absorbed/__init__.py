@@ -1,0 +1,1 @@
+"""Linear models in which every level of some factors has an intercept of its own."""

@@ -1,0 +1,195 @@
+"""Absorbed effects as a kind of model.
+
+It is the linear model of what the effects leave of each column, with the grand means put back. So
+tests, errors and checks are those of the model with a dummy for every level (Frisch-Waugh-Lovell).
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Self
+
+import numpy as np
+
+from slopewise.core.arrays import Floats
+from slopewise.core.errors import SlopewiseError, listed, quoted
+from slopewise.core.groups import GroupKeys, SumsByCode, lots
+from slopewise.core.moments import Moments, Products
+from slopewise.core.rows import Rows
+from slopewise.formula.design import RandomPart
+from slopewise.formula.learned.groupings import Grouping
+from slopewise.models.absorbed.projection import Projection, projected
+from slopewise.models.basis import Basis
+from slopewise.models.criteria import adjusted
+from slopewise.models.distribution import Distribution
+from slopewise.models.fit import Fit
+from slopewise.models.linear.kind import LinearFit
+from slopewise.models.passes.effects import GroupEffects, PartEffects
+from slopewise.models.passes.first_pass import FirstPass
+from slopewise.models.passes.fitted import FittedSlab
+from slopewise.models.passes.merging import merged
+from slopewise.models.passes.sample import Sample
+from slopewise.models.passes.slabs import Slab
+from slopewise.models.specification import Specification
+
+_NOTHING_LEFT, _ENOUGH_LEFT = 1e-14, 1e-4
+"""Shares of a sum of squares. Below the second, subtracting cross-products loses digits."""
+
+
+def kind_around(kind: type[Fit]) -> type[Fit]:
+    if kind is not LinearFit:
+        raise SlopewiseError(
+            f"Absorbed effects are for linear models. In the {kind.title} model, add the groups "
+            "with factor(), or as a random term such as (1 | id)."
+        )
+    return AbsorbedFit
+
+
+class FittedWithin(FittedSlab):
+    """Leverage counts the effects: exactly for one factor, and nearly for several."""
+
+    def __init__(self, slab: Slab, distribution: Distribution, basis: Basis) -> None:
+        super().__init__(slab, distribution, basis)
+        assert isinstance(slab.layout.absorb, Projection)
+        self.projection = slab.layout.absorb
+
+    def of(self, slab: Slab) -> FittedWithin:
+        return FittedWithin(slab, self.distribution, self.basis)
+
+    @property
+    def leverage(self) -> Floats:
+        own, leverage = self.projection, super().leverage
+        for grouping, weights in zip(own.groupings, own.weights, strict=True):
+            share = 1 / weights.take(self.slab.scope.groups(grouping)) - 1 / weights.sum()
+            leverage += (
+                (1 - leverage * (grouping is not own.groupings[0])) * share * self.case_weights
+            )
+        return leverage
+
+    def squared_pull(self, leverage: Floats) -> Floats:
+        """On the slopes alone."""
+        return self.pearson**2 * super().leverage
+
+
+@dataclass(frozen=True, eq=False)
+class AbsorbedFit(LinearFit):
+    structure, share_name, errors_of_betas = "absorbed", "within_r_squared", "HC1"
+    offers = LinearFit.offers - {"single cases", "resampled rows"} | {"group effects"}
+
+    whole: Moments | None = None
+    levels: tuple[int, ...] = ()
+    """How many each factor has, from the largest."""
+
+    @classmethod
+    def fitted(cls, specification: Specification, sample: Sample, first: FirstPass) -> Self:
+        design, raw = sample.layout.design, first.products
+        names = listed(design.groupings)
+        if specification.se in ("HC2", "HC3") and len(design.groupings) > 1:
+            raise SlopewiseError(
+                f"{specification.se} errors need each row's leverage, which several absorbed "
+                "factors hide. Use se='HC1' (--se HC1), or cluster= (--cluster)."
+            )
+        squares = raw.centred.diagonal()
+        projection, between = projected(sample, raw.means, np.where(squares > 0, squares, np.inf))
+        within = replace(raw, centred=raw.centred - between)
+        sizes = np.sqrt(np.where(squares > 0, squares, np.inf))
+        if np.linalg.eigvalsh(within.centred / np.outer(sizes, sizes)).min() < _ENOUGH_LEFT:
+            within = _absorbing(sample, projection).fold(_products, Products.merge, lean=True)
+        gone = within.centred.diagonal() <= _NOTHING_LEFT * squares
+        gone |= squares == 0
+        if gone[-1]:
+            raise SlopewiseError(
+                f"The effects of {names} leave nothing of {quoted(design.outcome.name)} to explain."
+            )
+        within.centred[gone] = within.centred[:, gone] = 0
+        sample = _absorbing(sample, replace(projection, gone=gone[:-1]))
+        fit = super().fitted(specification, sample, replace(first, products=within))
+        levels = tuple(int(np.count_nonzero(weights)) for weights in projection.weights)
+        fit = replace(fit, whole=raw.moments(), levels=levels)
+        if fit.df_residual <= 0:
+            raise SlopewiseError(
+                f"The effects of {names} and the slopes number {fit.n - fit.df_residual:,.0f}, "
+                f"and there are only {fit.n:,.0f} rows. Absorb fewer factors."
+            )
+        return replace(fit, basis=replace(fit.basis, meat=fit.sigma, df_residual=fit.df_residual))
+
+    @property
+    def absorbed_count(self) -> int:
+        """As in fixest, each factor repeats the intercept and nothing else."""
+        return sum(self.levels) - len(self.levels)
+
+    @property
+    def df_residual(self) -> float:
+        return self.n - self.basis.rank - self.absorbed_count
+
+    @property
+    def parameter_count(self) -> int:
+        return super().parameter_count + self.absorbed_count
+
+    @property
+    def total_moments(self) -> Moments | None:
+        return self.whole
+
+    @property
+    def _projection(self) -> Projection:
+        found = self.rows("its effects").layout.absorb
+        assert isinstance(found, Projection)
+        return found
+
+    @property
+    def viewer(self) -> Callable[[Slab], FittedSlab]:
+        return partial(FittedWithin, distribution=self.distribution, basis=self.basis)
+
+    @cached_property
+    def effects(self) -> GroupEffects:
+        own, weights = self._projection, np.append(-self.basis.values[1:], 1)
+        parts = []
+        for grouping, totals, effects in zip(own.groupings, own.weights, own.effects, strict=True):
+            values = weights @ effects
+            part = RandomPart(grouping, self.design.columns[:1])
+            parts.append(PartEffects(part, values[None] - np.average(values, weights=totals)))
+        return GroupEffects(parts)
+
+    def cluster_df(self, fewest: int) -> float:
+        """A factor that is nested in the clusters costs nothing, since they allow for it."""
+        clusters, groupings = self.specification.cluster, self._projection.groupings
+        nested = np.array([bool({*each.variables} & {*clusters}) for each in groupings])
+        if doubtful := [
+            g for g, known in zip(groupings, nested, strict=True) if not known and len(g) >= fewest
+        ]:
+            keys = [GroupKeys(name) for name in clusters]
+            sums = self.rows("clusters").selection.fold(partial(_lots, doubtful, keys), merged)[0]
+            for grouping, each in zip(doubtful, sums, strict=True):
+                counts, *powers = each.totals()
+                first, second = np.reshape(powers, (2, len(keys), -1)) / np.maximum(counts, 1)
+                nested[groupings.index(grouping)] = (second - first**2 < 1e-12).all(axis=1).any()
+        return self.df_residual + int(np.dot(nested, np.subtract(self.levels, 1)))
+
+    def statistics(self, unit: float) -> dict[str, float]:
+        assert self.whole is not None
+        own = super().statistics(unit)
+        share = 1 - self.deviance / float(self.whole.root[:, -1] @ self.whole.root[:, -1])
+        return own | {
+            "r_squared": share,
+            "adj_r_squared": float(adjusted(share, self.n - 1, self.df_residual)),
+            self.share_name: own["r_squared"],
+        }
+
+
+def _absorbing(sample: Sample, projection: Projection) -> Sample:
+    return replace(sample, layout=replace(sample.layout, absorb=projection))
+
+
+def _products(slab: Slab) -> Products:
+    return slab.products([slab.response], slab.weights, last_use=True)
+
+
+def _lots(
+    groupings: Sequence[Grouping], keys: Sequence[GroupKeys], rows: Rows
+) -> tuple[SumsByCode, ...]:
+    """A number for each cluster, which varies within a group unless that lies in one cluster."""
+    drawn = np.array([lots(each.of(rows.column(each.name))) for each in keys])
+    matrix = np.vstack([np.ones(rows.size), drawn, drawn**2])
+    return tuple(SumsByCode.of(each.codes(rows), matrix, len(each)) for each in groupings)

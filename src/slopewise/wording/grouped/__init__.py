@@ -1,0 +1,1 @@
+"""What the words of a family gain when its rows come in groups."""
