@@ -1,0 +1,47 @@
+"""What each outermost group does to the coefficients, with the variances held as they are."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from slopewise.core.arrays import Floats
+from slopewise.models.mixed.solver.elimination import Elimination
+from slopewise.models.mixed.solver.estimates import MixedEstimates
+from slopewise.models.mixed.solver.linear import MixedSummary
+from slopewise.models.mixed.solver.pools import Pool
+
+
+@dataclass(frozen=True, eq=False)
+class GroupInfluence:
+    """A row for each group. What is NaN cannot be estimated without that group."""
+
+    pulls: Floats
+    """The slope of the coefficients in the group's number of copies. They sum to zero."""
+    changes: Floats
+    """The coefficients with the group, less those without it."""
+    cooks_distance: Floats
+
+
+def group_influence(summary: MixedSummary, fit: MixedEstimates) -> GroupInfluence:
+    """From a summary that was made `by_group`, or from `linearised`."""
+    summary.require_groups()
+    axes, pattern = summary.design.random, summary.design.pattern
+    scales, _ = axes.scales(axes.root(fit.relative_roots))
+    sides = pattern.times(scales.T, summary.sides)
+    solved = Elimination(pattern, summary.products, scales).solve(sides)
+    pool = Pool(pattern.inherited(np.arange(pattern.sizes[-1])), pattern.sizes[-1])
+    own = np.moveaxis(summary.squares - pool.products(sides, solved), -1, 0)
+    whole = own.sum(axis=0)
+    whitening = np.linalg.inv(np.linalg.cholesky(whole[:-1, :-1]))
+    residual = np.append(-whitening.T @ whitening @ whole[:-1, -1], 1)
+    pulls = (own[:, :-1] @ residual) @ whitening.T
+    shares, directions = np.linalg.eigh(whitening @ own[:, :-1, :-1] @ whitening.T)
+    others = np.where(shares < 1 - 1e-7, 1 - shares, np.nan)
+    changes = np.einsum(
+        "gij,gj->gi", directions, np.einsum("gi,gij->gj", pulls, directions) / others
+    )
+    back = (summary.design.fixed.solution.inverse @ whitening.T).T
+    cooks = (changes**2).sum(axis=1) / (max(len(whitening), 1) * fit.sigma**2)
+    return GroupInfluence(pulls @ back, changes @ back, cooks)
