@@ -137,7 +137,9 @@ def test_uncorrelated_effects_far_from_zero_may_be_huge_and_cancel():
     """There is also a far lower maximum, which leaves the slopes' differences in the residual."""
     random = np.random.default_rng(4)
     y = 10 * random.normal(size=18)[DATA["g"]] * DATA["x"] + random.normal(size=N)
-    fit = fit_of({"y": "y", "random": ["1 | g", "0 + x | g"]}, DATA | {"x": DATA["x"] + 400, "y": y})
+    fit = fit_of(
+        {"y": "y", "random": ["1 | g", "0 + x | g"]}, DATA | {"x": DATA["x"] + 400, "y": y}
+    )
     assert fit.sigma == pytest.approx(1, abs=0.15)
 
 
@@ -277,3 +279,26 @@ def test_too_many_crossed_effects_are_refused():
     data = {"g": rows % 7000, "item": rows % 5001, "y": np.sin(rows)}
     with pytest.raises(SlopewiseError, match="'item', crossed with 'g', would need 5,001 random"):
         rows_of(ONE_WAY | {"random": ["1 | item", "1 | g"]}, data)
+
+
+def test_crossed_groups_may_differ_a_thousand_times_as_much_as_rows():
+    random, (g, item) = np.random.default_rng(5), np.divmod(np.arange(600), 20)
+    table = 1e3 * (random.normal(size=(30, 1)) + random.normal(size=20))
+    table += random.normal(size=table.shape)
+    data = {"g": g, "item": item, "y": table.ravel()}
+    fit = fit_of(ONE_WAY | {"random": ["1 | g", "1 | item"]}, data)
+    wanted = [table.mean(axis=1).var(ddof=1), table.mean(axis=0).var(ddof=1)]
+    assert_allclose([term.variance for term in fit.terms], wanted, 1e-3)
+
+
+def test_a_residual_variance_that_is_best_at_zero_is_a_result():
+    """The second measure depends on the first more than this model can allow."""
+    random = np.random.default_rng(6)
+    first = random.normal(size=30)
+    y = np.column_stack([first, 1.5 * first + random.normal(size=30)])
+    data = {"g": np.arange(60) // 2, "x": np.arange(60) % 2, "y": y.ravel()}
+    fit = fit_of({"y": "y", "fixed": "1 + x", "random": ["1 | g", "0 + x | g"]}, data)
+    assert fit.sigma < 1e-3
+    assert not fit.identified
+    assert fit.basis.errors()[1] == pytest.approx(np.diff(y).std(ddof=1) / math.sqrt(30), 1e-3)
+    assert fit.basis.df()[1] == pytest.approx(29, 1e-2)

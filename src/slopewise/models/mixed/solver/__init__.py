@@ -1,4 +1,14 @@
-"""The numerical core of mixed models."""
+"""The numerical core of mixed models.
+
+`MixedRows.of` takes a fold over `MixedSlab`s. `fit_laplace` fits those rows, and `fit_linear` their
+`MixedSummary`. Both give `MixedEstimates`, and either can be `restricted` to fewer fixed columns.
+
+    design, rows, axes, placed   the rows, in well-scaled axes, and their sums by group
+    pools, pattern, elimination  the linear algebra, which is the same for every distribution
+    linear, laplace              each makes a `Height`: the deviance and its exact gradient
+    height, chart, descent       Newton's method over covariance matrices
+    estimates, satterthwaite, leaving_out   the results
+"""
 
 from slopewise.models.mixed.solver.descent import MixedFailure
 from slopewise.models.mixed.solver.design import RandomTerm

@@ -23,7 +23,7 @@ Cause: TypeAlias = Literal["no residual", "inestimable", "separation", "not conv
 
 _Ending: TypeAlias = Literal["bottom", "known", "far", "slow", "stuck"]
 
-_MOST_ROUNDS, _PATIENCE = 300, 12
+_MOST_ROUNDS, _PATIENCE, _TRUSTED_STEPS = 300, 12, 3
 _LONGEST, _NEAR, _ALIKE, _STILL = 0.8, 0.25, 0.03, 1e-4
 """In a chart: the longest step, the reach of a round, and how near two points must be to share a
 minimum, or a Hessian."""
@@ -50,6 +50,8 @@ _MESSAGES: dict[Cause, str] = {
 
 
 class MixedFailure(NoMaximumError):
+    """The search found no maximum, for a `cause` that callers can tell apart."""
+
     def __init__(self, cause: Cause) -> None:
         super().__init__(cause)
         self.cause = cause
@@ -91,6 +93,8 @@ class Descent:
         self.criterion, self.axes, self.evaluations = criterion, criterion.axes, 0
         self.tolerance = min(1e-11 * criterion.cases, 1e-6)
         self.objection: Cause | None = None
+        self.trust = 0
+        """How many more steps may be taken that the deviance is too coarse to confirm."""
 
     def run(self, values: Floats, start: Floats | None, usual: Floats, quick: bool) -> Bottom:
         """From the root `start`, or else from `usual`, which gives effects as large as residuals.
@@ -117,7 +121,7 @@ class Descent:
         return None
 
     def _scored(self, height: Height) -> Height:
-        """One step of Fisher's scoring as if the groups were alike, which goes any distance."""
+        """Fisher's scoring as if the groups were alike, whose step can go any distance."""
         expected, slopes = (
             height.pull.T @ m @ height.pull for m in (height.expected, height.slopes)
         )
@@ -130,12 +134,14 @@ class Descent:
             roots.append(directions * np.sqrt(np.maximum(variances, 0.1)))
         values = height.values
         if height.score.size:
-            values = (
-                values
-                - np.linalg.solve(height.information @ height.information.T, height.score) / 2
-            )
+            curvature = 2 * height.information @ height.information.T
+            values = values - np.linalg.solve(curvature, height.score)
         new = self._height(values, diagonal(roots), height)
-        return new if new and new.deviance < height.deviance else height
+        if not new or new.deviance > height.deviance - new.rounding:
+            return height
+        # While the variances are far too small, sigma is too large, and holds them back.
+        growing = np.linalg.norm(new.root) > 2 * np.linalg.norm(height.root)
+        return self._scored(new) if growing else new
 
     def _down(self, height: Height, exact: bool, known: Sequence[Floats] = ()) -> Bottom:
         """Descend to a minimum, or until it is plain that the way leads to a known root.
@@ -143,8 +149,11 @@ class Descent:
         Each round has a chart of its own. Its curvature is measured only where the cheap one has
         not been enough, and at the end, if the Hessian must be `exact`.
         """
-        measure, since = False, self.evaluations
+        measure, since, self.trust = False, self.evaluations, _TRUSTED_STEPS
         for _ in range(_MOST_ROUNDS):
+            if measure and height.noise > 1e-8:
+                # Modes that were good enough for a step may not be for a difference.
+                height = self._height(height.values, height.root, height) or height
             chart = Chart(self.axes, height)
             ending, moved, found = self._round(chart, height, measure, known)
             height, certain = found.height, measure and moved < _STILL
@@ -203,12 +212,15 @@ class Descent:
             new = self._height(*chart.at(place + share * step), height)
             return new if new and new.deviance < old else None
 
-        share, new = 1.0, below(height.deviance + height.rounding, 1.0)
+        # The gradient has more digits than the deviance, so a few steps are taken on trust.
+        clearly = height.deviance - height.rounding
+        share, new = 1.0, below(clearly + 2 * height.rounding * (self.trust > 0), 1.0)
+        self.trust -= bool(new and new.deviance >= clearly)
         while not new:
             share /= 3
             if share * slope + share**2 * bend < self.tolerance + height.rounding:
                 return height, step
-            new = below(height.deviance, share)
+            new = below(clearly, share)
         # Where the deviance falls as if along a straight line, there is much further to go.
         while (
             1 <= share < 1e3 and height.deviance - new.deviance > 0.8 * share * slope > _LEAST_GAIN

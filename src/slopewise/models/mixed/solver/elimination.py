@@ -71,8 +71,7 @@ class Elimination:
             square = self._both_sides(self._crossed_scales.T, crossed)
             square.flat[:: len(square) + 1] += 1
             root = np.linalg.cholesky(square, upper=True)
-            inverse = inverted(root)
-            self._crossed_inverse = np.dot(inverse, inverse.T)
+            self._crossed_inverse = inverted(root)
             self._pivots.append(root.diagonal() ** 2)
 
     def log_determinant(self, copies: Floats | float) -> float:
@@ -97,7 +96,8 @@ class Elimination:
         if not pattern.nested:
             left = sides[:, pattern.places[pattern.depth].start :]
             left = left - crossed.times(self._crossed_scales.T, np.asarray(taken_across))
-            solved = np.dot(left, self._crossed_inverse)
+            # By two triangles, since the whole inverse would square the loss of digits.
+            solved = np.dot(np.dot(left, self._crossed_inverse), self._crossed_inverse.T)
             found, outside = crossed.split(solved), crossed.times(self._crossed_scales, solved)
         around: Floats = np.empty((count, 0, 0))
         for rows, half in zip(self._rows[::-1], halfway[::-1], strict=True):
@@ -130,7 +130,7 @@ class Elimination:
     @cached_property
     def _inverse(self) -> tuple[list[Floats], Blocks]:
         """Takahashi's recursion, from the crossed factors inwards, which needs no other entries."""
-        pattern, crossed = self.pattern, self._crossed_inverse
+        pattern, crossed = self.pattern, np.dot(self._crossed_inverse, self._crossed_inverse.T)
         variances: list[Floats] = []
         if not pattern.nested:
             rest = pattern.crossed

@@ -53,7 +53,7 @@ class MixedEstimates:
     residual_variance: float
     """Sigma² over the mean weight."""
     identified: bool
-    """False if other variances would fit as well, as when two terms do the same job."""
+    """False if other variances fit as well: two terms do one job, or sigma is best at zero."""
     evaluations: int
 
     @property
@@ -78,16 +78,17 @@ def estimates_at(
         -height.deviance / 2,
         varying**2 / design.weight * n / (n - 1),
         height.sigma**2 * n / design.weight,
-        distinct and inverse_root(bottom.hessian).shape[1] == len(bottom.hessian),
+        distinct and inverse_root(bottom).shape[1] == len(bottom.hessian),
         bottom.evaluations,
     )
 
 
-def inverse_root(hessian: Floats) -> Floats:
-    """A root of the inverse, without the directions in which the deviance is flat."""
+def inverse_root(bottom: Bottom) -> Floats:
+    """A root of the inverse Hessian, without the directions in which the deviance is flat."""
+    hessian = bottom.hessian
     scales = np.sqrt(np.maximum(hessian.diagonal(), 1))
     curvatures, directions = np.linalg.eigh(hessian / np.outer(scales, scales))
-    curved = curvatures > _FLAT
+    curved = curvatures > max(_FLAT, 3 * math.sqrt(min(bottom.height.noise, _FLAT)))
     root: Floats = directions[:, curved] / np.sqrt(curvatures[curved]) / scales[:, None]
     return root
 

@@ -52,7 +52,7 @@ def fit_laplace(
     root = axes.root(start.relative_roots) if start else None
     usual = np.sqrt(design.weight / axes.sizes) / axes.unit
     bottom = Descent(criterion).run(values, root, usual, quick)
-    errors = math.sqrt(2) * inverse_root(bottom.hessian)[: solution.rank]
+    errors = math.sqrt(2) * inverse_root(bottom)[: solution.rank]
     whitening = solution.inverse @ bottom.chart.strides @ upper_root(errors.T).T
     values = solution.inverse @ bottom.height.values
     basis = Basis(values, solution.kept, solution.null_space, whitening)
@@ -179,7 +179,7 @@ class _Laplace:
             root=root,
             deviance=2 * loss + float(counted(left, copies).sum()) + system.log_determinant(copies),
             rounding=1e-14 * size + len(left) * peak.moved**2,
-            noise=peak.moved,
+            noise=peak.moved + 1e-17 * size,
             system=system,
             pull=pull,
             copies=copies,

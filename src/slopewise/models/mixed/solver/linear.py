@@ -103,8 +103,9 @@ def fit_linear(
 ) -> MixedEstimates:
     """Fit by REML or maximum likelihood, from the variances of `start` if there is one.
 
-    `copies` says how many separate groups each outermost group stands for: 0 leaves it out. A
-    `quick` fit takes the minimum that is nearest, and its basis has no df.
+    `copies` says how many separate groups each outermost group stands for: 0 leaves it out. The
+    fixed and the terms' `variance` are still over the original rows. A `quick` fit takes the
+    maximum that is nearest, has no df, and cannot tell whether it is `identified`.
     """
     design, fixed = summary.design, summary.design.fixed
     design.require_enough_rows(spare=True)

@@ -55,7 +55,7 @@ def sways_at(bottom: Bottom) -> Floats:
     height, chart = bottom.height, bottom.chart
     pattern, fixed = height.system.pattern, height.fixed_modes
     every, modes, sways = counted(fixed, height.copies).T, counted(height.modes, height.copies), []
-    changes = np.tensordot(inverse_root(bottom.hessian).T, chart.changes(height, chart.root), 1)
+    changes = np.tensordot(inverse_root(bottom).T, chart.changes(height, chart.root), 1)
     for change in changes:
         sigma = np.dot(pattern.times(change, height.modes), modes) / height.df
         sways.append(np.dot(pattern.times(change, fixed), every) - sigma * np.eye(len(fixed)))
