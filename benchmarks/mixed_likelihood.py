@@ -20,7 +20,7 @@ from scipy import special
 
 from slopewise.core.moments import Moments
 from slopewise.models.binomial.kind import Binomial
-from slopewise.models.counts import Poisson
+from slopewise.models.counts.poisson import Poisson
 from slopewise.models.mixed import solver
 
 SHAPES = {

@@ -11,7 +11,7 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.models.likelihood.point import factorised
-from slopewise.models.mixed.solver.pattern import Pattern, spans
+from slopewise.models.mixed.solver.pattern import Incidence, spans
 from slopewise.models.solving.solve import Solution, solve
 
 _LEAST_SCALE = 3e-6
@@ -80,7 +80,7 @@ class RandomAxes:
     Its unit is the error with which an average group's own rows would estimate its effect.
     """
 
-    pattern: Pattern
+    pattern: Incidence
     terms: tuple[TermAxes, ...]
     unit: float = 1.0
 

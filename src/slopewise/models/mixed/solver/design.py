@@ -10,7 +10,7 @@ from slopewise.core.errors import SlopewiseError, listed, quoted
 from slopewise.core.limits import MIXED_CROSSED_EFFECTS, MIXED_SUMS, MIXED_VARIANCES
 from slopewise.models.mixed.solver.axes import FixedAxes, RandomAxes
 from slopewise.models.mixed.solver.pattern import (
-    Pattern,
+    Incidence,
 )
 
 
@@ -37,7 +37,7 @@ class MixedDesign:
     weight: float
 
     @property
-    def pattern(self) -> Pattern:
+    def pattern(self) -> Incidence:
         return self.random.pattern
 
     @property
@@ -105,7 +105,7 @@ def require_possible(terms: Sequence[RandomTerm], fixed: int) -> None:
     require_room(sums, "Use fewer predictors or random slopes, or a sample of the groups.")
 
 
-def require_few_crossed(pattern: Pattern, names: Sequence[str], rows: int) -> None:
+def require_few_crossed(pattern: Incidence, names: Sequence[str], rows: int) -> None:
     crossed = pattern.crossed
     if crossed.effects > MIXED_CROSSED_EFFECTS:
         raise SlopewiseError(

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from slopewise.core.arrays import Floats
-from slopewise.models.mixed.solver.pattern import Pattern, Tier, diagonal, joined
+from slopewise.models.mixed.solver.pattern import Incidence, Tier, diagonal, joined
 from slopewise.models.solving.solve import inverted
 
 
-class Blocks(NamedTuple):
+class EffectMatrix(NamedTuple):
     """A symmetric matrix over the random effects, wherever two of them meet in a row."""
 
     chain: Floats
@@ -42,13 +42,13 @@ class _Rows:
 class Elimination:
     """Arrays have the groups on their last axis, so that every operation is a few long loops."""
 
-    def __init__(self, pattern: Pattern, products: Blocks, scales: Floats) -> None:
+    def __init__(self, pattern: Incidence, products: EffectMatrix, scales: Floats) -> None:
         """`scales` is Λ. Raises `LinAlgError`, or gives NaN, if rounding has swamped the I."""
         self.pattern, self.scales = pattern, scales
         self._rows: list[_Rows] = []
         self._pivots: list[Floats] = []
         own = scales[pattern.chain, pattern.chain].T
-        chain, across, crossed = Blocks(
+        chain, across, crossed = EffectMatrix(
             _sandwich(own, products.chain), own @ products.across, products.crossed
         )
         for tier, q in zip(pattern.tiers, pattern.widths, strict=False):
@@ -121,14 +121,14 @@ class Elimination:
         """For each factor, each group's own block of M⁻¹."""
         return self._inverse[0]
 
-    def covariances(self) -> Blocks:
+    def covariances(self) -> EffectMatrix:
         """ΛM⁻¹Λ', which is the covariance of the effects given the data."""
         chain, across, crossed = self._inverse[1]
         own = self.scales[self.pattern.chain, self.pattern.chain]
-        return Blocks(_sandwich(own, chain), own @ across, crossed)
+        return EffectMatrix(_sandwich(own, chain), own @ across, crossed)
 
     @cached_property
-    def _inverse(self) -> tuple[list[Floats], Blocks]:
+    def _inverse(self) -> tuple[list[Floats], EffectMatrix]:
         """Takahashi's recursion, from the crossed factors inwards, which needs no other entries."""
         pattern, crossed = self.pattern, np.dot(self._crossed_inverse, self._crossed_inverse.T)
         variances: list[Floats] = []
@@ -160,7 +160,7 @@ class Elimination:
             own = _times(back, _times(through, rows.inverse))
             chain = _bordered(own, -_times(back, up), chain) if tier.parents else own
             variances.insert(0, own)
-        return variances, Blocks(chain, across, crossed)
+        return variances, EffectMatrix(chain, across, crossed)
 
     def _both_sides(self, scales: Floats, square: Floats) -> Floats:
         crossed = self.pattern.crossed

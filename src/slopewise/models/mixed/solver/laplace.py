@@ -15,11 +15,11 @@ from slopewise.core.moments import upper_root, weighted_sums
 from slopewise.models.basis import Basis
 from slopewise.models.distribution import Distribution
 from slopewise.models.mixed.solver.descent import Cause, Descent, require_estimable
-from slopewise.models.mixed.solver.elimination import Blocks, Elimination
+from slopewise.models.mixed.solver.elimination import EffectMatrix, Elimination
 from slopewise.models.mixed.solver.estimates import MixedEstimates, estimates_at, inverse_root
 from slopewise.models.mixed.solver.height import Height, counted
 from slopewise.models.mixed.solver.linear import MixedSummary, as_sides
-from slopewise.models.mixed.solver.pattern import Pattern
+from slopewise.models.mixed.solver.pattern import Incidence
 from slopewise.models.mixed.solver.placed import Placed
 from slopewise.models.mixed.solver.rows import MixedRows, Slabs
 
@@ -86,7 +86,7 @@ class _Peak(NamedTuple):
     """Next to the modes, which are `step` away."""
 
     working: Slabs
-    products: Blocks
+    products: EffectMatrix
     system: Elimination
     modes: Floats
     step: Floats
@@ -99,7 +99,7 @@ class _Peak(NamedTuple):
 class _Linearised(Height):
     """With what it takes to foretell the modes at a point nearby."""
 
-    products: Blocks
+    products: EffectMatrix
     sides: Floats
 
 
@@ -140,7 +140,7 @@ class _Laplace:
                 step, moved = step / 2, moved / 2
                 modes = modes - step
                 continue
-            products = Blocks(*map(np.asarray, parts))
+            products = EffectMatrix(*map(np.asarray, parts))
             system = Elimination(pattern, products, scales)
             rise = pattern.times(scales.T, as_sides(scores)) - modes
             step, last = system.solve(rise)[0], moved
@@ -219,12 +219,12 @@ def _working(
     return _Working(slab, shifts, slab.y - score, *map(slab.weighted, (loss, score, information)))
 
 
-def _for_modes(pattern: Pattern, at: _Working) -> tuple[Any, ...]:
+def _for_modes(pattern: Incidence, at: _Working) -> tuple[Any, ...]:
     return at.loss.sum(), at.slab.products(pattern, at.information), at.slab.sides(at.score[None])
 
 
 def _drift(
-    distribution: Distribution, pattern: Pattern, covariances: Blocks, at: _Working
+    distribution: Distribution, pattern: Incidence, covariances: EffectMatrix, at: _Working
 ) -> Floats:
     """The slope of log |M| in each row's eta, which reaches it through the row's weight."""
     return at.slab.variances(pattern, covariances) * at.information * distribution.skew(at.mean)
@@ -232,8 +232,8 @@ def _drift(
 
 def _for_slopes(
     distribution: Distribution,
-    pattern: Pattern,
-    covariances: Blocks,
+    pattern: Incidence,
+    covariances: EffectMatrix,
     copies: Floats | None,
     at: _Working,
 ) -> tuple[Any, ...]:
@@ -249,7 +249,11 @@ def _for_slopes(
 
 
 def _linear(
-    distribution: Distribution, pattern: Pattern, covariances: Blocks, shift: Floats, at: _Working
+    distribution: Distribution,
+    pattern: Incidence,
+    covariances: EffectMatrix,
+    shift: Floats,
+    at: _Working,
 ) -> Placed:
     residual = (at.score - _drift(distribution, pattern, covariances, at) / 2) / at.information
     # The summary takes X · shift away again.

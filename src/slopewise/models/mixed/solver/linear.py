@@ -15,10 +15,10 @@ from slopewise.core.moments import weighted_sums
 from slopewise.models.basis import Basis
 from slopewise.models.mixed.solver.descent import Cause, Descent, MixedFailure, require_estimable
 from slopewise.models.mixed.solver.design import MixedDesign, require_room
-from slopewise.models.mixed.solver.elimination import Blocks, Elimination
+from slopewise.models.mixed.solver.elimination import EffectMatrix, Elimination
 from slopewise.models.mixed.solver.estimates import MixedEstimates, estimates_at
 from slopewise.models.mixed.solver.height import Height, counted
-from slopewise.models.mixed.solver.pattern import Pattern, joined
+from slopewise.models.mixed.solver.pattern import Incidence, joined
 from slopewise.models.mixed.solver.placed import Placed
 from slopewise.models.mixed.solver.rows import MixedRows
 from slopewise.models.mixed.solver.satterthwaite import SatterthwaiteBasis, sways_at
@@ -33,7 +33,7 @@ class MixedSummary:
     """Its columns are the fixed ones in their axes, and then the residual of least squares."""
 
     design: MixedDesign
-    products: Blocks
+    products: EffectMatrix
     """Z'WZ."""
     sides: Floats
     """Z'W times each column."""
@@ -52,7 +52,7 @@ class MixedSummary:
             require_room(sums, "Use fewer predictors, or a sample of the groups.")
         gather = partial(_gathered, design.pattern, design.fixed.least_squares, by_group)
         products, sides, squares, counts = rows.slabs.total(gather)
-        blocks = Blocks(*map(np.asarray, products))
+        blocks = EffectMatrix(*map(np.asarray, products))
         return cls(design, blocks, as_sides(sides), np.asarray(squares), np.asarray(counts)[0])
 
     def restricted(self, free: Floats, origin: Floats | None = None) -> MixedSummary:
@@ -77,7 +77,7 @@ def as_sides(parts: Sequence[Any]) -> Floats:
     return np.ascontiguousarray(joined([np.asarray(part).swapaxes(0, 1) for part in parts]))
 
 
-def _gathered(pattern: Pattern, values: Floats, by_group: bool, slab: Placed) -> tuple[Any, ...]:
+def _gathered(pattern: Incidence, values: Floats, by_group: bool, slab: Placed) -> tuple[Any, ...]:
     columns = np.vstack([slab.x, slab.y - np.dot(values, slab.x)])
     if slab.offset is not None:
         columns[-1] -= slab.offset

@@ -102,7 +102,7 @@ class Tier:
 
 
 @dataclass(frozen=True, eq=False)
-class Pattern:
+class Incidence:
     """The factors in the order of elimination.
 
     A vector of all the effects holds, for each factor, a (columns, groups) array, flattened. Small
@@ -134,8 +134,8 @@ class Pattern:
         return self.depth == len(self.sizes)
 
     @cached_property
-    def crossed(self) -> Pattern:
-        return Pattern(self.widths[self.depth :], self.sizes[self.depth :], ())
+    def crossed(self) -> Incidence:
+        return Incidence(self.widths[self.depth :], self.sizes[self.depth :], ())
 
     @property
     def chain(self) -> slice:
@@ -170,7 +170,7 @@ class Pattern:
 
 
 def joined(parts: Sequence[Floats]) -> Floats:
-    """The reverse of `Pattern.split`."""
+    """The reverse of `Incidence.split`."""
     flat = [part.reshape(*part.shape[:-2], part.shape[-2] * part.shape[-1]) for part in parts]
     return flat[0] if len(flat) == 1 else np.concatenate(flat, axis=-1)
 

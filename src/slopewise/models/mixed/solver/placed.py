@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
-from slopewise.models.mixed.solver.elimination import Blocks
+from slopewise.models.mixed.solver.elimination import EffectMatrix
 from slopewise.models.mixed.solver.pattern import (
-    Pattern,
+    Incidence,
 )
 from slopewise.models.mixed.solver.pools import Pool
 
@@ -44,8 +44,8 @@ class Placed:
         pairs = zip(self.z, self.pools, strict=True)
         return tuple(pool.mergeable(z, weighted) for z, pool in pairs)
 
-    def products(self, pattern: Pattern, weights: Floats | None) -> tuple[Any, Floats, Floats]:
-        """Z'WZ, as the parts of a `Blocks`."""
+    def products(self, pattern: Incidence, weights: Floats | None) -> tuple[Any, Floats, Floats]:
+        """Z'WZ, as the parts of a `EffectMatrix`."""
         inner = stacked(self.z[: pattern.depth])
         weighted = inner if weights is None else inner * weights
         chain = self.pools[0].mergeable(weighted, inner)
@@ -60,7 +60,7 @@ class Placed:
         )
         return chain, across, reduce(np.add, cells).reshape(size, size).astype(float, copy=False)
 
-    def variances(self, pattern: Pattern, covariances: Blocks) -> Floats:
+    def variances(self, pattern: Incidence, covariances: EffectMatrix) -> Floats:
         """The variance of each row's shift."""
         inner, pool = stacked(self.z[: pattern.depth]), self.pools[0]
         found = _dots(inner, np.array([_dots(inner, pool.spread(c)) for c in covariances.chain]))

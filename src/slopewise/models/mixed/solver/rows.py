@@ -25,7 +25,7 @@ from slopewise.models.mixed.solver.design import (
 )
 from slopewise.models.mixed.solver.pattern import (
     Crossing,
-    Pattern,
+    Incidence,
     longest_chain,
     spans,
     tiers_of,
@@ -159,14 +159,14 @@ class _Factor:
 
 def _arranged(
     factors: Sequence[_Factor], codes: Mapping[str, Ints]
-) -> tuple[list[_Factor], Pattern, tuple[Ints, Pool] | None]:
+) -> tuple[list[_Factor], Incidence, tuple[Ints, Pool] | None]:
     """The factors in the order of elimination, their pattern, and `Placed.crossed`."""
     widths, sizes = [f.whitening.shape[1] for f in factors], [f.size for f in factors]
     order, links = longest_chain([codes[f.name] for f in factors if codes], widths, sizes)
     order += [f for f in range(len(factors)) if f not in order]
     factors = [factors[f] for f in order]
     widths, sizes = [widths[f] for f in order], [sizes[f] for f in order]
-    pattern = Pattern(tuple(widths), tuple(sizes), tiers_of(links, None))
+    pattern = Incidence(tuple(widths), tuple(sizes), tiers_of(links, None))
     if pattern.nested:
         return factors, pattern, None
     names, rest = [factor.name for factor in factors], pattern.crossed
