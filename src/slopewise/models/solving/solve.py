@@ -43,7 +43,7 @@ def solve(rows: Floats) -> Solution:
         root, kept = _without_dependent(root, varying, sizes)
     rank = int(kept.sum())
     inverse = np.zeros((width, rank))
-    inverse[kept] = _inverted(root[:rank, :width][:, kept])
+    inverse[kept] = inverted(root[:rank, :width][:, kept])
     effects = np.zeros(width)
     effects[kept] = root[:rank, -1]
     null_space = -inverse @ root[:rank, :width][:, ~kept]
@@ -53,14 +53,14 @@ def solve(rows: Floats) -> Solution:
     return Solution(inverse @ root[:rank, -1], kept, inverse, null_space, effects, rss)
 
 
-def _inverted(triangle: Floats) -> Floats:
+def inverted(triangle: Floats) -> Floats:
     """The inverse of an upper triangle. By halves it takes a sixth of the work of an LU."""
     half = len(triangle) // 2
     if half < 48:
         return np.linalg.inv(triangle)
     inverse = np.zeros_like(triangle)
-    top = inverse[:half, :half] = _inverted(triangle[:half, :half])
-    bottom = inverse[half:, half:] = _inverted(triangle[half:, half:])
+    top = inverse[:half, :half] = inverted(triangle[:half, :half])
+    bottom = inverse[half:, half:] = inverted(triangle[half:, half:])
     inverse[:half, half:] = -top @ triangle[:half, half:] @ bottom
     return inverse
 
