@@ -40,6 +40,8 @@ class Options(TypedDict, total=False):
     """'robust' (HC3), 'HC0' to 'HC3', or 'classical' to make no allowance for overdispersion."""
     cluster: str | Sequence[str] | None
     """The column, or two columns, of groups within which rows may be dependent."""
+    reml: bool
+    """False fits a linear mixed model by maximum likelihood."""
     labels: Mapping[str, str] | None
     """By variable: what to call it in tables and sentences."""
     units: Mapping[str, str] | None
@@ -52,8 +54,8 @@ def lm(formula: str, data: object, **options: Unpack[Options]) -> Model:
     """Fit a linear model by least squares.
 
     `data` is a path, a pandas, Polars or Arrow table, a dict of columns, or `read(...)`. The
-    keywords are `weights`, `weight_type`, `coding`, `reference`, `se`, `cluster`, `labels`, `units`
-    and `client`.
+    keywords are `weights`, `weight_type`, `coding`, `reference`, `se`, `cluster`, `reml`,
+    `labels`, `units` and `client`. The formula may have random terms, or absorbed effects.
 
     >>> round(sw.lm("y ~ x", {"x": [1, 2, 3], "y": [2, 5, 6]}).coefficients()["estimate"][1], 6)
     2.0
@@ -130,6 +132,7 @@ def _specification(
         cluster,
         may_be_quasi=se is None,
         firth=firth,
+        reml=bool(options.get("reml", True)),
         named=frozenset(
             squeezed(str(n)) for own in ("labels", "units") for n in _mapping(options, own)
         ),

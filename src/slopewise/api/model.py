@@ -108,6 +108,26 @@ class Model:
         """
         return estimates.threshold_table(self._subject, level)
 
+    def variances(self) -> Table:
+        """For a mixed model, how much the groups vary in each effect, and the residual variance.
+
+        >>> sw.lm("mood ~ day + (day | person)", "diary.csv").variances()["group"]
+        ['person', 'person', 'Residual']
+        """
+        from slopewise.analyses.groups.tables import variance_table
+
+        return variance_table(self._subject)
+
+    def group_effects(self) -> Table:
+        """How far each group lies from the average, in each random or absorbed effect.
+
+        >>> len(sw.lm("mood ~ day + (1 | person)", "diary.csv").group_effects())
+        40
+        """
+        from slopewise.analyses.groups.tables import effect_table
+
+        return effect_table(self._subject)
+
     def fit_statistics(self) -> Table:
         """One row on the whole model: n, R², the overall test and information criteria.
 

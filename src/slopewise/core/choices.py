@@ -10,7 +10,7 @@ DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]
 ScoreMethod = Literal["mean", "sum"]
 
-Method = Literal["variables", "columns", "two_sd", "x", "y", "median_mad", "latent"]
+Method = Literal["variables", "columns", "two_sd", "x", "y", "median_mad", "latent", "level"]
 BetaInterval = Literal["robust", "normal", "classical"]
 CoefficientInterval = Literal["profile", "wald"]
 PredictionInterval = Literal["confidence", "prediction"]
@@ -32,6 +32,8 @@ FigureKind = Literal[
     "johnson_neyman",
     "probability",
     "importance",
+    "groups",
+    "caterpillar",
     "checks",
 ]
 TableFigure = Literal["b", "beta", "ratio", "se", "ci", "statistic", "p"]

@@ -74,6 +74,7 @@ class Estimates:
     """The columns that say what each row is."""
     interval: str = "wald"
     """How the interval was formed."""
+    lists_df: bool = False
 
     def __len__(self) -> int:
         return len(self.estimate)
@@ -108,7 +109,9 @@ class Estimates:
         )
 
     def columns(self) -> dict[str, Any]:
-        return {**self.keys, **{name: getattr(self, name) for name in COLUMNS}}
+        found = {**self.keys, **{name: getattr(self, name) for name in COLUMNS[:2]}}
+        found |= {"df": np.where(np.isnan(self.estimate), np.nan, self.df)} if self.lists_df else {}
+        return found | {name: getattr(self, name) for name in COLUMNS[2:]}
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,8 @@ class Line:
     x: Values
     y: Values
     series: str | None = None
+    faint: bool = False
+    """Whether it is one of many, behind the line that matters."""
 
 
 @dataclass(frozen=True)

@@ -170,7 +170,7 @@ def build_design(
     factors = _factors(categorical, plan, learned, choices)
     terms, columns = _laid_out(plan.terms, factors)
     random = (
-        RandomPart(learned.groupings[group_name(groups)], _laid_out(own, factors)[1])
+        RandomPart(learned.groupings[group_name(groups)], *_laid_out(own, factors)[::-1])
         for own, groups in plan.bars.random
     )
     return Design(

@@ -86,6 +86,7 @@ class RandomPart:
 
     grouping: Grouping
     columns: tuple[Column, ...]
+    terms: tuple[Term, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)

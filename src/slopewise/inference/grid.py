@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
-from slopewise.formula.design import Design, Factor
+from slopewise.formula.design import Column, Design, Factor
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.functions import CATEGORICAL
 from slopewise.formula.powers import as_line
@@ -33,12 +34,21 @@ def at_level(factor: Factor, level: int) -> Floats:
     return np.eye(1, len(factor.levels), level).ravel()
 
 
-def design_rows(fit: Fit, cases: Sequence[Case], slope_of: Expression | None = None) -> Floats:
+def design_rows(
+    fit: Fit,
+    cases: Sequence[Case],
+    slope_of: Expression | None = None,
+    columns: Sequence[Column] = (),
+) -> Floats:
     """A row for each case, of the design's columns and then the offset.
 
-    With `slope_of`, the rows are exact derivatives with respect to that expression.
+    With `slope_of`, the rows are exact derivatives with respect to that expression. Other
+    `columns`, such as those of a random term, may be asked for in place of the design's.
     """
     design = fit.design
+    if columns:
+        factors = {c.factor.name: c.factor for column in columns for c in column.contrasts}
+        design = replace(design, columns=tuple(columns), factors=factors, offsets=())
     given: dict[str, Any] = {
         text: np.array([case.get(text, fit.spreads[text].mean) for case in cases], float)
         for text in design.inputs

@@ -22,18 +22,20 @@ class Loss:
     df: int = 0
     deviance: float = 0.0
     wald: float = 0.0
-    """The Wald chi-squared, where the errors are robust."""
+    """The Wald chi-squared, where terms are tested by that."""
+    df_residual: float | None = None
+    """Of the test, where each has its own."""
 
     def __sub__(self, other: Loss) -> Loss:
         rises = np.maximum([self.deviance - other.deviance, self.wald - other.wald], 0)
-        return Loss(self.df - other.df, *rises.tolist())
+        return Loss(self.df - other.df, rises[0], rises[1])
 
     def test(self, fit: Fit) -> JointTest:
         """F, the likelihood ratio or, with robust errors, Wald's test."""
-        scale = 1.0 if fit.robust else fit.scale
-        total = self.wald if fit.robust else self.deviance
+        scale = 1.0 if fit.by_wald else fit.scale
+        total = self.wald if fit.by_wald else self.deviance
         statistic = total / self.df / scale if self.df and scale else math.nan
-        return JointTest(statistic, self.df, fit.basis.df_residual)
+        return JointTest(statistic, self.df, self.df_residual or fit.basis.df_residual)
 
 
 def testable(null_space: Floats, rows: Floats) -> Floats:
@@ -62,11 +64,12 @@ class Submodels:
         fit, count = self.fit, len(self.fit.across(rows))
         if not count:
             return Loss()
-        if not fit.robust:
+        if not fit.by_wald:
             return Loss(count, self.deviance_lost(rows, plus))
         # A refit that no test would use is worth making only if it is free.
         deviance = self.deviance_lost(rows, plus) if fit.squares else math.nan
-        return Loss(count, deviance, fit.joint(rows, plus).statistic * count)
+        test = fit.joint(rows, plus)
+        return Loss(count, deviance, test.statistic * count, test.df_residual)
 
     @cached_property
     def deviance_lost(self) -> Restricted:
@@ -79,6 +82,6 @@ def test_of(fit: Fit, rows: Floats) -> JointTest:
     With very many rows the likelihood ratio is as good as Wald's test, and not worth a refit.
     """
     tabled = len(fit.across(rows)) == 1 and not fit.specification.firth
-    if fit.squares or fit.robust or tabled or fit.size > MOST_ROWS_REFITTED:
+    if fit.squares or fit.by_wald or tabled or fit.size > MOST_ROWS_REFITTED:
         return fit.joint(rows)
     return Submodels(fit).loss(rows).test(fit)

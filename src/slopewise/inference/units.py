@@ -18,6 +18,7 @@ from slopewise.core.moments import Spread
 from slopewise.formula.design import Column
 from slopewise.formula.powers import Affine
 from slopewise.formula.syntax import Expression
+from slopewise.inference.levels import by_level
 from slopewise.inference.quantiles import median_and_mad
 from slopewise.inference.rescaling import Rescaling, by_columns, by_variables
 from slopewise.models.basis import Basis
@@ -49,6 +50,8 @@ class Scaled:
     units: Sequence[Unit] = ()
     """For each of the design's bases or, by the method "columns", each column but the intercept."""
     outcome: Unit = Unit()
+    relevelled: Floats | None = None
+    """For each column, `outcome.scale` over the outcome's SD at that column's own level."""
     cache: dict[Any, Any] = field(default_factory=dict, init=False, repr=False)
     """Results that cost a pass over the rows, kept by the analyses that make them."""
 
@@ -91,7 +94,7 @@ class Scaled:
             # Rescaling can move weight onto a dependent column. Hand it back to the others.
             null_space, dropped = self.change @ fit.basis.null_space, ~fit.basis.kept
             affine -= null_space @ np.linalg.lstsq(null_space[dropped], affine[dropped])[0]
-        return affine
+        return affine if self.relevelled is None else affine * self.relevelled[:, None]
 
     @cached_property
     def matrix(self) -> Floats:
@@ -164,6 +167,8 @@ def standardize(
     method = one_of("standardising method", method or "variables", METHODS)
     if method in ("latent", "y"):
         fit.require("latent" if method == "latent" else "outcome units")
+    if method == "level":
+        return _by_level(fit, interval)
     design = fit.design
     rescaling = by_columns(design) if method == "columns" else by_variables(design)
     if method == "median_mad":
@@ -175,6 +180,20 @@ def standardize(
     if rescaling.constant is None:
         units, outcome = [replace(unit, centre=0.0) for unit in units], replace(outcome, centre=0.0)
     return Scaled(fit, method, _interval(fit, method, interval), rescaling, units, outcome)
+
+
+def _by_level(fit: Fit, interval: str | None) -> Scaled:
+    if one_of("interval", interval or "classical", INTERVALS) != "classical":
+        raise SlopewiseError("The method 'level' treats its SDs as known: leave out interval=.")
+    rescaling, (spreads, between) = by_variables(fit.design), by_level(fit)
+    assert fit.mixed is not None
+    within_sd, between_sd = fit.mixed.outcome_sds()
+    if between.any() and not between_sd > 0:
+        raise SlopewiseError("The groups do not differ in the outcome, so that level has no SD.")
+    centred, mean = rescaling.constant is not None, fit.spreads[fit.design.outcome.name].mean
+    units = [Unit(s.mean * centred, s.sd, s) for s in (*spreads, Spread(mean, within_sd))]
+    relevelled = np.where(between, within_sd / (between_sd or 1), 1)
+    return Scaled(fit, "level", "classical", rescaling, units[:-1], units[-1], relevelled)
 
 
 def mean_centred(fit: Fit) -> Scaled:
@@ -263,11 +282,17 @@ def _interval(fit: Fit, method: str, interval: str | None) -> str:
                 "With firth=True, betas take penalised profile intervals: leave out interval=."
             )
         return "classical"
+    if method == "median_mad" and fit.design.groupings and interval in (None, "robust"):
+        if interval:
+            raise SlopewiseError(
+                "With groups, 'median_mad' treats its MADs as known: leave out interval=."
+            )
+        return "classical"
     if interval in (None, "robust"):
         if fit.sample is None:
             return "normal"
         # A few rows of counts are too few units for a sandwich.
-        return "classical" if interval is None and fit.trials else "robust"
+        return "classical" if interval is None and fit.trials and not fit.mixed else "robust"
     design = fit.design
     additive = design.intercept and not design.factors and not design.has_products
     if interval == "normal" and not (additive and fit.squares and method != "median_mad"):

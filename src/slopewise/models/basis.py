@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol
 
 import numpy as np
 
@@ -14,14 +13,6 @@ from slopewise.core.estimates import Estimates, JointTest, estimate, row_norms
 from slopewise.core.moments import upper_root
 
 _MANY_ROWS = 100
-
-
-class Freedom(Protocol):
-    """Degrees of freedom for combinations, given by the rows of a root of their covariance."""
-
-    def df(self, root: Floats) -> Floats: ...
-
-    def joint_df(self, root: Floats) -> float: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +32,8 @@ class Basis:
     df_residual: float = math.inf
     pinned: Floats | None = None
     """The whitened directions that one cluster alone decides."""
-    freedom: Freedom | None = None
-    """Where each combination has degrees of freedom of its own."""
+    lists_df: bool = False
+    """Whether tables give each row's degrees of freedom, which a reader could not assume."""
 
     @property
     def rank(self) -> int:
@@ -55,9 +46,7 @@ class Basis:
 
     def df(self, rows: Floats | None = None) -> Floats | float:
         """The degrees of freedom of each combination, or one number for all of them."""
-        if self.freedom is None:
-            return self.df_residual
-        return self.freedom.df(self.spread(rows))
+        return self.df_residual
 
     def estimable(self, rows: Floats) -> Flags:
         """Which combinations of the coefficients the data determine."""
@@ -90,7 +79,8 @@ class Basis:
 
     def estimate(self, value: Floats, gradient: Floats | None, level: float = 0.95) -> Estimates:
         """Any functions of the coefficients, by the delta method. None is for the coefficients."""
-        return estimate(value, self.errors(gradient), self.df(gradient), level)
+        found = estimate(value, self.errors(gradient), self.df(gradient), level)
+        return replace(found, lists_df=True) if self.lists_df else found
 
     def wald(self, rows: Floats, level: float = 0.95, plus: Floats | float = 0.0) -> Estimates:
         """Estimate `rows · b + plus`."""
@@ -106,8 +96,7 @@ class Basis:
         wanted = _scores(values, rows @ self.whitening) if np.ndim(self.meat) else scores
         if not len(scores) or len(scores) != len(wanted):
             return JointTest(math.nan, len(wanted) or len(rows), self.df_residual)
-        df = self.freedom.joint_df(self.spread(rows)) if self.freedom else self.df_residual
-        return JointTest(float(scores @ scores) / len(scores), len(scores), df)
+        return JointTest(float(scores @ scores) / len(scores), len(scores), self.df_residual)
 
 
 def rests_on(pinned: Floats, whitened: Floats) -> Flags:

@@ -20,6 +20,8 @@ Feature: TypeAlias = Literal[
     "thresholds",
     "group effects",
     "variances",
+    "independent rows",
+    "random terms",
     "resampled rows",
     "one response",
     "one equation",
@@ -41,6 +43,10 @@ REFUSALS: Mapping[Feature, str] = {
     "absorbed effects. Its predictions come with confidence intervals.",
     "added variables": "Added-variable plots are for linear models. Use the kind 'data'.",
     "group effects": "Only a model with groups has their effects, as in 'y ~ x + (1 | id)'.",
+    "independent rows": "This rests on independent rows, which a mixed model does not have. Use "
+    "anova() to test its terms, and check() for its influential groups.",
+    "random terms": "Random terms are for linear, logistic and Poisson models. In the {kind} "
+    "model, allow for the groups with cluster= (--cluster).",
     "variances": "This needs a mixed model, as in 'y ~ x + (1 | id)'.",
     "resampled rows": "The rows of a group belong together, so only whole groups can be resampled. "
     "Leave out method= (--resample) and, with absorbed effects, fit with cluster= (--cluster).",

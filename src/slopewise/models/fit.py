@@ -23,6 +23,7 @@ from slopewise.models.categories.contract import Categories
 from slopewise.models.distribution import Distribution
 from slopewise.models.features import REFUSALS, Feature
 from slopewise.models.links import Link
+from slopewise.models.mixed.contract import Mixed
 from slopewise.models.passes.effects import GroupEffects
 from slopewise.models.passes.first_pass import FirstPass
 from slopewise.models.passes.fitted import FittedSlab
@@ -189,6 +190,33 @@ class Fit(ABC):
     def total_moments(self) -> Moments | None:
         """`moments`, with what lies between the groups, even if the fit has set that aside."""
         return self.moments
+
+    @property
+    def mixed(self) -> Mixed | None:
+        """What only a model with random terms can do."""
+        return self if isinstance(self, Mixed) else None
+
+    @property
+    def by_wald(self) -> bool:
+        """Whether terms are tested from the covariance, and not by what a refit loses."""
+        return self.robust
+
+    @property
+    def share(self) -> float:
+        """R²: the share of the deviance removed. With no intercept it counts from zero, as in R."""
+        explained = self.null_deviance - self.deviance
+        return explained / self.total_deviance if self.total_deviance > 0 else math.nan
+
+    @property
+    def information_root(self) -> Floats:
+        """A few rows with the cross-products of the design, under any working weights."""
+        basis = self.basis
+        if self.link.straight or basis.rank != basis.kept.sum():
+            return self.compressed[:, :-1]
+        rows = np.zeros((basis.rank, len(basis.kept)))
+        rows[:, basis.kept] = np.linalg.inv(basis.whitening[basis.kept])
+        rows[:, ~basis.kept] = -rows @ basis.null_space
+        return rows
 
     def cluster_df(self, fewest: int) -> float:
         """The df that correct clustered errors, where the rarer kind has `fewest` clusters."""

@@ -12,9 +12,7 @@ from slopewise.models.fit import Fit
 
 
 def r_squared(fit: Fit) -> float:
-    """The share of the deviance that is removed. With no intercept it counts from zero, as in R."""
-    explained = fit.null_deviance - fit.deviance
-    return explained / fit.total_deviance if fit.total_deviance > 0 else math.nan
+    return fit.share
 
 
 def adjusted_r_squared(fit: Fit) -> float:
@@ -26,7 +24,7 @@ def overall_test(fit: Fit) -> JointTest:
     df, gain = fit.df_model, fit.null_deviance - fit.deviance
     if fit.penalised_ratio is not None:
         gain = fit.penalised_ratio
-    if fit.robust and df:
+    if fit.by_wald and df:
         slopes = np.eye(len(fit.design.columns))[fit.basis.kept][fit.design.intercept :]
         return fit.joint(slopes)
     statistic = gain / df / fit.scale if df and fit.scale else math.nan

@@ -33,7 +33,7 @@ class Size:
     @classmethod
     def of(cls, fit: Fit) -> Size:
         return cls(
-            fit.squares,
+            fit.link.straight,
             fit.basis.rank,
             fit.df_residual,
             fit.deviance,

@@ -23,6 +23,8 @@ class Specification:
     may_be_quasi: bool = True
     """Whether classical errors give way to quasi-likelihood ones if counts are overdispersed."""
     firth: bool = False
+    reml: bool = True
+    """Whether a linear mixed model maximises the restricted likelihood."""
     named: frozenset[str] = frozenset()
     """What has a label or unit, in squeezed spelling. Sentences take such an expression whole."""
     also_complete: tuple[str, ...] = ()

@@ -22,6 +22,7 @@ from slopewise.analyses.describe import paper as descriptives
 from slopewise.analyses.describe.variables import describe
 from slopewise.analyses.explain.account import Account, Row
 from slopewise.analyses.explain.category_account import account_of
+from slopewise.analyses.groups.tables import variance_grids
 from slopewise.analyses.predict.tables import prediction_table
 from slopewise.core.choices import AnovaType
 from slopewise.core.errors import SlopewiseError, one_of
@@ -206,6 +207,8 @@ class Report:
             replace(grid, title="Thresholds")
             for grid in threshold_grids(last.words, last.scaled, self.level)
         ]
+        own = variance_grids(replace(self.subjects[-1], scaled=last.scaled))
+        cuts += [replace(grid, title="Random effects") for grid in own]
         if self._comparison is None:
             return [regression.regression_table(last), *cuts]
         steps = regression.steps_table(views, self._comparison)

@@ -13,6 +13,7 @@ from slopewise.analyses.drawing import holding_figures, line_figures
 from slopewise.analyses.drawing.lines import is_determined
 from slopewise.analyses.drawing.panels import MOST_SERIES
 from slopewise.analyses.drawing.scene import Scene
+from slopewise.analyses.groups import figures as group_figures
 from slopewise.analyses.margins import figures as mean_figures
 from slopewise.analyses.slopes import figures as slope_figures
 from slopewise.analyses.slopes.regions import clear_moderations
@@ -37,6 +38,8 @@ KINDS: Mapping[str, Callable[[Scene, Sequence[str]], Figure]] = {
     "johnson_neyman": slope_figures.johnson_neyman,
     "probability": line_figures.probability,
     "importance": term_figures.importance,
+    "groups": group_figures.groups,
+    "caterpillar": group_figures.caterpillar,
     "checks": check_figures.checks,
 }
 WITH_LINES = ("data", "slopes", "probability")
@@ -91,6 +94,9 @@ def suitable(scene: Scene) -> Iterator[Choice]:
     yield from (("means", q.texts) for q in asked if not q.moderators)
     if len(scene.predictors) == 1 == len(scene.numbers) and not scales:
         yield "means", ()
+    if fit.mixed:
+        yield from [("groups", ())] * bool(scene.predictors)
+        yield "caterpillar", ()
     if fit.sample and has_residuals(fit) and fit.df_residual > 1:
         yield "checks", ()
 

@@ -58,6 +58,7 @@ def methods(
         _centring(models[-1]),
         _betas(standard) if standard else None,
         overdispersion_note(fit),
+        lexicon(fit).estimated(fit),
         _inference(fit, level),
         intervals,
         say("The analysis was run with slopewise {version}.", version=version),
@@ -113,6 +114,8 @@ def _model(words: Vocabulary, fit: Fit, steps: int) -> Text:
     design, spec = fit.design, fit.specification
     if fit.squares:
         how = "weighted least squares" if fit.weighted else "ordinary least squares"
+    elif fit.mixed and fit.link.straight and spec.reml:
+        how = "restricted maximum likelihood (REML)"
     else:
         how = "Firth's penalised likelihood" if spec.firth else "maximum likelihood"
     on = say(" on {terms}", terms=terms_phrase(words, design.terms)) if design.terms else ()
@@ -127,7 +130,8 @@ def _model(words: Vocabulary, fit: Fit, steps: int) -> Text:
         design.offsets and say("with {x} as an offset", x=few([*map(words.name, design.offsets)])),
     ]
     sentence = say(
-        "A {kind} regression of {outcome}{on} was {fitted}{extras}.",
+        "{a} {kind} regression of {outcome}{on} was {fitted}{extras}.",
+        a="An" if steps == 1 and fit.title[0] in "aeiou" else "A",
         kind="hierarchical " * (steps > 1) + fit.title,
         outcome=words.name(design.outcome.node),
         on=on,

@@ -44,6 +44,10 @@ def figure(
     band = one_of("interval", interval, ("confidence", "prediction")) == "prediction"
     if band:
         subject.fit.require("single cases")
+    if band and subject.fit.mixed:
+        raise SlopewiseError(
+            "For the spread of single groups, use the kind 'groups', or predict()."
+        )
     if band and kind not in kinds.WITH_LINES:
         raise SlopewiseError(
             "A prediction interval is drawn around a line, so it needs the kind 'data' or 'slopes'."

@@ -96,6 +96,7 @@ def _fitting(
         "family": None if spec.family == Specification.family else spec.family,
         "event": spec.choices.event,
         "firth": spec.firth or None,
+        "reml": None if spec.reml else False,
         "weights": spec.weights or (False if source.weight else None),
         "weight_type": None if spec.weight_type == "precision" else spec.weight_type,
         "coding": {name: kind for own in choices for name, kind in own.coding.items()},

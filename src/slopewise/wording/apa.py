@@ -21,7 +21,7 @@ from slopewise.inference.units import exponentiated
 from slopewise.models.fit import Fit
 from slopewise.wording.grids import estimate_cells, p_column
 from slopewise.wording.outcome import lexicon
-from slopewise.wording.phrases import confidence
+from slopewise.wording.phrases import confidence, spelt_df
 from slopewise.wording.places import point_name
 from slopewise.wording.vocabulary import Vocabulary
 
@@ -81,7 +81,20 @@ def sized(symbol: Text, found: Estimates, style: Style, errors: bool = True) -> 
 
 def tested(found: Estimates) -> list[GridColumn]:
     symbol = say("*z*") if found.normal else say("*t*")
-    return [*numbers(symbol, found.statistic, "fixed"), *p_column(found)]
+    statistic = numbers(symbol, found.statistic, "fixed")
+    if statistic and found.lists_df and (found.df % 1 > 1e-6).any() | (np.ptp(found.df) > 0):
+        cells = (Number(df, places=1) for df in found.columns()["df"].tolist())
+        # Each row's df stand beside its t, as a paper gives them.
+        statistic = [
+            GridColumn(
+                (*symbol, *say(" (*df*)")),
+                [
+                    (t, " (", df, ")") if isinstance(t, Number) and t.value == t.value else t
+                    for t, df in zip(statistic[0].cells, cells, strict=True)
+                ],
+            )
+        ]
+    return [*statistic, *p_column(found)]
 
 
 def statistic_symbol(test: JointTest) -> Text:
@@ -111,7 +124,7 @@ def estimate_phrase(
 
 def row_test_phrase(found: Estimates, row: int) -> Text:
     """As in "t(147) = 6.90, p < .001"."""
-    symbol = say("*z*") if found.normal else say("*t*({df})", df=f"{found.df[row]:.0f}")
+    symbol = say("*z*") if found.normal else say("*t*({df})", df=spelt_df(found.df[row]))
     statistic = equals(symbol, Number(float(found.statistic[row]), "fixed"))
     return joined([statistic, equals(say("*p*"), Number(float(found.p_value[row]), "p"))], ", ")
 

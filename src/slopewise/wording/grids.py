@@ -72,6 +72,8 @@ def _grid(
     for name, values in columns.items():
         default: Style = "bounded" if "r_squared" in name else "estimate"
         style = (styles or {}).get(name) or _STYLES.get(name, default)
+        if name in ("df", "df_denominator") and _fractional(values[:shown]):
+            style = "value"
         cells = [cell(value, style) for value in values[:shown]]
         worded = any(isinstance(each, str | tuple) for each in cells)
         grid.append(
@@ -82,6 +84,10 @@ def _grid(
         first, second = ("Measure", "Value") if headed else ("column", "value")
         grid = [GridColumn((first,), names, "left"), GridColumn((second,), cells)]
     return Grid(grid, title, [note for note in notes if note])
+
+
+def _fractional(values: Sequence[Any]) -> bool:
+    return any(isinstance(value, float) and value % 1 > 1e-6 for value in values)
 
 
 def cell(value: Any, style: Style = "estimate") -> Cell:

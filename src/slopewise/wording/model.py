@@ -29,6 +29,7 @@ _METHODS = {
     "y": "Only the outcome was turned into a z-score.",
     "median_mad": "Numeric variables were centred on their medians and divided by their median "
     "absolute deviations (MADs, times 1.4826).",
+    "level": "Each slope was scaled by the SDs of its own level: within groups, or between them.",
     "latent": "Numeric predictors were turned into z-scores, and the log-odds were divided by the "
     "SD of the latent propensity.",
 }
@@ -124,6 +125,7 @@ def estimation(fit: Fit) -> Text:
         [
             errors_and_weights(fit.specification, source, fit.cluster_counts),
             overdispersion_note(fit),
+            lexicon(fit).estimated(fit),
         ]
     )
 
@@ -270,6 +272,8 @@ def beta_interval_note(standard: Scaled) -> Text:
         return ("Intervals for betas are classical: they treat the SDs as known.",)
     if standard.method == "median_mad":
         return ("Intervals for betas come from a seeded bootstrap.",)
+    if fit.mixed:
+        return ("Intervals for betas allow for the groups, and for the SDs being estimated.",)
     kind = fit.specification.se if fit.robust else fit.errors_of_betas
     return say(
         "Intervals for betas are robust ({kind}) and allow for the SDs being estimated.", kind=kind
@@ -278,7 +282,9 @@ def beta_interval_note(standard: Scaled) -> Text:
 
 def statistic_name(fit: Fit) -> str:
     """What kind of test compares nested parts of this model."""
-    if not fit.robust:
+    if fit.mixed and fit.link.straight:
+        return "F"
+    if not fit.by_wald:
         penalised = "penalised " if fit.specification.firth else ""
         return "F" if fit.squares or fit.quasi else f"{penalised}likelihood-ratio χ²"
     return "Wald χ²" if math.isinf(fit.basis.df_residual) else "Wald F"

@@ -226,6 +226,11 @@ class OutcomeWords(ABC):
         """Where the groups' effects stand in a prediction for an imagined case."""
         return ()
 
+    @classmethod
+    def estimated(cls, fit: Fit) -> Text:
+        """How the model was fitted and tested, where a reader could not assume it."""
+        return ()
+
     def about_predictions(self, looked_up: Sequence[str], unseen: int, single: bool) -> Text:
         """Which groups some predictions are for."""
         return ()

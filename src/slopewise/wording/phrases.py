@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from slopewise.core import pasting
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import JointTest
 from slopewise.core.moments import Spread
@@ -53,13 +54,17 @@ def confidence(level: float) -> str:
     return f"{100 * level:g}% CI"
 
 
+def spelt_df(df: float) -> str:
+    return f"{df:.1f}".removesuffix(".0")
+
+
 def test_phrase(test: JointTest) -> Text:
     if math.isnan(test.statistic):
         return ()
     if math.isinf(test.df_residual):
         statistic = say("χ²({df}) {x:=fixed}", df=f"{test.df:.0f}", x=test.statistic * test.df)
     else:
-        df = f"{test.df:.0f}, {test.df_residual:.0f}"
+        df = f"{test.df:.0f}, {spelt_df(test.df_residual)}"
         statistic = say("*F*({df}) {f:=fixed}", df=df, f=test.statistic)
     return say("{statistic}, *p* {p:=p}", statistic=statistic, p=test.p_value)
 
@@ -322,3 +327,10 @@ def transformed_centres(words: Vocabulary) -> Text:
     nodes = {getattr(base, "polynomial", base) for base in bases if not isinstance(base, Name)}
     names = sorted({node.text for node in nodes})
     return say(" (taken after transforming, for {x})", x=few(names)) if names else ()
+
+
+def typed_formula(formula: str) -> Text:
+    if either := pasting.formula(formula):
+        return say("{formula:code}", formula=either)
+    template = "{python:code} in Python or {shell:code} in a shell"
+    return say(template, python=repr(formula), shell=pasting.argument(formula))

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.groups import GroupKeys, lots
+from slopewise.formula.learned.groupings import Grouping, keys_of
 from slopewise.formula.syntax import Expression
 from slopewise.inference.units import Scaled, base_values
 from slopewise.models.passes.fitted import FittedSlab
@@ -53,18 +54,21 @@ class Cases:
         count = len(scaled.units) * scaled.standardized
         width = fit.basis.rank + count + 4 + len(fit.design.columns) * bool(fit.categories)
         share = min(1.0, (most_rows or MOST_CELLS / width) / fit.n)
-        keys, total = None, fit.n
-        if clustered and fit.specification.cluster and fit.clusters:
+        keys: GroupKeys | Grouping | None = None
+        total = fit.n
+        if fit.mixed:
+            keys, total, share = fit.mixed.outermost[0], len(fit.mixed.outermost[0]), 1.0
+        elif clustered and fit.specification.cluster and fit.clusters:
             # Of two kinds of cluster, the rarer limits what is known.
             name = fit.specification.cluster[fit.cluster_counts.index(fit.clusters)]
             keys, total = GroupKeys(name), fit.clusters
             share = min(1.0, max(share, _FEWEST_CLUSTERS / total))
-            if share * fit.n * width > 4 * MOST_CELLS:
-                raise SlopewiseError(
-                    "These clusters are too large to resample: the bootstrap would hold "
-                    f"{share * fit.n * width:,.0f} numbers, and the limit is {4 * MOST_CELLS:,}. "
-                    "The model's own clustered errors have no such limit."
-                )
+        if keys and share * fit.n * width > 4 * MOST_CELLS:
+            raise SlopewiseError(
+                "These clusters are too large to resample: the bootstrap would hold "
+                f"{share * fit.n * width:,.0f} numbers, and the limit is {4 * MOST_CELLS:,}. "
+                "The model's own errors have no such limit."
+            )
         bases = None if scaled.method == "columns" else list(fit.design.powers.bases.values())
         held = partial(_held, bases if count else [], count, keys, share, bool(fit.categories))
         arrays = fit.collect(held, "a bootstrap")
@@ -103,7 +107,7 @@ class Cases:
 def _held(
     bases: Sequence[Expression] | None,
     count: int,
-    keys: GroupKeys | None,
+    keys: GroupKeys | Grouping | None,
     share: float,
     with_columns: bool,
     whole: FittedSlab,
@@ -112,7 +116,7 @@ def _held(
         chosen = drawn_cases(whole, share)
     else:
         chosen = drawn_cases(whole, 1)
-        chosen = chosen[lots(keys.of(whole.slab.rows.column(keys.name)))[chosen] < share]
+        chosen = chosen[lots(keys_of(keys, whole.slab.rows))[chosen] < share]
     if not len(chosen):
         return {}
     fitted = one_by_one(whole, chosen)
@@ -126,7 +130,7 @@ def _held(
         "x": slab.x if with_columns else None,
     }
     if keys:
-        own["cluster"] = keys.of(slab.rows.column(keys.name))
+        own["cluster"] = keys_of(keys, slab.rows)
     # A view would keep the whole of its chunk in memory.
     copies = {name: array.copy() for name, array in own.items() if array is not None}
     made = {"whitened": fitted.whitened, "eta": fitted.eta, "residual": fitted.residual}

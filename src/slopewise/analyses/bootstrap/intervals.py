@@ -89,9 +89,9 @@ def planned(
         raise SlopewiseError(f"draws must be a whole number from 2 to {most:,}, not {draws!r}.")
     if not isinstance(seed, Integral) or seed < 0:
         raise SlopewiseError(f"The seed must be a whole number, zero or more, not {seed!r}.")
-    default = "cluster" if fit.specification.cluster else "case"
+    default = "cluster" if fit.specification.cluster or fit.mixed else "case"
     method = one_of("bootstrap method", default if method is None else method, METHODS)
-    if method == "cluster" and not fit.specification.cluster:
+    if method == "cluster" and default != "cluster":
         raise SlopewiseError(
             "method='cluster' needs the clusters: fit the model with cluster= (--cluster)."
         )
@@ -125,6 +125,8 @@ def bootstrap(scaled: Scaled, plan: Request) -> Bootstrap:
         estimate, p_values = np.array([r_squared(fit)]), np.full(1, np.nan)
     else:
         scaled = in_standard_units(scaled) if plan.of == "betas" else scaled
+        if scaled.method == "level":
+            raise SlopewiseError("The bootstrap has no method 'level'. Use total SDs, or none.")
         measure = partial(measures.estimates, scaled)
         own = by_equation(scaled, lambda each: wald_coefficients(each, plan.level).columns())
         keys = {name: own[name] for name in ("level", "term") if name in own}
@@ -135,6 +137,8 @@ def bootstrap(scaled: Scaled, plan: Request) -> Bootstrap:
     terms = np.array(
         [" for ".join(names[::-1]) for names in zip(*keys.values(), strict=True)], object
     )
+    if fit.mixed:
+        measure = partial(measures.of_groups, scaled, fit.mixed.resampler(), plan.of == "r_squared")
     clustered = bool(fit.specification.cluster) and plan.method != "case"
     cases = Cases.of(scaled, clustered)
     cases = cases.for_wild() if wild else cases

@@ -36,6 +36,21 @@ def estimates(scaled: Scaled, batch: Resamples) -> Floats:
     return np.vstack([_of_equation(each, batch, refits) for each in scaled.equations])
 
 
+def of_groups(
+    scaled: Scaled,
+    resampled: Callable[[Floats], tuple[Floats, float]],
+    share: bool,
+    batch: Resamples,
+) -> Floats:
+    """For a mixed model, whose variances are estimated anew in each resample."""
+    values, shares = map(np.array, zip(*map(resampled, batch.counts.astype(float)), strict=True))
+    if share:
+        return shares[None]
+    basis = scaled.fit.basis
+    steps = np.linalg.solve(basis.whitening[basis.kept], (values - basis.values).T[basis.kept]).T
+    return _of_equation(scaled, batch, Refits(steps, shares, {}))
+
+
 def _of_equation(scaled: Scaled, batch: Resamples, refits: Refits) -> Floats:
     basis = scaled.fit.basis
     values: Floats = basis.values[:, None] + basis.whitening @ refits.steps.T

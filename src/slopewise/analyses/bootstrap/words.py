@@ -19,6 +19,8 @@ _FEW_DRAWS_IN_A_TAIL, _FEW_UNITS, _MANY_LOST = 20, 30, 0.025
 
 def _unit(found: Bootstrap) -> str:
     fit = found.scaled.fit
+    if fit.mixed:
+        return "group"
     return "cluster" if fit.clusters and found.plan.method != "case" else case_noun(fit)
 
 
@@ -48,7 +50,7 @@ def bootstrap_notes(words: Vocabulary, found: Bootstrap) -> list[Text]:
             "to the size of the whole."
         )
         notes.append(say(template, units=plural(found.units, _unit(found))))
-    if not scaled.fit.squares and (scaled.fit.trials or scaled.fit.weighted):
+    if not (scaled.fit.squares or scaled.fit.mixed) and (scaled.fit.trials or scaled.fit.weighted):
         whole = "all its trials" if scaled.fit.trials else "its weight"
         notes.append(say("A row is drawn with {whole}, as one case.", whole=whole))
     if plan.of != "r_squared" and (scale := outcome_words(words, scaled).coefficients):
@@ -124,7 +126,7 @@ def _degenerate(found: Bootstrap) -> list[Paragraph]:
     if not (count := found.degenerate):
         return []
     fit, lost = found.scaled.fit, sorted(found.lost.items(), key=lambda item: -item[1])
-    separable = not (fit.squares or fit.specification.firth)
+    separable = not (fit.link.straight or fit.specification.firth)
     causes = ["separated the outcomes"] * separable + ["lost a level"] * bool(fit.design.factors)
     opening = say(
         "{count:count} of the {draws:count} resamples {were} degenerate, having {causes}.",
@@ -141,7 +143,7 @@ def _degenerate(found: Bootstrap) -> list[Paragraph]:
     if not _unreliable(found):
         return [Paragraph(joined([opening, left_out]), "note")]
     cure = say("Merge rare levels, or fit fewer terms.")
-    if separable and not fit.robust and "events" in fit.offers:
+    if separable and not fit.by_wald and "events" in fit.offers:
         cure = say("Refit with {how}.", how=both("firth=True", "--firth"))
     doubt = "So many make an interval unreliable."
     return [Paragraph(joined([opening, left_out, doubt, cure]), "caution")]

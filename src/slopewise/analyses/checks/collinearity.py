@@ -67,14 +67,8 @@ def collinearity(fit: Fit) -> list[Check]:
 
 
 def _information_root(fit: Fit) -> Floats:
-    """A few rows with the cross-products of the design, under the fit's working weights."""
-    if fit.squares or fit.basis.rank != fit.basis.kept.sum():
-        rows = fit.compressed[:, :-1]
-    else:
-        basis = fit.basis
-        rows = np.zeros((basis.rank, len(basis.kept)))
-        rows[:, basis.kept] = np.linalg.inv(basis.whitening[basis.kept])
-        rows[:, ~basis.kept] = -rows @ basis.null_space
+    """Triangular, in the columns that are kept."""
+    rows = fit.information_root
     axes = np.linalg.qr(rows[:, fit.basis.kept])[0]
     root: Floats = axes.T @ rows
     return root

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 
-from slopewise.core import pasting
 from slopewise.core.estimates import significant, unsettled
 from slopewise.document.inline import Cell, Number, Text
 from slopewise.document.text import joined, say, series
@@ -13,7 +12,7 @@ from slopewise.models.fit import Fit
 from slopewise.models.verdicts import Check
 from slopewise.wording.notices import Notice
 from slopewise.wording.outcome import FOR_TWO_VALUES, CheckWords, lexicon
-from slopewise.wording.phrases import both, few, plural
+from slopewise.wording.phrases import both, few, plural, typed_formula
 
 _SHARED: Mapping[str, CheckWords] = {
     "reset": CheckWords(
@@ -63,6 +62,8 @@ _REASONS: Mapping[str, str] = {
     "alike, so this test says nothing.",
     "far": "A finding, or its size, hangs on {places}.",
     "no cuts": "With two categories there is one cut, and so nothing to compare.",
+    "alike": "The groups of {term} do not differ, so none can stand apart.",
+    "needed": "Without {places}, some coefficient could not be estimated at all.",
     "alone": "Collinearity needs at least two terms.",
     "uncentred": "VIFs are undefined without an intercept.",
     "dependent": "{term} follows exactly from the other predictors, so it has no estimate.",
@@ -148,7 +149,7 @@ def finding(fit: Fit, check: Check) -> Text:
         after = _HANDLED.get(kind, f"The {errors} errors allow for that.")
     elif verdict == "minor":
         after = "That is too small to matter much."
-        if kind in ("events", "influence", "vif"):
+        if kind in ("events", "influence", "vif", "group_influence"):
             after = ""
     elif check.reason == "decides":
         after = "A finding, or its size, hangs on that."
@@ -171,7 +172,7 @@ def advice(fit: Fit, check: Check) -> Text:
         "take intervals from {how}", how=both("model.bootstrap()", "slopewise bootstrap")
     )
     if (
-        fit.squares
+        fit.link.straight
         and fit.spreads[fit.design.outcome.name].two_valued
         and kind in ("normality", "breusch_pagan", "reset", "curvature")
     ):
@@ -190,20 +191,21 @@ def advice(fit: Fit, check: Check) -> Text:
             steps.append(say("merge any level that has one row with another"))
         steps.append(say("fit fewer terms"))
     if check.formula:
-        steps.append(say("try {formula}", formula=_typed(check.formula)))
+        steps.append(say("try {formula}", formula=typed_formula(check.formula)))
     if kind in ("breusch_pagan", "overdispersion"):
         # HC3 is undefined where a row has leverage 1.
         how = _errors("HC1" if check.numbers.get("pinned") else "HC3")
         # Firth's penalty does not go with robust errors.
-        steps.append(resample if fit.specification.firth else say("refit with {how}", how=how))
+        own_errors = fit.specification.firth or fit.mixed
+        steps.append(resample if own_errors else say("refit with {how}", how=how))
     elif kind == "normality":
         steps.append(resample)
-    elif kind == "durbin_watson":
+    elif kind == "durbin_watson" and not fit.mixed:
         template = "if the rows come in groups, name their column in {how}"
         steps.append(say(template, how=both("cluster=", "--cluster")))
     elif kind == "events":
         steps.append(say("fit fewer terms"))
-        if not fit.robust and "events" in fit.offers:
+        if not fit.by_wald and "events" in fit.offers:
             steps.append(say("refit with {how}", how=both("firth=True", "--firth")))
     elif kind == "vif":
         steps.append(say("combine the overlapping predictors into one"))
@@ -213,13 +215,6 @@ def advice(fit: Fit, check: Check) -> Text:
         steps.append(say("look for a missing predictor, curve or interaction"))
     first, *rest = joined(steps, ", or ")
     return (_opening(str(first)), *rest, ".")
-
-
-def _typed(formula: str) -> Text:
-    if either := pasting.formula(formula):
-        return say("{formula:code}", formula=either)
-    template = "{python:code} in Python or {shell:code} in a shell"
-    return say(template, python=repr(formula), shell=pasting.argument(formula))
 
 
 def _errors(name: str) -> Text:

@@ -74,7 +74,7 @@ def _dropping(words: Vocabulary, found: Sensitivity, fit: Fit) -> Node:
         template, n=str(count), noun=noun, places=series(places), largest=found.rows[0].value
     )
     if found.failed:
-        why = "" if fit.squares else ", as when the outcomes are separated"
+        why = "" if fit.link.straight else ", as when the outcomes are separated"
         template = f"Without {{rows}}, some coefficient could not be estimated at all{why}."
     elif not found.changes:
         template = (

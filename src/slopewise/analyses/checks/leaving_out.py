@@ -35,6 +35,7 @@ def left_out(scaled: Scaled) -> dict[str, float]:
     The latter are NaN if some row has leverage 1, since the others cannot predict it.
     """
     fit = scaled.fit
+    fit.require("independent rows")
     sums = fit.fold(partial(_errors, Size.of(fit)), lambda a, b: a + b, "leaving rows out")
     assert fit.moments is not None
     own, left_out = sums / fit.moments.weight

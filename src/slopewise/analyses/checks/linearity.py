@@ -183,7 +183,7 @@ class _Tests:
 
     @property
     def limits(self) -> tuple[float, float]:
-        return _SHARES if self.fit.squares else LINK_SIZES
+        return _SHARES if self.fit.link.straight else LINK_SIZES
 
     def of(self, columns: list[int]) -> tuple[float, float, float]:
         """The statistic, p-value and size for adding some columns together."""
@@ -193,16 +193,16 @@ class _Tests:
         effects, df = self.residual @ basis[:, new], int(new.sum())
         gain, total = float(effects @ effects), float(self.residual @ self.residual)
         left = self.moments.count * (fit.df_residual + fit.basis.rank) / fit.n - fit.basis.rank - df
-        if not df or (fit.squares and (left < 1 or not total)):
+        if not df or (fit.link.straight and (left < 1 or not total)):
             return math.nan, math.nan, math.nan
-        size = gain / total if fit.squares else math.sqrt(gain / self.moments.weight)
+        size = gain / total if fit.link.straight else math.sqrt(gain / self.moments.weight)
         if self.meat is not None:
             to_effects = turn[new] / lengths[new, None] / self.sizes[columns]
             spread = to_effects @ self.meat[np.ix_(columns, columns)] @ to_effects.T
             # The spread is of all the rows, and the effects may be of a share of them.
             effects = effects * fit.n / self.moments.count
             gain = float(effects @ np.linalg.lstsq(spread, effects)[0])
-        elif fit.squares:
+        elif fit.link.straight:
             statistic = gain / df / (max(total - gain, 1e-16 * total) / left)
             return statistic, f_p_value(statistic, df, left), size
         return gain, chi_squared_p_value(gain, df), size

@@ -58,7 +58,7 @@ def measured_rows(scaled: Scaled, dfbetas: bool = False) -> dict[str, Any]:
         directions = np.vstack([each[first:] for each in rows])
         measure = replace(measure, directions=directions / row_norms(directions)[:, None])
     columns = fit.collect(measure)
-    if fit.categories:
+    if fit.categories or fit.design.groupings:
         del columns["dffits"], columns["covratio"]
     by_term = zip(coefficient_names(fit), columns.pop("dfbetas", ()), strict=False)
     every = selection.whole and not moves_rows(selection.source)

@@ -45,7 +45,7 @@ def with_remedies(
         with suppress(SlopewiseError):
             other = fit_model(replace(fit.specification, formula=formula), selection.source)
             same_scale = other.design.outcome.name == fit.design.outcome.name
-            worse = same_scale and other.deviance > fit.deviance
+            worse = same_scale and other.deviance > fit.deviance and not fit.own_scale
             if other.n == fit.n and other.df_residual > 1 and not worse:
                 tried[formula] = [check for check in judge(other) if check.name != "vif"]
                 if not _harm(tried[formula]):

@@ -9,13 +9,15 @@ from operator import add
 
 import numpy as np
 
-from slopewise.analyses.coefficients.topics import Caution
+from slopewise.analyses.coefficients.topics import Caution, Topic
 from slopewise.analyses.coefficients.traps import names_a_case
 from slopewise.core.arrays import Floats
 from slopewise.core.data import Chunk, Coded
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.rows import Rows, Screen, is_missing
 from slopewise.core.tails import f_p_value
+from slopewise.formula.grammar.bars import with_terms
+from slopewise.formula.syntax import Name
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
 from slopewise.models.passes.slabs import Layout, Slab
@@ -56,7 +58,10 @@ def repeats(fit: Fit) -> list[Caution]:
     if not found:
         return []
     *_, correlation, name = max(found)
-    return [Caution("repeated" if name else "lengthened", [name], {"correlation": correlation})]
+    mixed = with_terms(fit.design.formula, f"+ (1 | {Name.of(name or 'case').text})")
+    formulas = [" ".join(mixed.split())] * ("random terms" in fit.offers and not fit.robust)
+    topic: Topic = "repeated" if name else "lengthened"
+    return [Caution(topic, [name], {"correlation": correlation}, formulas=formulas)]
 
 
 def _alike(

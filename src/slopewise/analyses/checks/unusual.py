@@ -66,7 +66,7 @@ def weighty(fit: Fit, extremes: Extremes | None) -> list[list[Row]]:
     gross = [
         row
         for row in extremes.student.rows[:1]
-        if fit.squares and row.value**2 > fit.df_residual / 3
+        if fit.link.straight and row.value**2 > fit.df_residual / 3
     ]
     return [rows for rows in (pulling, far, gross) if rows]
 
@@ -80,13 +80,13 @@ def _outliers(fit: Fit, extremes: Extremes) -> Check:
     """The largest studentised residual, with Bonferroni's p. The size is its share of misfit."""
     if not extremes.student.rows:
         return Check("outliers", "skipped")
-    row, df = extremes.student.rows[0], fit.df_residual - 1 if fit.squares else math.inf
+    row, df = extremes.student.rows[0], fit.df_residual - 1 if fit.link.straight else math.inf
     t = row.value / math.sqrt(_unallowed(fit))
     p_value = min(1.0, (fit.n - extremes.pinned) * float(t_p_values(np.array(t), df)))
     squared = row.value**2
     size = (
         1 / (1 + df / squared)
-        if fit.squares
+        if fit.link.straight
         else min(1.0, squared * fit.scale / max(fit.deviance, 1e-9))
     )
     limits = (0, _SHARES[1]) if abs(t) >= _GROSS else _SHARES

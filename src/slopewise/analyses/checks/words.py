@@ -70,7 +70,7 @@ def _measured(fit: Fit, check: Check) -> Text:
     name, df = words_of(fit, check).measure, check.numbers.get("df", 1)
     if df > 1:
         return say("GVIF of {term} ({df:count} df)", term=check.term, df=df)
-    link = "of" if check.name == "vif" else "in"
+    link = "of" if check.name == "vif" or check.name.startswith("group") else "in"
     return (f"{name} {link} ", check.term) if check.term else (name,)
 
 
@@ -109,9 +109,8 @@ def check_sentences(fit: Fit, checks: Sequence[Check]) -> list[Node]:
                 parts.append(step)
                 advised.add(step)
             nodes.append(Paragraph(joined(parts)))
-    if (
-        any(check.name == "durbin_watson" and check.verdict == "fine" for check in checks)
-        and not fit.clusters
+    if any(check.name == "durbin_watson" and check.verdict == "fine" for check in checks) and not (
+        fit.clusters or fit.design.groupings
     ):
         template = (
             "Durbin-Watson compares only neighbouring rows. If rows share a person, class or "

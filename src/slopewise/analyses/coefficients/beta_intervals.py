@@ -5,16 +5,19 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from slopewise.analyses.coefficients.learned_influence import LearnedInfluence
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Estimates, estimate, row_norms
+from slopewise.formula.learned.groupings import Grouping
 from slopewise.formula.syntax import Expression
 from slopewise.inference.units import Scaled, base_values
+from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
-from slopewise.models.robust.sandwich import sandwich
+from slopewise.models.robust.sandwich import cluster_totals, sandwich
 
 
 def beta_errors(scaled: Scaled) -> Floats:
@@ -131,6 +134,8 @@ def _robust(scaled: Scaled, rows: Floats, diagonal: bool) -> Floats:
     influence = _Influence(
         whitened @ fit.parameters.whitening.T, np.column_stack(parts), bases, means, latent, learned
     )
+    if fit.mixed:
+        return _by_groups(fit, fit.mixed.outermost[:2], influence, whitened, diagonal)
     found = sandwich(
         fit,
         influence,
@@ -141,6 +146,33 @@ def _robust(scaled: Scaled, rows: Floats, diagonal: bool) -> Floats:
     # A row of leverage 1 has no residual, so the estimates that rest on it have no honest error.
     lost = found.rests_on_pinned(whitened)
     return np.where(lost if diagonal else lost | lost[:, None], np.nan, found.covariance)
+
+
+def _by_groups(
+    fit: Fit, groupings: Sequence[Grouping], influence: _Influence, whitened: Floats, diagonal: bool
+) -> Floats:
+    """The slopes keep the model's own errors. The groups show what the SDs add to those."""
+    count, own = len(whitened), whitened * fit.basis.meat
+    totals = cluster_totals(fit, partial(_in_two_parts, influence), groupings)
+    groups = min(map(len, groupings))
+    squares = [each @ each.T for each in totals]
+    both = (
+        groups
+        / (groups - 1)
+        * (squares[0] if len(squares) == 1 else squares[0] + squares[1] - squares[2])
+    )
+    sizes = np.sqrt(np.maximum(both.diagonal(), 0))
+    sizes[sizes == 0] = np.inf
+    wanted = np.append(row_norms(own), np.where(np.isinf(sizes), 0, sizes)[count:])
+    both = np.clip(both / np.outer(sizes, sizes), -1, 1) * np.outer(wanted, wanted)
+    shared = both[:count, count:]
+    covariance: Floats = own @ own.T + shared + shared.T + both[count:, count:]
+    return covariance.diagonal() if diagonal else covariance
+
+
+def _in_two_parts(influence: _Influence, fitted: FittedSlab) -> Floats:
+    through_b = fitted.pulls(influence.through_b)
+    return np.vstack([through_b, influence(fitted) - through_b])
 
 
 def _normal_theory(scaled: Scaled) -> Floats:

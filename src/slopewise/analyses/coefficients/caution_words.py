@@ -8,10 +8,11 @@ from collections.abc import Iterable, Mapping
 from slopewise.analyses.coefficients.topics import Caution, Topic
 from slopewise.core import pasting
 from slopewise.document.inline import Cell
-from slopewise.document.text import say, series
+from slopewise.document.text import joined, say, series
+from slopewise.formula.functions import BY_GROUP
 from slopewise.wording.notices import Notice
 from slopewise.wording.outcome import FOR_CATEGORIES, FOR_COUNTS, FOR_TWO_VALUES
-from slopewise.wording.phrases import both, few
+from slopewise.wording.phrases import both, few, typed_formula
 from slopewise.wording.vocabulary import Vocabulary
 
 _FACTS: Mapping[Topic, str] = {
@@ -45,6 +46,11 @@ _FACTS: Mapping[Topic, str] = {
     "rating_outcome": "{names} has only a few whole values, which this model takes as equal steps.",
     "few_clusters": "There are only {clusters:count} clusters. With fewer than about 30, clustered "
     "standard errors tend to be too small.",
+    "few_groups": "{names} has only {groups:count} groups, which are too few to show how much "
+    "groups vary.",
+    "unidentified": "The data cannot tell some variances apart, so others would fit as well.",
+    "two_slopes": "The slope of {names} is {within} within groups of {others}, but {between} "
+    "between them (for the gap, *p* {p:=p}). The one coefficient blends the two.",
     "one_cluster": "There is no standard error or test for {names}: clustered errors miss "
     "the noise within a single cluster, which is what the dummy of a clustered unit rests on.",
     "understated": "The robust tests and intervals of {names} are not to be trusted. A row of "
@@ -82,8 +88,8 @@ _ADVICE: Mapping[Topic, str] = {
     "({na_option:code}).",
     "missing_level": "To drop those rows, list that level in {plain_na}.",
     "identifier": "If it is one, write {factor:code} or leave it out{quotes}.",
-    "repeated": "If they are repeated measures or clusters, add {cluster}.",
-    "lengthened": "Number the cases with {numbering}, and add {by_case}.",
+    "repeated": "If they are repeated measures or clusters, add {cluster}{or_mixed}.",
+    "lengthened": "Number the cases with {numbering}, and add {by_case}{or_mixed}.",
     "alphabetical": "If that is not their real order, declare it in the data, as with an ordered "
     "categorical, or code them as numbers.",
     "square": "To have them read as one curve, write {square:code} instead.",
@@ -92,6 +98,9 @@ _ADVICE: Mapping[Topic, str] = {
     "count_outcome": "If it is one, {for_counts} suits it better.",
     "rating_outcome": "{for_categories}",
     "unclustered": "If they follow one another in time, add {cluster}.",
+    "few_groups": "Fit it as an ordinary factor instead.",
+    "unidentified": "Leave out a random term that repeats another.",
+    "two_slopes": "To have both, write {split:code} in its place.",
     "codes": "If they stand for groups, use a factor, as in {factor:code}{quotes}.",
     "few_rows": "Trust the adjusted *R*².",
     "shared_variable": "Compare predictions to see their joint meaning.",
@@ -183,6 +192,12 @@ def _notice(words: Vocabulary, caution: Caution) -> Notice:
         "for_two_values": FOR_TWO_VALUES,
         "for_counts": FOR_COUNTS,
         "for_categories": FOR_CATEGORIES,
+        "split": " + ".join(
+            f"{kind}({first}, {next(iter(caution.others), '')})" for kind in BY_GROUP
+        ),
+        "or_mixed": joined([", or fit the mixed model", *map(typed_formula, caution.formulas)])
+        if caution.formulas
+        else None,
         "two_sd": "two_sd",
     }
     fact, advice = (say(each.get(caution.topic, ""), **fields) for each in (_FACTS, _ADVICE))

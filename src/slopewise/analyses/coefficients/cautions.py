@@ -25,6 +25,7 @@ from slopewise.models.solving.solve import solve
 from slopewise.sources.cells.missing_codes import MISSING_LABEL
 
 _FEW_CLUSTERS, _MANY_DROPPED, _FEW_ROWS, _HIGH_VIF = 30, 0.3, 5, 10
+_FEW_GROUPS = 5
 
 
 def cautions(
@@ -54,6 +55,7 @@ def about_the_estimates(fit: Fit, standard: Scaled | None, estimates: Estimates)
         "constant_outcome",
         "perfect",
         "few_clusters",
+        "few_groups",
         "one_cluster",
         "understated",
         "idle_power",
@@ -103,10 +105,15 @@ def _about_the_fit(fit: Fit) -> Iterator[Caution]:
         yield Caution("perfect", [outcome])
     elif fit.squares and fit.df_model > 1 and fit.n < _FEW_ROWS * fit.df_model and _flattered(fit):
         yield Caution("few_rows", numbers={"n": fit.n, "slopes": fit.df_model})
-    if fit.squares and fit.spreads[outcome].two_valued and fit.n > 2:
+    if fit.link.straight and fit.spreads[outcome].two_valued and fit.n > 2:
         yield Caution("two_valued_outcome", [outcome])
     if fit.clusters and fit.clusters < _FEW_CLUSTERS:
         yield Caution("few_clusters", numbers={"clusters": fit.clusters})
+    few = [part.grouping for part in fit.design.random if len(part.grouping) < _FEW_GROUPS]
+    for each in dict.fromkeys(few):
+        yield Caution("few_groups", [each.name], {"groups": len(each)})
+    if fit.mixed and not fit.mixed.identified:
+        yield Caution("unidentified")
     if fit.design.absorbed and not fit.robust and fit.df_model:
         largest = max(fit.design.absorbed, key=len)
         yield from [Caution("unclustered", largest.variables[:1])] * (len(largest) >= _FEW_CLUSTERS)

@@ -36,13 +36,17 @@ def r_summary(words: Vocabulary, scaled: Scaled, residuals: ResidualSummary | No
     family = "quasi" * fit.quasi + (outcome.r_family and fit.specification.family)
     arguments += [f"family = {family}"] if family else []
     arguments += [f"weights = {fit.specification.weights}"] if fit.specification.weights else []
-    lines = ["Call:", f"{'glm' if family else 'lm'}({', '.join(arguments)})", ""]
+    lines = [
+        "Call:",
+        f"{'glm' if family else 'lm'}{'er' * bool(fit.mixed)}({', '.join(arguments)})",
+        "",
+    ]
     if residuals is not None:
         lines += [*_residuals(fit, residuals), ""]
     lines += [
         *_tables(words, scaled),
         "",
-        *(_deviances(fit, family) if family else _squares(scaled)),
+        *(_random(fit) if fit.mixed else _deviances(fit, family) if family else _squares(scaled)),
     ]
     remarks = [
         plain(outcome.definition),
@@ -105,10 +109,15 @@ def _coefficients(found: Estimates, terms: Iterable[str], tested: bool = True) -
     columns = {
         "Estimate": both[:size],
         "Std. Error": both[size:],
+        **(
+            {"df": r.r_format(found.df.tolist(), _DIGITS)}
+            if found.lists_df and np.ptp(found.df)
+            else {}
+        ),
         f"{letter} value": r.statistics(found.statistic.tolist(), _DIGITS),
         f"Pr(>|{letter}|)": r.p_values(found.p_value.tolist(), _DIGITS - 1),
     }
-    columns = dict(list(columns.items())[: 3 + tested])
+    columns = dict(list(columns.items())[: None if tested else -1])
     # R pads the estimates and the errors to one width before it sets the headings.
     padded = max(map(len, both))
     widths = [
@@ -149,6 +158,36 @@ def _squares(scaled: Scaled) -> Iterator[str]:
         test = overall_test(fit)
         df, p = f"{test.df:.0f} and {test.df_residual:.0f}", r.p_values([test.p_value], _DIGITS)[0]
         yield f"F-statistic: {r.with_digits(test.statistic):>5} on {df} DF,  p-value: {p}"
+
+
+def _random(fit: Fit) -> Iterator[str]:
+    assert fit.mixed is not None
+    rows = [
+        (own.part.grouping.name * (not j), column.name, own.covariance[j, j])
+        for own in fit.mixed.parts
+        for j, column in enumerate(own.part.columns)
+    ]
+    groups, names, variances = zip(
+        *rows, *[("Residual", "", fit.scale)] * fit.link.straight, strict=True
+    )
+    figures = (r.r_format(list(each), _DIGITS) for each in (variances, np.sqrt(variances)))
+    columns = [
+        [head, *map(visible, own)]
+        for head, own in zip(
+            ("Groups", "Name", "Variance", "Std.Dev."), (groups, names, *figures), strict=True
+        )
+    ]
+    yield "Random effects:"
+    for cells in zip(*columns, strict=True):
+        yield " " + " ".join(
+            c.ljust(max(map(len, own))) for c, own in zip(cells, columns, strict=True)
+        )
+    sizes = "; ".join(f"{name}, {len(each)}" for name, each in fit.design.groupings.items())
+    yield f"Number of obs: {fit.n:.0f}, groups:  {sizes}"
+    yield from _deleted(fit)
+    restricted = fit.link.straight and fit.specification.reml
+    criterion = "REML criterion at convergence" if restricted else "-2*log(L)"
+    yield f"{criterion}: {-2 * fit.log_likelihood:.1f}"
 
 
 def _deviances(fit: Fit, family: str) -> Iterator[str]:

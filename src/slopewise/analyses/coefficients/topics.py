@@ -23,6 +23,9 @@ Topic = Literal[
     "absorbed",
     "two_valued_outcome",
     "few_clusters",
+    "few_groups",
+    "unidentified",
+    "two_slopes",
     "one_cluster",
     "understated",
     "assumption",
@@ -56,6 +59,8 @@ class Caution:
     others: Sequence[str] = ()
     codes: Sequence[str] = ()
     """What to type in order to mark the values in `others` as missing."""
+    formulas: Sequence[str] = ()
+    """Any that would meet it."""
 
     @property
     def rank(self) -> int:

@@ -34,7 +34,9 @@ def coefficient_notes(
     if scaled.standardized:
         parts.append(standardising(scaled))
         parts.append(
-            beta_interval_note(scaled) if fit.squares or estimates.interval == "robust" else ()
+            beta_interval_note(scaled)
+            if fit.link.straight or estimates.interval == "robust"
+            else ()
         )
     standard = scaled if scaled.standardized else None
     cautions = caution_notices(words, about_the_estimates(fit, standard, estimates))

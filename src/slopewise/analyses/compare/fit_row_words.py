@@ -96,7 +96,8 @@ def comparable(fits: Sequence[Fit]) -> bool:
         )
         return name, fit.n, mean, how
 
-    return len(set(map(mark, fits))) == 1
+    restricted = any(fit.mixed and fit.link.straight and fit.specification.reml for fit in fits)
+    return len(set(map(mark, fits))) == 1 and not restricted
 
 
 def _figures(view: View) -> list[tuple[str, Text, float | str]]:
@@ -115,7 +116,9 @@ def _figures(view: View) -> list[tuple[str, Text, float | str]]:
     }
     figures: dict[str, float | str] = {**found, **fit.statistics(1.0), **kinds}
     clusters = zip(fit.specification.cluster, fit.cluster_counts, strict=False)
+    groups = fit.design.groupings.items()
     return [
+        *(("clusters", say("Groups ({name})", name=name), len(each)) for name, each in groups),
         *((name, headings.get(name) or heading(name), value) for name, value in figures.items()),
         *(("clusters", say("Clusters ({name})", name=name), count) for name, count in clusters),
     ]

@@ -17,6 +17,7 @@ from slopewise.inference.submodels import Loss, Submodels
 from slopewise.inference.units import Scaled, mean_centred, standardize
 from slopewise.models.fit import Fit
 from slopewise.models.goodness import adjusted_r_squared, information_criteria, r_squared
+from slopewise.models.mixed.contract import Mixed
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ class Compared:
         fits, changes = self.fits, [None, *self.changes]
         second = (
             {"adj_r_squared": [adjusted_r_squared(fit) for fit in fits]}
-            if fits[0].squares
+            if all(fit.squares for fit in fits)
+            else {"log_likelihood": [fit.log_likelihood for fit in fits]}
+            if any(fit.own_scale for fit in fits)
             else {"deviance": [fit.deviance for fit in fits]}
         )
         return {
@@ -92,6 +95,7 @@ class Compared:
 
 def compare(given: Sequence[Scaled], reorder: bool = True) -> Compared:
     fits = on_common_rows([scaled.fit for scaled in given])
+    fits = [fit.by_likelihood() if isinstance(fit, Mixed) else fit for fit in fits]
     order = list(range(len(fits)))
     by_size = sorted(order, key=lambda i: fits[i].parameter_count)
     step = cache(lambda a, b: _change(fits[a], fits[b]))
@@ -140,7 +144,7 @@ def _change(before: Fit, after: Fit) -> Increment | None:
 
 def _judged(change: Increment, fits: Sequence[Fit]) -> Increment:
     larger = change.nesting.larger
-    if larger.own_scale:
+    if larger.own_scale or larger.squares:
         return change
     alike = (fit for fit in fits if type(fit) is type(larger))
     test = change.loss.test(max(alike, key=lambda fit: fit.basis.rank))

@@ -108,7 +108,9 @@ class View:
 
     @property
     def topic(self) -> str:
-        kind = f"{self.scaled.fit.title} " if self.outcome.link_scale else ""
+        kind = (
+            f"{self.scaled.fit.title} " if self.outcome.link_scale or self.scaled.fit.mixed else ""
+        )
         return f"{kind}regression of {self.outcome.topic}"
 
 

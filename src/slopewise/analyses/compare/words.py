@@ -36,15 +36,22 @@ def comparison_notes(found: Compared) -> list[Text]:
     ]
     largest = max(fits, key=lambda fit: fit.parameter_count)
     parts = [estimation(largest)]
+    if any(fit.mixed and fit.link.straight for fit in fits):
+        parts[0] = say("Mixed models were refitted by maximum likelihood, as a comparison needs.")
     if any(found.changes):
         template = "The statistic is the {name} for the change from the model above."
-        parts.insert(0, say(template, name=say(statistic_name(largest).replace("F", "*F*"))))
+        name = "likelihood-ratio χ²" if largest.mixed else statistic_name(largest)
+        parts.insert(0, say(template, name=say(name.replace("F", "*F*"))))
     if not largest.quasi and any(fit.quasi for fit in fits):
         parts.append(say("A smaller model is overdispersed, and its own errors allow for that."))
     if largest.own_scale:
         parts.append(say("Each *R*² has a baseline of its own, so only the likelihoods compare."))
     if any(change and change.test.bounded for change in found.changes):
         parts.append(say("The *p*-value allows for the extra variation being tested at its limit."))
+    if len({fit.parameter_count - fit.basis.rank for fit in fits}) > 1 and largest.mixed:
+        parts.append(
+            say("A test of random terms is cautious: its *p*-value may be twice too large.")
+        )
     if found.pools_error:
         parts.append(
             say(
@@ -177,7 +184,9 @@ def _by_likelihood(words: Sequence[Vocabulary], change: Increment, i: int) -> Te
         else (),
         _edit(words[i - 1], words[i], change) if before.basis.rank != after.basis.rank else (),
     ]
-    how = series(filter(None, edits)) or say("differs in what varies between groups")
+    if test.df > abs(before.basis.rank - after.basis.rank) and not test.bounded:
+        edits.append(say("has {more} random effects", more="further" if change.grows else "fewer"))
+    how = series(filter(None, edits))
     if math.isnan(test.p_value):
         return say("Model {b:count} {how}, which robust errors cannot test.", b=i + 1, how=how)
     way = "better" if change.grows else "worse"

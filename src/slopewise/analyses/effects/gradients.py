@@ -75,7 +75,7 @@ class _Rows:
     """A slab's predictions, with the sums that several effects share."""
 
     def __init__(self, fitted: FittedSlab) -> None:
-        self.slab, self.eta, self.values = fitted.slab, fitted.eta, fitted.basis.values
+        self.slab, self.eta, self.values = fitted.slab, fitted.typical, fitted.basis.values
         self.design, self.link = self.slab.layout.design, fitted.distribution.link
         self.weights = self.slab.weighted(np.ones(self.slab.size))
         self.slopes = self.weights * self.link.slope(self.eta)

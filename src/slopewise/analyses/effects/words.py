@@ -32,9 +32,10 @@ def effect_nodes(
         return []
     outcome = outcome_words(words, scaled)
     lead = say(
-        "Averaged over the {cases}{others}:",
+        "Averaged over the {cases}{group}{others}:",
         cases=plural(fit.trials, "trial") if fit.trials else plural(fit.n, case_noun(fit)),
         others=", with the other predictors as observed" if len(fit.design.terms) > 1 else None,
+        group=(", ", *outcome.setting) if outcome.setting and outcome.link_scale else None,
     )
     items = [
         _claim(outcome.of_category(change.category), change, found.estimates[row], tested)
@@ -118,6 +119,7 @@ def effect_notes(words: Vocabulary, scaled: Scaled, found: MarginalEffects) -> l
         any(c.factor for c in found.changes) and say("Levels are compared with the first."),
         say("Intervals ({level}%) are by the delta method.", level=f"{100 * estimates.level:g}"),
         estimation(fit),
+        outcome.for_which_group if outcome.link_scale else None,
     ]
     notes = [joined(part for part in parts if isinstance(part, tuple))]
     if found.entangled:

@@ -11,6 +11,7 @@ from typing import Any
 from slopewise.analyses.checks.finding_words import gravest
 from slopewise.analyses.checks.gathering import Checks
 from slopewise.analyses.checks.influence_words import decisive_notice
+from slopewise.analyses.checks.levels import two_slopes
 from slopewise.analyses.checks.repeats import repeats
 from slopewise.analyses.checks.tables import serious_checks
 from slopewise.analyses.coefficients.caution_words import caution_notices
@@ -65,7 +66,9 @@ class Account:
     def _interpreter(self) -> Interpreter:
         scaled = self.subject.scaled
         # A dummy or a product has no SD step that anyone could take, so start from original units.
-        return Interpreter(Scaled(scaled.fit) if scaled.method == "columns" else scaled, self.level)
+        return Interpreter(
+            Scaled(scaled.fit) if scaled.method in ("columns", "level") else scaled, self.level
+        )
 
     @cached_property
     def narrator(self) -> Narrator:
@@ -174,7 +177,11 @@ class Account:
         scaled, fit, words = self.subject.scaled, self.subject.fit, self.subject.words
         bracketed = None if scaled.standardized else self._spoken_betas
         standard = self.standard if tabled or bracketed is None or bracketed else None
-        found = [*cautions(scaled, standard, self.level, bracketed), *repeats(fit)]
+        found = [
+            *cautions(scaled, standard, self.level, bracketed),
+            *repeats(fit),
+            *two_slopes(fit),
+        ]
         topics = {caution.topic for caution in found}
         checks = [
             c

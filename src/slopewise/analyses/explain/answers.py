@@ -103,7 +103,7 @@ def _inner_interactions(
 ) -> Iterator[WholeTerm]:
     """The clear interactions within a larger one, by the tests of `anova()`."""
     fit, whole = interpreter.fit, interpreter.subjects[term].keys()
-    if fit.sample is None or not (fit.squares or fit.size <= MOST_ROWS_REFITTED):
+    if fit.sample is None or not (fit.squares or fit.by_wald or fit.size <= MOST_ROWS_REFITTED):
         return
     cache = interpreter.scaled.cache
     if "term tests" not in cache:

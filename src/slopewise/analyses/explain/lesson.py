@@ -212,7 +212,7 @@ def _with_betas(findings: list[Finding], standard: Scaled, level: float) -> list
         j = effect.column
         if j is None or len(effect.moves) != 1 or effect.conditions:
             return effect
-        if standard.method != "columns":
+        if standard.method not in ("columns", "level"):
             moves, times = in_sds.moves(j)
             return replace(
                 effect, standard=Effect(moves, [], effect.held, betas[j].times(times), j)

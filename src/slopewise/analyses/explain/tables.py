@@ -13,6 +13,7 @@ from slopewise.analyses.coefficients.estimates import coefficients
 from slopewise.analyses.coefficients.grids import main_grids
 from slopewise.analyses.explain.account import Account, Row
 from slopewise.analyses.explain.category_account import account_of
+from slopewise.analyses.groups.tables import variance_grids
 from slopewise.document.nodes import Heading, Node, Paragraph
 from slopewise.formula.design import INTERCEPT
 from slopewise.inference.units import as_listed
@@ -47,6 +48,7 @@ def overview(
         *account.findings(),
         *account.groups(),
         *tables,
+        *variance_grids(subject),
         *account.rows_of_the_table(),
         *_paragraphs(account.notices(tabled=True)),
         *account.working(working, row),
@@ -80,6 +82,7 @@ def brief(subject: Subject) -> list[Node]:
     return [
         Heading(model.title(scaled)),
         *main_grids(words, scaled, 0.95, None, False),
+        *variance_grids(subject),
         Paragraph(Account(subject, 0.95, None, brief=True).opening()),
         *_paragraphs(caution_notices(words, about_the_estimates(subject.fit, None, own))),
     ]

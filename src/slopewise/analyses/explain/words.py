@@ -127,6 +127,8 @@ class Narrator:
                 [that, unit.amount(beta.estimate.times(times)).told(tested=False, brief=True)]
             )
 
+        if not beta.moves and unit.scaled.method == "level":
+            return say("In the SDs of its own level, its beta is {b:fixed}.", b=beta.estimate.value)
         if not beta.moves:
             return say("For one SD of this column of the design, {x}.", x=told())
         step = beta.moves[0]

@@ -53,6 +53,7 @@ def _sizes(words: Vocabulary, fit: Fit) -> Text:
     template = "A further column, {sds:code}, divides by the SD of {name} ({sd:value})."
     overall = say(template, sds="in_sds", name=words.name(node), sd=fit.spreads[node.text].sd)
     template = "The column {d:code} divides each estimate by the residual SD ({sd:value})."
+    template += " That counts the groups' variance too." * bool(fit.mixed)
     return joined([say(template, d="cohens_d", sd=residual) if residual > 0 else (), overall])
 
 

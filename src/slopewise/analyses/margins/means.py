@@ -174,6 +174,9 @@ def contrasts(
 def residual_sd(fit: Fit) -> float:
     """The residual SD of a case of average weight, so that the weights' scale does not matter."""
     moments = fit.moments
+    if fit.mixed:
+        # Cases of different groups differ by the groups' effects too.
+        return math.sqrt(fit.mixed.residual_variance / (1 - fit.statistics(1.0)["icc"]))
     return fit.sigma * math.sqrt(moments.count / moments.weight) if moments else math.nan
 
 

@@ -87,7 +87,7 @@ def predict(scaled: Scaled, new: Source, interval: str, scale: str, level: float
     line = estimate(
         eta,
         error,
-        np.nan_to_num(df, nan=np.inf, posinf=np.inf) if fit.basis.freedom else fit.basis.df(),
+        np.where(df > 0, df, np.inf) if fit.design.random else fit.basis.df(),
         level,
         tested=False,
     )
@@ -190,6 +190,8 @@ class _Predictor:
         results[6:] = 0
         if self.effects:
             shift, variance, among, unseen = self.effects.of_new_rows(scope, rows.size, self.groups)
+            rest = x - self.effects.share_of(scope, x.T, self.groups).T
+            results[1] = self.measure(rest, np.zeros(rows.size))[1]
             # Nothing is known of a new group whose effect would have been absorbed.
             results[0, :, 0] += np.where(unseen & np.isnan(variance), np.nan, shift)
             results[1, :, 0] = np.sqrt(results[1, :, 0] ** 2 + variance)

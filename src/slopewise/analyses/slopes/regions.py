@@ -98,7 +98,7 @@ class JohnsonNeyman:
 def johnson_neyman(
     fit: Fit, variable: str, moderator: str, at: Settings, level: float
 ) -> JohnsonNeyman:
-    focal, critical = Focal.of(fit, variable), critical_t(level, fit.basis.df())
+    focal = Focal.of(fit, variable)
     node = _moderator(focal, moderator)
     places = Places(axes_for(fit, [], at))
     require_apart(fit.design, [focal.node, node, *(axis.node for axis in places.axes)])
@@ -126,8 +126,8 @@ def johnson_neyman(
     for place, rows in zip(places.conditions, along, strict=True):
         regions = []
         if fit.basis.estimable(rows[[0, -1], :-1]).all():
-            t = partial(_statistics, focal, node, case_of(place))
-            regions = _regions(fit, node, t, values, critical)
+            t = partial(_statistics, focal, node, level, case_of(place))
+            regions = _regions(fit, node, t, values)
         found.append(Regions(place, regions, _interaction(fit, rows)))
     return JohnsonNeyman(focal, node, places, found, level, gap)
 
@@ -185,13 +185,15 @@ def _interaction(fit: Fit, rows: Floats) -> JointTest | None:
     return equality_test(fit, rows[np.isfinite(rows).all(axis=1)])
 
 
-def _statistics(focal: Focal, node: Expression, case: Case, values: Floats) -> Floats:
+def _statistics(focal: Focal, node: Expression, level: float, case: Case, values: Floats) -> Floats:
+    """Each slope's t, as a multiple of its critical value."""
     rows, basis = focal.rows(_cases(case, node, values.ravel())), focal.fit.basis
     # Few columns take part in a slope, however wide the design is.
     used = np.flatnonzero(rows[:, :-1].any(axis=0))
     with np.errstate(all="ignore"):
         slopes = rows[:, used] @ basis.values[used] + rows[:, -1]
         errors = np.linalg.norm(rows[:, used] @ basis.root[used], axis=1)
+        errors *= critical_t(level, basis.df(np.nan_to_num(rows[:, :-1])))
         statistics: Floats = np.where(np.isfinite(errors), slopes / errors, np.nan)
     return statistics.reshape(values.shape)
 
@@ -211,22 +213,22 @@ def _search_values(fit: Fit, node: Expression) -> Floats:
 
 
 def _regions(
-    fit: Fit, node: Expression, t: Callable[[Floats], Floats], values: Floats, critical: float
+    fit: Fit, node: Expression, t: Callable[[Floats], Floats], values: Floats
 ) -> list[Region]:
     spread = fit.spreads[node.text]
     values, heights = _with_turns(t, values)
     if not len(values):
         # The formula fixes the slope here, as `x:z:b` does where `b` is 0.
         return [Region(-math.inf, math.inf, 0, round(fit.units))]
-    roots = np.concatenate([_crossings(t, values, heights, h) for h in (-critical, critical)])
+    roots = np.concatenate([_crossings(t, values, heights, h) for h in (-1, 1)])
     # Beyond the data, a jump at a pole such as that of 1/x is no boundary.
-    real = ~spread.excludes(roots) | np.isclose(np.abs(t(roots)), critical, rtol=1e-4)
+    real = ~spread.excludes(roots) | np.isclose(np.abs(t(roots)), 1, rtol=1e-4)
     boundaries = np.unique(roots[real])
     edges = np.concatenate([values[:1], boundaries, values[-1:]])
     # Judge a region inside the data, where it reaches them.
     near = np.clip(edges, spread.low, spread.high)
     middles = t(np.where(np.diff(near) > 0, near[1:] + near[:-1], edges[1:] + edges[:-1]) / 2)
-    signs = np.where(np.abs(middles) > critical, np.sign(middles), 0).astype(int).tolist()
+    signs = np.where(np.abs(middles) > 1, np.sign(middles), 0).astype(int).tolist()
     ends = pairwise([-math.inf, *boundaries.tolist(), math.inf])
     counts = _counts(fit, node, boundaries)
     return [Region(*end, *rest) for end, *rest in zip(ends, signs, counts, strict=True)]

@@ -116,7 +116,7 @@ def simple_slopes(
     scaled: Scaled, variable: str, by: Names, at: Settings, adjust: str | None, level: float
 ) -> Slopes:
     fit, method = scaled.fit, correction_named(adjust or "none")
-    if scaled.method == "columns":
+    if scaled.method in ("columns", "level"):
         # A product has no SD step that anyone could take, but the variable itself has.
         scaled = standardize(fit, "variables")
     focal, names = Focal.of(fit, variable), names_in(by)

@@ -18,6 +18,7 @@ from slopewise.core.estimates import JointTest
 from slopewise.formula.design import Column, Design, Term
 from slopewise.inference.submodels import Loss, Submodels, testable
 from slopewise.inference.units import Scaled, mean_centred
+from slopewise.models.likelihood.point import factorised
 from slopewise.models.solving.solve import solve
 
 _TYPES = {"1": 1, "2": 2, "3": 3, "I": 1, "II": 2, "III": 3}
@@ -48,9 +49,12 @@ class Anova:
             "term": [t.term.name for t in tests],
             "sum_sq": [t.sum_sq for t in tests],
             "df": [int(t.test.df) for t in tests],
+            "df_denominator": [t.test.df_residual for t in tests],
             "statistic": [t.test.reported for t in tests],
             "p_value": [t.test.p_value for t in tests],
         }
+        if not (fit.mixed and fit.link.straight):
+            del columns["df_denominator"]
         if not fit.squares:
             del columns["sum_sq"]
             return columns
@@ -135,8 +139,23 @@ def _first_or_second(view: Scaled, type: int) -> list[Loss]:
     losses = []
     for position, term in enumerate(terms):
         absent = frozenset(terms[position + 1 :] if type == 1 else containing(fit.design, term))
-        losses.append(without(absent | {term}) - without(absent))
+        if fit.mixed:  # Its df belong to one set of restrictions, and cannot be subtracted.
+            losses.append(submodels.loss(_after_the_rest(view, term, absent)))
+        else:
+            losses.append(without(absent | {term}) - without(absent))
     return losses
+
+
+def _after_the_rest(view: Scaled, term: Term, absent: frozenset[Term]) -> Floats:
+    """The restrictions that a term adds nothing to the others that are present, as in lmerTest."""
+    fit, columns = view.fit, view.fit.information_root @ np.linalg.inv(view.change)
+    skipped = {j for each in (term, *absent) for j in each.columns}
+    order = [*(j for j in range(len(view.change)) if j not in skipped), *term.columns]
+    kept = np.array(order)[factorised(columns[:, order]).kept]
+    axes, triangle = np.linalg.qr(columns[:, kept])
+    own = np.isin(kept, term.columns)
+    rows: Floats = (axes / triangle.diagonal())[:, own].T @ fit.information_root
+    return rows
 
 
 def _third(centred: Scaled) -> list[Loss]:

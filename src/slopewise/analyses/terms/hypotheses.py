@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,14 +40,13 @@ def hypothesis_tests(scaled: Scaled, texts: Sequence[object], level: float = 0.9
         raise SlopewiseError("This model has no one intercept to test.")
     count = len(rows)
     root = own.spread(rows) if scaled.interval == "classical" else _beta_root(scaled, rows)
-    sides = Basis(
-        rows @ own.values + plus,
-        np.ones(count, bool),
-        np.empty((count, 0)),
-        root,
-        1.0,
-        own.df_residual,
-    )
+    values, kept, none = rows @ own.values + plus, np.ones(count, bool), np.empty((count, 0))
+    sides = Basis(values, kept, none, root, 1.0, own.df_residual)
+    if scaled.fit.mixed:
+        sides = replace(
+            own, values=values, kept=kept, null_space=none, whitening=rows @ own.whitening
+        )
+        sides = sides if scaled.interval == "classical" else _with_errors(sides, root)
     estimates = sides.wald(np.eye(count), level).keyed({"hypothesis": [h.text for h in hypotheses]})
     with np.errstate(over="ignore"):
         joint, df = sides.joint(np.eye(count)), _rank(rows)
@@ -67,6 +66,12 @@ def joint_of(scaled: Scaled, each: Sequence[Tested]) -> JointTest:
     weights = np.array([hypothesis.weights for hypothesis in first.hypotheses])
     rows = weights[:, :-1]
     return scaled.fit.joint(rows @ scaled.matrix, weights[:, -1] + rows @ scaled.shift)
+
+
+def _with_errors(sides: Basis, root: Floats) -> Basis:
+    """The betas' own covariance, on the fewest df that any of the rows has."""
+    df = float(np.min(sides.df()))
+    return Basis(sides.values, sides.kept, sides.null_space, root, 1.0, df, lists_df=sides.lists_df)
 
 
 def _beta_root(scaled: Scaled, rows: Floats) -> Floats:

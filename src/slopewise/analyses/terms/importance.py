@@ -79,6 +79,7 @@ def importance(fit: Fit) -> Importance:
 def _check(fit: Fit) -> None:
     count = len(fit.design.terms)
     kind, most = fit.title, MOST_TERMS if fit.squares else MOST_TERMS_REFITTED
+    fit.require("independent rows")
     if not count:
         raise SlopewiseError("The model has no predictors, so there is nothing to rank.")
     if count > most:

@@ -88,6 +88,7 @@ def terms_grid(words: Vocabulary, found: Anova) -> Grid:
         GridColumn(("Term",), [cells.term_name(words, each.term) for each in tests], "left"),
         *cells.numbers(say("*SS*"), squares, "fixed" if max(squares) > 100 else "estimate"),
         *cells.numbers(say("*df*"), [each.test.df for each in tests], "count"),
+        *cells.numbers(say("Denominator *df*"), found.columns().get("df_denominator", []), "value"),
         *cells.numbers(
             cells.statistic_symbol(first),
             [each.test.reported for each in tests],
@@ -98,5 +99,7 @@ def terms_grid(words: Vocabulary, found: Anova) -> Grid:
         *cells.numbers(say("Partial ω²"), [each.partial_omega_sq for each in tests], "bounded"),
     ]
     residual = say("The denominator *df* is {df:count}.", df=first.df_residual)
-    shown = residual if np.isfinite(first.df_residual) and fit.df_residual else None
+    shown = (
+        residual if np.isfinite(first.df_residual) and fit.df_residual and not fit.mixed else None
+    )
     return cells.table(anova_title(found), columns, *anova_notes(words, found), shown)

@@ -11,7 +11,7 @@ import numpy as np
 
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.data import Coded, Values, Variable, merge_each
-from slopewise.core.groups import SumsByCode, require_exact
+from slopewise.core.groups import GroupKeys, SumsByCode, lots, require_exact
 from slopewise.core.rows import Rows, Selection
 from slopewise.formula.levels import date_label, english_order, level_label
 
@@ -194,3 +194,28 @@ def _counts(groupings: Sequence[Grouping], rows: Rows) -> dict[str, SumsByCode]:
     return {
         each.name: SumsByCode.of(each.codes(rows), cases[None], len(each)) for each in groupings
     }
+
+
+def keys_of(groups: Grouping | GroupKeys, rows: Rows) -> Ints:
+    return (
+        groups.codes(rows) if isinstance(groups, Grouping) else groups.of(rows.column(groups.name))
+    )
+
+
+def nested(rows: Selection, pairs: Sequence[tuple[Grouping, Grouping | GroupKeys]]) -> list[bool]:
+    """For each pair, whether every group of the first lies within one of the second."""
+    sums = rows.fold(partial(_lots, pairs), merge_each, _LONG_RUN // 8)[0]
+    tables = (each.totals() for each in sums.values())
+    return [bool((n * squares - total**2 <= 1e-12 * n**2).all()) for n, total, squares in tables]
+
+
+def _lots(
+    pairs: Sequence[tuple[Grouping, Grouping | GroupKeys]], rows: Rows
+) -> dict[int, SumsByCode]:
+    """A number for each outer group, which varies within an inner one unless that lies in one."""
+    found = {}
+    for i, (inner, outer) in enumerate(pairs):
+        found[i] = SumsByCode.of(
+            inner.codes(rows), lots(keys_of(outer, rows)) ** np.arange(3)[:, None], len(inner)
+        )
+    return found

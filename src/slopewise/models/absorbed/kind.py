@@ -6,20 +6,20 @@ tests, errors and checks are those of the model with a dummy for every level (Fr
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import Self
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, listed, quoted
-from slopewise.core.groups import GroupKeys, SumsByCode, lots
+from slopewise.core.groups import GroupKeys
 from slopewise.core.moments import Moments, Products
-from slopewise.core.rows import Rows
 from slopewise.formula.design import RandomPart
-from slopewise.formula.learned.groupings import Grouping
+from slopewise.formula.learned.groupings import nested
 from slopewise.models.absorbed.projection import Projection, projected
 from slopewise.models.basis import Basis
 from slopewise.models.criteria import adjusted
@@ -29,7 +29,6 @@ from slopewise.models.linear.kind import LinearFit
 from slopewise.models.passes.effects import GroupEffects, PartEffects
 from slopewise.models.passes.first_pass import FirstPass
 from slopewise.models.passes.fitted import FittedSlab
-from slopewise.models.passes.merging import merged
 from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
 from slopewise.models.specification import Specification
@@ -76,7 +75,9 @@ class FittedWithin(FittedSlab):
 @dataclass(frozen=True, eq=False)
 class AbsorbedFit(LinearFit):
     structure, share_name, errors_of_betas = "absorbed", "within_r_squared", "HC1"
-    offers = LinearFit.offers - {"single cases", "resampled rows"} | {"group effects"}
+    offers = LinearFit.offers - {"single cases", "resampled rows", "random terms"} | {
+        "group effects"
+    }
 
     whole: Moments | None = None
     levels: tuple[int, ...] = ()
@@ -113,7 +114,10 @@ class AbsorbedFit(LinearFit):
                 f"The effects of {names} and the slopes number {fit.n - fit.df_residual:,.0f}, "
                 f"and there are only {fit.n:,.0f} rows. Absorb fewer factors."
             )
-        return replace(fit, basis=replace(fit.basis, meat=fit.sigma, df_residual=fit.df_residual))
+        return replace(
+            fit,
+            basis=replace(fit.basis, meat=fit.sigma, df_residual=fit.df_residual, lists_df=True),
+        )
 
     @property
     def absorbed_count(self) -> int:
@@ -155,17 +159,13 @@ class AbsorbedFit(LinearFit):
     def cluster_df(self, fewest: int) -> float:
         """A factor that is nested in the clusters costs nothing, since they allow for it."""
         clusters, groupings = self.specification.cluster, self._projection.groupings
-        nested = np.array([bool({*each.variables} & {*clusters}) for each in groupings])
-        if doubtful := [
-            g for g, known in zip(groupings, nested, strict=True) if not known and len(g) >= fewest
-        ]:
-            keys = [GroupKeys(name) for name in clusters]
-            sums = self.rows("clusters").selection.fold(partial(_lots, doubtful, keys), merged)[0]
-            for grouping, each in zip(doubtful, sums, strict=True):
-                counts, *powers = each.totals()
-                first, second = np.reshape(powers, (2, len(keys), -1)) / np.maximum(counts, 1)
-                nested[groupings.index(grouping)] = (second - first**2 < 1e-12).all(axis=1).any()
-        return self.df_residual + int(np.dot(nested, np.subtract(self.levels, 1)))
+        inside = {each for each in groupings if {*each.variables} & {*clusters}}
+        doubtful = (each for each in groupings if each not in inside and len(each) >= fewest)
+        if pairs := [(each, GroupKeys(name)) for each in doubtful for name in clusters]:
+            found = nested(self.rows("clusters").selection, pairs)
+            inside |= {each for each, _ in compress(pairs, found)}
+        sizes = zip(groupings, self.levels, strict=True)
+        return self.df_residual + sum(size - 1 for each, size in sizes if each in inside)
 
     def statistics(self, unit: float) -> dict[str, float]:
         assert self.whole is not None
@@ -184,12 +184,3 @@ def _absorbing(sample: Sample, projection: Projection) -> Sample:
 
 def _products(slab: Slab) -> Products:
     return slab.products([slab.response], slab.weights, last_use=True)
-
-
-def _lots(
-    groupings: Sequence[Grouping], keys: Sequence[GroupKeys], rows: Rows
-) -> tuple[SumsByCode, ...]:
-    """A number for each cluster, which varies within a group unless that lies in one cluster."""
-    drawn = np.array([lots(each.of(rows.column(each.name))) for each in keys])
-    matrix = np.vstack([np.ones(rows.size), drawn, drawn**2])
-    return tuple(SumsByCode.of(each.codes(rows), matrix, len(each)) for each in groupings)

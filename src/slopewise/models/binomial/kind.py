@@ -79,7 +79,13 @@ class Binomial(Distribution):
 
 class LogisticFit(ReweightedFit):
     title, family, share_name = "logistic", Binomial(), "mcfadden_r_squared"
-    offers = ReweightedFit.offers | {"events", "classification", "probabilities", "latent"}
+    offers = ReweightedFit.offers | {
+        "events",
+        "classification",
+        "probabilities",
+        "latent",
+        "random terms",
+    }
     outcome_kind, latent_variance = "event", math.pi**2 / 3
 
     @classmethod

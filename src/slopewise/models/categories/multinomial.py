@@ -110,7 +110,7 @@ def _chances(etas: Floats) -> tuple[Floats, Floats]:
 
 class MultinomialFit(CategoryFit):
     title, outcome_kind, likelihood = "multinomial", "unordered", Multinomial
-    offers = frozenset(["profile", "ratios", "probabilities", "resampled rows"])
+    offers = frozenset(["profile", "ratios", "probabilities", "resampled rows", "independent rows"])
 
     def null_values(self) -> Floats:
         logs: Floats = np.log(self.counts[1:]) - np.log(self.counts[0])

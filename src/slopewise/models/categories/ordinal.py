@@ -161,6 +161,7 @@ class OrdinalFit(CategoryFit):
             "ratios",
             "probabilities",
             "resampled rows",
+            "independent rows",
             "latent",
             "thresholds",
             "one equation",

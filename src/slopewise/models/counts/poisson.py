@@ -134,7 +134,7 @@ class CountFit(ReweightedFit):
 
 
 class PoissonFit(CountFit):
-    title = "Poisson"
+    title, offers = "Poisson", CountFit.offers | {"random terms"}
 
 
 def _zeros(fitted: FittedSlab) -> Floats:

@@ -48,7 +48,7 @@ class Cells:
             weights * np.maximum(own.link.slope(fitted.eta), 1e-100),
             weights**2 * np.maximum(own.variance(mean), 1e-100) / trials,
         ]
-        keys = (np.clip(fitted.eta, -40, 40) / self.width).round().astype(np.int64)
+        keys = (np.clip(fitted.typical, -40, 40) / self.width).round().astype(np.int64)
         return GroupSums.of(keys, sums)
 
 

@@ -32,7 +32,9 @@ _HELD_CELLS, _HELD_CELLS_FOR_TESTS = 2_000_000, 30_000_000
 
 
 class LikelihoodFit(Fit):
-    offers = frozenset(["profile", "ratios", "resampled rows", "one response", "one equation"])
+    offers = frozenset(
+        ["profile", "ratios", "resampled rows", "independent rows", "one response", "one equation"]
+    )
 
     @classmethod
     def fitted(cls, specification: Specification, sample: Sample, first: FirstPass) -> Self:

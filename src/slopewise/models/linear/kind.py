@@ -65,6 +65,8 @@ class LinearFit(Fit):
             "added variables",
             "wild",
             "resampled rows",
+            "independent rows",
+            "random terms",
             "one response",
             "one equation",
         ]

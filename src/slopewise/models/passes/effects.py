@@ -27,6 +27,8 @@ class PartEffects:
 @dataclass(frozen=True)
 class GroupEffects:
     parts: Sequence[PartEffects]
+    shares: Floats | None = None
+    """For the first part, how its values fall as each coefficient rises, by column and group."""
 
     @property
     def columns(self) -> Iterator[Column]:
@@ -39,6 +41,15 @@ class GroupEffects:
             own = each.values.take(scope.groups(each.part.grouping), axis=1)
             total += (own * encode(each.part.columns, scope, size)).sum(axis=0)
         return total
+
+    def share_of(self, scope: Scope, x: Floats, named: Collection[str]) -> Floats:
+        """The part of each row's columns for which its group's own effects would make up."""
+        part = self.parts[0].part
+        if self.shares is None or part.grouping.name not in named:
+            return np.zeros_like(x)
+        codes, z = scope.groups(part.grouping), encode(part.columns, scope, x.shape[1])
+        taken: Floats = np.einsum("qpn,qn->pn", self.shares[..., codes], z * (codes >= 0))
+        return taken
 
     def of_new_rows(
         self, scope: Scope, size: int, named: Collection[str]

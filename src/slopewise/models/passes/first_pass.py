@@ -82,6 +82,8 @@ def first_pass(sample: Sample) -> FirstPass:
 def _tracked(design: Design) -> list[Expression]:
     outcome = design.outcome
     nodes = [*design.powers.bases.values(), *design.inputs.values(), *design.offsets]
+    slopes = (node for part in design.random for column in part.columns for node in column.numbers)
+    nodes += [found for node in slopes for found in design.inputs_of(node)]
     if outcome.levels or outcome.counted:
         return nodes
     return [*nodes, outcome.node, *design.inputs_of(outcome.node)]

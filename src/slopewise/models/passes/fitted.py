@@ -17,6 +17,11 @@ class FittedSlab:
         self.eta = self.explained if slab.offset is None else self.explained + slab.offset
         self._whitened: Floats | None = None
 
+    @property
+    def typical(self) -> Floats:
+        """Eta for a typical group, where groups have random effects."""
+        return self.eta
+
     def of(self, slab: Slab) -> FittedSlab:
         """The same fit, on other rows."""
         return FittedSlab(slab, self.distribution, self.basis)

@@ -117,8 +117,9 @@ class Painter:
 
     def _line(self, layer: spec.Line) -> None:
         look = self.legend.look(layer.series)
-        (line,) = self.axes.plot(
-            floats(layer.x), floats(layer.y), color=look.colour, dashes=look.dashes, lw=1.8
+        (line,) = self.axes.plot(floats(layer.x), floats(layer.y), color=look.colour)
+        line.set(
+            **{"lw": 0.8, "alpha": 0.45} if layer.faint else {"lw": 1.8, "dashes": look.dashes}
         )
         self.legend.add(layer.series, "line", line)
 

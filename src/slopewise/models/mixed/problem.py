@@ -1,0 +1,100 @@
+"""A sample's rows as the solver takes them, and the fits that can be made of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from slopewise.core.arrays import Floats
+from slopewise.formula.design import RandomPart
+from slopewise.formula.encode import encode
+from slopewise.formula.learn import require_defined
+from slopewise.models.distribution import Distribution
+from slopewise.models.mixed import solver
+from slopewise.models.passes.effects import GroupEffects
+from slopewise.models.passes.sample import Sample
+from slopewise.models.passes.slabs import Slab
+
+_HELD_CELLS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Problem:
+    rows: solver.MixedRows
+    distribution: Distribution
+    reml: bool
+
+    @classmethod
+    def of(
+        cls,
+        sample: Sample,
+        parts: Sequence[RandomPart],
+        compressed: Floats,
+        size: int,
+        reml: bool,
+        known: GroupEffects | None = None,
+    ) -> Problem:
+        """Effects that are `known` act as an offset."""
+        terms = [solver.RandomTerm(p.grouping.name, len(p.grouping), len(p.columns)) for p in parts]
+        width = len(compressed) + sum(term.width for term in terms)
+        # Laplace's method goes over the rows some thirty times, and a linear fit twice.
+        hold = not (sample.distribution.link.straight or sample.selection.source.remote)
+        fold = partial(_fold, sample, partial(_for_solver, parts, known))
+        rows = solver.MixedRows.of(
+            fold, terms, compressed, hold=hold and size * width <= _HELD_CELLS
+        )
+        return cls(rows, sample.distribution, reml)
+
+    def solved(
+        self, values: Floats, constant: float = 0.0, start: solver.MixedEstimates | None = None
+    ) -> solver.MixedEstimates:
+        if self.distribution.link.straight:
+            return solver.fit_linear(solver.MixedSummary.of(self.rows), reml=self.reml, start=start)
+        return solver.fit_laplace(self.rows, self.distribution, values, constant, start=start)
+
+    def refitter(self, start: solver.MixedEstimates) -> Callable[..., solver.MixedEstimates]:
+        """It takes the `copies` of each outermost group."""
+        if self.distribution.link.straight:
+            summary = solver.MixedSummary.of(self.rows, by_group=True)
+            return partial(solver.fit_linear, summary, reml=self.reml, start=start, quick=True)
+        return partial(
+            solver.fit_laplace,
+            self.rows,
+            self.distribution,
+            start.basis.values,
+            start=start,
+            quick=True,
+        )
+
+    def changes(self, fit: solver.MixedEstimates) -> Floats:
+        if self.distribution.link.straight:
+            summary = solver.MixedSummary.of(self.rows, by_group=True)
+        else:
+            summary = solver.linearised(self.rows, self.distribution, fit)
+        return -solver.group_influence(summary, fit).changes
+
+
+def _fold(
+    sample: Sample,
+    convert: Callable[[Slab], solver.MixedSlab],
+    summarise: Callable[[solver.MixedSlab], Any],
+    merge: Callable[[Any, Any], Any],
+) -> Any:
+    return sample.fold(lambda slab: summarise(convert(slab)), merge, lean=True)
+
+
+def _for_solver(
+    parts: Sequence[RandomPart], known: GroupEffects | None, slab: Slab
+) -> solver.MixedSlab:
+    scope, offset = slab.scope, slab.offset
+    z = [encode(part.columns, scope, slab.size) for part in parts]
+    if not np.isfinite(sum(each.sum() for each in z)):
+        require_defined(scope, [n for part in parts for c in part.columns for n in c.numbers])
+    if known:
+        offset = known.shift(scope, slab.size) + (0 if offset is None else offset)
+    codes = {part.grouping.name: scope.groups(part.grouping) for part in parts}
+    return solver.MixedSlab(slab.x, slab.y, z, codes, slab.weights, offset, slab.copies)
