@@ -6,11 +6,13 @@ It fails if over 10% of the sound data sets draw any warning.
 """
 
 import sys
+from contextlib import suppress
 
 import numpy as np
 
 import slopewise as sw
 from slopewise.analyses.checks.tables import serious_checks
+from slopewise.models.likelihood.point import NoMaximumError
 
 SIZES = (50, 500, 50_000)
 FORMULA = "y ~ a + b + g"
@@ -67,13 +69,74 @@ POISSON = {
 }
 
 
+def spread_counts(rng, eta):
+    return rng.poisson(np.exp(1 + eta) * rng.gamma(2, 0.5, len(eta)))
+
+
+def ratings(rng, eta, stretch=1):
+    return np.digitize(eta + stretch * rng.logistic(size=len(eta)), [-1.5, -0.4, 0.6, 1.8])
+
+
+def choices(rng, d, bend=0):
+    utilities = np.array([0 * d["a"], signal(d) + bend, 0.5 * d["b"] - 0.2])
+    return (utilities + rng.gumbel(size=utilities.shape)).argmax(axis=0)
+
+
+def with_zeros(rng, counts):
+    return counts * (rng.random(len(counts)) > 0.25)
+
+
+POISSON["a quarter more zeros"] = (
+    "zeros",
+    lambda rng, d, n: with_zeros(rng, rng.poisson(np.exp(signal(d) + 1))),
+)
+NEGATIVE_BINOMIAL = {
+    "sound": (None, lambda rng, d, n: spread_counts(rng, signal(d))),
+    "curved": (
+        "curvature",
+        lambda rng, d, n: spread_counts(rng, signal(d) + 1 - 0.5 * d["a"] ** 2),
+    ),
+    "a quarter more zeros": (
+        "zeros",
+        lambda rng, d, n: with_zeros(rng, spread_counts(rng, signal(d) + 1.5)),
+    ),
+}
+ORDINAL = {
+    "sound": (None, lambda rng, d, n: ratings(rng, signal(d))),
+    "curved": ("curvature", lambda rng, d, n: ratings(rng, signal(d) + d["a"] ** 2 - 1)),
+    "not proportional": (
+        "proportional_odds",
+        lambda rng, d, n: ratings(rng, signal(d), np.where(d["g"] == "two", 2, 0.7)),
+    ),
+}
+MULTINOMIAL = {
+    "sound": (None, lambda rng, d, n: choices(rng, d)),
+    "curved": ("curvature", lambda rng, d, n: choices(rng, d, 1.5 * d["a"] ** 2 - 1.5)),
+}
+KINDS = {
+    "gaussian": ("Linear", LINEAR),
+    "binomial": ("Logistic", LOGISTIC),
+    "poisson": ("Poisson", POISSON),
+    "negative_binomial": ("Negative binomial", NEGATIVE_BINOMIAL),
+    "ordinal": ("Ordinal", ORDINAL),
+    "multinomial": ("Multinomial", MULTINOMIAL),
+}
+
+
+def simulated(rng, family, outcome, n):
+    """A small sample may be separated, and then another is drawn."""
+    while True:
+        data = predictors(rng, n)
+        data["y"] = outcome(rng, data, n)
+        with suppress(NoMaximumError):
+            return sw.glm(FORMULA, data, family)
+
+
 def shares(family, wanted, outcome, n, runs):
     """How often `wanted` warns, or any check if it is None, and how often `fit` has a line."""
     rng, warned, lines = np.random.default_rng(n), 0, 0
     for _ in range(runs):
-        data = predictors(rng, n)
-        data["y"] = outcome(rng, data, n)
-        model = sw.glm(FORMULA, data, family)
+        model = simulated(rng, family, outcome, n)
         faults = {row["check"] for row in model.check() if row["verdict"] in ("warning", "serious")}
         warned += bool(faults) if wanted is None else wanted in faults
         quick = serious_checks(model._subject, 0.95).checks
@@ -85,11 +148,7 @@ def main(runs=500):
     print("| Model | Data | " + " | ".join(f"n = {n:,}" for n in SIZES) + " |")
     print("|---" * (2 + len(SIZES)) + "|")
     worst = 0
-    for label, family, cases in (
-        ("Linear", "gaussian", LINEAR),
-        ("Logistic", "binomial", LOGISTIC),
-        ("Poisson", "poisson", POISSON),
-    ):
+    for family, (label, cases) in KINDS.items():
         for name, (wanted, outcome) in cases.items():
             counts = [max(runs // (5 if wanted else 1) // (5 if n > 5000 else 1), 1) for n in SIZES]
             found = [

@@ -26,6 +26,7 @@ def simulated(n=600):
             "y": eta + rng.normal(size=n),
             "e": np.where(rng.logistic(size=n) < eta, "yes", "no"),
             "k": rng.poisson(np.exp(1 + eta) * np.where(g == "p", rng.gamma(1, 1, n), 1)),
+            "r": np.digitize(eta + rng.logistic(size=n), [-1, 0, 1.5]),
         }
     ).fill_nan(None)
 
@@ -39,6 +40,9 @@ CASES = [
     ("e ~ x", {"family": "binomial", "weights": "w", "weight_type": "frequency"}),
     ("k ~ x + f", {"family": "poisson"}),
     ("k ~ x", {"family": "poisson", "weights": "w", "weight_type": "sampling"}),
+    ("k ~ x", {"family": "negative_binomial"}),
+    ("r ~ x + f", {"family": "ordinal", "weights": "w", "weight_type": "frequency"}),
+    ("r ~ x", {"family": "multinomial", "reference": {"r": 2}, "se": "HC1"}),
 ]
 QUESTIONS = [
     lambda m: m.coefficients(level=0.9),

@@ -29,6 +29,13 @@ DRAWS = {
     "gaussian": lambda eta, random: 10 + (eta + random.logistic(size=len(eta))),
     "binomial": lambda eta, random: (eta + random.logistic(size=len(eta)) > 0) * 1.0,
     "poisson": lambda eta, random: random.poisson(np.exp(1 + eta / 2)) * 1.0,
+    "negative_binomial": lambda eta, random: random.poisson(
+        np.exp(1 + eta / 2) * random.gamma(3, 1 / 3, len(eta))
+    ),
+    "ordinal": lambda eta, random: np.digitize(eta + random.logistic(size=len(eta)), [-1, 0, 1.2]),
+    "multinomial": lambda eta, random: (
+        np.outer([0, 0.5, -0.3], eta) + random.gumbel(size=(3, len(eta)))
+    ).argmax(axis=0),
 }
 families = pytest.mark.parametrize("family", DRAWS)
 
@@ -234,7 +241,7 @@ def test_counts_equal_the_rows_that_they_count(terms):
 @law(st.sampled_from(["variables", "columns", "two_sd", "x", "median_mad", "outcome"]))
 def test_standardising_never_changes_the_fit(study, method):
     if method == "outcome":
-        method = {"gaussian": "y", "binomial": "latent"}.get(study.family, "x")
+        method = {"gaussian": "y", "binomial": "latent", "ordinal": "latent"}.get(study.family, "x")
     model = study.fit()
     standard = model.standardize(method)
     same_predictions(standard, model, study.data)
@@ -304,19 +311,26 @@ def test_threads_may_share_data_and_models(family):
         ("binomial", "latent", {"cluster": "school"}),
         ("poisson", "variables", {}),
         ("poisson", "two_sd", {"cluster": "school"}),
+        ("negative_binomial", "variables", {"cluster": "school"}),
+        ("ordinal", "latent", {}),
+        ("ordinal", "variables", {"cluster": "school"}),
+        ("multinomial", "variables", {}),
     ],
 )
 def test_robust_errors_of_betas_are_close_to_the_jackknife(family, method, options):
     # The two agree only to first order. CR1 ignores leverage, so it needs more rows to do so.
     n, count = (3000, 150) if "cluster" in options else (400, 400)
-    study, units = Study(family, ["x*z", "x*g"], 0, options), np.arange(n) % count
+    # Like R's, a negative binomial's sandwich has the expected information, so needs a true mean.
+    terms = ["x*z", "x*g", *["I(x^2)"] * (family == "negative_binomial")]
+    study, units = Study(family, terms, 0, options), np.arange(n) % count
     data = simulated(4, family, n).with_columns(school=units)
     if family == "gaussian":
         # With a strong signal, the uncertainty of the means and SDs is much of the whole.
         data = data.with_columns(y=pl.col("y") + pl.col("x") * pl.col("z"))
     plain = {key: value for key, value in options.items() if key != "cluster"}
     refits = (replace(study, options=plain).fit(data.filter(units != u)) for u in range(count))
-    left_out = [wald(m.standardize(method, interval="classical"))["estimate"][1:] for m in refits]
+    tables = (wald(m.standardize(method, interval="classical")) for m in refits)
+    left_out = [[r["estimate"] for r in table if r["term"] != "(Intercept)"] for table in tables]
     jackknife = np.sqrt((count - 1) * np.var(left_out, axis=0))
     errors = study.fit(data).standardize(method).betas()["beta_se"]
     assert errors == pytest.approx(jackknife, rel=0.05)

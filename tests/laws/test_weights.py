@@ -21,14 +21,17 @@ def simulated(n=90, seed=3):
     columns |= {"s": random.binomial(9, expit(signal + random.normal(size=n)))}
     columns |= {"k": random.poisson(np.exp(1 + signal / 3))}
     columns |= {"wide": random.poisson(np.exp(1 + signal / 3) * random.gamma(2, size=n))}
-    return pl.DataFrame(columns)
+    columns |= {"rating": np.digitize(signal + random.logistic(size=n), [-0.5, 0.5, 1.5])}
+    utilities = np.outer([0, 0.4, -0.3], signal) + random.gumbel(size=(3, n))
+    return pl.DataFrame(columns | {"mode": np.array(["bus", "car", "walk"])[utilities.argmax(0)]})
 
 
 DATA = simulated()
 EXPANDED = DATA[np.repeat(np.arange(len(DATA)), DATA["w"])]
 COUNTED = {"weights": "w", "weight_type": "frequency"}
 OUTCOMES = {"y": "gaussian", "e": "binomial", "cbind(s, 9 - s)": "binomial"}
-OUTCOMES |= {"k": "poisson", "wide": "poisson"}
+OUTCOMES |= {"k": "poisson", "wide": "poisson", "I(wide)": "negative_binomial"}
+OUTCOMES |= {"rating": "ordinal", "mode": "multinomial"}
 ERRORS = [{}, {"se": "HC1"}, {"se": "HC3"}, {"cluster": "site"}, {"cluster": ["site", "g"]}]
 ANALYSES = {
     "coefficients": lambda m: m.coefficients(),

@@ -66,7 +66,33 @@ FAMILIES = [
         link=np.log,
         spoken=np.exp,
     ),
+    Family(
+        "negative binomial",
+        "y",
+        lambda eta, r: r.poisson(np.exp(1.5 + eta / 3) * r.gamma(6, 1 / 6, ROWS)),
+        options=(("family", "negative_binomial"),),
+        link=np.log,
+        spoken=np.exp,
+    ),
 ]
+ORDINAL = Family(
+    "ordinal",
+    "y",
+    lambda eta, r: np.digitize(eta + r.logistic(size=ROWS), [-1.5, 0, 1.5]) + 1,
+    options=(("family", "ordinal"),),
+    mirror=lambda y: 5 - y,
+)
+MULTINOMIAL = Family(
+    "multinomial",
+    "y",
+    lambda eta, r: np.array(["bus", "car", "walk"])[
+        (np.outer([0, 0.7, -0.5], eta) + r.gumbel(size=(3, ROWS))).argmax(axis=0)
+    ],
+    options=(("family", "multinomial"),),
+)
+# These have several predictions for a case, so test_claims_categories.py judges their directions.
+CATEGORIES = [ORDINAL, MULTINOMIAL]
+EVERY_FAMILY = [*FAMILIES, *CATEGORIES]
 
 ADDITIVE = "dose + age + rest + site + arm"
 PRODUCT = "dose * age + site + arm"

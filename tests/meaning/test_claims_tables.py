@@ -6,13 +6,13 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
-from meaning.claim_cases import ADDITIVE, FAMILIES, LEVELS, NUMERIC, PRODUCT, report, study
+from meaning.claim_cases import ADDITIVE, EVERY_FAMILY, LEVELS, NUMERIC, PRODUCT, report, study
 from meaning.claims import NUMBER, Printed, has, numbers
 from scipy import stats
 
 import slopewise as sw
 
-families = pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
+families = pytest.mark.parametrize("family", EVERY_FAMILY, ids=lambda family: family.name)
 # The library's columns that each heading stands for. Under a heading of ratios they are logs.
 HEADINGS = {
     "b|β|M|Probability|Count|Difference|AME|OR|RR": ["estimate"],

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 import pytest
 from meaning import claims
-from meaning.claim_cases import ADDITIVE, FAMILIES, NUMERIC, read, report, study
+from meaning.claim_cases import ADDITIVE, EVERY_FAMILY, NUMERIC, read, report, study
 from meaning.claims import NUMBER, Printed, has, side
 
 import slopewise as sw
 
-families = pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family.name)
+families = pytest.mark.parametrize("family", EVERY_FAMILY, ids=lambda family: family.name)
 # Seed, strength of the effects, and level. Extreme levels put many a p between alpha and .05.
 # In none of them does a robust or profile interval disagree with the p beside it.
 SETTINGS = [(0, 1.0, 0.95), (1, 0.1, 0.4), (2, 0.3, 0.4), (2, 0.45, 0.998), (4, 0.8, 0.998)]
@@ -55,7 +55,7 @@ def judge(reading, alpha):
 @pytest.mark.parametrize("narrator", AT_ANY_LEVEL)
 def test_verdicts_follow_p_at_the_level_asked_for(narrator):
     seen = set()
-    for family, (seed, strength, level) in product(FAMILIES, SETTINGS):
+    for family, (seed, strength, level) in product(EVERY_FAMILY, SETTINGS):
         reading = study(family, seed, strength).said(narrator, level)
         alpha = round(1 - level, 6)
         seen |= {(p < alpha, p < 0.05) for p in judge(reading, alpha)}
@@ -70,7 +70,7 @@ def test_verdicts_follow_p_at_the_level_asked_for(narrator):
 @pytest.mark.parametrize("narrator", ["joint test", "anova", "compare", "blocks"])
 def test_verdicts_turn_at_five_percent(narrator):
     found = []
-    for family in FAMILIES:
+    for family in EVERY_FAMILY:
         for seed in range(10):
             found += judge(study(family, seed, 0.3).said(narrator), 0.05)
     assert np.histogram(found, [0, 0.01, 0.05, 0.1, 1.01])[0].all()
@@ -78,7 +78,7 @@ def test_verdicts_turn_at_five_percent(narrator):
 
 def test_the_verdict_on_a_whole_model_turns_at_five_percent():
     found = []
-    for family, seed in product(FAMILIES, range(7)):
+    for family, seed in product(EVERY_FAMILY, range(7)):
         reading = report(study(family, seed, 0.3).model("dose"))
         reading.clauses = [clause for clause in reading.clauses if has("R²", clause.text)]
         found += judge(reading, 0.05)
@@ -131,7 +131,7 @@ def test_criteria_favour_the_model_with_the_lower_value(family):
 
 
 def test_shares_stand_beside_their_own_terms():
-    model = study(FAMILIES[0]).model(ADDITIVE)
+    model = study(EVERY_FAMILY[0]).model(ADDITIVE)
     shares = {row["term"]: 100 * row["r_squared_share"] for row in model.importance()}
     for result in (model.importance().explain(), model.plot("importance")):
         found = re.findall(rf"({NUMBER})% [a-z ]*?\b({'|'.join(shares)})\b", read(result).text)
@@ -158,7 +158,7 @@ def test_the_bootstrap_says_whether_it_agrees_with_the_tests(family):
 
 
 def test_what_dropping_rows_would_do_is_what_a_refit_does():
-    family, seen = FAMILIES[0], set()
+    family, seen = EVERY_FAMILY[0], set()
     for seed in range(10):
         case = study(family, seed, 0.3)
         terms = " + ".join(NUMERIC)

@@ -1,5 +1,6 @@
 # Simulates counts.csv and stores R's results in counts.json. Run it from this folder.
 suppressMessages({library(jsonlite); library(sandwich); library(emmeans)})
+source("shared.R")
 set.seed(1837)
 n <- 120
 d <- data.frame(
@@ -13,12 +14,17 @@ d$y <- rpois(n, 2 * rate)
 d$events <- rpois(n, rate * d$years)
 d$wide <- rnbinom(n, mu = 3 * rate * d$years, size = 2)
 d$huge <- rpois(n, 1e5 * rate)
+d$gappy <- d$y * rbinom(n, 1, 0.8)
+d$sparse <- rnbinom(n, mu = rate / 2, size = 0.4)
 write.csv(d, "counts.csv", row.names = FALSE, quote = FALSE)
 
 tight <- glm.control(epsilon = 1e-13, maxit = 100)
 rows_of <- function(case) if (identical(case$weights, "w")) d[rep(1:n, d$w), ] else d
 fit <- function(case, family = poisson(), data = rows_of(case)) {
   call <- bquote(glm(.(as.formula(case$formula)), .(family), .(data), control = tight))
+  if (!is.null(case$family) && missing(family)) {
+    call <- bquote(MASS::glm.nb(.(as.formula(case$formula)), .(data), control = tight))
+  }
   if (identical(case$weights, "v")) call$weights <- quote(v / mean(v))
   # glm() takes its errors from the weights before its last step, so start again at the answer.
   call$start <- unname(coef(suppressWarnings(eval(call))))
@@ -30,7 +36,7 @@ pearson <- function(m) sum(residuals(m, "pearson")^2)
 analysed <- function(case) {
   m <- fit(case)
   robust <- !is.null(case$cluster) || isTRUE(startsWith(c(case$se, "")[1], "HC"))
-  quasi <- !robust && is.null(case$se) &&
+  quasi <- !robust && is.null(case$se) && is.null(case$family) &&
     pchisq(pearson(m), m$df.residual, lower.tail = FALSE) < 0.05
   found <- list(plain = m, m = m, V = vcov(m), df = Inf, robust = robust, quasi = quasi)
   if (quasi) {
@@ -43,23 +49,6 @@ analysed <- function(case) {
   }
   found
 }
-wald <- function(b, se, df) {
-  unname(rbind(b, se, 2 * pt(-abs(b / se), df), b - qt(0.975, df) * se, b + qt(0.975, df) * se))
-}
-
-profile_ends <- function(m) {
-  X <- model.matrix(m)
-  offset <- if (is.null(m$offset)) 0 else m$offset
-  sapply(seq_len(ncol(X)), function(j) sapply(c(-1, 1), function(side) {
-    at <- function(t) coef(m)[[j]] + side * t * sqrt(vcov(m)[j, j])
-    gap <- function(t) {
-      suppressWarnings(glm.fit(X[, -j, drop = FALSE], m$y, offset = offset + at(t) * X[, j],
-                               family = poisson(), control = tight))$deviance -
-        m$deviance - qchisq(0.95, 1)
-    }
-    at(uniroot(gap, c(1, 3), tol = 1e-11)$root)
-  }))
-}
 
 measures <- function(a) with(a$plain, {
   df <- df.null - df.residual
@@ -71,6 +60,10 @@ measures <- function(a) with(a$plain, {
       null_deviance = null.deviance, deviance_r_squared = gain / null.deviance, dispersion = scale,
       log_likelihood = as.numeric(logLik(a$plain)), aic = aic, bic = BIC(a$plain)
     ),
+    if (!is.null(a$plain$theta)) list(theta = theta),
+    if (!is.null(a$plain$theta) && !a$robust) {
+      list(theta_se = attr(MASS::theta.ml(y, fitted.values, limit = 100, eps = 1e-12), "SE"))
+    },
     if (a$quasi) {
       list(statistic = gain / df / scale, p_value = pf(gain / df / scale, df, a$df, lower.tail = FALSE))
     } else if (!a$robust) {
@@ -94,6 +87,9 @@ probed <- list(
   list(formula = exposed, weights = "w", se = "classical"), list(formula = spread, se = "HC3"),
   list(formula = spread, cluster = "site")
 )
+negative_binomial <- function(cases) lapply(cases, c, family = "negative_binomial")
+tested <- c(probed[1:4], negative_binomial(list(list(formula = spread), list(formula = spread, weights = "w"))))
+probed <- c(tested, probed[5:6], negative_binomial(probed[5:6]))
 
 fits <- each(c(probed, list(
   list(formula = "y ~ x + I(x^2) + log(z) + g"), list(formula = "y ~ 0 + x + z"),
@@ -101,10 +97,13 @@ fits <- each(c(probed, list(
   list(formula = "huge ~ x + log(z) + g + h"), list(formula = spread, se = "classical"),
   list(formula = spread, weights = "w"), list(formula = spread, se = "HC0"),
   list(formula = spread, weights = "v", se = "HC1")
-)), function(a, case) c(
+), negative_binomial(list(
+  list(formula = "sparse ~ x + log(z) + g"), list(formula = "wide ~ 0 + x + z"),
+  list(formula = "wide ~ x + site"), list(formula = spread, weights = "v", se = "HC1")
+))), function(a, case) c(
   list(quasi = a$quasi, wald = wald(coef(a$m), sqrt(diag(a$V)), a$df)),
   if (!identical(case$weights, "v")) list(statistics = measures(a)),
-  if (!a$robust) list(text = summary_text(a$m)),
+  if (!a$robust && is.null(case$family)) list(text = summary_text(a$m)),
   if (!a$robust && !a$quasi) list(profile = profile_ends(a$m))
 ))
 
@@ -119,73 +118,71 @@ margins <- each(probed, function(a, case) {
   data <- rows_of(case)
   offset <- if (is.null(a$m$offset)) 0 else log(mean(data$years))
   grid <- function(f, ...) suppressMessages(f(a$m, ..., vcov. = a$V, df = a$df, data = data))
-  numbers <- function(found, ...) {
-    table <- summary(found, infer = TRUE, ...)
-    unname(t(table[match("SE", names(table)) + c(-1, 0, 2, 3)]))
-  }
   means <- grid(emmeans, "g", offset = offset)
   list(
-    means = numbers(means, type = "response"), differences = numbers(pairs(means)),
-    ratios = numbers(pairs(means), type = "response")[-2, ],
-    count_differences = numbers(pairs(regrid(means)))[-2, ],
-    contrasts = numbers(contrast(means, list(one = c(2, -1, -1)))),
-    slopes = numbers(grid(emtrends, "g", var = "x"))
+    means = emmeans_rows(means, type = "response"), differences = emmeans_rows(pairs(means)),
+    ratios = emmeans_rows(pairs(means), type = "response")[-2, ],
+    count_differences = emmeans_rows(pairs(regrid(means)))[-2, ],
+    contrasts = emmeans_rows(contrast(means, list(one = c(2, -1, -1)))),
+    slopes = emmeans_rows(grid(emtrends, "g", var = "x"))
   )
 })
 
-# Average marginal effects, by finite differences in the data and then in the coefficients.
 effects <- each(c(probed, list(list(formula = "y ~ poly(x, 2) + log(z) * h"))), function(a, case) {
-  data <- rows_of(case)
-  rhs <- delete.response(terms(a$m))
-  at <- function(name, value) {
-    frame <- model.frame(rhs, replace(data, name, list(rep_len(value, nrow(data)))), xlev = a$m$xlevels)
-    X <- model.matrix(rhs, frame)
-    offset <- if (is.null(model.offset(frame))) 0 else model.offset(frame)
-    function(b) mean(exp(drop(X %*% b) + offset))
-  }
-  change <- function(name, from, to, size = 1) {
-    before <- at(name, from)
-    after <- at(name, to)
-    effect <- function(b) (after(b) - before(b)) / size
-    b <- coef(a$m)
-    gradient <- apply(diag(1e-4 * sqrt(diag(a$V))), 1, function(s) {
-      (effect(b + s) - effect(b - s)) / 2 / sum(s)
-    })
-    c(effect(b), sqrt(drop(gradient %*% a$V %*% gradient)))
-  }
-  found <- list()
-  for (name in setdiff(all.vars(rhs), "years")) {
-    values <- data[[name]]
-    if (is.character(values)) {
-      for (level in sort(unique(values))[-1]) {
-        found[[sprintf("%s[%s]", name, level)]] <- change(name, min(values), level)
-      }
-    } else {
-      found[[name]] <- change(name, values - 1e-4, values + 1e-4, 2e-4)
-    }
-  }
-  list(effects = found)
+  list(effects = average_effects(a$m, rows_of(case), coef(a$m), a$V, mean_response(a$m), "years"))
 })
 
-tests <- each(probed[1:4], function(a, case) {
+tests <- each(tested, function(a, case) {
   ends <- function(table) {
     kept <- !is.na(table[[ncol(table)]])
-    statistic <- intersect(c("F", "F value", "F values", "LR Chisq", "Deviance"), names(table))[1]
+    statistic <- intersect(c("F", "F value", "F values", "LR Chisq", "LR stat.", "Deviance"), names(table))[1]
+    # MASS takes its p-value from 1, which loses the digits of a small one.
+    if (statistic == "LR stat.") table[2, 8] <- pchisq(table[2, 7], table[2, 6], lower.tail = FALSE)
     unname(t(table[kept, c(statistic, names(table)[ncol(table)])]))
   }
   test <- if (a$quasi) "F" else "Chisq"
-  smaller <- fit(replace(case, "formula", sub("x * g + z", "x", case$formula, fixed = TRUE)), a$m$family)
+  case$formula <- sub("x * g + z", "x", case$formula, fixed = TRUE)
+  smaller <- if (a$quasi) fit(case, a$m$family) else fit(case)
   list(
-    first = ends(anova(a$m, test = test)),
+    first = ends(suppressWarnings(anova(a$m, test = test))),
     second = ends(car::Anova(a$m, test.statistic = if (a$quasi) "F" else "LR")),
     step = drop(ends(anova(smaller, a$m, test = test)))
   )
 })
 
-influence <- each(probed[1:3], function(a, case) list(rows = lapply(list(
-  fitted = fitted(a$m), leverage = hatvalues(a$m), student_residual = rstudent(a$m),
-  cooks_d = cooks.distance(a$m), dffits = dffits(a$m), covratio = covratio(a$m),
-  dfbetas_z = dfbetas(a$m)[, "z"]
+# Poisson's theta is at the edge of what is possible, which halves the p-value.
+widened <- each(negative_binomial(list(list(formula = spread), list(formula = "y ~ x"))), function(a, case) {
+  ratio <- 2 * as.numeric(logLik(a$m) - logLik(fit(case, poisson())))
+  list(step = c(ratio, pchisq(ratio, 1, lower.tail = FALSE) / 2))
+})
+
+# The zeros beyond those expected, over an error that allows for the estimates: the information,
+# and how the expected number moves with each parameter, come from finite differences.
+gappy <- list(list(formula = "gappy ~ x + g"), list(formula = "sparse ~ x + z", weights = "w"))
+zeros <- each(c(gappy, negative_binomial(gappy)), function(a, case) with(a$plain, {
+  X <- model.matrix(a$plain)
+  own <- seq_len(ncol(X))
+  b <- c(coefficients, if (!is.null(case$family)) log(theta))
+  chances <- function(b, y) dnbinom(y, mu = exp(drop(X %*% b[own])), size = exp(c(b[-own], Inf)[1]))
+  V <- diag(0, length(b))
+  V[own, own] <- vcov(a$plain)
+  if (!is.null(case$family)) {
+    V[-own, -own] <- -1 / numDeriv::hessian(function(t) sum(log(chances(c(b[own], t), y))), b[-own])
+  }
+  p <- chances(b, 0)
+  slopes <- numDeriv::grad(function(b) sum(chances(b, 0)), b)
+  variance <- sum(p * (1 - p)) - drop(slopes %*% V %*% slopes)
+  z <- (sum(y == 0) - sum(p) - 0.5) / sqrt(variance)
+  list(zeros = c(z, pnorm(-z), max(mean(y == 0) - mean(p), 0)))
+}))
+
+# R scales the other measures of a negative binomial model by a dispersion that its errors leave out.
+influence <- each(probed[c(1:3, 5)], function(a, case) list(rows = lapply(c(
+  list(fitted = fitted(a$m), leverage = hatvalues(a$m), cooks_d = cooks.distance(a$m)),
+  if (is.null(case$family)) list(
+    student_residual = rstudent(a$m), dffits = dffits(a$m), covratio = covratio(a$m),
+    dfbetas_z = dfbetas(a$m)[, "z"]
+  )
 ), function(values) unname(values[1:25]))))
 
 betas <- each(probed, function(a, case) {
@@ -195,5 +192,5 @@ betas <- each(probed, function(a, case) {
 })
 
 write_json(list(fits = fits, predictions = predictions, margins = margins, effects = effects,
-                tests = tests, influence = influence, betas = betas),
+                tests = tests, widened = widened, zeros = zeros, influence = influence, betas = betas),
            "counts.json", digits = I(12), auto_unbox = TRUE)

@@ -1,5 +1,6 @@
 # Simulates logistic.csv and stores R's results in logistic.json. Run it from this folder.
 library(jsonlite)
+source("shared.R")
 set.seed(2718)
 n <- 160
 d <- data.frame(
@@ -26,21 +27,6 @@ fit <- function(formula, weights = NULL, family = binomial(), expand = FALSE) {
   # glm() takes its errors from the weights before its last step, so start again at the answer.
   call$start <- unname(coef(eval(call)))
   eval(call)
-}
-
-# The ends at which the signed root of a profile, given as a function, reaches the normal quantile.
-ends <- function(ratio, estimate, se) sapply(c(-1, 1), function(side) {
-  gap <- function(t) ratio(estimate + side * t * se) - qchisq(0.95, 1)
-  estimate + side * se * uniroot(gap, c(0.5, 3), extendInt = "upX", tol = 1e-11)$root
-})
-
-profile_ends <- function(m) {
-  X <- model.matrix(m)
-  offset <- if (is.null(m$offset)) 0 else m$offset
-  sapply(seq_len(ncol(X)), function(j) ends(function(value) {
-    glm.fit(X[, -j, drop = FALSE], m$y, m$prior.weights, offset = offset + value * X[, j],
-            family = binomial(), control = tight)$deviance - m$deviance
-  }, coef(m)[[j]], sqrt(vcov(m)[j, j])))
 }
 
 # Each trial, and each unit of weight, becomes a row of its own.
@@ -75,7 +61,7 @@ fits <- lapply(list(
 ), function(case) {
   m <- fit(case$formula, case$weights, expand = TRUE)
   c(case, list(
-    wald = unname(t(coef(summary(m)))), profile = profile_ends(m),
+    wald = wald(coef(m), sqrt(diag(vcov(m)))), profile = profile_ends(m),
     mass = unname(t(suppressMessages(confint(m)))), statistics = measures(m),
     classified = with(list(events = m$y * m$prior.weights, yes = fitted(m) >= 0.4), c(
       sum(events[yes]), sum((m$prior.weights - events)[yes]),
@@ -85,7 +71,6 @@ fits <- lapply(list(
   ))
 })
 
-# Average marginal effects, by finite differences in the data and then in the coefficients.
 effects <- lapply(list(
   list(formula = "y ~ x + log(z) + g"), list(formula = "y ~ x * g + x:z + I(x^2) + b * z"),
   list(formula = "y ~ poly(x, 2) + g * h", weights = "w"), list(formula = "cbind(s, f) ~ x * b"),
@@ -95,35 +80,7 @@ effects <- lapply(list(
 ), function(case) {
   m <- fit(case$formula, case$weights, if (is.null(case$family)) binomial() else gaussian())
   V <- if (is.null(case$se)) vcov(m) else sandwich::vcovHC(m, case$se)
-  rhs <- delete.response(terms(m))
-  at <- function(name, value) {
-    frame <- model.frame(rhs, replace(d, name, list(rep_len(value, n))), xlev = m$xlevels)
-    X <- model.matrix(rhs, frame)
-    offset <- if (is.null(model.offset(frame))) 0 else model.offset(frame)
-    function(b) weighted.mean(m$family$linkinv(drop(X %*% b) + offset), m$prior.weights)
-  }
-  change <- function(name, from, to, size = 1) {
-    before <- at(name, from)
-    after <- at(name, to)
-    effect <- function(b) (after(b) - before(b)) / size
-    steps <- diag(1e-4 * sqrt(diag(V)))
-    gradient <- apply(steps, 1, function(s) (effect(coef(m) + s) - effect(coef(m) - s)) / 2 / sum(s))
-    c(effect(coef(m)), sqrt(drop(gradient %*% V %*% gradient)))
-  }
-  found <- list()
-  for (name in all.vars(rhs)) {
-    values <- d[[name]]
-    if (is.character(values)) {
-      for (level in sort(unique(values))[-1]) {
-        found[[sprintf("%s[%s]", name, level)]] <- change(name, min(values), level)
-      }
-    } else if (name == "b") {
-      found[[name]] <- change(name, 0, 1)
-    } else {
-      found[[name]] <- change(name, values - 1e-4, values + 1e-4, 2e-4)
-    }
-  }
-  c(case, list(effects = found))
+  c(case, list(effects = average_effects(m, d, coef(m), V, mean_response(m))))
 })
 
 # Firth's fit from its definition, with a general optimiser that knows nothing of leverages.

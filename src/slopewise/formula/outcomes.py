@@ -41,11 +41,7 @@ def outcome_levels(node: Expression, learned: Learned, kind: OutcomeKind, event:
         if event is not None:
             learned.levels[node.text] = levels.starting_with(levels.labels[1 - levels.find(event)])
         return learned.levels[node.text]
-    if len(levels) < 2:
-        raise SlopewiseError(
-            f"{quoted(node.text)} is {quoted(levels.labels[0])} in every row fitted, so there is "
-            "nothing to explain."
-        )
+    require_several(node, levels)
     if len(levels) > MOST_CATEGORIES:
         raise SlopewiseError(
             f"{quoted(node.text)} has {len(levels):,} categories, and the limit is "
@@ -54,6 +50,14 @@ def outcome_levels(node: Expression, learned: Learned, kind: OutcomeKind, event:
     if kind == "ordered":
         _require_order(node, levels, learned.variables)
     return levels
+
+
+def require_several(node: Expression, levels: Levels) -> None:
+    if len(levels) < 2:
+        raise SlopewiseError(
+            f"{quoted(node.text)} is {quoted(levels.labels[0])} in every row fitted, so there is "
+            "nothing to explain."
+        )
 
 
 def _require_two(node: Expression, levels: Levels) -> None:

@@ -21,11 +21,13 @@ from slopewise.analyses.margins.figures import MOST_LEVELS, default_factors
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.document import figures as f
-from slopewise.document.inline import Text
+from slopewise.document.inline import Number, Text
 from slopewise.document.text import joined, plain, say
 from slopewise.inference.agenda import is_scale
 from slopewise.inference.places import Places, find
 from slopewise.wording import places as notes
+
+_MOST_STEPS = 6
 
 
 def probabilities(scene: Scene, names: Sequence[str]) -> f.Figure:
@@ -99,14 +101,12 @@ def _marks(x: Floats | None, values: Floats, name: str) -> list[f.Layer]:
 
 
 def _course(chances: Floats, labels: Sequence[str], shown: Sequence[int], panels: Places) -> Text:
+    """Along a line, only the ends."""
+    steps = chances if len(chances) <= _MOST_STEPS else chances[[0, -1]]
     ends = [
-        say(
-            "{a:percent} to {b:percent} for {name}",
-            a=chances[0, k],
-            b=chances[-1, k],
-            name=labels[k],
-        )
+        joined([joined([Number(p, "percent") for p in own], " to "), f"for “{labels[k]}”"])
         for k in shown
+        if (own := steps[~np.isnan(steps[:, k]), k].tolist())
     ]
     where = " in the first panel" * (len(panels) > 1)
     return say("From left to right{where}, it goes from {x}.", where=where, x=joined(ends, "; "))

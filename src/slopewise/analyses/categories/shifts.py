@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,6 +31,8 @@ class Shift:
     test: JointTest
     """Of every term that holds the predictor or, with moderators, of their interaction."""
     moderators: Sequence[Predictor] = ()
+    widely: bool = False
+    """Whether the test is of interactions as well as of the predictor's own terms."""
     points: Sequence[Condition] = ()
     """The levels or values that it takes. There are none if the data cannot speak for them."""
     places: Places | None = None
@@ -48,7 +50,8 @@ def shifts(fit: Fit, level: float) -> Iterator[Shift]:
         own = [question for question in asked if question.texts[0] == text]
         if not own:
             terms = [term for term, inside in by_term if text in inside]
-            yield _probed(fit, Shift(focal, _test(fit, terms)), level)
+            widely = any(text in inside and len(inside) > 1 for _, inside in by_term)
+            yield _probed(fit, Shift(focal, _test(fit, terms), widely=widely), level)
         for question in own:
             terms = [term for term, inside in by_term if inside.keys() == set(question.texts)]
             yield _probed(fit, Shift(focal, _test(fit, terms), question.moderators), level)
@@ -76,9 +79,7 @@ def _probed(fit: Fit, shift: Shift, level: float) -> Shift:
         found = chances.at(rows_at(fit, Places(axes)))
         found = found.reshape(len(places), len(points), len(chances.categories.labels), -1)
         changes = chances.estimates(found[:, 1] - found[:, 0], level) if len(points) == 2 else None
-        return Shift(
-            shift.focal, shift.test, shift.moderators, points, places, found[..., -1], changes
-        )
+        return replace(shift, points=points, places=places, chances=found[..., -1], changes=changes)
     return shift
 
 

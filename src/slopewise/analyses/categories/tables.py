@@ -137,7 +137,7 @@ def _sums_table(
         for w in lines.weights
     ]
     rows = [
-        (joined([where(words, place), move], ", "), k, 1.0)
+        (where(words, place), move, k, 1.0)
         for place in groups.conditions
         for k in range(len(labels))
         for move in moves
@@ -175,7 +175,7 @@ def slopes_table(
         step = say("for {step}", step=step_name(words, move))
     rate = focal.ends is None
     rows = [
-        (joined([where(words, place), for_move(words, move)], ", "), k, times if rate else 1.0)
+        (where(words, place), for_move(words, move), k, times if rate else 1.0)
         for place, times in zip(places.conditions, slopes.times.tolist(), strict=True)
         for k in range(len(labels))
     ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Estimate, significant
 from slopewise.document.inline import Cell, Number, Text
 from slopewise.document.nodes import Bullets, Node, Paragraph
-from slopewise.document.text import joined, say, series
+from slopewise.document.numbers import decimals
+from slopewise.document.text import joined, plain, say, series
 from slopewise.formula.design import node_of
 from slopewise.inference.combinations import Estimated
 from slopewise.inference.conditions import node_moved
@@ -24,7 +26,7 @@ from slopewise.wording.amounts import Amount
 from slopewise.wording.outcome import OutcomeWords
 from slopewise.wording.phrases import bracketed, plural, point, sentence, test_phrase, where
 
-_ALL_TOLD, _MOST_CLAIMS, _RARE = 3, 8, 0.08
+_ALL_TOLD, _MOST_CLAIMS, _RARE = 3, 12, 0.08
 
 
 def shift_text(outcome: OutcomeWords, shift: Shift, sized: bool) -> Text:
@@ -93,10 +95,13 @@ def _instead(
     named: bool,
 ) -> Text:
     before, after = map(_share, pair.tolist())
+    if plain((before,)) == plain((after,)):
+        before, after = (replace(each, places=decimals(each) + 1) for each in (before, after))
     claim = joined([_subject(outcome, category, first), "is", after, "instead of", before])
     if change is None:
         return claim
-    points = change.times(100)
+    # The delta method can overshoot what a probability is able to do.
+    points = replace(change, low=max(change.low, -1), high=min(change.high, 1)).times(100)
     least = min(abs(points.value), abs(points.low), abs(points.high))
     # Enough decimals that no figure reads as zero.
     amount = Amount.signed(points, "points", "estimate", 1 if least >= 0.1 else None)
@@ -117,7 +122,7 @@ def ranges(
             joined([_share(own[i]), where(outcome.words, places[i], roles=False)])
             for i in (int(np.nanargmin(own)), int(np.nanargmax(own)))
         )
-        course: list[Cell] = ["is", low] if low == high else ["runs from", low, "to", high]
+        course: list[Cell] = ["is", low] if low == high else ["ranges from", low, "to", high]
         items.append(joined([_subject(outcome, category, not j), *course]))
     return _listed(items)
 
@@ -131,7 +136,10 @@ def verdict(outcome: OutcomeWords, shift: Shift, level: float) -> Text:
     if math.isnan(shift.test.p_value):
         return say("There is no test of {x}.", x=" × ".join(names))
     return say(
-        "{what} {x} is {verdict} ({test}).",
+        "{what} {x}{how} is {verdict} ({test}).",
+        how=f", in {outcome.link_scale},"
+        if shift.moderators
+        else ", counting its interactions," * shift.widely,
         what="The interaction of" if shift.moderators else "A relation with",
         x=series(names),
         verdict="clear" if significant(shift.test.p_value, level) else "uncertain",
@@ -169,18 +177,24 @@ def mean_nodes(outcome: OutcomeWords, found: Probabilities) -> list[Node]:
 def change_nodes(
     outcome: OutcomeWords,
     found: Estimated,
-    rows: Sequence[tuple[Cell, int, float]],
+    rows: Sequence[tuple[Cell, Cell, int, float]],
     rate: bool = False,
 ) -> list[Node]:
-    """The clearest changes. Each row has its setting, its category and the multiple to tell."""
+    """The clearest changes. Each row has its place, move and category, and the multiple to tell."""
     estimates = found.estimates
     known = np.flatnonzero(~np.isnan(estimates.estimate))
-    shown = np.sort(known[np.argsort(-np.abs(estimates.statistic[known]))[:_MOST_CLAIMS]])
+    most = _MOST_CLAIMS if len(known) <= _MOST_CLAIMS else _MOST_CLAIMS // 2
+    shown = np.sort(known[np.argsort(-np.abs(estimates.statistic[known]))[:most]])
     claims = []
     for i in shown.tolist():
-        place, category, times = rows[i]
+        place, move, category, times = rows[i]
         amount = outcome.mean_amount(estimates[i].times(times))
-        claim = joined([_subject(outcome, category, True), "is", amount.told()])
-        claims.append(sentence(place, "at this rate" * rate, claim))
+        subject = _subject(outcome, category, True)
+        if rate:
+            way = {"higher": "rises", "lower": "falls"}.get(amount.way, "changes")
+            claim = joined([subject, way, "at a rate of", amount.size or "0", move])
+            claims.append(sentence(place, joined([claim, amount.doubt, amount.bracket(True)], "")))
+        else:
+            claims.append(sentence(place, move, joined([subject, "is", amount.told()])))
     lead = say("Of the {rows}, these stand out most:", rows=plural(len(known), "change"))
     return [*[Paragraph(lead)] * (len(shown) < len(known)), *[Bullets(claims)] * bool(claims)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -13,9 +14,10 @@ from slopewise.document.inline import Text
 from slopewise.document.nodes import Bullets, Heading, Node, Paragraph
 from slopewise.document.text import joined, plain, say
 from slopewise.formula.design import Term, node_of
-from slopewise.inference.conditions import Versus, subject_of
+from slopewise.inference.conditions import Versus, node_moved, subject_of
 from slopewise.inference.places import left_over
 from slopewise.inference.units import Scaled
+from slopewise.models.fit import Fit
 from slopewise.results.subject import Subject
 from slopewise.wording.outcome import outcome_words
 from slopewise.wording.phrases import capital, few, sentence
@@ -49,10 +51,9 @@ class CategoryAccount(Account):
         if others:
             names = few([words.name(node_of(shift.focal)) for shift in others])
             texts.append(say("For {names}, see the table.", names=names))
-        asked = ([node_of(each).text for each in (s.focal, *s.moderators)] for s in found)
-        if not any(left_over(fit, own) for own in asked):
+        if not (standing := _standing(fit, found, self.narrator.outcome.link_scale)):
             return [Paragraph(text) for text in texts]
-        return [Paragraph(("With the other predictors at average values:",)), Bullets(texts)]
+        return [Paragraph((standing,)), Bullets(texts)]
 
     def _told(self, shift: Shift) -> Text:
         """With one equation, a slope's own ratio and test say more than a verdict does."""
@@ -76,6 +77,17 @@ class CategoryAccount(Account):
                 title = plain(capital(own.narrator.outcome.coefficients))
                 nodes += [Heading(title, 2), *told]
         return nodes
+
+
+def _standing(fit: Fit, found: Sequence[Shift], scale: str) -> str:
+    """Where the predictors stand that a sentence does not name."""
+    named = ([node_of(s.focal).text, *(s.places.texts if s.places else ())] for s in found)
+    rest = (node_moved(each).text for own in named for each in left_over(fit, own).values())
+    factors = {text in fit.design.factors for text in rest}
+    means, levels = "at their means", f"averaged over their levels in {scale}"
+    if len(factors) == 2:
+        return f"With other numeric predictors {means}, and other factors {levels}:"
+    return f"With the other predictors {levels if True in factors else means}:" if factors else ""
 
 
 def _is_the_same_move(effect: Effect) -> bool:

@@ -89,7 +89,8 @@ class FittedCategories(FittedSlab):
     @property
     def pearson(self) -> Floats:
         size = np.sqrt(self._weights * np.expm1(np.minimum(self._rowwise[0], 600)))
-        return np.copysign(size, self.score)
+        # Among unordered categories a miss has no direction.
+        return np.copysign(size, self.score if self.moved.all() else 1)
 
     @property
     def _weights(self) -> Floats:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from itertools import compress
 from operator import add
 from typing import Any, ClassVar, Self
 
@@ -59,15 +60,18 @@ class CategoryFit(LikelihoodFit):
         assert self.categories is not None
         return self.categories
 
+    @abstractmethod
+    def without(self, absent: Sequence[str], sample: Sample) -> Self:
+        """The fit of some rows, such as a group's, that lack categories which the rest have."""
+
     def solved(self, sample: Sample, linear: LeastSquares, totals: Totals) -> Self:
-        own, design = self._likelihood(linear), self.design
-        counts = sample.fold(partial(_counts, len(own.labels)), add, lean=True)
+        own, design, counts = self._likelihood(linear), self.design, self._counted(sample)
+        if not counts.all():
+            return self.without(list(compress(own.labels, counts == 0)), sample)
         sample = replace(sample, categories=own)
         fit = replace(self, sample=replace(sample, slabs=()), counts=tuple(counts.tolist()))
-        free, (start, constant) = (
-            np.eye(own.size)[:, self.basis.kept[own.columns]],
-            fit.null_start(),
-        )
+        free = np.eye(own.size)[:, self.basis.kept[own.columns]]
+        start, constant = fit.null_start()
         if design.offsets:
             null = maximise(sample, start, constant, False).loss
         else:
@@ -75,10 +79,17 @@ class CategoryFit(LikelihoodFit):
             null = -float(counts @ np.log(shares))
         if pilot := pilot_slabs(sample, linear, self.size):
             with suppress(NoMaximumError):
-                start = maximise(replace(sample, slabs=pilot), start, free, False).values
+                start = _from_pilot(sample, pilot, start, free, counts.sum())
         best = maximise(sample, start, free, False)
         fit = replace(fit, maximum=(best.values, best.inverse))
         return fit.with_losses(best.loss, null, totals).at_equation(None)
+
+    def _counted(self, sample: Sample) -> Floats:
+        levels = self.design.outcome.levels
+        assert levels is not None
+        if sum(levels.counts) == self.n and not self.weighted:
+            return np.array(levels.counts, float)
+        return sample.fold(partial(_counts, len(levels)), add, lean=True)
 
     def null_start(self) -> tuple[Floats, Floats]:
         own, design = self.own, self.design
@@ -89,12 +100,13 @@ class CategoryFit(LikelihoodFit):
     def _likelihood(self, linear: LeastSquares) -> Categories:
         levels, size = self.design.outcome.levels, math.sqrt(linear.moments.weight)
         assert levels is not None
-        rows, inverse = self.compressed[:, :-1], linear.solution.inverse
-        balanced, root = inverse * size, (rows @ inverse).T @ rows / size
+        balanced, kept = linear.solution.inverse * size, linear.solution.kept
         if self.design.intercept:
             # Thresholds must stay apart from slopes, and not only up to rounding.
-            root[0] *= np.sign(root[0, 0])
-            balanced[:, 0], root[:, 0] = np.eye(1, len(balanced))[0], np.eye(1, len(root))[0]
+            balanced[:, 0] = np.eye(1, len(balanced))[0]
+        # A triangle's inverse keeps its digits, however far from zero the columns lie.
+        root = np.zeros(balanced.T.shape)
+        root[:, kept] = np.linalg.inv(balanced[kept])
         own = self.likelihood(levels.labels, balanced, root)
         if own.size > MOST_PARAMETERS:
             raise SlopewiseError(
@@ -167,6 +179,24 @@ class CategoryFit(LikelihoodFit):
     def bins(self, found: Mapping[str, Any]) -> Mapping[str | None, Bins]:
         pairs = zip(self.own.labels, found["cells"], strict=True)
         return {label: residual_bins(self, cells) for label, cells in pairs}
+
+
+def _from_pilot(
+    sample: Sample, pilot: tuple[Slab, ...], start: Floats, free: Floats, weight: float
+) -> Floats:
+    """Fit a few of the rows, then take a cheap step on all of them with that fit's curvature."""
+    own, rough = sample.categories, maximise(replace(sample, slabs=pilot), start, free, False)
+    assert own is not None
+    share = sum(slab.weighted(np.ones(slab.size)).sum() for slab in pilot) / weight
+    score = sample.fold(partial(_score, own, rough.values), add, lean=True)
+    effects = share * score @ rough.inverse
+    # A step of many of the pilot's own standard errors shows that its rows are untypical.
+    return rough.values + rough.inverse @ effects if np.abs(effects).max() < 10 else start
+
+
+def _score(own: Categories, values: Floats, slab: Slab) -> Floats:
+    rows = slab.x, slab.y, slab.weights, slab.offset
+    return own.derivatives(values, *rows, curved=False)[1] @ own.balancing
 
 
 def _counts(count: int, slab: Slab) -> Floats:

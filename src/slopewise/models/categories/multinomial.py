@@ -9,12 +9,14 @@ from typing import Any, Self
 import numpy as np
 
 from slopewise.core.arrays import Flags, Floats, Ints
-from slopewise.core.errors import quoted
+from slopewise.core.errors import listed, quoted
 from slopewise.models.categories.contract import Categories
 from slopewise.models.categories.kind import CategoryFit
 from slopewise.models.counts.poisson import Log
 from slopewise.models.distribution import CERTAIN
+from slopewise.models.likelihood.point import NoMaximumError
 from slopewise.models.links import Link
+from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
 from slopewise.models.verdicts import Check
 
@@ -111,6 +113,12 @@ def _chances(etas: Floats) -> tuple[Floats, Floats]:
 class MultinomialFit(CategoryFit):
     title, outcome_kind, likelihood = "multinomial", "unordered", Multinomial
     offers = frozenset(["profile", "ratios", "probabilities", "resampled rows", "independent rows"])
+
+    def without(self, absent: Sequence[str], sample: Sample) -> Self:
+        raise NoMaximumError(
+            f"{quoted(self.design.outcome.name)} is never {listed(absent)} in these rows, so some "
+            "log-odds would be infinite. Merge rare categories."
+        )
 
     def null_values(self) -> Floats:
         logs: Floats = np.log(self.counts[1:]) - np.log(self.counts[0])

@@ -17,12 +17,15 @@ import numpy as np
 
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.errors import quoted
+from slopewise.formula.outcomes import require_several
 from slopewise.models.binomial.kind import Binomial
 from slopewise.models.categories import parallel
 from slopewise.models.categories.contract import Categories, crossed
 from slopewise.models.categories.kind import CategoryFit
 from slopewise.models.fit import Gatherers
 from slopewise.models.links import Logit
+from slopewise.models.passes.first_pass import first_pass
+from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
 from slopewise.models.verdicts import Check
 
@@ -168,6 +171,19 @@ class OrdinalFit(CategoryFit):
         ]
     )
     latent_variance = math.pi**2 / 3
+
+    def without(self, absent: Sequence[str], sample: Sample) -> Self:
+        """The slopes mean the same on a shorter scale."""
+        design, outcome = self.design, self.design.outcome
+        assert outcome.levels is not None
+        levels = outcome.levels.ordered([x for x in outcome.levels.labels if x not in absent])
+        require_several(outcome.node, levels)
+        learned = replace(design.learned, levels={**design.learned.levels, outcome.name: levels})
+        shorter = replace(
+            outcome, levels=levels, declared=outcome.declared or outcome.levels.labels
+        )
+        sample = sample.with_design(replace(design, outcome=shorter, learned=learned))
+        return self.fitted(self.specification, sample, first_pass(sample))
 
     def null_values(self) -> Floats:
         below = np.cumsum(self.counts[:-1])

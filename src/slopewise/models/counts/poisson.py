@@ -119,10 +119,18 @@ class CountFit(ReweightedFit):
         return every, {**some, "zeros": _zeros}
 
     def own_checks(self, found: Mapping[str, Any], quick: bool) -> list[Check]:
-        return [*super().own_checks(found, quick), self._too_many_zeros(*found["zeros"].tolist())]
+        return [*super().own_checks(found, quick), self._too_many_zeros(found)]
 
-    def _too_many_zeros(self, total: float, seen: float, expected: float, variance: float) -> Check:
+    def zeros_fitted(self, found: Mapping[str, Any]) -> float:
+        """The part of the variance of the number of zeros that the estimates follow."""
+        slopes = found["zeros"][1] @ self.basis.whitening
+        return float(slopes @ slopes)
+
+    def _too_many_zeros(self, found: Mapping[str, Any]) -> Check:
         """A one-sided test, whose size is the share of the rows that are zeros beyond the model."""
+        total, seen, expected, nominal, variance = found["zeros"][0].tolist()
+        # Survey weights widen the variance, and leave the share that is fitted about the same.
+        variance *= 1 - self.zeros_fitted(found) / max(nominal, 1e-100)
         z = (seen - expected - 0.5 * (not self.weighted)) / math.sqrt(max(variance, 0.25))
         size, p_value = max(seen - expected, 0) / total, float(special.ndtr(-z))
         verdict = weighed(p_value, size, _EXCESS_ZEROS, math.inf)
@@ -137,11 +145,22 @@ class PoissonFit(CountFit):
     title, offers = "Poisson", CountFit.offers | {"random terms"}
 
 
-def _zeros(fitted: FittedSlab) -> Floats:
-    slab, own = fitted.slab, fitted.distribution
-    chance = np.exp(-own.loss(0 * slab.y, fitted.eta))
-    variance = slab.for_one_case(slab.weighted(chance * (1 - chance)))
-    return weighted_sums(np.array([1 + 0 * chance, slab.y == 0, chance, variance]), slab.weights)
+def _zeros(fitted: FittedSlab) -> tuple[Floats, Floats]:
+    """Some sums, and the slope of the expected number of zeros in each coefficient."""
+    slab = fitted.slab
+    loss, score, _ = fitted.distribution.parts(0 * slab.y, fitted.eta)
+    chance = np.exp(-loss)
+    variance = chance * (1 - chance)
+    parts = [
+        1 + 0 * loss,
+        slab.y == 0,
+        chance,
+        variance,
+        slab.for_one_case(slab.weighted(variance)),
+    ]
+    return weighted_sums(np.array(parts), slab.weights), slab.column_sums(
+        slab.weighted(chance * score)
+    )
 
 
 def by_count(slab: Slab) -> tuple[Floats, Floats | None]:

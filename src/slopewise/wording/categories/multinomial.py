@@ -14,7 +14,8 @@ from slopewise.wording.outcome import CheckWords
 
 
 class MultinomialWords(CategoryWords):
-    r_family = "multinomial"
+    # What one eta gives is a ratio of two probabilities.
+    r_family, responses = "multinomial", "ratios"
     checks: ClassVar[Mapping[str, CheckWords]] = {
         **CategoryWords.checks,
         "events": LogisticWords.checks["events"]._replace(
@@ -51,10 +52,10 @@ class MultinomialWords(CategoryWords):
         return "ratio of their probabilities"
 
     def in_plain_units(self, value: float) -> Text:
-        return (Number(self.plain(value), "ratio"),)
+        return (Number(self.plain(value)),)
 
     def responses_phrase(self, before: float, after: float) -> Text:
-        return say("odds of {after:ratio} instead of {before:ratio}", before=before, after=after)
+        return say("odds of {after} instead of {before}", before=before, after=after)
 
     def from_etas(self, etas: Sequence[float], chances: Sequence[float]) -> list[Text]:
         odds = [math.exp(min(eta, 700)) for eta in (0, *etas)]

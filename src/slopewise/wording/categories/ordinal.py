@@ -75,7 +75,8 @@ class OrdinalWords(CategoryWords):
     def definition(self) -> Text:
         labels = self.labels
         shown = labels if len(labels) <= _MOST_NAMED else [*labels[:3], "…", *labels[-2:]]
-        template = "From lowest to highest, {name} runs {order}, and a positive slope means higher."
+        way = ", and a positive slope means higher" * bool(self.scaled.fit.df_model)
+        template = "From lowest to highest, {name} runs {order}" + way + "."
         return joined([say(template, name=self.variable, order=" < ".join(shown)), self.unused])
 
     @property

@@ -20,7 +20,8 @@ class CategoryWords(LogisticWords):
     checks: ClassVar[Mapping[str, CheckWords]] = {
         "calibration": LogisticWords.checks["calibration"]._replace(
             fault="the probabilities of “{term}” miss: where the model predicts {predicted}, the "
-            "rows average {observed}"
+            "rows average {observed}",
+            sound="The predicted probabilities agree with what was observed.",
         ),
     }
 
@@ -64,7 +65,7 @@ class CategoryWords(LogisticWords):
         """The categories that were declared, and that no row has."""
         declared = self.words.design.outcome.declared
         absent = [f"“{label}”" for label in declared if label not in self.labels]
-        return say("No row has {x}, which the model leaves out.", x=few(absent)) if absent else ()
+        return say("The model leaves out {x}, which no row has.", x=few(absent)) if absent else ()
 
     def goodness(self, subject: str, brief: bool = False) -> Text:
         fitted = self.scaled.fit.df_model
