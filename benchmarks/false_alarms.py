@@ -138,7 +138,8 @@ def shares(family, wanted, outcome, n, runs):
     for _ in range(runs):
         model = simulated(rng, family, outcome, n)
         faults = {row["check"] for row in model.check() if row["verdict"] in ("warning", "serious")}
-        warned += bool(faults) if wanted is None else wanted in faults
+        # Too few events is a true statement about the sample, and no fault of the model.
+        warned += bool(faults - {"events"}) if wanted is None else wanted in faults
         quick = serious_checks(model._subject, 0.95).checks
         lines += any(check.verdict == "serious" for check in quick)
     return warned / runs, lines / runs

@@ -103,9 +103,23 @@ def survey(n=240):
     )
 
 
+def commuters(n=400):
+    """Workers, whose way to work, liking for it and days off sick go with the distance."""
+    rng = np.random.default_rng(5)
+    km, flexible = rng.gamma(4, 2.5, n).round(1), rng.choice(["no", "yes"], n)
+    far, free = km - 10, flexible == "yes"
+    utilities = np.array([-0.2 * far + 0.6 * free - 0.4, 0 * far, 0.1 * far + 0.3])
+    mode = np.array(["bike", "bus", "car"])[(utilities + rng.gumbel(size=(3, n))).argmax(axis=0)]
+    liking = np.digitize(-0.12 * far + 0.8 * free + rng.logistic(size=n), [-1.2, 0.2, 1.6])
+    rating = np.array(["poor", "fair", "good", "great"])[liking]
+    sick = rng.poisson(np.exp(1.3 + 0.04 * far - 0.3 * free) * rng.gamma(1.5, 1 / 1.5, n))
+    write("commuters.csv", mode=mode, rating=rating, sick_days=sick, km=km, flexible=flexible)
+
+
 if __name__ == "__main__":
     study()
     memory()
     wages()
     visits()
     survey()
+    commuters()

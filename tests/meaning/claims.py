@@ -47,6 +47,7 @@ NOT_SIGNIFICANT = [
 # Phrases with a word of the lexicon, or a variable's name, that claim nothing about it.
 ASIDES = [
     r"(?:lower|higher)-order",
+    r"negative binomial|higher category|a positive slope means higher",
     r"holding .*? constant",
     r"with [\w ]+ (?:at (?:its|their) means?|averaged over \w+ levels(?: in [\w -]+)?)",
     r"an uncertain direction .*",
@@ -195,7 +196,11 @@ class Grid:
 
 def plain(markdown):
     """Without emphasis, and with ★ for each star that a reader would see."""
-    text = html.unescape(markdown.replace(r"\*", "★")).replace("*", "").replace("\\", "")
+    text = (
+        html.unescape(markdown.replace(r"\*", "★").replace(r"\|", "¦"))
+        .replace("*", "")
+        .replace("\\", "")
+    )
     return " ".join(text.replace("−", "-").split())
 
 
@@ -205,7 +210,7 @@ def spelt_out(paragraph):
         items = re.sub(rf"({NUMBER}) for", rf"\1 {agreed[1]} for", agreed[2])
         paragraph = paragraph.replace(agreed[0], f"goes with {items}.")
     for verb, way in (("rises", "higher"), ("falls", "lower")):
-        paragraph = re.sub(rf"{verb} at a rate of (.*?) per ", rf"is \1 {way} per ", paragraph)
+        paragraph = re.sub(rf"{verb} at a rate of (.*?) (per|for) ", rf"is \1 {way} \2 ", paragraph)
     return re.sub(rf"\((?={END} to {END}[,)])", "(CI ", paragraph)
 
 

@@ -207,7 +207,7 @@ def test_words_agree_with_the_numbers_beside_them(family):
             if pair := re.search(rf"count of ({NUMBER}) {claims.INSTEAD} ({NUMBER})", clause.text):
                 told = next(c for c in [clause, *clause.earlier[::-1]] if c.directions)
                 after, before = numbers(pair[0])
-                assert np.sign(after - before) in (0, told.directions[0].sign), clause
+                assert np.sign(after - before) * told.directions[0].sign >= 0, clause
             for value, remark in re.findall(rf"({NUMBER}) \(([^()]*\bSD\b[^()]*)\)", clause.text):
                 if way := side(claims.SIDES, remark):
                     age = study(family).data["age"]

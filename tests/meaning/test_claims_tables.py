@@ -6,7 +6,17 @@ from functools import cache
 import numpy as np
 import polars as pl
 import pytest
-from meaning.claim_cases import ADDITIVE, EVERY_FAMILY, LEVELS, NUMERIC, PRODUCT, report, study
+from meaning.claim_cases import (
+    ADDITIVE,
+    CATEGORIES,
+    EVERY_FAMILY,
+    LEVELS,
+    MULTINOMIAL,
+    NUMERIC,
+    PRODUCT,
+    report,
+    study,
+)
 from meaning.claims import NUMBER, Printed, has, numbers
 from scipy import stats
 
@@ -15,7 +25,7 @@ import slopewise as sw
 families = pytest.mark.parametrize("family", EVERY_FAMILY, ids=lambda family: family.name)
 # The library's columns that each heading stands for. Under a heading of ratios they are logs.
 HEADINGS = {
-    "b|β|M|Probability|Count|Difference|AME|OR|RR": ["estimate"],
+    "b|β|M|Estimate|Probability|Count|Difference|AME|OR|RR": ["estimate"],
     "SE": ["std_error"],
     r"[\d.]+% CI( of [OR]R)?": ["conf_low", "conf_high"],
     "t|z|F|χ²": ["statistic"],
@@ -38,6 +48,7 @@ MEASURES = {
 # Words in a title that tell which table it is. The first to match counts.
 TITLES = {
     "observed means": None,
+    "thresholds": "thresholds",
     "standard units": "betas",
     "regression of": "coefficients",
     "type II": "anova",
@@ -60,20 +71,42 @@ def library_rows(kind, model, title, level):
         return list(zip((["sd"], ["mean"], ["sd"]), rows, strict=True))
     if kind == "differences":
         return [([r["first"], r["second"]], r) for r in model.differences(factor, level=level)]
+    if kind == "thresholds":
+        own = model.standardize() if has("standard units", title) else model
+        return [([], row) for row in own.thresholds(level=level)]
     if kind == "means":
         return [([row[factor]], row) for row in model.means(factor, level=level)]
     if kind == "anova":
         return [(names(row["term"]), row) for row in model.anova() if row["p_value"] is not None]
     if kind == "effects":
         return [(names(row["term"]), row) for row in model.marginal_effects(level=level)]
-    betas = {row["term"]: row for row in model.betas(level=level)}
+    betas = {(row.get("level"), row["term"]): row for row in model.betas(level=level)}
     rows = (model.standardize() if kind == "betas" else model).coefficients(level=level).to_dicts()
     for row in rows:
+        beta = betas.get((row.get("level"), row["term"]), {})
         if kind == "coefficients":
-            row["β"] = betas.get(row["term"], {}).get("beta")
+            row["β"] = beta.get("beta")
         else:  # The error beside a beta is the one that its interval uses.
-            row["std_error"] = betas.get(row["term"], {}).get("beta_se")
+            row["std_error"] = beta.get("beta_se")
     return [(names(row["term"]), row) for row in rows]
+
+
+def lines(grid):
+    """Each row's label, its cells by heading, and its category, from a panel or a column."""
+    panel = label = None
+    for first, *cells in grid.rows:
+        if not any(cells):
+            panel = first.split(" = ")[1]
+            continue
+        label, named = first or label, list(zip(grid.headings[1:], cells, strict=True))
+        if grid.headings[1] == "Category":
+            panel = named.pop(0)[1]
+        if "each category" in grid.title and "Category" not in grid.headings:
+            for category, cell in named:
+                value, interval = cell.split(" ", 1)
+                yield label, [("Probability", value), (None, interval)], category
+        else:
+            yield label, named, panel
 
 
 def assert_cell(cell, heading, row):
@@ -95,14 +128,16 @@ def test_cells_equal_the_library_tables(family, narrator, terms, level):
     for grid in case.said(narrator, level).grids:
         if kind := next((kind for words, kind in TITLES.items() if has(words, grid.title)), None):
             expected = library_rows(kind, case.model(terms), grid.title, level)
-            for (label, *cells), (words, row) in zip(grid.rows, expected, strict=True):
-                assert names(label) == words, grid.title
-                for heading, cell in zip(grid.headings[1:], cells, strict=True):
+            for (label, cells, category), (words, row) in zip(lines(grid), expected, strict=True):
+                assert (names(label), category) == (words, row.get("level")), grid.title
+                for given, cell in cells:
+                    heading = given or f"{100 * level:g}% CI"
                     assert "% CI" not in heading or numbers(heading) == [100 * level]
                     assert_cell(cell, heading, row)
             seen.add(kind)
-    assert seen >= {"betas", "coefficients", "anova", "differences", "means"}
-    assert ("slopes" in seen) == (terms == PRODUCT)
+    assert seen >= {"betas", "coefficients", "anova", "means"}
+    assert ("differences" in seen) == (family != MULTINOMIAL)
+    assert ("slopes" in seen) == (terms == PRODUCT and family != MULTINOMIAL)
 
 
 @families
@@ -114,13 +149,15 @@ def test_descriptive_cells_equal_the_data(family):
                 x = case.data[name]
                 truth = {"M": x.mean(), "SD": x.std(), "Min": x.min(), "Max": x.max()}
             elif "Level" in row:
-                n = sum((case.data[factor] == row["Level"]).sum() for factor in LEVELS)
+                n = sum(
+                    (case.data[name].cast(str) == row["Level"]).sum() for name in [*LEVELS, "y"]
+                )
                 truth = {"n": n, "Share": 100 * n / len(case.data)}
             else:
                 continue
             assert all(numbers(row[key])[0].shows(value) for key, value in truth.items()), row
             judged += 1
-    assert judged == 8
+    assert judged == 8 + case.data["y"].n_unique() * (family in CATEGORIES)
 
 
 LADDER = [0.3, 0.11, 0.09, 0.055, 0.045, 0.012, 0.008, 0.0013, 0.0008, 0.00001]
@@ -171,12 +208,15 @@ def test_stars_of_the_summary_follow_p():
 def judge_steps(blocks, reading):
     """Check the table that has a column for each model, and give the p behind its stars."""
     grid = next(grid for grid in reading.grids if "Model 1: b" in grid.headings)
-    rows, found = {" ".join(names(row[0])): row for row in grid.rows}, []
+    rows, found, panel = {}, [], None
+    for row in grid.rows:
+        panel = panel if any(row[1:]) else row[0].split(" = ")[1]
+        rows[panel, *names(row[0])] = row
     labelled = {row[0]: row for row in grid.rows}
     for i, (model, step) in enumerate(zip(blocks.models, blocks.comparison(), strict=True), 1):
         b, se = (grid.headings.index(f"Model {i}: {symbol}") for symbol in ("b", "SE"))
         for own in model.coefficients():
-            row = rows[" ".join(names(own["term"]))]
+            row = rows[own.get("level"), *names(own["term"])]
             found.append(assert_starred(row[b], own["estimate"], own["p_value"]))
             assert_starred(row[se], own["std_error"], 1)
         assert_starred(labelled["AIC"][b], step["aic"], 1)
@@ -189,7 +229,8 @@ def judge_steps(blocks, reading):
 @families
 def test_models_side_by_side_keep_their_own_numbers(family):
     case = study(family)
-    assert len(judge_steps(case.blocks(), case.said("blocks report"))) == 16
+    count = {"ordinal": 12, "multinomial": 32}.get(family.name, 16)
+    assert len(judge_steps(case.blocks(), case.said("blocks report"))) == count
 
 
 def test_stars_of_coefficients_follow_p():
@@ -197,7 +238,10 @@ def test_stars_of_coefficients_follow_p():
     assert np.histogram(judge_steps(blocks, report(blocks)), BANDS)[0].all()
 
 
-@families
+# The text on a multinomial model has joint tests, and no coefficient.
+@pytest.mark.parametrize(
+    "family", [f for f in EVERY_FAMILY if f != MULTINOMIAL], ids=lambda f: f.name
+)
 @pytest.mark.parametrize("narrator", ["report", "product report", "blocks report"])
 def test_the_figures_of_a_sentence_fit_together(family, narrator):
     signed = divided = 0

@@ -7,7 +7,17 @@ import numpy as np
 import polars as pl
 import pytest
 from meaning import claims
-from meaning.claim_cases import ADDITIVE, EVERY_FAMILY, NUMERIC, read, report, study
+from meaning.claim_cases import (
+    ADDITIVE,
+    CATEGORIES,
+    EVERY_FAMILY,
+    FAMILIES,
+    NUMERIC,
+    ORDINAL,
+    read,
+    report,
+    study,
+)
 from meaning.claims import NUMBER, Printed, has, side
 
 import slopewise as sw
@@ -55,7 +65,11 @@ def judge(reading, alpha):
 @pytest.mark.parametrize("narrator", AT_ANY_LEVEL)
 def test_verdicts_follow_p_at_the_level_asked_for(narrator):
     seen = set()
-    for family, (seed, strength, level) in product(EVERY_FAMILY, SETTINGS):
+    # Models of categories say the most, and so cost the most.
+    for family, (seed, strength, level) in [
+        *product(FAMILIES, SETTINGS),
+        *product(CATEGORIES, SETTINGS[2:4]),
+    ]:
         reading = study(family, seed, strength).said(narrator, level)
         alpha = round(1 - level, 6)
         seen |= {(p < alpha, p < 0.05) for p in judge(reading, alpha)}
@@ -71,7 +85,7 @@ def test_verdicts_follow_p_at_the_level_asked_for(narrator):
 def test_verdicts_turn_at_five_percent(narrator):
     found = []
     for family in EVERY_FAMILY:
-        for seed in range(10):
+        for seed in range(3 if family in CATEGORIES else 10):
             found += judge(study(family, seed, 0.3).said(narrator), 0.05)
     assert np.histogram(found, [0, 0.01, 0.05, 0.1, 1.01])[0].all()
 
@@ -122,7 +136,7 @@ def test_each_term_has_its_own_test(family):
 @families
 def test_criteria_favour_the_model_with_the_lower_value(family):
     case, favoured = study(family), set()
-    for larger in ("dose + age", "dose + rest + I(rest^2) + I(rest^3)"):
+    for larger in ("dose * age + site", "dose + rest + I(rest^2) + I(rest^3)"):
         table = sw.compare(case.model("dose"), case.model(larger))
         for name, best in re.findall(r"\b([AB]IC) [a-z ]*model (\d)", read(table).text):
             assert int(best) == 1 + np.argmin(table[name.lower()])
@@ -147,8 +161,9 @@ def test_the_bootstrap_says_whether_it_agrees_with_the_tests(family):
         table = model.bootstrap(draws=100, level=0.8)
         differing = {
             own["term"]
-            for row, own in list(zip(table, model.coefficients(), strict=True))[1:]
-            if (row["conf_low"] * row["conf_high"] > 0) != (own["p_value"] < 0.2)
+            for row, own in zip(table, model.coefficients(), strict=True)
+            if own["term"] != "(Intercept)"
+            and (row["conf_low"] * row["conf_high"] > 0) != (own["p_value"] < 0.2)
         }
         (text,) = (c.text for c in read(table).clauses if side(claims.AGREEMENT, c.text))
         assert side(claims.AGREEMENT, text) == (-1 if differing else 1)
@@ -216,7 +231,7 @@ def test_overlap_and_masking_follow_what_a_term_adds_first_and_last(sign):
     assert side(claims.ORDER, text) == sign == np.sign(first - last)
 
 
-@families
+@pytest.mark.parametrize("family", [*FAMILIES, ORDINAL], ids=lambda family: family.name)
 def test_a_count_of_significant_comparisons_is_that_of_the_table(family):
     data = study(family).data.with_columns(band=pl.col("dose").rank().cast(int) // 43)
     table = family.fit("factor(band)", data).differences("band", level=0.8)

@@ -76,11 +76,15 @@ class FittedCategories(FittedSlab):
         own = directions[:, self.categories.layout]
         return self.slab.times(own.reshape(-1, own.shape[-1])).reshape(*own.shape[:2], -1)
 
+    def _along(self, directions: Floats, by_eta: Floats) -> Floats:
+        """How a weighted sum of each row's etas moves along each direction."""
+        rows, x = np.zeros((self.categories.size, self.slab.size)), self.slab.x
+        for places, weights in zip(self.categories.layout, by_eta, strict=True):
+            rows[places] += x * weights
+        return directions @ rows
+
     def pulls(self, directions: Floats) -> Floats:
-        scores, x = np.zeros((self.categories.size, self.slab.size)), self.slab.x
-        for places, score in zip(self.categories.layout, self.eta_scores, strict=True):
-            scores[places] += x * score
-        return directions @ scores
+        return self._along(directions, self.eta_scores)
 
     @property
     def whitened_scores(self) -> Floats:
@@ -97,8 +101,20 @@ class FittedCategories(FittedSlab):
         return self.slab.for_one_case(self.slab.weighted(np.ones(self.slab.size)))
 
     @property
+    def whitened(self) -> Floats:
+        """With one set of slopes, a row stands between its two cuts, by the curvature at each."""
+        if not self.moved.all():
+            return super().whitened
+        if self._whitened is None:
+            shares = self.categories.weighed(self.etas, self.slab.y, self.moved[:, None]) + _TINY
+            self._whitened = self._along(self.parameters.whitening.T, shares / shares.sum(axis=0))
+        return self._whitened
+
+    @property
     def leverage(self) -> Floats:
         """A case's share of the information, averaged over the sets of slopes."""
+        if self.moved.all():
+            return super().leverage
         moves = self._moves(self.parameters.whitening.T)
         shares = np.einsum(
             "rmn,rmn->n", moves, self.categories.weighed(self.etas, self.slab.y, moves)

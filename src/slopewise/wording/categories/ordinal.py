@@ -85,10 +85,11 @@ class OrdinalWords(CategoryWords):
             return (
                 "Each threshold is the latent score, in SDs, at which the next category begins.",
             )
-        return say(
+        terms = "β × *z*" if self.scaled.standardized else "*b* × *x*"
+        template = (
             "The log-odds of lying at or below a threshold are that threshold minus the sum of "
-            "*b* × *x*."
         )
+        return say(template + terms + ".")
 
 
 WORDS = OrdinalWords

@@ -63,7 +63,7 @@ class CategoryWords(LogisticWords):
     @property
     def unused(self) -> Text:
         """The categories that were declared, and that no row has."""
-        declared = self.words.design.outcome.declared
+        declared = self.scaled.fit.design.outcome.declared
         absent = [f"“{label}”" for label in declared if label not in self.labels]
         return say("The model leaves out {x}, which no row has.", x=few(absent)) if absent else ()
 
