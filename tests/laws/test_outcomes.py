@@ -8,6 +8,7 @@ from laws.test_weights import same
 from numpy.testing import assert_allclose
 
 import slopewise as sw
+from slopewise.analyses.bootstrap import cases
 
 FORMULA = "y ~ x * z + g"
 KINDS = ["negative_binomial", "ordinal", "multinomial"]
@@ -108,6 +109,15 @@ def test_the_bootstrap_agrees_with_refitting_resampled_rows(family, of):
     errors = numbers(model.bootstrap(draws=600, of=of), ["std_error"], term="x")[:, 0]
     # With these numbers of draws, the ratio has a standard error of .065.
     assert_allclose(errors, np.std(found, axis=0, ddof=1), rtol=0.2)
+
+
+@pytest.mark.parametrize("family", KINDS)
+def test_a_bootstrap_of_a_share_of_the_rows_has_the_errors_of_them_all(family, monkeypatch):
+    monkeypatch.setattr(cases, "MOST_CELLS", 8_000)
+    model = sw.glm("y ~ x + h", simulated(6, family, n=6000), family, se="HC0")
+    table = model.bootstrap(draws=300)
+    assert "To bound the memory" in " ".join(str(table).split())
+    assert_allclose(table["std_error"], model.coefficients()["std_error"], rtol=0.2)
 
 
 @pytest.mark.parametrize("family", ["ordinal", "multinomial"])
