@@ -103,7 +103,11 @@ def law(*strategies, options=({}, {"weights": "w"}, {"se": "HC3"}, {"cluster": "
             more=st.tuples(*strategies),
         )
         def run(family, terms, seed, chosen, more):
-            test(Study(family, terms, seed, chosen), *more)
+            study = Study(family, terms, seed, chosen)
+            if family == "multinomial":  # An empty cell of the outcome by a factor leaves no fit.
+                data = study.data
+                assume((data.n_unique(["y", "site"]), data.n_unique(["y", "g", "h"])) == (27, 18))
+            test(study, *more)
 
         return run
 

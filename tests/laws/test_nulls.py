@@ -15,8 +15,13 @@ LAYOUTS = {
 }
 
 
-@pytest.mark.parametrize("family", HOMES)
-@pytest.mark.parametrize("layout", LAYOUTS)
+# The layouts differ only in the reading, so the other families take the hardest.
+CASES = [
+    (x, family) for family in HOMES for x in LAYOUTS if family == "gaussian" or x == "in pieces"
+]
+
+
+@pytest.mark.parametrize(("layout", "family"), CASES)
 def test_nulls_equal_nan(layout, family):
     rng = np.random.default_rng(0)
     # Every family can fit an outcome of zeros and ones.

@@ -78,8 +78,11 @@ def same(first, second):
         assert_allclose(found, expected, rtol=1e-6, atol=1e-9, err_msg=name)
 
 
-@pytest.mark.parametrize("errors", ERRORS, ids=str)
-@pytest.mark.parametrize("outcome", OUTCOMES)
+# Models of categories cost the most, and HC1 and one-way clusters are parts of the other errors.
+CASES = [(y, e) for y in OUTCOMES for e in ERRORS[:: 2 if y in ("rating", "mode") else 1]]
+
+
+@pytest.mark.parametrize(("outcome", "errors"), CASES, ids=str)
 def test_frequency_weights_equal_the_expanded_rows(outcome, errors):
     terms = "x * z + g + scale(v)" if "cluster" in errors else "x * z + g + poly(v, 2)"
     counted, expanded = pair(f"{outcome} ~ {terms}", OUTCOMES[outcome], **errors)
