@@ -99,7 +99,7 @@ def test_a_group_that_lacks_a_category():
     alone = sw.glm("y ~ x", data.filter(g="c"), "ordinal")
     assert_allclose(numbers(groups.coefficients())[:, 2:], numbers(alone.coefficients()))
     assert_allclose(numbers(groups["c"].thresholds()), numbers(alone.thresholds()))
-    assert "leaves out “1”" in said(groups["c"].overview())
+    assert "runs 0 < 2 < 3" in said(groups["c"].overview())
     (failure,) = sw.lm_by("y ~ x", data, "g", "multinomial").failures()
     assert (failure["g"], failure["cause"][:16]) == ("c", "'y' is never '1'")
 
