@@ -28,6 +28,7 @@ class Job:
     """Whether the work is done in this process, where its memory can be seen."""
     agree: float | None = 1e-6
     """How closely the answers must agree, where there are answers."""
+    r_target: float | None = None
 
 
 def simulated(rows, width, seed=0):
@@ -185,13 +186,19 @@ def logistic(folder):
     )
 
 
-def poisson(folder):
-    from sklearn.linear_model import PoissonRegressor
-
+def with_eta():
+    """500,000 rows of 10 predictors, also as a matrix, a linear predictor, and a generator."""
     frame = simulated(500_000, 10)
     x = frame.select(predictors(frame)).to_numpy(order="c")
     slopes = [(-1) ** j / (6 + 3 * j) for j in range(10)]
-    y = np.random.default_rng(1).poisson(np.exp(0.5 + (x - x.mean(axis=0)) @ slopes)).astype(float)
+    return frame, x, (x - x.mean(axis=0)) @ slopes, np.random.default_rng(1)
+
+
+def poisson(folder):
+    from sklearn.linear_model import PoissonRegressor
+
+    frame, x, eta, rng = with_eta()
+    y = rng.poisson(np.exp(0.5 + eta)).astype(float)
     frame = frame.with_columns(y=y)
     by_columns = np.asfortranarray(x)
     sklearn = PoissonRegressor(alpha=0, solver="newton-cholesky")
@@ -203,6 +210,57 @@ def poisson(folder):
             "the same, by columns": (lambda: sklearn.fit(by_columns, y).coef_[0], 2),
         },
         agree=1e-3,
+    )
+
+
+def negative_binomial(folder):
+    from statsmodels.discrete.discrete_model import NegativeBinomial
+
+    frame, x, eta, rng = with_eta()
+    y = rng.poisson(np.exp(0.5 + eta) * rng.gamma(2, 0.5, len(eta))).astype(float)
+    frame, x = frame.with_columns(y=y), np.column_stack([x, np.ones(len(y))])
+    return Job(
+        "Negative binomial, 500,000 rows × 10",
+        lambda: slope(sw.glm(formula_of(frame), frame, "negative_binomial")),
+        {"statsmodels": (lambda: NegativeBinomial(y, x).fit(disp=0, maxiter=200).params[0], 4)},
+        agree=1e-3,
+    )
+
+
+def ordinal(folder):
+    frame, _, eta, rng = with_eta()
+    y = np.digitize(3 * eta + rng.logistic(size=len(eta)), [-2, -0.6, 0.6, 2])
+    frame = frame.with_columns(y=y)
+    clm = f"ordinal::clm({formula_of(frame).replace('y', 'factor(y)')}, data = d)"
+    return Job(
+        "Ordinal, five levels, 500,000 rows × 10",
+        lambda: slope(sw.glm(formula_of(frame), frame, "ordinal")),
+        {},
+        {"R clm": f"coef({clm})[['x0']]"},
+        frame,
+        r_target=10,
+    )
+
+
+def multinomial(folder):
+    from sklearn.linear_model import LogisticRegression
+
+    frame, x, eta, rng = with_eta()
+    y = (np.outer([0, 2, -1, 1], eta) + rng.gumbel(size=(4, len(eta)))).argmax(axis=0)
+    frame = frame.with_columns(y=y)
+
+    def sklearn(solver):
+        first, second = LogisticRegression(C=np.inf, solver=solver).fit(x, y).coef_[:2, 0]
+        return second - first
+
+    return Job(
+        "Multinomial, four levels, 500,000 rows × 10",
+        lambda: slope(sw.glm(formula_of(frame), frame, "multinomial")),
+        {
+            "scikit-learn, no errors": (lambda: sklearn("lbfgs"), 2),
+            "the same, by Newton's method": (lambda: sklearn("newton-cholesky"), 2),
+        },
+        agree=1e-2,
     )
 
 
@@ -382,6 +440,7 @@ def power(folder):
 
 JOBS = {
     **{job.__name__: job for job in (tall, wide, small, factor, groups, logistic, poisson)},
+    **{job.__name__: job for job in (negative_binomial, ordinal, multinomial)},
     **{job.__name__: job for job in (bootstrap, importance, cold, csv, logistic_groups)},
     **{job.__name__: job for job in (power, prepared)},
     "null-cells": against_our_fit("5% of cells null", with_missing(True, nulls=True), 1.5),

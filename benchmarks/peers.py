@@ -101,7 +101,7 @@ def run(job, folder):
     for name, seconds in best.items():
         if job.agree and not math.isclose(answers[name], answers["slopewise"], rel_tol=job.agree):
             sys.exit(f"{job.title}: {name} gives {answers[name]}, and we {answers['slopewise']}")
-        target, ratio = job.peers.get(name, (None, None))[1], seconds / ours
+        target, ratio = job.peers.get(name, (None, job.r_target))[1], seconds / ours
         aim = "" if target is None else describe(target) + ("" if ratio >= target else ", missed")
         met &= target is None or ratio >= target
         used = memory.get(name, "")

@@ -87,7 +87,8 @@ fitting_options = together(
         "--family",
         type=choice(sw.choices.Family),
         default="gaussian",
-        help="binomial for logistic regression, and poisson for counts.",
+        help="binomial is for events, poisson and negative_binomial for counts, ordinal for "
+        "ratings and multinomial for choices.",
     ),
     click.option("--event", metavar="VALUE", help="The outcome's value whose odds are modelled."),
     click.option("--firth", is_flag=True, help="Penalise a logistic fit, to cope with separation."),

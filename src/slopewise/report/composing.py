@@ -204,7 +204,7 @@ class Report:
     def _tables(self, views: Sequence[View]) -> list[Node]:
         last = views[-1]
         cuts = [
-            replace(grid, title="Thresholds")
+            replace(grid, title="Thresholds" + ", in standard units" * last.scaled.standardized)
             for grid in threshold_grids(last.words, last.scaled, self.level)
         ]
         own = variance_grids(replace(self.subjects[-1], scaled=last.scaled))

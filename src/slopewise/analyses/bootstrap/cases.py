@@ -133,7 +133,9 @@ def _held(
         own["cluster"] = keys_of(keys, slab.rows)
     # A view would keep the whole of its chunk in memory.
     copies = {name: array.copy() for name, array in own.items() if array is not None}
-    made = {"whitened": fitted.whitened, "eta": fitted.eta, "residual": fitted.residual}
+    # The score is the residual only under a canonical link, and the score is what moves a fit.
+    score = fitted.distribution.score(slab.y, fitted.eta)
+    made = {"whitened": fitted.whitened, "eta": fitted.eta, "residual": score}
     return {**copies, **made, "bases": values}
 
 

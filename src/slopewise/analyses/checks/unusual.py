@@ -108,7 +108,7 @@ def _influence(fit: Fit, extremes: Extremes) -> list[Check]:
         checks = [Check("influence", verdict, largest, size=size, places=places)]
     if rows := extremes.leverage.rows:
         places = [row.place for row in rows[: extremes.pinned or 1]]
-        numbers = {"pinned": extremes.pinned, "mean": fit.basis.rank / fit.n}
+        numbers = {"pinned": extremes.pinned, "mean": float(fit.basis.kept.sum()) / fit.n}
         verdict = "warning" if extremes.pinned and not counted else "fine"
         checks.append(
             Check(

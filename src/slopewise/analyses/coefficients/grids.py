@@ -35,7 +35,10 @@ def main_grids(
         for own, betas in zip(scaled.equations, standards, strict=True)
     ]
     grids[:-1] = [replace(grid, notes=[]) for grid in grids[:-1]]
-    return [*grids, *threshold_grids(words, scaled, level)]
+    return [
+        *grids * (len(scaled.fit.design.columns) > scaled.fit.first_listed),
+        *threshold_grids(words, scaled, level),
+    ]
 
 
 def threshold_grids(words: Vocabulary, scaled: Scaled, level: float) -> list[Grid]:

@@ -24,6 +24,15 @@ def _event(fit: Fit) -> str | None:
     return levels.labels[1] if levels and not fit.categories else None
 
 
+def _first(fit: Fit) -> str | None:
+    return fit.categories.labels[0] if fit.categories else None
+
+
+def _family(fit: Fit) -> str:
+    """The same for models whose likelihoods compare."""
+    return "categories" if fit.categories else fit.widens or fit.specification.family
+
+
 def _errors(fit: Fit) -> str:
     cluster = fit.specification.cluster
     return f"clustered by {' and '.join(sorted(cluster))}" if cluster else fit.specification.se
@@ -35,13 +44,14 @@ _MUST_MATCH: Sequence[tuple[str, Callable[[Fit], object], str]] = [
         lambda fit: fit.design.outcome.name,
         "R², AIC and tests mean nothing across outcomes, or across transformations of one.",
     ),
-    ("families", lambda fit: fit.widens or fit.specification.family, "Give each the same family."),
+    ("families", _family, "Give each the same family."),
     (
         "absorbed effects",
         lambda fit: " + ".join(sorted(each.name for each in fit.design.absorbed)) or "none",
         "Give each the same, or set them side_by_side() (slopewise table).",
     ),
     ("events", _event, "Give each the same event=."),
+    ("first categories", _first, "Give each the same reference=, or the same order."),
     ("weights", lambda fit: fit.specification.weights or "none", "Give each the same weights=."),
     (
         "kinds of weight",

@@ -109,7 +109,7 @@ class SideBySide:
 
     def _heads(self, model: int, symbol: Text, single: bool) -> tuple[str | None, Text]:
         """What spans a column, and what heads it."""
-        name, outcomes = self.headings[model], [view.outcome.modelled for view in self.views]
+        name, outcomes = self.headings[model], [view.outcome.topic for view in self.views]
         outcome = outcomes[model] if len(set(outcomes)) > 1 and outcomes[model] != name else None
         if not (single and self.stacked):
             return f"{name}: {outcome}" if outcome else name or None, symbol
@@ -117,7 +117,7 @@ class SideBySide:
         return outcome, (name,) if alike else say("{name} ({b})", name=name, b=symbol)
 
     def _panel(self, row: TermRow) -> Cell:
-        outcome = self.views[min(row.places)].outcome.modelled
+        outcome = self.views[min(row.places)].outcome.topic
         return Italic(f"{outcome} = {', '.join(map(str, row.panel.values()))}")
 
     def _label(self, row: TermRow) -> str:

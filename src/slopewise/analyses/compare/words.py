@@ -32,6 +32,7 @@ def comparison_notes(found: Compared) -> list[Text]:
     fits = found.fits
     notes = [
         say("Model {i:count}: {formula}", i=i, formula=" ".join(fit.design.formula.split()))
+        + (f" ({fit.title})",) * (len({each.title for each in fits}) > 1)
         for i, fit in enumerate(fits, 1)
     ]
     largest = max(fits, key=lambda fit: fit.parameter_count)
@@ -180,7 +181,7 @@ def _by_likelihood(words: Sequence[Vocabulary], change: Increment, i: int) -> Te
     )
     edits = [
         say("is {new} in place of {old}", new=after.title, old=before.title)
-        if test.bounded
+        if before.title != after.title
         else (),
         _edit(words[i - 1], words[i], change) if before.basis.rank != after.basis.rank else (),
     ]

@@ -32,7 +32,7 @@ def sample_size(fit: Fit) -> Text:
 def variables_table(words: Vocabulary, fit: Fit, found: Descriptives) -> list[Grid]:
     if not found.nodes:
         return []
-    event = fit.design.outcome.levels is not None
+    event = fit.design.outcome.levels is not None and not fit.categories
     names = [words.axis(node) for node in found.nodes]
     names[0] = outcome_words(words, Scaled(fit)).modelled if event else names[0]
     if found.r is not None:
@@ -87,8 +87,10 @@ def _correlations(found: Descriptives, j: int) -> list[Cell]:
 
 def levels_table(words: Vocabulary, fit: Fit) -> list[Grid]:
     rows: list[tuple[Cell, Cell, Cell, Cell]] = []
-    for factor in fit.design.factors.values():
-        levels, name = factor.levels, words.label(factor.node)
+    outcome = fit.design.outcome
+    own = [(outcome.node, outcome.levels)] if fit.categories and outcome.levels else []
+    for node, levels in [*own, *((f.node, f.levels) for f in fit.design.factors.values())]:
+        name = words.label(node)
         shown = list(zip(levels.labels, levels.counts, strict=True))
         if len(shown) > _MOST_LEVELS:
             shown = [(f"({len(shown):,} levels)", sum(levels.counts))]

@@ -22,7 +22,7 @@ MOST_CORRELATED = 12
 @dataclass(frozen=True)
 class Descriptives:
     nodes: Sequence[Expression]
-    """The outcome, unless it is a pair of counts, and then the predictors."""
+    """The outcome, unless it is a pair of counts or has categories, and then the predictors."""
     spreads: Sequence[Spread]
     r: Floats | None
     """None if the variables are too many, or the summaries do not say."""
@@ -34,7 +34,7 @@ def describe(fit: Fit) -> Descriptives:
     design = fit.design
     bases = {t: n for t, n in design.powers.bases.items() if not isinstance(n, Component)}
     numbers = list({**design.inputs, **bases}.values())
-    nodes = numbers if design.outcome.counted else [design.outcome.node, *numbers]
+    nodes = numbers if design.outcome.counted or fit.categories else [design.outcome.node, *numbers]
     spreads = [fit.spreads[node.text] for node in nodes]
     if fit.moments is None or not 1 < len(nodes) <= MOST_CORRELATED:
         return Descriptives(nodes, spreads, None, None)

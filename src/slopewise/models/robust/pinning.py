@@ -33,7 +33,7 @@ def pinned_by_clusters(fit: Fit, name: str) -> Floats:
     squares, other_means, other_squares = (np.vecdot(axes.T, axes.T @ each) for each in others)
     variances = squares - means**2 + other_squares - other_means**2
     pinned, own = axes[:, variances < _NO_VARIANCE], fit.parameters
-    if fit.squares or not pinned.size:
+    if fit.squares:
         return pinned
     directions = fit.across((inverse @ pinned).T).T
     return np.linalg.qr(np.linalg.solve(own.whitening[own.kept], directions[own.kept])).Q
