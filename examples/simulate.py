@@ -116,6 +116,28 @@ def commuters(n=400):
     write("commuters.csv", mode=mode, rating=rating, sick_days=sick, km=km, flexible=flexible)
 
 
+def diary(people=40, days=10):
+    """A diary, in which mood rises over the days, and is lower on days of more stress."""
+    rng = np.random.default_rng(6)
+    person, day = np.divmod(np.arange(people * days), days)
+    usual = rng.normal(5, 1.2, people)[person]
+    stress = rng.normal(usual, 1.3).clip(0, 10).round(1)
+    start, slope = rng.normal(70, 6, people)[person], rng.normal(0.6, 0.5, people)[person]
+    mood = rng.normal(start + slope * day - 1.5 * (stress - usual) - 4 * usual, 4)
+    write("diary.csv", person=person + 1, day=day, stress=stress, mood=mood.round().astype(int))
+
+
+def firms(count=120, years=8):
+    """A panel, in which firms that sell more for other reasons also advertise more."""
+    rng = np.random.default_rng(7)
+    firm, year = np.divmod(np.arange(count * years), years)
+    size = rng.normal(size=count)[firm]
+    adverts = rng.normal(20 + 4 * size + 0.5 * year, 3).round(1)
+    staff = rng.normal(60 + 10 * size, 6).round().astype(int)
+    sales = rng.normal(100 + 25 * size + 2 * year + 1.2 * adverts + 0.3 * staff, 8).round(1)
+    write("firms.csv", firm=firm + 1, year=year + 2015, adverts=adverts, staff=staff, sales=sales)
+
+
 if __name__ == "__main__":
     study()
     memory()
@@ -123,3 +145,5 @@ if __name__ == "__main__":
     visits()
     survey()
     commuters()
+    diary()
+    firms()

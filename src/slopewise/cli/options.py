@@ -17,6 +17,7 @@ _FITTING = (
     "family",
     "event",
     "firth",
+    "reml",
     "weights",
     "weight_type",
     "coding",
@@ -92,6 +93,7 @@ fitting_options = together(
     ),
     click.option("--event", metavar="VALUE", help="The outcome's value whose odds are modelled."),
     click.option("--firth", is_flag=True, help="Penalise a logistic fit, to cope with separation."),
+    click.option("--reml/--ml", default=True, help="How a linear mixed model is fitted."),
     click.option("--weights", metavar="COLUMN", help="Weight the rows."),
     click.option(
         "--weight-type",
@@ -120,7 +122,7 @@ unit_options = together(
     click.option(
         "--method",
         metavar="NAME",
-        help="How to standardise: variables, columns, two_sd, x, y, median_mad or latent.",
+        help="How to standardise: variables, columns, two_sd, x, y, median_mad, latent or level.",
     ),
     click.option(
         "--beta-interval", metavar="KIND", help="Intervals of betas: robust, normal or classical."

@@ -15,6 +15,7 @@ from slopewise.cli.options import (
     level_option,
     model_arguments,
     model_from,
+    together,
     unit_options,
 )
 from slopewise.cli.output import (
@@ -25,6 +26,17 @@ from slopewise.cli.output import (
     write_figure,
 )
 
+_TABLES = {
+    "betas": "the betas, correlations and VIFs",
+    "ratios": "the odds ratios or rate ratios",
+    "statistics": "the measures of fit",
+    "vcov": "the covariance of the coefficients",
+    "thresholds": "an ordinal model's thresholds",
+    "variances": "a mixed model's variances",
+    "group-effects": "each group's effects",
+}
+_BY_GROUP = ("betas", "ratios", "statistics")
+
 
 @click.command(short_help="Fit a model, and explain it.")
 @model_arguments
@@ -33,14 +45,14 @@ from slopewise.cli.output import (
 @click.option("--working", is_flag=True, help="Show the arithmetic.")
 @click.option("--row", type=int, metavar="N", help="The row that the working rebuilds, from 1.")
 @click.option("--summary", is_flag=True, help="Print R's summary() instead.")
-@click.option("--betas", is_flag=True, help="Give the betas, correlations and VIFs instead.")
-@click.option("--statistics", is_flag=True, help="Give the measures of fit instead.")
-@click.option("--vcov", is_flag=True, help="Give the covariance of the coefficients instead.")
+@together(
+    *(
+        click.option(f"--{flag}", is_flag=True, help=f"Give {what} instead.")
+        for flag, what in _TABLES.items()
+    )
+)
 @click.option("--by", metavar="COLUMN", help="Fit the model in each group of this column.")
 @click.option("--failures", is_flag=True, help="With --by, say why groups could not be fitted.")
-@click.option(
-    "--ratios", is_flag=True, help="Give the table of odds ratios or rate ratios instead."
-)
 @level_option
 @output_options
 @report_options
@@ -54,11 +66,7 @@ def fit(
     working: bool,
     row: int | None,
     summary: bool,
-    betas: bool,
-    statistics: bool,
-    vcov: bool,
     failures: bool,
-    ratios: bool,
     level: float,
     **options: Any,
 ) -> None:
@@ -67,18 +75,20 @@ def fit(
     \b
     slopewise fit study.csv "score ~ hours + motivation"
     slopewise fit study.csv "score ~ hours * anxiety" -o report.docx
+    slopewise fit diary.csv "mood ~ day + (day | person)"
     """
     lesson = explain or working or row is not None
-    views = [lesson, summary, betas, ratios, statistics, vcov, failures]
-    if sum(views) > 1:
+    tables = [flag for flag in _TABLES if options.pop(flag.replace("-", "_"))]
+    views, table = sum([lesson, summary, len(tables), failures]), next(iter(tables), None)
+    if views > 1:
+        flags = ", ".join(f"--{flag}" for flag in _TABLES)
         raise click.UsageError(
-            "Choose one of --explain or --working, --summary, --betas, --ratios, --statistics, "
-            "--vcov and --failures."
+            f"Choose one of --explain or --working, --summary, {flags} and --failures."
         )
-    plain = options["by"] is None and not any(views)
+    plain = options["by"] is None and not views
     output = Output(options, file, also=FIGURE_SUFFIXES if plain else ())
     if (by := options.pop("by")) is not None:
-        if lesson or summary or vcov:
+        if lesson or summary or table not in (None, *_BY_GROUP):
             raise click.UsageError(
                 "--by gives one table: of coefficients, --betas, --ratios, --statistics or "
                 "--failures."
@@ -87,7 +97,7 @@ def fit(
         if failures:
             output.show(groups.failures)
             return
-        output.show(lambda: _table(groups, betas, ratios, statistics, level))
+        output.show(lambda: _shared_table(groups, table, level))
         warn_of_failures(groups, output)
         return
     if failures:
@@ -100,10 +110,8 @@ def fit(
             output.wrote(model.summary().save(output.path))
         else:
             click.echo(model.summary())
-    elif vcov:
-        output.show(model.vcov)
-    elif betas or ratios or statistics:
-        output.show(lambda: _table(model, betas, ratios, statistics, level))
+    elif table:
+        output.show(lambda: _table(model, table, level))
     elif output.is_report:
         output.wrote(
             model.report(output.path, level=level, working=working, row=row, **output.for_report)
@@ -119,14 +127,25 @@ def fit(
         )
 
 
-def _table(
-    fitted: sw.Model | sw.Groups, betas: bool, ratios: bool, statistics: bool, level: float
-) -> sw.Table:
-    if statistics:
+def _table(model: sw.Model, flag: str, level: float) -> sw.Table:
+    match flag:
+        case "vcov":
+            return model.vcov()
+        case "thresholds":
+            return model.thresholds(level=level)
+        case "variances":
+            return model.variances()
+        case "group-effects":
+            return model.group_effects()
+    return _shared_table(model, flag, level)
+
+
+def _shared_table(fitted: sw.Model | sw.Groups, flag: str | None, level: float) -> sw.Table:
+    if flag == "statistics":
         return fitted.fit_statistics()
-    if betas:
+    if flag == "betas":
         return fitted.betas(level=level)
-    return fitted.coefficients(level=level, exponentiate=ratios)
+    return fitted.coefficients(level=level, exponentiate=flag == "ratios")
 
 
 def groups_from(data: sw.Dataset, formula: str, by: str, options: dict[str, Any]) -> sw.Groups:
