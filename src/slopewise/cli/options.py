@@ -93,7 +93,7 @@ fitting_options = together(
     ),
     click.option("--event", metavar="VALUE", help="The outcome's value whose odds are modelled."),
     click.option("--firth", is_flag=True, help="Penalise a logistic fit, to cope with separation."),
-    click.option("--reml/--ml", default=True, help="How a linear mixed model is fitted."),
+    click.option("--reml/--ml", default=True, help="Fit a linear mixed model by REML or ML."),
     click.option("--weights", metavar="COLUMN", help="Weight the rows."),
     click.option(
         "--weight-type",
