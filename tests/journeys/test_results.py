@@ -166,3 +166,12 @@ def test_at_predicts_for_every_combination():
     for wrong in {"at": {}}, {"at": {"x": []}}, {"at": [1]}, {"at": cases, "new": cases}:
         with pytest.raises(sw.SlopewiseError, match="at="):
             model.predict(**wrong)
+
+
+def test_at_names_what_it_lacks_and_takes_a_group():
+    with pytest.raises(sw.SlopewiseError, match="needs 'income' too, in at="):
+        sw.lm("y ~ x + income", FRAME).predict(at={"x": [1]})
+    diary = {"id": [1, 1, 2, 2, 3, 3], "day": [0, 1] * 3, "mood": [1, 2.2, 5, 5.7, 9, 10.4]}
+    model = sw.lm("mood ~ day + (1 | id)", diary)
+    table = model.predict(at={"id": ["1", "2", "3"], "day": [0, 1]})
+    assert table["estimate"] == pytest.approx(model.fitted())

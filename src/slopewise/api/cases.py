@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from slopewise.core.errors import SlopewiseError, unknown
+from slopewise.core.errors import SlopewiseError, listed, unknown
 from slopewise.core.limits import PREDICTION_GRID
 from slopewise.formula.design import Design
 
@@ -30,7 +30,9 @@ def every_combination(
             f"The values of at= (--at) make {rows:,} combinations, and the limit is "
             f"{PREDICTION_GRID:,}. Give fewer values."
         )
-    known = [*design.predictor_variables, *z_scores]
+    grouped = [name for each in design.groupings.values() for name in each.variables]
+    grouped += [name for part in design.random for c in part.columns for name in c.variables]
+    known = list(dict.fromkeys([*design.predictor_variables, *grouped, *z_scores]))
     needed = {name.casefold(): name for name in known}
     columns: dict[str, list[Any]] = {}
     for spelt, values in lists.items():
@@ -41,4 +43,6 @@ def every_combination(
         if variable is None or (variable.kind == "number" and not variable.spelt):
             with suppress(ValueError):
                 columns[name] = [float(v) if isinstance(v, str) else v for v in values]
+    if not z_scores and (lacking := [n for n in design.predictor_variables if n not in columns]):
+        raise SlopewiseError(f"A prediction needs {listed(lacking)} too, in at= (--at).")
     return dict(zip(columns, map(list, zip(*product(*columns.values()), strict=True)), strict=True))
