@@ -1,4 +1,4 @@
-"""The timed jobs on grouped data. Every contender also computes errors, and df where it has them."""
+"""The timed jobs on grouped data. Every contender also computes errors, and any df."""
 
 import numpy as np
 import polars as pl
