@@ -35,6 +35,8 @@ def quoted(value: object) -> str:
 
 def listed(values: Iterable[object], most: int = 12) -> str:
     values = list(values)
+    # Two more are as quickly named as counted.
+    most = len(values) if len(values) <= most + 2 else most
     shown = ", ".join(quoted(value) for value in values[:most])
     return shown if len(values) <= most else f"{shown} and {len(values) - most:,} more"
 

@@ -28,7 +28,7 @@ from slopewise.formula.design import (
 )
 from slopewise.formula.evaluate import Learned
 from slopewise.formula.functions import BY_GROUP, CATEGORICAL, SEVERAL_COLUMNS
-from slopewise.formula.grammar.bars import Bars, group_name, split
+from slopewise.formula.grammar.bars import GroupTerms, group_name, split
 from slopewise.formula.grammar.parser import Formula, parse
 from slopewise.formula.grammar.terms import Terms, expand
 from slopewise.formula.kinds import column_kind, declared_levels, kind_of, require_varying
@@ -60,7 +60,7 @@ class Plan:
     terms: Terms
     predictors: Mapping[str, Expression]
     variables: Mapping[str, Variable]
-    bars: Bars
+    bars: GroupTerms
 
     @property
     def groups(self) -> dict[str, Sequence[Variable]]:

@@ -16,7 +16,7 @@ Columns = tuple[Name, ...]
 
 
 @dataclass(frozen=True)
-class Bars:
+class GroupTerms:
     fixed: Formula
     """The formula without them."""
     random: Sequence[tuple[Terms, Columns]] = ()
@@ -27,7 +27,7 @@ def group_name(columns: Columns) -> str:
     return ":".join(node.text for node in columns)
 
 
-def split(formula: Formula) -> Bars:
+def split(formula: Formula) -> GroupTerms:
     fixed, absorbed = formula.predictors, list[Columns]()
     if _is_bar(fixed):
         if len(fixed.children) > 2:
@@ -41,7 +41,7 @@ def split(formula: Formula) -> Bars:
     parts = _summands(fixed)
     bars = [node for sign, node in parts if sign == "+" and _is_bar(_inside(node))]
     if not bars:
-        return Bars(replace(formula, predictors=fixed), (), absorbed)
+        return GroupTerms(replace(formula, predictors=fixed), (), absorbed)
     if absorbed:
         message = "A model has random terms or absorbed effects, and not both."
         raise pointing(formula.text, absorbed[0][0].position, message)
@@ -51,7 +51,7 @@ def split(formula: Formula) -> Bars:
         [Constant("1", 0, 1.0), *(node for _, node in rest)], [sign for sign, _ in rest]
     )
     random = [term for node in bars for term in _random(formula, _inside(node))]
-    return Bars(replace(formula, predictors=fixed if rest else fixed.children[0]), random)
+    return GroupTerms(replace(formula, predictors=fixed if rest else fixed.children[0]), random)
 
 
 def with_terms(text: str, more: str) -> str:

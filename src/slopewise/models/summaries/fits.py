@@ -13,7 +13,7 @@ from slopewise.core.errors import SlopewiseError
 from slopewise.core.moments import Products, Spread
 from slopewise.formula.build import Choices, Plan, build_design
 from slopewise.formula.design import Design
-from slopewise.formula.grammar.bars import Bars
+from slopewise.formula.grammar.bars import GroupTerms
 from slopewise.formula.grammar.parser import parse
 from slopewise.formula.grammar.terms import expand
 from slopewise.formula.syntax import Name
@@ -62,7 +62,11 @@ def _design(model: Regression) -> Design:
     terms = expand(formula, [])
     variables = {name: Variable(name, "number") for name in model.names}
     plan = Plan(
-        formula, terms, {term[0].text: term[0] for term in terms.terms}, variables, Bars(formula)
+        formula,
+        terms,
+        {term[0].text: term[0] for term in terms.terms},
+        variables,
+        GroupTerms(formula),
     )
     return build_design(plan, None, Choices(), "number")
 

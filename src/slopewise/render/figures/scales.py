@@ -21,7 +21,7 @@ _LABEL_GAP = 6 / 72
 _EDGE = 0.1
 
 
-class Numbers(Formatter):
+class NumberTicks(Formatter):
     """Tick labels written out in full, with no offset or power in a corner to overlook."""
 
     def __init__(self, *, percent: bool = False, log: bool = False) -> None:
@@ -139,7 +139,7 @@ def _number(drawn: mpl_axis.Axis, axis: Axis, length: float) -> list[str]:
     low, high = sorted(drawn.get_view_interval())
     if axis.dates and -700_000 < low < high < 2_900_000:
         return _date(drawn, low, high, length)
-    formatter = Numbers(percent=axis.percent, log=axis.log)
+    formatter = NumberTicks(percent=axis.percent, log=axis.log)
     drawn.set_major_formatter(formatter)
     for most in range(min(8, round(3 * length)), 1, -1):
         locator = _on_log(low, high, most) if axis.log else round_numbers(most)

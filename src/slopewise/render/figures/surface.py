@@ -75,7 +75,7 @@ def _cases(axes: Any, cases: Floats, legend: Legend) -> None:
 
 
 def _label(axis: Any, label: str) -> None:
-    locator, formatter = scales.round_numbers(5), scales.Numbers()
+    locator, formatter = scales.round_numbers(5), scales.NumberTicks()
     axis.set_major_locator(locator)
     axis.set_major_formatter(formatter)
     widest = lettering.widest(formatter.format_ticks(list(locator())))
