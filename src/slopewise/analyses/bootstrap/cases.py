@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.groups import GroupKeys, lots
+from slopewise.core.rows import Rows
 from slopewise.formula.learned.groupings import Grouping, keys_of
 from slopewise.formula.syntax import Expression
 from slopewise.inference.units import Scaled, base_values
@@ -28,6 +29,14 @@ _CACHED_COUNTS = 16_000
 
 
 @dataclass(frozen=True)
+class Further:
+    """More values to hold for each row, such as the columns of other models of the same rows."""
+
+    count: int
+    of: Callable[[Rows], Sequence[Floats]]
+
+
+@dataclass(frozen=True)
 class Cases:
     """Each array has one entry for each row held, along its last axis."""
 
@@ -36,7 +45,7 @@ class Cases:
     eta: Floats
     residual: Floats
     bases: Floats
-    """The values that standardising scales."""
+    """The values that standardising scales, and then any further ones that were asked for."""
     units: int
     """How many rows or clusters there are to draw from."""
     share: float
@@ -49,10 +58,17 @@ class Cases:
     """The design's columns, where `whitened` gives only one of several etas."""
 
     @classmethod
-    def of(cls, scaled: Scaled, clustered: bool, most_rows: int | None = None) -> Cases:
+    def of(
+        cls,
+        scaled: Scaled,
+        clustered: bool,
+        most_rows: int | None = None,
+        further: Further | None = None,
+    ) -> Cases:
         fit = scaled.fit
         count = len(scaled.units) * scaled.standardized
         width = fit.basis.rank + count + 4 + len(fit.design.columns) * bool(fit.categories)
+        width += further.count if further else 0
         share = min(1.0, (most_rows or MOST_CELLS / width) / fit.n)
         keys: GroupKeys | Grouping | None = None
         total = fit.n
@@ -70,7 +86,9 @@ class Cases:
                 "The model's own errors have no such limit."
             )
         bases = None if scaled.method == "columns" else list(fit.design.powers.bases.values())
-        held = partial(_held, bases if count else [], count, keys, share, bool(fit.categories))
+        held = partial(
+            _held, bases if count else [], count, further, keys, share, bool(fit.categories)
+        )
         arrays = fit.collect(held, "a bootstrap")
         units = len(arrays["y"])
         if keys:
@@ -107,6 +125,7 @@ class Cases:
 def _held(
     bases: Sequence[Expression] | None,
     count: int,
+    further: Further | None,
     keys: GroupKeys | Grouping | None,
     share: float,
     with_columns: bool,
@@ -122,6 +141,8 @@ def _held(
     fitted = one_by_one(whole, chosen)
     slab, values = fitted.slab, np.empty((count, fitted.slab.size))
     base_values(bases, slab, values)
+    if further:
+        values = np.vstack([values, *further.of(slab.rows)])
     own: dict[str, Any] = {
         "y": slab.y,
         "weights": slab.weights,

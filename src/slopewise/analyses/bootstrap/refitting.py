@@ -15,11 +15,12 @@ import numpy as np
 from slopewise.analyses.bootstrap.cases import Resamples
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.estimates import row_norms
+from slopewise.core.moments import upper_root
 from slopewise.models.categories.contract import Categories
 from slopewise.models.distribution import Distribution
 from slopewise.models.passes.merging import merged
 
-_WIDEST_PAIRS = 48
+_WIDEST_PAIRS, _WIDEST_SWEPT = 48, 8
 _NO_INFORMATION = 1e-9
 """An eigenvalue, as a share of the full sample's."""
 _MOST_STEPS, _SMALLEST_STEP = 200, 1e-5
@@ -40,6 +41,12 @@ class Refits:
         for draw, directions in self.blind.items():
             lost[:, draw] = row_norms(rows @ directions) > floor
         return lost
+
+    def along(self, directions: Floats) -> Refits:
+        """All that is needed of some orthonormal directions, given one to a column."""
+        seen = {draw: directions.T @ null for draw, null in self.blind.items()}
+        blind = {d: upper_root(null.T).T for d, null in seen.items() if np.abs(null).max() > 1e-7}
+        return Refits(self.steps @ directions, self.loss, blind)
 
 
 @cache
@@ -70,11 +77,27 @@ def _pseudo_inverses(matrices: Floats) -> tuple[Floats, list[Floats], Floats]:
     return inverses, [v[:, n] for v, n in zip(vectors, null, strict=True)], np.log(values).sum(1)
 
 
+def _swept(matrices: Floats, right: Floats) -> Floats:
+    """Solve tiny systems side by side, where a LAPACK call for each would be mostly overhead.
+
+    Cross-products need no pivoting.
+    """
+    width = right.shape[1]
+    rows = np.concatenate([matrices, right], axis=2).transpose(1, 2, 0).copy()
+    with np.errstate(all="ignore"):
+        for j in range(width):
+            pivot = rows[j, j + 1 :] / rows[j, j]
+            rows[:, j + 1 :] -= rows[:, j, None] * pivot
+            rows[j, j + 1 :] = pivot
+    return rows[:, width:].transpose(2, 0, 1)
+
+
 def _solved(matrices: Floats, right: Floats) -> tuple[Floats, dict[int, Floats]]:
     width = right.shape[1]
     # A singular matrix blows up an arbitrary second right-hand side, which finds it for free.
     probe = np.broadcast_to(np.cos(np.arange(width) ** 1.5), right.shape)
-    both = np.linalg.solve(matrices + 1e-13 * np.eye(width), np.stack([right, probe], axis=2))
+    solve = _swept if width <= _WIDEST_SWEPT else np.linalg.solve
+    both = solve(matrices + 1e-13 * np.eye(width), np.stack([right, probe], axis=2))
     steps, suspects = both[..., 0], np.flatnonzero(~(row_norms(both[..., 1]) < 1e4))
     if not len(suspects):
         return steps, {}
@@ -97,9 +120,20 @@ def least_squares(batch: Resamples) -> Refits:
         sums = batch.total(part)
         steps = sums[:, :-1] / cases.share
         return Refits(steps, sums[:, -1] - np.vecdot(steps, sums[:, :-1]), {})
-    sums = batch.total(
-        lambda rows, w: _products(np.vstack([cases.whitened[:, rows], cases.residual[rows]]), w)
+    return from_products(
+        batch.total(
+            lambda rows, w: _products(np.vstack([cases.whitened[:, rows], cases.residual[rows]]), w)
+        )
     )
+
+
+def cross_products(batch: Resamples) -> Floats:
+    """Of the whitened columns, in each resample."""
+    return batch.total(lambda rows, weights: _products(batch.cases.whitened[:, rows], weights))
+
+
+def from_products(sums: Floats) -> Refits:
+    """Least squares from each resample's cross-products of whitened columns, then residuals."""
     steps, blind = _solved(sums[:, :-1, :-1], sums[:, :-1, -1])
     return Refits(steps, sums[:, -1, -1] - np.vecdot(steps, sums[:, :-1, -1]), blind)
 
