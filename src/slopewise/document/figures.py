@@ -167,8 +167,37 @@ class Surface:
 
 
 @dataclass(frozen=True)
+class Connector:
+    """An arrow from one box of a diagram to a later one. A label may have several lines."""
+
+    start: int
+    end: int
+    label: str = ""
+    dashed: bool = False
+
+
+@dataclass(frozen=True)
+class Influence:
+    """An arrow from a box with this name to the side of a connector."""
+
+    name: str
+    connector: int
+    label: str = ""
+    dashed: bool = False
+
+
+@dataclass(frozen=True)
+class Diagram:
+    """Boxes and the arrows that lead from the first to the last. It is a figure's only panel."""
+
+    boxes: Sequence[str]
+    connectors: Sequence[Connector]
+    influences: Sequence[Influence] = ()
+
+
+@dataclass(frozen=True)
 class Figure:
-    panels: Sequence[Panel | Surface]
+    panels: Sequence[Panel | Surface | Diagram]
     caption: str
     """The title, which a report sets above the figure with its number."""
     alt: str

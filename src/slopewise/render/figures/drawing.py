@@ -15,10 +15,11 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from slopewise.document.figures import Figure, Panel, Surface
+from slopewise.document.figures import Diagram, Figure, Panel, Surface
 from slopewise.document.text import plain
 from slopewise.render.console import Printable
 from slopewise.render.figures import lettering, scales
+from slopewise.render.figures.diagram import paint_diagram
 from slopewise.render.figures.layers import Painter, side_by_side
 from slopewise.render.figures.legend import Legend
 from slopewise.render.figures.settings import own_settings
@@ -69,10 +70,13 @@ def draw(figure: Figure) -> Plot:
     words = figure.caption, figure.note, figure.alt
     canvas.caption, canvas.note, canvas.alt = (Printable(plain(text)) for text in words)
     FigureCanvasAgg(canvas)
-    legend = Legend()
+    if isinstance(figure.panels[0], Diagram):
+        paint_diagram(canvas, figure.panels[0])
+        return canvas
+    legend, panels = Legend(), [p for p in figure.panels if not isinstance(p, Diagram)]
     cells: list[_Cell] = []
-    for i, panel in enumerate(figure.panels):
-        beside = figure.panels[i - 1] if i % columns else None
+    for i, panel in enumerate(panels):
+        beside = panels[i - 1] if i % columns else None
         cells.append(_cell(canvas, panel, beside, legend, columns))
     _arrange(canvas, cells, columns, foot=legend.draw(canvas, figure.legend))
     return canvas
