@@ -138,6 +138,29 @@ def firms(count=120, years=8):
     write("firms.csv", firm=firm + 1, year=year + 2015, adverts=adverts, staff=staff, sales=sales)
 
 
+def nurses(n=240):
+    """Nurses whose stress reaches their mood through worry and sleep, less so with support."""
+    rng = np.random.default_rng(6)
+    age, support = rng.integers(22, 63, n), rng.normal(4, 1.1, n).clip(1, 7).round(1)
+    shift = rng.choice(["day", "evening", "night"], n)
+    stress = rng.normal(5, 1.6, n).clip(1, 10).round(1)
+    worry = rng.normal(12 + 1.1 * stress - 0.04 * age, 3.5).round().astype(int)
+    slope = -0.2 + 0.1 * (support - 4)
+    late = 0.2 * (shift == "evening") + 0.7 * (shift == "night")
+    sleep = rng.normal(7.2 + slope * (stress - 5) - 0.05 * (worry - 16) - late, 0.75).round(1)
+    mood = rng.normal(50 + 3.5 * sleep - 0.45 * worry - 1.1 * stress + 0.08 * age, 6.5)
+    write(
+        "nurses.csv",
+        stress=stress,
+        worry=worry,
+        sleep=sleep,
+        mood=mood.round().astype(int),
+        support=support,
+        shift=shift,
+        age=age,
+    )
+
+
 if __name__ == "__main__":
     study()
     memory()
@@ -147,3 +170,4 @@ if __name__ == "__main__":
     commuters()
     diary()
     firms()
+    nurses()

@@ -1,0 +1,1 @@
+"""Mediation: the paths that several equations imply, and their effects, resampled together."""
