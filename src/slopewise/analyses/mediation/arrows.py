@@ -267,6 +267,10 @@ def _arrow(
     }
     straight_in = {}
     for text, found in moderators.items():
+        if not isinstance(found, Factor) and not fit.spreads[text].sd:
+            raise SlopewiseError(
+                f"The moderator {quoted(text)} has only one value in the rows fitted. Leave it out."
+            )
         base, *others = [part for part in partners.values() if holds(part, node_of(found))]
         once = all(parts.count(base) < 2 for parts in beside.values())
         if once and not others and holds(node_of(found), base):

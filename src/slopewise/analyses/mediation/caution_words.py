@@ -79,8 +79,8 @@ def about_the_paths(told: Telling, found: PathEffects) -> Iterator[Notice]:
         yield Notice(gap_note(told.words, gap, what))
     if not system.direct:
         template = (
-            "The formula of {y} leaves out {x}, which assumes that there is no direct effect. Any "
-            "that exists is counted into the indirect effect."
+            "The formula of {y} leaves out {x}, which assumes that there is no direct effect. If "
+            "there is one, it distorts the indirect effect."
         )
         advice = say("Add {x} to that formula to estimate it.", x=told.cause)
         yield Notice(say(template, x=told.cause, y=told.outcome), advice)

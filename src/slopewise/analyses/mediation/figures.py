@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -33,10 +32,11 @@ from slopewise.inference.conditions import Among, At, Condition, Versus, case_of
 from slopewise.inference.grid import at_level
 from slopewise.inference.places import Places
 from slopewise.wording.apa import STARS, starred
-from slopewise.wording.phrases import capital, few, sentence, sides, term_label, where
+from slopewise.wording.phrases import few, sentence, sides, term_label, where
 from slopewise.wording.places import point_name, threshold
 
 _MOST_MEDIATORS, _MOST_IN_SERIES, _MOST_LINES, _MOST_MODERATED = 8, 4, 4, 8
+_TYPESET = str.maketrans("12345678'", "₁₂₃₄₅₆₇₈′")
 
 
 def path_diagram(told: Telling, found: PathEffects, standard: bool) -> f.Figure:
@@ -48,7 +48,8 @@ def path_diagram(told: Telling, found: PathEffects, standard: bool) -> f.Figure:
         unit = system.to_beta(arrow) if standard else 1
         slopes = arrow.fit.basis.wald(arrow.rows([case_of(centre)])[:, 0], level)
         own = [(_versus(told, arrow, m), slopes[m].times(unit)) for m in range(len(slopes))]
-        text, dashed = _label(own if own[1:] else [(told.symbol(arrow), own[0][1])], standard)
+        symbol = told.symbol(arrow).translate(_TYPESET)
+        text, dashed = _label(own if own[1:] else [(symbol, own[0][1])], standard)
         ends = system.order.index(arrow.source), system.order.index(arrow.target)
         connectors.append(f.Connector(*ends, text, dashed))
         for name, moderator in arrow.moderators.items():
@@ -139,17 +140,8 @@ def _label(lines: Sequence[tuple[str, Estimate]], standard: bool) -> tuple[str, 
     """An arrow's text, and whether none of its numbers is significant."""
     texts = []
     for name, each in lines:
-        number = plain(
-            starred(Number(each.value, "fixed" if standard else "estimate"), each.p_value)
-        )
-        texts.append(
-            " = ".join(
-                filter(
-                    None,
-                    [name.replace("'", "′") if name == "c'" else name, number.replace("-", "−")],
-                )
-            )
-        )
+        number = starred(Number(each.value, "fixed" if standard else "estimate"), each.p_value)
+        texts.append(f"{name} = " * bool(name) + plain(number).replace("-", "−"))
     clear = any(significant(each.p_value, each.level) for _, each in lines)
     return "\n".join(texts), bool(lines) and not clear
 
@@ -165,19 +157,24 @@ def _note(
     parts: list[Cell] = [f"Numbers are {'standardised' if standard else 'unstandardised'} slopes."]
     if isinstance(move := system.first.moves[0], Versus):
         if not system.first.moves[1:]:
-            parts.append(say("Those of {x} are for {c}.", x=told.cause, c=told.contrast(move)))
+            parts.append(
+                say("Those of {x} are for the contrast {c}.", x=told.cause, c=told.contrast(move))
+            )
         elif move.factor.coding.kind == "treatment":
             template = "Each level of {x} is compared with {first}."
             parts.append(say(template, x=told.cause, first=sides(words, move)[1]))
     if standard and not system.first.sd:
-        parts.append(say("Only {x} is not scaled.", x=told.cause))
+        parts.append(say("The slopes of {x} are scaled by their outcomes alone.", x=told.cause))
     if centre:
         template = (
             "A moderated slope is that {place}. An arrow that points at a path gives the change in "
-            "its slope for one {unit} more of the moderator, or for the level named."
+            "its slope for one {unit} more of the moderator{levels}."
         )
         unit = "SD" if standard else "unit"
-        parts.append(say(template, place=where(words, centre), unit=unit))
+        levels = ", or for the level named" * any(isinstance(c, Among) for c in centre)
+        if standard and any(isinstance(c, At) and c.spread.two_valued for c in centre):
+            levels += " (one unit, if it has two values)"
+        parts.append(say(template, place=where(words, centre), unit=unit, levels=levels))
     if any(c.dashed for c in diagram.connectors) or any(i.dashed for i in diagram.influences):
         parts.append(f"Dashed paths are not significant {threshold(found.level)}.")
     if covariates := [term_label(words, term) for term in doubts.covariates(system)]:
@@ -186,7 +183,11 @@ def _note(
     if len(sums) == 2 and system.direct:
         claims = (
             joined(
-                [told.term(row.pathway), "is", signed((row.beta if standard else row.raw).estimate)]
+                [
+                    told.term(row.pathway),
+                    "is",
+                    signed((row.beta if standard else row.raw).estimate, "bootstrap"),
+                ]
             )
             for row in sums
         )
@@ -229,7 +230,9 @@ def conditional_effects(told: Telling, found: PathEffects, along: str | None) ->
     if stepped:
         x_axis = f.Axis(words.label(axis.node), levels=[point_name(words, p) for p in axis.points])
     probe, panels = Probe(told.mediated, cases), []
-    y_axis = f.Axis(f"Effect on {words.axis(system.nodes[-1])}")
+    effect = "Direct effect" if paths[0].name == "direct" else "Indirect effect"
+    effect = "Effect" if paths[1:] else effect
+    y_axis = f.Axis(f"{effect} on {words.axis(system.nodes[-1])}")
     for pathway in paths:
         layers: list[f.Layer] = [f.Rule("y", 0)]
         for move, place in ((move, place) for move in moves for place in range(len(rest))):
@@ -242,35 +245,27 @@ def conditional_effects(told: Telling, found: PathEffects, along: str | None) ->
                 layers.append(f.Intervals(x, value, low, high, name))
             else:
                 layers += [f.Band(x, low, high, name), f.Line(x, value, name)]
-        panels.append(f.Panel(x_axis, y_axis, layers, told.row_name(pathway)))
-    w = told.moderator(text)
-    caption = f"Conditional effects of {told.cause} on {told.outcome}, by {w}"
-    if len(panels) == 1:
-        caption = plain(capital(say("{term}, by {w}", term=told.term(paths[0]), w=w)))
-        panels = [
-            replace(
-                panels[0],
-                title="",
-                y=f.Axis(
-                    y_axis.label.replace(
-                        "Effect",
-                        "Direct effect" if paths[0].name == "direct" else "Indirect effect",
-                        1,
-                    )
-                ),
-            )
-        ]
+        panels.append(f.Panel(x_axis, y_axis, layers, told.row_name(pathway) if paths[1:] else ""))
+    caption = say(
+        "Conditional {effects} of {x} on {y}{through}, by {w}",
+        effects=effect.lower() + "s" * bool(paths[1:]),
+        x=told.cause,
+        y=told.outcome,
+        through=(" ", *told.through(paths[0].routes)) if effect == "Indirect effect" else None,
+        w=told.moderator(text),
+    )
     first = system.first.moves[0]
     step = say("one unit more of {x}", x=told.cause)
     if first:
-        step = ("each contrast",) if moves[1:] else say("{c}", c=told.contrast(first))
+        step = ("each contrast",) if moves[1:] else say("the contrast {c}", c=told.contrast(first))
     note = [
         say("Effects are for {step}.", step=step),
         interval_note(told, level),
         None if stepped else "A band holds for each value on its own.",
     ]
+    title = plain(caption)
     kind = "Estimates with intervals" if stepped else "Line chart with bands"
-    return f.Figure(on_one_scale(panels), caption, f"{kind}. {caption}.", note=joined(note))
+    return f.Figure(on_one_scale(panels), title, f"{kind}. {title}.", note=joined(note))
 
 
 def _stepped(told: Telling, text: str) -> bool:

@@ -162,15 +162,14 @@ def index_sentence(told: Telling, found: PathEffects, index: ModerationIndex) ->
         "change": signed(estimate.times(size)),
         "index": ", which is the index of moderated mediation" if size == 1 else None,
     }
+    claim, detail = "depends on {w}", "{step}, it changes by {change}{index}"
+    if shift.move:
+        claim, detail = "differs {step}", "it changes by {change}{index}"
+    claim = "the indirect effect {through} " + claim
     if not index.found.sign:
-        template = (
-            "whether the indirect effect {through} depends on {w} is uncertain: {step}, it changes "
-            "by {change}{index}"
-        )
-        return sentence(*when, say(template, **fields))
+        return sentence(*when, say(f"whether {claim} is uncertain: {detail}", **fields))
     way = _way(found, index, size * estimate.value > 0)
-    template = "the indirect effect {through} depends on {w}: {step}, it changes by {change}{index}"
-    return joined([sentence(*when, say(template, **fields)), way])
+    return joined([sentence(*when, say(f"{claim}: {detail}", **fields)), way])
 
 
 def _way(found: PathEffects, index: ModerationIndex, rises: bool) -> Text:
@@ -280,21 +279,24 @@ def _undoing(told: Telling, found: PathEffects, own: Sequence[doubts.Confounding
         )
         for each in own
     )
+    names = {found.system.name(route) for route in routes}
+    clear = any(row.raw.sign for row in found.rows if row.pathway.name in names)
+    s, verb = ("s", "are") if routes[1:] else ("", "is")
+    subject = f"The indirect effect{s} {{through}}"
+    subject += "" if clear else f" {verb} uncertain already, and the estimate{s}"
     template = (
-        "The indirect {effect} {through} would vanish if unmeasured causes of both {m} and {y} "
-        "made their residuals correlate {sizes}.{like}"
+        " would vanish if unmeasured causes of both {m} and {y} made their residuals correlate "
+        "{sizes}."
     )
-    like = " One cause that explained {share:percent} of the variance of each residual would do."
+    if clear and len(own) == len(found.system.mediators) == 1:
+        template += " One cause that explained {share:percent} of each residual variance would do."
     return say(
-        template,
-        effect="effects" if routes[1:] else "effect",
+        subject + template,
         through=few([told.through([route]) for route in routes]),
         m=told.name(arrow.source),
         y=told.outcome,
         sizes=series(sizes, "or"),
-        like=say(like, share=abs(own[0].correlation))
-        if len(own) == len(found.system.mediators) == 1
-        else None,
+        share=abs(own[0].correlation),
     )
 
 
@@ -304,7 +306,11 @@ def unit_note(told: Telling) -> Text:
     scale, move = told.outcome_of(told.system.last).scale, first.moves[0]
     step = say("one unit more of {x}", x=told.cause)
     if isinstance(move, Versus):
-        step = ("the contrast shown",) if first.moves[1:] else say("{c}", c=told.contrast(move))
+        step = (
+            ("the contrast shown",)
+            if first.moves[1:]
+            else say("the contrast {c}", c=told.contrast(move))
+        )
     beta = "in SDs of {x} and {y}" if first.sd else "in SDs of {y} alone, since {x} has {levels}"
     two = isinstance(first.step(0, 1)[0], Step) or not first.moves[1:]
     return say(

@@ -122,7 +122,7 @@ def _label(text: str) -> str:
 
 
 def _label_half(text: str) -> Floats:
-    return _half(text, SMALL, (0.03, 0.015)) * bool(text)
+    return _half(text, SMALL, (0.05, 0.015)) * bool(text)
 
 
 def _box(name: str) -> tuple[str, Floats]:
@@ -147,12 +147,15 @@ def _boxed(diagram: Diagram, across: float, up: float) -> Arrangement:
     reach = (_WIDTH / 2 - half[0]) * across
     rise = (2 * half[1] + max(0.4, tallest + 0.2)) * up
     centres = {0: (-reach, 0.0), last: (reach, 0.0)}
+    # A moderator of several arrows is best placed inside the triangle that they make.
+    inside = last == 2 and len({each.name for each in diagram.influences}) < len(diagram.influences)
     for side, stack in (1, above[::-1]), (-1, below):
-        first = rise + 0.4 * (len(stack) == 1)
+        first = rise + 0.4 * (len(stack) == 1) + 1.1 * inside
         centres |= {i: (0, side * (first + tier * rise)) for tier, i in enumerate(stack)}
     # No line between two boxes of an arch passes through a third.
-    angles = np.linspace(np.pi, 0, len(arch) + 2)[1:-1]
-    height = rise * (1.3 + 0.5 * len(arch))
+    foot = 0.6 if arch[2:] else 0.85
+    angles = np.linspace(np.pi - foot, foot, len(arch))
+    height = rise * (0.9 + 0.6 * len(arch))
     centres |= {
         i: (reach * np.cos(a), height * np.sin(a)) for i, a in zip(arch, angles, strict=True)
     }
@@ -252,6 +255,7 @@ def _add_labels(sheet: Arrangement) -> None:
         waiting.append((stroke.text, centres, half, clashes, np.abs(_ALONG - 0.5) + 0.15 * near))
     for text, centres, half, clashes, cost in sorted(waiting, key=lambda w: (w[3] == 0).sum()):
         clashes += sum(_overlaps(centres, half + _CLEAR, label) for label in sheet.labels)
-        best = int((100 * clashes + cost).argmin())
+        near = sum(_overlaps(centres, half + 5 * _CLEAR, label) for label in sheet.labels)
+        best = int((100 * clashes + cost + 0.2 * near).argmin())
         sheet.clashes += int(clashes[best])
         sheet.labels.append(Block(text, centres[best], half))
