@@ -185,18 +185,12 @@ class MediationReport:
 
     def _results(self) -> Iterator[Text]:
         told, found = self.told, self._found
-        direct = found.system.direct or ()
-        legs = [leg for leg in found.legs if leg.arrow not in direct and _known(leg.estimate)]
-        if len(legs) <= MOST_BULLETS:
-            yield joined(map(self._leg, legs))
-        rows = [row for row in found.distinct if _known(row.raw.estimate)]
-        if found.system.moderators or len(rows) > MOST_BULLETS:
-            rows = [row for row in rows if row.pathway.name not in ("indirect", "total")]
+        yield joined(map(self._leg, words.spoken_legs(found)))
         if len(self._indices) <= MOST_BULLETS:
-            yield joined(self._index(each) for each in self._indices if _known(each.found.estimate))
+            yield joined(self._index(i) for i in self._indices if words.known(i.found.estimate))
         yield joined(words.curved(told, found))
-        if len(rows) <= MOST_BULLETS:
-            yield joined([*map(self._effect, rows), words.parts_of_the_total(told, found)])
+        effects = map(self._effect, words.spoken_effects(found))
+        yield joined([*effects, words.parts_of_the_total(told, found)])
 
     def _leg(self, leg: Leg) -> Text:
         told, arrow, estimate = self.told, leg.arrow, leg.estimate
@@ -296,10 +290,6 @@ class MediationReport:
             Paragraph(say("Run this in Python, with slopewise {version}.", version=VERSION)),
             Verbatim([(line,) for line in lines]),
         ]
-
-
-def _known(estimate: Estimate) -> bool:
-    return not math.isnan(estimate.value)
 
 
 def _continued(text: Text) -> Text:

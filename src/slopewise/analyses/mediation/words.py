@@ -29,11 +29,14 @@ from slopewise.wording.phrases import (
 )
 from slopewise.wording.places import MOST_BULLETS
 
-_ROLES = {"indirect": "the sum of the indirect effects", "direct": "the direct effect"}
-_ROLES |= {"total": "the total effect"}
+_ROLES = {
+    "indirect": "the sum of the indirect effects",
+    "direct": "the direct effect",
+    "total": "the total effect",
+}
 
 
-def _known(estimate: Estimate) -> bool:
+def known(estimate: Estimate) -> bool:
     return not math.isnan(estimate.value)
 
 
@@ -64,16 +67,25 @@ def verdict(told: Telling, found: PathEffects) -> Text:
     )
 
 
+def spoken_effects(found: PathEffects) -> list[PathEffect]:
+    """Where there is much to say, sums are left to the table, and then everything."""
+    rows = [row for row in found.distinct if known(row.raw.estimate)]
+    if found.system.moderators or len(rows) > MOST_BULLETS:
+        rows = [row for row in rows if row.pathway.name not in ("indirect", "total")]
+    return rows if len(rows) <= MOST_BULLETS else []
+
+
+def spoken_legs(found: PathEffects, direct: bool = False) -> list[Leg]:
+    skipped = () if direct else found.system.direct or ()
+    own = [leg for leg in found.legs if leg.arrow not in skipped and known(leg.estimate)]
+    return own if len(own) <= MOST_BULLETS else []
+
+
 def findings(told: Telling, found: PathEffects, standard: bool = False) -> Iterator[Node]:
     """Each effect as a difference in the outcome, in its own units or in SDs."""
-    system, rows = found.system, [row for row in found.distinct if _known(row.raw.estimate)]
-    # Where there is much to say, sums are left to the table.
-    if system.moderators or len(rows) > MOST_BULLETS:
-        rows = [row for row in rows if row.pathway.name not in ("indirect", "total")]
-    if len(rows) > MOST_BULLETS:
-        if not standard:
-            yield Paragraph(("The effects are too many for sentences, and are in the table.",))
-        return
+    system, rows = found.system, spoken_effects(found)
+    if not (rows or standard):
+        yield Paragraph(say("For each effect, see the table of {x:code}.", x="effects()"))
     outcome, first = told.outcome_of(system.last), system.first
     for move in sorted({row.move for row in rows}):
         own = [row for row in rows if row.move == move]
@@ -175,7 +187,7 @@ def index_sentence(told: Telling, found: PathEffects, index: ModerationIndex) ->
 def _way(found: PathEffects, index: ModerationIndex, rises: bool) -> Text:
     """What a change does to the size of an effect that keeps one sign."""
     rows = [r for r in found.named(found.system.name(index.route)) if r.move == index.move]
-    signs = {row.raw.estimate.value > 0 for row in rows if _known(row.raw.estimate)}
+    signs = {row.raw.estimate.value > 0 for row in rows if known(row.raw.estimate)}
     if len(signs) != 1 or len(rows) < 2:
         return ()
     way = "strengthens" if signs == {rises} else "weakens"
@@ -244,9 +256,7 @@ def leg_sentence(told: Telling, found: PathEffects, leg: Leg) -> Text:
 
 def legs(told: Telling, found: PathEffects, direct: bool = False) -> list[Node]:
     """The slopes that the indirect effects are products of."""
-    skipped = () if direct else found.system.direct or ()
-    own = [leg for leg in found.legs if leg.arrow not in skipped and _known(leg.estimate)]
-    if len(own) > MOST_BULLETS:
+    if not (own := spoken_legs(found, direct)):
         return []
     opening = "Step by step, with the other predictors of each equation held constant:"
     return [Paragraph((opening,)), Bullets([leg_sentence(told, found, leg) for leg in own])]
@@ -258,12 +268,12 @@ def assumptions(told: Telling, found: PathEffects) -> Text:
         "These effects are associations. Reading a path as a cause needs the right order in time, "
         "and no unmeasured confounding."
     )
-    known = [
+    every = [
         c for c in doubts.confounding(found.probe, found.places) if not math.isnan(c.correlation)
     ]
-    if len(known) > MOST_BULLETS:
+    if len(every) > MOST_BULLETS:
         return joined([needs, say("For how much would matter, see {x:code}.", x="sensitivity()")])
-    groups = groupby(known, lambda each: each.arrow)
+    groups = groupby(every, lambda each: each.arrow)
     return joined([needs, *(_undoing(told, found, list(own)) for _, own in groups)])
 
 

@@ -10,8 +10,9 @@ import numpy as np
 from slopewise.analyses.mediation import changes, doubts
 from slopewise.analyses.mediation.arrows import Arrow
 from slopewise.analyses.mediation.changes import ModerationIndex
-from slopewise.analyses.mediation.effects import PathEffect, PathEffects, Probe
+from slopewise.analyses.mediation.effects import PathEffects, Probe
 from slopewise.analyses.mediation.naming_words import Telling
+from slopewise.analyses.mediation.words import known
 from slopewise.document.inline import Cell, Number, Text
 from slopewise.document.nodes import Heading, Node, Paragraph, Verbatim
 from slopewise.document.text import joined, plain, say
@@ -35,7 +36,7 @@ def working_nodes(told: Telling, found: PathEffects) -> Iterator[Node]:
     )
     rule = "A beta is its effect × s_x / s_y." if system.first.sd else "A beta is its effect / s_y."
     yield Paragraph(say("Here {key}. {rule}", key=joined(key, "; "), rule=rule))
-    blocks = [(row.move, row.place) for row in found.named("total") if _known(row)]
+    blocks = [(row.move, row.place) for row in found.named("total") if known(row.raw.estimate)]
     for move, place in blocks[:_MOST_BLOCKS]:
         when = joined([told.comparison(move), told.where(places, place, system.moderators)], ", ")
         if when:
@@ -45,17 +46,13 @@ def working_nodes(told: Telling, found: PathEffects) -> Iterator[Node]:
     if blocks[_MOST_BLOCKS:]:
         yield Paragraph(("The other rows of the table follow in the same way.",))
     indices = changes.moderation_indices(found.mediated, places, found.level)
-    if indices := [each for each in indices if not math.isnan(each.found.estimate.value)]:
+    if indices := [each for each in indices if known(each.found.estimate)]:
         yield Paragraph(
             ("An index is the change in an indirect effect for one unit of moderator.",)
         )
         yield Verbatim([_index(told, found, index) for index in indices[: 2 * _MOST_BLOCKS]])
     yield from _interval(told, found)
     yield from _confounding(told, found)
-
-
-def _known(row: PathEffect) -> bool:
-    return not math.isnan(row.raw.estimate.value)
 
 
 def _operand(value: float) -> Text:
