@@ -29,6 +29,7 @@ from slopewise.wording.phrases import (
 )
 from slopewise.wording.places import MOST_BULLETS
 
+_FEW_ROUTES = 3
 _ROLES = {
     "indirect": "the sum of the indirect effects",
     "direct": "the direct effect",
@@ -59,10 +60,12 @@ def verdict(told: Telling, found: PathEffects) -> Text:
     doubt = "Whether they are linked {unclear} is uncertain."
     if not clear:
         doubt = "Whether {x} is linked to {y} {unclear} is uncertain."
+    many = "The {n:count} intervals are not corrected for their number."
     return joined(
         [
             clear and say("The data show a link from {x} to {y} {clear}.", **fields),
             unclear and say(doubt, **fields),
+            say(many, n=len(rows)) if clear and len(rows) > _FEW_ROUTES else None,
         ]
     )
 
