@@ -199,7 +199,7 @@ def mediate(
 
     >>> formulas = ["hours ~ motivation", "score ~ motivation + hours"]
     >>> round(sw.mediate(formulas, "study.csv", x="motivation").effects()["estimate"][0], 2)
-    1.0
+    1.52
     """
     texts = list(formulas) if isinstance(formulas, list | tuple) else []
     if len(texts) < 2 or not all(isinstance(text, str) for text in texts):

@@ -11,8 +11,8 @@ from slopewise.core.data import Source
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
 from slopewise.formula.build import Plan, plan, source_for
 from slopewise.formula.design import squeezed
+from slopewise.formula.grammar.parser import parse
 from slopewise.formula.kinds import kind_of
-from slopewise.formula.parser import parse
 from slopewise.formula.syntax import Call, Chain, Expression, Name, is_call
 from slopewise.models.specification import Specification
 
