@@ -287,6 +287,23 @@ def bootstrap(folder):
     )
 
 
+def mediation(folder):
+    from pyprocessmacro import Process
+
+    table = simulated(500, 3).to_pandas()
+    formulas = ["x1 ~ x0", "x2 ~ x0", "y ~ x0 + x1 + x2"]
+
+    def peer():
+        roles = {"x": "x0", "m": ["x1", "x2"], "y": "y"}
+        found = Process(table, model=4, boot=5000, percent=True, suppr_init=True, **roles)
+        return found.indirect_model.coeff_summary()["Effect"].iloc[0]
+
+    def ours():
+        return sw.mediate(formulas, table, x="x0", draws=5000).effects()["estimate"][0]
+
+    return Job("Two mediators, 5,000 draws of 500 rows", ours, {"pyprocessmacro": (peer, 4)})
+
+
 def importance(folder):
     import pingouin
 
@@ -441,7 +458,7 @@ def power(folder):
 JOBS = {
     **{job.__name__: job for job in (tall, wide, small, factor, groups, logistic, poisson)},
     **{job.__name__: job for job in (negative_binomial, ordinal, multinomial)},
-    **{job.__name__: job for job in (bootstrap, importance, cold, csv, logistic_groups)},
+    **{job.__name__: job for job in (bootstrap, mediation, importance, cold, csv, logistic_groups)},
     **{job.__name__: job for job in (power, prepared)},
     "null-cells": against_our_fit("5% of cells null", with_missing(True, nulls=True), 1.5),
     "nan-rows": against_our_fit("5% of rows with a NaN", with_missing(False, nulls=False), 1.5),

@@ -5,6 +5,8 @@ The examples in these docstrings run in the folder `examples`, after:
 >>> import slopewise as sw
 >>> model = sw.lm("score ~ hours + group", "study.csv")
 >>> steps = sw.blocks(["score ~ hours", "group"], "study.csv")
+>>> paths = ["hours ~ motivation", "score ~ motivation + hours"]
+>>> mediation = sw.mediate(paths, "study.csv", x="motivation")
 >>> groups = sw.lm_by("score ~ hours", "study.csv", "group")
 """
 
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from slopewise.api.exercises.making import from_summary
     from slopewise.api.fitting import glm, lm
     from slopewise.api.grouped import Groups, lm_by
+    from slopewise.api.mediating import Mediation, mediate
     from slopewise.api.model import Model
     from slopewise.api.odds import log_odds, odds, probability
     from slopewise.api.planning import PowerAnalysis, power
@@ -41,6 +44,7 @@ __all__ = [
     "Explanation",
     "Groups",
     "Hypotheses",
+    "Mediation",
     "Model",
     "Plot",
     "PowerAnalysis",
@@ -59,6 +63,7 @@ __all__ = [
     "lm",
     "lm_by",
     "log_odds",
+    "mediate",
     "odds",
     "power",
     "probability",
@@ -78,6 +83,7 @@ _HOMES = {
     "api.exercises.making": ("from_summary",),
     "api.fitting": ("glm", "lm"),
     "api.planning": ("PowerAnalysis", "power"),
+    "api.mediating": ("Mediation", "mediate"),
     "api.model": ("Model",),
     "api.dataset": ("Dataset", "read"),
     "api.destination": ("check_output",),

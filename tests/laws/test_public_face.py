@@ -43,7 +43,7 @@ FREE_TEXT = {
     *("weights", "cluster", "predictors", "correlations"),
     *("terms", "drop", "statistics", "notes"),
     *("condition", "reason", "expressions", "column", "columns", "name", "items", "reverse"),
-    *("names_to", "values_to"),
+    *("names_to", "values_to", "formulas", "x"),
     "kind",  # Of plot(), where a variable may stand in its place.
 }
 
@@ -97,6 +97,9 @@ WRONG = {
     "BootstrapInterval": lambda word: model().bootstrap(interval=word),
     "BootstrapTarget": lambda word: model().bootstrap(of=word),
     "FigureKind": lambda word: model().plot(word),
+    "MediationFigure": lambda word: sw.mediate(
+        ["hours ~ motivation", "score ~ hours"], STUDY, x="motivation", draws=9
+    ).plot(word),
     "TableFigure": lambda word: sw.side_by_side(model(), show=word),
     "TableLayout": lambda word: sw.side_by_side(model(), layout=word),
     "RecordFormat": lambda word: model().vcov().save("a.txt", format=word),

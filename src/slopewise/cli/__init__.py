@@ -26,6 +26,7 @@ _COMMANDS = {
     "correlations": "study.describe",
     "compare": "models.compare",
     "table": "models.table",
+    "mediate": "models.mediate",
     "anova": "questions.terms",
     "importance": "questions.terms",
     "test": "questions.terms",

@@ -115,7 +115,7 @@ def _printing_to_a_file() -> bool:
 
 
 def write_figure(
-    model: sw.Model | sw.PowerAnalysis, path: Path, *what: Any, **options: Any
+    model: sw.Model | sw.Mediation | sw.PowerAnalysis, path: Path, *what: Any, **options: Any
 ) -> None:
     """Save a figure, and print the caption and note that the picture leaves out."""
     drawn = model.plot(*what, path=path, **options)

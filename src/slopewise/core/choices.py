@@ -36,6 +36,7 @@ FigureKind = Literal[
     "caterpillar",
     "checks",
 ]
+MediationFigure = Literal["paths", "standardized", "conditional"]
 TableFigure = Literal["b", "beta", "ratio", "se", "ci", "statistic", "p"]
 TableLayout = Literal["stacked", "wide"]
 RecordFormat = Literal["csv", "json"]

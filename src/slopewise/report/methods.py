@@ -46,13 +46,18 @@ def methods(
     intervals: Text,
     version: str,
     group: tuple[str, str] | None,
+    opening: Text = (),
 ) -> list[Node]:
-    """`words` and `models` have an entry for each step. A `group` is a column and its value."""
+    """`words` and `models` have an entry for each step. A `group` is a column and its value.
+
+    An `opening` says what was fitted, if that was not simply these models.
+    """
     last, fit = words[-1], models[-1].fit
     only = group and say("Only rows where {c} is {v} were considered.", c=group[0], v=group[1])
     prepared = _preparation(last, [model.fit for model in models])
     omissions = () if prepared else fit.omissions
-    design = [_model(last, fit, len(models)), _steps(words), only, *omissions, _rows(last, fit)]
+    opening = opening or _model(last, fit, len(models))
+    design = [opening, _steps(words), only, *omissions, _rows(last, fit)]
     done = [
         _codings(last, fit),
         _centring(models[-1]),

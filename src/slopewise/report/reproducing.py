@@ -30,16 +30,23 @@ class _Code(str):
 
 
 def script(
-    subjects: Sequence[Subject], group: tuple[str, str] | None, path: str, **options: object
+    subjects: Sequence[Subject],
+    group: tuple[str, str] | None,
+    path: str,
+    several: tuple[str, Mapping[str, object]] = ("blocks", {}),
+    **options: object,
 ) -> list[str]:
-    """`group` is the column and value of a model that `lm_by` made."""
+    """`group` is the column and value of a model that `lm_by` made.
+
+    `several` is the call that fits more than one formula, with its own keywords.
+    """
     last, lines = subjects[-1], ["import slopewise as sw", ""]
     words = {"labels": last.words.labels, "units": last.words.units}
     if isinstance(last.fit, SummaryFit) and (sheet := last.fit.sheet):
         lines += _call("model = sw.from_summary", [sheet.model.outcome], sheet.keywords() | words)
     else:
         lines += _reading(last.fit)
-        lines += _fitting([subject.fit for subject in subjects], group, words)
+        lines += _fitting([subject.fit for subject in subjects], group, words, several)
     return [*lines, *_units(last.scaled), *_call("model.report", [path], options)]
 
 
@@ -87,7 +94,10 @@ def _step(record: dict[str, Any]) -> list[str]:
 
 
 def _fitting(
-    fits: Sequence[Fit], group: tuple[str, str] | None, words: Mapping[str, object]
+    fits: Sequence[Fit],
+    group: tuple[str, str] | None,
+    words: Mapping[str, object],
+    several: tuple[str, Mapping[str, object]],
 ) -> list[str]:
     spec, data = fits[-1].specification, _Code("data")
     source = fits[-1].rows("its call").selection.source
@@ -116,7 +126,7 @@ def _fitting(
             f"model = sw.{'glm' if keywords['family'] else 'lm'}", [*formulas, data], keywords
         )
     if len(fits) > 1:
-        return _call("model = sw.blocks", [formulas, data], keywords)
+        return _call(f"model = sw.{several[0]}", [formulas, data], {**several[1], **keywords})
     return [
         "# The second block only limits the rows to those that were analysed.",
         *_call("steps = sw.blocks", [[*formulas, others], data], keywords),
