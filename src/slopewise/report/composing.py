@@ -19,7 +19,7 @@ from slopewise.analyses.coefficients.grids import threshold_grids
 from slopewise.analyses.compare.sequence import Compared, compare
 from slopewise.analyses.compare.view_words import View
 from slopewise.analyses.describe import paper as descriptives
-from slopewise.analyses.describe.variables import describe
+from slopewise.analyses.describe.variables import Descriptives, describe
 from slopewise.analyses.explain.account import Account, Row
 from slopewise.analyses.explain.category_account import account_of
 from slopewise.analyses.groups.tables import variance_grids
@@ -32,6 +32,7 @@ from slopewise.document.figures import Figure
 from slopewise.document.nodes import Document, Grid, Heading, Node, Paragraph, UnitSwitch, Verbatim
 from slopewise.document.text import joined, say
 from slopewise.inference.units import Scaled
+from slopewise.models.fit import Fit
 from slopewise.render.layout import in_order
 from slopewise.render.saving import DOCUMENT_SUFFIXES, check_destination, save
 from slopewise.report import figure_kinds as kinds
@@ -145,7 +146,7 @@ class Report:
                 *(Paragraph(notice.fact) for notice in notices if notice.warns),
             ],
             "Descriptive statistics": [
-                *descriptives.variables_table(words, fit, describe(fit)),
+                *descriptives.variables_table(words, fit, _described(fit)),
                 *descriptives.levels_table(words, fit),
                 *probing.cells,
             ],
@@ -208,7 +209,8 @@ class Report:
             for grid in threshold_grids(last.words, last.scaled, self.level)
         ]
         own = variance_grids(replace(self.subjects[-1], scaled=last.scaled))
-        cuts += [replace(grid, title="Random effects") for grid in own]
+        if views is self._own:
+            cuts += [replace(grid, title="Random effects") for grid in own]
         if self._comparison is None:
             return [regression.regression_table(last), *cuts]
         steps = regression.steps_table(views, self._comparison)
@@ -315,3 +317,9 @@ def _choices(figures: Figures) -> list[kinds.Choice] | None:
         )
     parts = [each if isinstance(each, list | tuple) and each else [each] for each in given]
     return [(kinds.kind_named(kind), names) for kind, *names in parts]
+
+
+def _described(fit: Fit) -> Descriptives:
+    """The tests of correlations take the rows to be independent, so rows in groups get none."""
+    found = describe(fit)
+    return replace(found, p_values=None) if fit.design.groupings else found

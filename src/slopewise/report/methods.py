@@ -63,7 +63,7 @@ def methods(
         _centring(models[-1]),
         _betas(standard) if standard else None,
         overdispersion_note(fit),
-        lexicon(fit).estimated(fit),
+        lexicon(fit).estimated(fit, reported=True),
         _inference(fit, level),
         intervals,
         say("The analysis was run with slopewise {version}.", version=version),

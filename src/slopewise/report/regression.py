@@ -30,7 +30,9 @@ def fit_phrase(view: View, *more: Text) -> Text:
     if not fit.df_model:
         return ()
     share = equals((view.outcome.whose, *R2), Number(view.share, "bounded"))
-    adjusted = equals(("adjusted ", *R2), Number(adjusted_r_squared(fit), "bounded"))
+    adjusted = equals(
+        ("adjusted ", view.outcome.whose, *R2), Number(adjusted_r_squared(fit), "bounded")
+    )
     test = named_test(fit, overall_test(fit))
     return joined([share, adjusted if fit.squares else None, *more, test], ", ")
 

@@ -117,7 +117,8 @@ def term_paragraphs(
     tests = {each.term: each for each in anova.tests} if anova else {}
     terms = outermost(design)
     held = len(terms) > 1 and "The result for each term holds the other predictors constant."
-    within = view.outcome.setting and say("The results come from {x}.", x=view.outcome.setting)
+    template = "The results are {x}." if view.scaled.fit.mixed else "The results come from {x}."
+    within = view.outcome.setting and say(template, x=view.outcome.setting)
     paragraphs: list[list[Cell]] = [[lead, within, held or None]]
     for term in terms[:_MOST_TERMS]:
         sentence, clear = _term(view, term, tests.get(term))
@@ -177,7 +178,7 @@ def _coefficient(view: View, column: int) -> Text:
             cells.estimate_phrase(cells.ratio_symbol(view.scaled.fit), ratios, column, "ratio"),
         ]
         size = joined(parts, ", ")
-    beta = view.betas[column] if view.betas else None
+    beta = view.betas[column + view.scaled.fit.first_listed] if view.betas else None
     return joined(
         [size, beta and cells.equals(cells.BETA, beta), cells.row_test_phrase(found, column)], ", "
     )

@@ -51,6 +51,9 @@ class LogisticWords(LinkedWords):
 
     @property
     def definition(self) -> Text:
+        outcome = self.words.design.outcome
+        if outcome.levels is None:
+            return say("Events are counted by {x}.", x=self.words.name(outcome.node.children[0]))
         return say("The event is {event}.", event=self.modelled)
 
     def responses_phrase(self, before: float, after: float) -> Text:

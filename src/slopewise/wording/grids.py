@@ -27,7 +27,7 @@ _STYLES: Mapping[str, Style] = {
     **dict.fromkeys(
         ["statistic", "step_statistic", "beta", "vif", "aic", "bic", "log_likelihood"], "fixed"
     ),
-    **dict.fromkeys(["r", "partial_r", "part_r", "auc"], "bounded"),
+    **dict.fromkeys(["r", "partial_r", "part_r", "auc", "icc"], "bounded"),
     **dict.fromkeys(["n", "df", "df_model", "df_residual", "row"], "count"),
     **dict.fromkeys(["p_value", "step_p_value"], "p"),
 }

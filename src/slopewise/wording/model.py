@@ -213,11 +213,22 @@ def units(words: Vocabulary, scaled: Scaled, standard: Scaled | None) -> Text:
             if standard.method == "median_mad"
             else "standard deviation (SD)"
         )
-        if unit.spread and standard.fit.link.straight:
+        if standard.method == "level" and standard.fit.mixed:
+            within, between = (
+                words.amount(node, sd, "value") for sd in standard.fit.mixed.outcome_sds()
+            )
+            template = (
+                "One {spread} of {name} is {within} within groups, and {between} between them."
+            )
+            parts.append(
+                say(template, spread=spread, name=words.name(node), within=within, between=between)
+            )
+        elif unit.spread and standard.fit.link.straight:
             size = words.amount(node, unit.scale, "value")
             parts.append(
                 say(
-                    "One {spread} of {name} is {size}.",
+                    "One {spread} of {name} is {size}{over}.",
+                    over=", over the rows of all groups" * bool(words.design.groupings),
                     spread=spread,
                     name=words.name(node),
                     size=size,

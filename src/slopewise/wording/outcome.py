@@ -222,13 +222,21 @@ class OutcomeWords(ABC):
         return []
 
     @property
+    def usual_group(self) -> Text:
+        """Whom an intercept is for."""
+        return ()
+
+    @property
     def for_which_group(self) -> Text:
         """Where the groups' effects stand in a prediction for an imagined case."""
         return ()
 
     @classmethod
-    def estimated(cls, fit: Fit) -> Text:
-        """How the model was fitted and tested, where a reader could not assume it."""
+    def estimated(cls, fit: Fit, reported: bool = False) -> Text:
+        """How the model was fitted and tested, where a reader could not assume it.
+
+        A Method section has it `reported`: in the past, and after naming the estimator.
+        """
         return ()
 
     def about_predictions(self, looked_up: Sequence[str], unseen: int, single: bool) -> Text:

@@ -12,9 +12,10 @@ from slopewise.document.text import joined, plain, say
 from slopewise.inference.combinations import Estimated, Gap
 from slopewise.inference.conditions import Among, At, Condition, node_moved
 from slopewise.inference.places import Dimension, Place, Places, left_over, moderators_of
+from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
 from slopewise.wording.model import estimation
-from slopewise.wording.outcome import lexicon
+from slopewise.wording.outcome import lexicon, outcome_words
 from slopewise.wording.phrases import (
     bracketed,
     few,
@@ -85,7 +86,8 @@ def setting(
     moderators = moderators_of(fit.design, focus)
     left = left_over(fit, [*focus, *varied])
     held = holding(words, [node_moved(c) for text, c in left.items() if text not in moderators])
-    return joined([where(words, [*place, *relevant(fit, focus, varied)]), held], ", and ")
+    own = joined([where(words, [*place, *relevant(fit, focus, varied)]), held], ", and ")
+    return joined([outcome_words(words, Scaled(fit)).setting, own], ", ")
 
 
 def chosen_values(words: Vocabulary, places: Places) -> Text:

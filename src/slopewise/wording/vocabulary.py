@@ -127,7 +127,9 @@ class Vocabulary:
         years = spread is not None and spread.low >= 1500 and spread.high <= 2200
         if spread is not None and abs(value) < 1e-12 * spread.sd:
             value = 0.0
-        return Number(value, "year" if years else "value")
+        # A grouping's values are names, however large.
+        named = any(node.text in each.variables for each in self.design.groupings.values())
+        return Number(value, "year" if years or (named and spread is None) else "value")
 
     def amount(self, node: Expression, size: float, style: Style = "estimate") -> Text:
         """A difference in a variable: "1.38 points", or "1.38 units"."""

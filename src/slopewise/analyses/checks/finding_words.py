@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 
+from slopewise.analyses.checks.formulas import adding
+from slopewise.core import pasting
 from slopewise.core.estimates import significant, unsettled
 from slopewise.document.inline import Cell, Number, Text
 from slopewise.document.text import joined, say, series
@@ -74,6 +76,18 @@ _HANDLED = {
     "events": "Firth's penalty allows for that.",
     "durbin_watson": "The clustered errors allow for that, if it lies within clusters.",
 }
+_NORMALITY = {
+    (
+        True,
+        True,
+    ): "Prediction intervals rely on normality. With this many rows, the tests of slopes "
+    "hardly do.",
+    (True, False): "Prediction intervals rely on normality. In a sample this small, the tests do "
+    "too.",
+    (False, True): "With this many rows, the tests of slopes hardly rely on normality.",
+    (False, False): "In a sample this small, the tests rely on normality.",
+}
+"""By whether the model predicts single cases, and whether it has many rows."""
 
 
 def words_of(fit: Fit, check: Check) -> CheckWords:
@@ -154,12 +168,7 @@ def finding(fit: Fit, check: Check) -> Text:
     elif check.reason == "decides":
         after = "A finding, or its size, hangs on that."
     elif kind == "normality":
-        after = "Prediction intervals rely on normality."
-        after += (
-            " With this many rows, the tests of slopes hardly do."
-            if fit.df_residual >= 100
-            else " In a sample this small, the tests do too."
-        )
+        after = _NORMALITY["single cases" in fit.offers, bool(fit.df_residual >= 100)]
     return _filled(f"{_opening(fault)}. {after}".rstrip(), fit, check)
 
 
@@ -168,9 +177,7 @@ def advice(fit: Fit, check: Check) -> Text:
     if not check.warns:
         return ()
     kind, steps = _kind(check), []
-    resample = say(
-        "take intervals from {how}", how=both("model.bootstrap()", "slopewise bootstrap")
-    )
+    resample = _resampling(fit)
     if (
         fit.link.straight
         and fit.spreads[fit.design.outcome.name].two_valued
@@ -192,7 +199,9 @@ def advice(fit: Fit, check: Check) -> Text:
         steps.append(say("fit fewer terms"))
     if check.formula:
         steps.append(say("try {formula}", formula=typed_formula(check.formula)))
-    if kind in ("breusch_pagan", "overdispersion"):
+    if kind in ("overdispersion", "zeros") and fit.mixed:
+        steps.append(_effects_of_rows(fit))
+    elif kind in ("breusch_pagan", "overdispersion"):
         # HC3 is undefined where a row has leverage 1.
         how = _errors("HC1" if check.numbers.get("pinned") else "HC3")
         # Firth's penalty does not go with robust errors.
@@ -200,6 +209,8 @@ def advice(fit: Fit, check: Check) -> Text:
         steps.append(resample if own_errors else say("refit with {how}", how=how))
     elif kind == "normality":
         steps.append(resample)
+    elif kind == "durbin_watson" and fit.design.absorbed:
+        steps.append(say("refit with {how}", how=_by_first_group(fit)))
     elif kind == "durbin_watson" and not fit.mixed:
         template = "if the rows come in groups, name their column in {how}"
         steps.append(say(template, how=both("cluster=", "--cluster")))
@@ -209,12 +220,39 @@ def advice(fit: Fit, check: Check) -> Text:
             steps.append(say("refit with {how}", how=both("firth=True", "--firth")))
     elif kind == "vif":
         steps.append(say("combine the overlapping predictors into one"))
-    if own := words_of(fit, check).remedy:
+    if (own := words_of(fit, check).remedy) and not (fit.mixed and kind == "zeros"):
         steps.append(say(own))
-    if not steps:
+    if not (steps := list(filter(None, steps))):
         steps.append(say("look for a missing predictor, curve or interaction"))
     first, *rest = joined(steps, ", or ")
     return (_opening(str(first)), *rest, ".")
+
+
+def _resampling(fit: Fit) -> Text:
+    """Rows in groups are resampled a whole group at a time, which crossed groups rule out."""
+    how = both("model.bootstrap()", "slopewise bootstrap")
+    if (fit.mixed and len(fit.mixed.outermost) > 1) or len(fit.specification.cluster) > 1:
+        return ()
+    if fit.design.absorbed and not fit.clusters:
+        template = "refit with {cluster} and take intervals from {how}"
+        return say(template, cluster=_by_first_group(fit), how=how)
+    return say("take intervals from {how}", how=how)
+
+
+def _by_first_group(fit: Fit) -> Text:
+    name = fit.design.absorbed[0].variables[0]
+    return both(f"cluster={name!r}", f"--cluster {pasting.word(name)}")
+
+
+def _effects_of_rows(fit: Fit) -> Text:
+    """A mixed model has no quasi or negative binomial form, but each row can have an effect."""
+    if any(len(each) == fit.size for each in fit.design.groupings.values()):
+        return ()
+    return say(
+        "give each row an effect of its own: number the rows with {how} and try {formula}",
+        how=both("derive(row_id='row()')", f"--derive {pasting.argument('row_id=row()')}"),
+        formula=typed_formula(adding(fit.design, "(1 | row_id)")),
+    )
 
 
 def _errors(name: str) -> Text:

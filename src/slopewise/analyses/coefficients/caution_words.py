@@ -38,9 +38,9 @@ _FACTS: Mapping[Topic, str] = {
     "cannot tell them apart, so the coefficients that remain carry its part too.",
     "empty_column": "There is no estimate for {names}: in the rows fitted, {subject} not vary, as "
     "with a constant or a combination of levels that no row has.",
-    "absorbed": "There is no estimate for {names}: the effects of {others} leave no variation "
-    "there.",
-    "unclustered": "The errors take the rows of one {names} to be independent, but for its effect.",
+    "absorbed": "There is no estimate for {names}: nothing of {them} is left to vary once the "
+    "effects of {others} are absorbed.",
+    "unclustered": "The standard errors take the residuals of the same {names} to be independent.",
     "two_valued_outcome": "{names} has only two values.",
     "count_outcome": "{names} looks like a count: its values are whole, and pile up near zero.",
     "rating_outcome": "{names} has only a few whole values, which this model takes as equal steps.",
@@ -49,6 +49,10 @@ _FACTS: Mapping[Topic, str] = {
     "few_groups": "{names} has only {groups:count} groups, which are too few to show how much "
     "groups vary.",
     "unidentified": "The data cannot tell some variances apart, so others would fit as well.",
+    "missing_slope": "The association with {names} differs from one {others} to another "
+    "(*p* {p:=p}), but the model takes it to be the same in all. Its test is too lenient: with a "
+    "random slope, a standard error grows {wider:ratio} times as large.",
+    "spline": "The coefficients of {names} mean nothing one by one. Read the curve and its test.",
     "two_slopes": "The slope of {names} is {within} within groups of {others}, but {between} "
     "between them (for the gap, *p* {p:=p}). The one coefficient blends the two.",
     "one_cluster": "There is no standard error or test for {names}: clustered errors miss "
@@ -97,9 +101,10 @@ _ADVICE: Mapping[Topic, str] = {
     "two_valued_outcome": "A model of its probability suits it better: {for_two_values}.",
     "count_outcome": "If it is one, {for_counts} suits it better.",
     "rating_outcome": "{for_categories}",
-    "unclustered": "If they follow one another in time, add {cluster}.",
+    "unclustered": "In a panel they seldom are, so add {cluster}.",
     "few_groups": "Fit it as an ordinary factor instead.",
     "unidentified": "Leave out a random term that repeats another.",
+    "missing_slope": "Try {formula}.",
     "two_slopes": "To have both, write {split:code} in its place.",
     "codes": "If they stand for groups, use a factor, as in {factor:code}{quotes}.",
     "few_rows": "Trust the adjusted *R*².",
@@ -128,6 +133,7 @@ _REMARKS = (
     "beta_beyond_one",
     "unlike_betas",
     "labelled_factor",
+    "spline",
     "uncentred",
     "no_intercept",
     "interval_disagrees",
@@ -136,6 +142,7 @@ _REMARKS = (
 """These inform, and do not warn."""
 _FORMS = {
     "subject": ("that column does", "those columns do"),
+    "them": ("it", "them"),
     "each": ("it", "each"),
     "betas": ("beta", "betas"),
     "lie": ("lies", "lie"),
@@ -146,6 +153,7 @@ _BEYOND_ONE = {
     "several": "predictors overlap",
     "products": "a predictor enters a product or a curve",
     "uncentred": "the variables are not centred",
+    "grouped": "the SDs are over all rows while the comparison is within groups",
 }
 
 
@@ -198,6 +206,7 @@ def _notice(words: Vocabulary, caution: Caution) -> Notice:
         "or_mixed": joined([", or fit the mixed model", *map(typed_formula, caution.formulas)])
         if caution.formulas
         else None,
+        "formula": joined(map(typed_formula, caution.formulas)),
         "two_sd": "two_sd",
     }
     fact, advice = (say(each.get(caution.topic, ""), **fields) for each in (_FACTS, _ADVICE))

@@ -16,7 +16,8 @@ from slopewise.analyses.coefficients.values import about_the_values
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Estimates, row_norms
 from slopewise.formula.design import INTERCEPT
-from slopewise.formula.syntax import Name
+from slopewise.formula.functions import BY_GROUP
+from slopewise.formula.syntax import Component, Name, is_call
 from slopewise.inference.dials import Dials
 from slopewise.inference.units import Scaled, as_listed
 from slopewise.models.fit import Fit
@@ -35,7 +36,7 @@ def cautions(
     fit = scaled.fit
     found = [*_about_the_fit(fit), *_about_the_design(fit)]
     if fit.sample is not None:
-        found += [*about_the_values(fit, standard is not None), *traps(fit)]
+        found += [*about_the_values(fit, standard is not None), *_traps(fit)]
     if (own := coefficients(scaled.equations[0], level)).interval == "profile":
         found += [Caution("profile_disagrees", names)] if (names := _torn(own)) else []
     if standard is not None and fit.df_residual != 0 and not fit.perfect:
@@ -46,6 +47,16 @@ def cautions(
                 names = [name for name in caution.names if bracketed is None or name in bracketed]
                 found += [replace(caution, names=names)] if names else []
     return sorted(found, key=lambda caution: caution.rank)
+
+
+def _traps(fit: Fit) -> Iterator[Caution]:
+    """Whoever gives a predictor a random slope means it as a number, however few its values."""
+    sloped = {name for part in fit.design.random for c in part.columns for name in c.variables}
+    for caution in traps(fit):
+        if caution.topic != "codes":
+            yield caution
+        elif names := [name for name in caution.names if name not in sloped]:
+            yield replace(caution, names=names)
 
 
 def about_the_estimates(fit: Fit, standard: Scaled | None, estimates: Estimates) -> list[Caution]:
@@ -146,6 +157,10 @@ def _about_the_design(fit: Fit) -> Iterator[Caution]:
         )
     if design.idle_powers:
         yield Caution("idle_power", design.idle_powers)
+    bases = design.powers.bases.values()
+    pieces = [b.polynomial.text for b in bases if isinstance(b, Component) and b.of_spline]
+    if pieces:
+        yield Caution("spline", list(dict.fromkeys(pieces)))
     if not design.intercept:
         yield Caution("no_intercept")
     dials = Dials(fit)
@@ -154,7 +169,8 @@ def _about_the_design(fit: Fit) -> Iterator[Caution]:
         *map(dials.subject, design.powers.bases.values()),
         *(f.node for f in design.factors.values()),
     ]
-    for node in subjects:
+    # A variable's parts within and between groups are made so as to move apart.
+    for node in (node for node in subjects if not is_call(node, *BY_GROUP)):
         for name in node.variables:
             users[name][node.text] = None
     for texts in dict.fromkeys(map(tuple, users.values())):
@@ -194,6 +210,7 @@ def _about_the_betas(standard: Scaled, in_focus: bool) -> Iterator[Caution]:
             > 1,
             "products": design.has_products or bool(dials.curved),
             "uncentred": not standard.centred,
+            "grouped": bool(design.groupings),
         }
         yield Caution("beta_beyond_one", names[beyond].tolist(), causes)
     if not standard.centred:
@@ -203,7 +220,7 @@ def _about_the_betas(standard: Scaled, in_focus: bool) -> Iterator[Caution]:
     if (
         in_focus
         and continuous
-        and standard.method not in ("two_sd", "y")
+        and standard.method not in ("two_sd", "y", "level")
         and (binary or design.factors)
     ):
         yield Caution("unlike_betas", [*design.factors, *binary])

@@ -9,6 +9,7 @@ import numpy as np
 
 from slopewise.analyses.coefficients.estimates import thresholds
 from slopewise.analyses.coefficients.residuals import ResidualSummary
+from slopewise.core.arrays import Floats
 from slopewise.core.errors import visible
 from slopewise.core.estimates import Estimates
 from slopewise.document import r_digits as r
@@ -153,7 +154,11 @@ def _squares(scaled: Scaled) -> Iterator[str]:
     yield from _deleted(fit)
     if fit.df_model:
         plain_r2, adjusted = r.with_digits(r_squared(fit)), r.with_digits(adjusted_r_squared(fit))
-        yield f"Multiple R-squared:  {plain_r2:>5},\tAdjusted R-squared:  {adjusted:>5}"
+        if fit.design.absorbed:
+            whole = r.with_digits(fit.statistics(1.0)["r_squared"])
+            yield f"Multiple R-squared:  {whole:>5}"
+        which = "Within" if fit.design.absorbed else "Multiple"
+        yield f"{which} R-squared:  {plain_r2:>5},\tAdjusted R-squared:  {adjusted:>5}"
     if fit.df_model and not math.isnan(fit.n):
         test = overall_test(fit)
         df, p = f"{test.df:.0f} and {test.df_residual:.0f}", r.p_values([test.p_value], _DIGITS)[0]
@@ -177,6 +182,13 @@ def _random(fit: Fit) -> Iterator[str]:
             ("Groups", "Name", "Variance", "Std.Dev."), (groups, names, *figures), strict=True
         )
     ]
+    correlations = [
+        _correlations(own.covariance, j)
+        for own in fit.mixed.parts
+        for j in range(len(own.covariance))
+    ]
+    if any(correlations):
+        columns.append(["Corr", *correlations, *[""] * fit.link.straight])
     yield "Random effects:"
     for cells in zip(*columns, strict=True):
         yield " " + " ".join(
@@ -188,6 +200,15 @@ def _random(fit: Fit) -> Iterator[str]:
     restricted = fit.link.straight and fit.specification.reml
     criterion = "REML criterion at convergence" if restricted else "-2*log(L)"
     yield f"{criterion}: {-2 * fit.log_likelihood:.1f}"
+
+
+def _correlations(covariance: Floats, j: int) -> str:
+    """Of one random effect with each before it."""
+    sds = np.sqrt(covariance.diagonal())
+    return " ".join(
+        f"{covariance[j, k] / (sds[j] * sds[k]):5.2f}" if sds[j] * sds[k] else "  NaN"
+        for k in range(j)
+    )
 
 
 def _deviances(fit: Fit, family: str) -> Iterator[str]:

@@ -110,7 +110,7 @@ def _figures(view: View) -> list[tuple[str, Text, float | str]]:
     }
     headings = {
         **_HEADINGS,
-        **outcome.measures,
+        **{name: capital(text) for name, text in outcome.measures.items()},
         fit.share_name: capital((outcome.whose, *R2)),
         "statistic": capital(say(statistic_name(fit).replace("F", "*F*"))),
     }
@@ -129,6 +129,8 @@ def _errors(fit: Fit) -> str | float:
         return math.nan
     if fit.specification.cluster:
         return "Clustered"
+    if fit.mixed:
+        return "Model-based"
     return fit.specification.se if fit.robust else "Quasi" if fit.quasi else "Classical"
 
 

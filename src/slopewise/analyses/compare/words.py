@@ -186,7 +186,10 @@ def _by_likelihood(words: Sequence[Vocabulary], change: Increment, i: int) -> Te
         _edit(words[i - 1], words[i], change) if before.basis.rank != after.basis.rank else (),
     ]
     if test.df > abs(before.basis.rank - after.basis.rank) and not test.bounded:
-        edits.append(say("has {more} random effects", more="further" if change.grows else "fewer"))
+        more = (
+            "further " * bool(before.mixed) if change.grows else "fewer " if after.mixed else "no "
+        )
+        edits.append(say("has {more}random effects", more=more))
     how = series(filter(None, edits))
     if math.isnan(test.p_value):
         return say("Model {b:count} {how}, which robust errors cannot test.", b=i + 1, how=how)

@@ -11,7 +11,7 @@ from typing import Any
 from slopewise.analyses.checks.finding_words import gravest
 from slopewise.analyses.checks.gathering import Checks
 from slopewise.analyses.checks.influence_words import decisive_notice
-from slopewise.analyses.checks.levels import two_slopes
+from slopewise.analyses.checks.levels import missing_slopes, two_slopes
 from slopewise.analyses.checks.repeats import repeats
 from slopewise.analyses.checks.tables import serious_checks
 from slopewise.analyses.coefficients.caution_words import caution_notices
@@ -74,9 +74,15 @@ class Account:
     def narrator(self) -> Narrator:
         return Narrator(self.subject.words, self._interpreter.scaled, self.standard, self.level)
 
+    @property
+    def _by_level(self) -> bool:
+        return self.subject.scaled.method == "level"
+
     @cached_property
     def lesson(self) -> dict[Term, list[Finding]]:
-        return explain(self._interpreter, None if self.brief else self.standard)
+        return explain(
+            self._interpreter, None if self.brief and not self._by_level else self.standard
+        )
 
     @cached_property
     def _answers(self) -> list[Answer]:
@@ -149,7 +155,8 @@ class Account:
         ]
         texts = [self.narrator.text(finding, self.brief) for finding in rest]
         if self.brief:
-            return [Paragraph(text) for text in texts[:1]]
+            # By level, the table's intercept is in other units than the sentences.
+            return [Paragraph(text) for text in texts[:1] if not self._by_level]
         nodes: list[Node] = [Paragraph(text) for text in texts]
         if len(texts) > 1:
             held = ", with the other predictors held constant" * self._holds
@@ -181,6 +188,7 @@ class Account:
             *cautions(scaled, standard, self.level, bracketed),
             *repeats(fit),
             *two_slopes(fit),
+            *missing_slopes(fit),
         ]
         topics = {caution.topic for caution in found}
         checks = [

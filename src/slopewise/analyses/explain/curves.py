@@ -58,12 +58,12 @@ def curve(interpreter: Interpreter, node: Expression, conditions: Sequence[Condi
     rest = left_over(fit, [node.text, *map(subject_of, conditions)])
     held = list(map(node_moved, rest.values()))
     middle = None
-    if not turns and _is_spline(interpreter, node) and spread.low < spread.mean < spread.high:
+    if not turns and is_spline(interpreter, node) and spread.low < spread.mean < spread.high:
         middle = Turn(spread.mean, float(heights(np.array([spread.mean]))[0]), True)
     return Curve(node, conditions, held, spread, (first, last), turns, middle=middle)
 
 
-def _is_spline(interpreter: Interpreter, node: Expression) -> bool:
+def is_spline(interpreter: Interpreter, node: Expression) -> bool:
     bases = interpreter.design.powers.bases.values()
     own = (base for base in bases if interpreter.dials.subject(base).text == node.text)
     return any(isinstance(base, Component) and base.of_spline for base in own)
@@ -93,7 +93,7 @@ def polynomial_dial(interpreter: Interpreter, node: Expression) -> Dial | None:
     bases = [
         b for b in design.powers.bases.values() if interpreter.dials.subject(b).text == node.text
     ]
-    if _is_spline(interpreter, node):
+    if is_spline(interpreter, node):
         return None
     inner = {b.polynomial.argument if isinstance(b, Component) else b for b in bases}
     dials = [dial_of(base, scope) for base in inner]

@@ -31,7 +31,8 @@ def prediction_text(outcome: OutcomeWords, scaled: Scaled, effect: Effect, brief
     else:
         column = words.design.columns[effect.column]
         name = say("the coefficient {name}", name=column.name) if column.contrasts else None
-        meaning = say("is {what} {place}", what=outcome.predicted, place=place or "for every row")
+        whom = joined([outcome.usual_group, place], ", ") or "for every row"
+        meaning = say("is {what} {whom}", what=outcome.predicted, whom=whom)
         if brief and not name:
             outside = any(isinstance(c, At) and c.outside for c in effect.conditions)
             return sentence(joined(["the intercept", meaning]), "outside the data" * outside)

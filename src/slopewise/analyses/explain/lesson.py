@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from slopewise.analyses.coefficients.estimates import coefficients
-from slopewise.analyses.explain.curves import curve, degree_in, polynomial_dial
+from slopewise.analyses.explain.curves import curve, degree_in, is_spline, polynomial_dial
 from slopewise.analyses.explain.findings import Curve, Effect, Finding, WholeTerm
 from slopewise.analyses.explain.interpreter import Interpreter
 from slopewise.core.estimates import Estimate, Estimates, JointTest
@@ -98,13 +98,19 @@ def _at_zeros(interpreter: Interpreter, intercept: Estimate) -> Effect | None:
     """The intercept as the prediction at zeros and reference levels, if that is what it is."""
     fit, design = interpreter.fit, interpreter.design
     free = [f for f in design.factors.values() if not follows_inputs(f, design)]
+    # The columns of a spline are all zero at its lowest value.
+    starts = {t: fit.spreads[t].low * is_spline(interpreter, n) for t, n in design.inputs.items()}
     conditions: list[Condition] = [
-        *(At(node, 0, fit.spreads[text]) for text, node in design.inputs.items()),
+        *(At(node, starts[text] + 0.0, fit.spreads[text]) for text, node in design.inputs.items()),
         *(Among(factor, factor.coding.hypotheses[0]) for factor in free),
     ]
     [row] = design_rows(fit, [case_of(conditions)])
     plain = interpreter.scaled.rescaling is None and not interpreter.entangled[0]
-    return Effect([], conditions, [], intercept, 0) if plain and not row[1:].any() else None
+    return (
+        Effect([], conditions, [], intercept, 0)
+        if plain and np.abs(row[1:]).max() < 1e-12
+        else None
+    )
 
 
 def _at_means(interpreter: Interpreter, intercept: Effect) -> Effect | None:

@@ -55,8 +55,13 @@ class Narrator:
         if len(answer.moves) > 1:
             return joined([self._interaction(answer), _multiple(answer)])
         if brief:
+            responses = self._responses(answer) if illustrated else None
             return joined(
-                [self._difference(answer), self._responses(answer) if illustrated else None]
+                [
+                    self._difference(answer),
+                    responses,
+                    self.beta(answer) if self.in_sds.scaled.method == "level" else None,
+                ]
             )
         extras = [_multiple(answer), self._responses(answer), self.beta(answer)]
         return joined([self._difference(answer), *extras])

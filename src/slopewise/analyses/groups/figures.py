@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
+from slopewise.analyses.coefficients.variation import varies_within
 from slopewise.analyses.drawing import lines
 from slopewise.analyses.drawing.panels import MOST_PANELS
 from slopewise.analyses.drawing.scene import Scene, numeric_axis, require_at_most
@@ -15,7 +17,7 @@ from slopewise.core.tails import critical_t
 from slopewise.document import figures as f
 from slopewise.document.text import joined, plain, say
 from slopewise.formula.design import Factor, node_of
-from slopewise.inference.grid import at_level, design_rows
+from slopewise.inference.grid import Case, at_level, design_rows
 from slopewise.inference.places import Predictor, find, left_over
 from slopewise.models.mixed.contract import PartEstimates
 from slopewise.wording.places import standing
@@ -94,12 +96,20 @@ def groups(scene: Scene, names: Sequence[str]) -> f.Figure:
     """Each group's line along a predictor, with the others at their averages."""
     (parts, others), fit, words = _parts(scene, names), scene.fit, scene.words
     require_at_most(1, others, "groups")
-    focal = find(fit.design, others[0]) if others else _focal(scene, parts)
-    node, grouping = node_of(focal), parts[0].part.grouping
+    grouping = parts[0].part.grouping
+    varying = varies_within(fit, grouping)
+    moving = (column.variables for column in compress(fit.design.columns, varying))
+    inside = {names[0] for names in moving if len({*names}) == 1}
+    focal = find(fit.design, others[0]) if others else _focal(scene, parts, inside)
+    node = node_of(focal)
     if isinstance(focal, Factor):
         x: Floats = np.arange(len(focal.levels), dtype=float)
-        cases = [{node.text: at_level(focal, level)} for level in range(len(x))]
+        cases: list[Case] = [{node.text: at_level(focal, level)} for level in range(len(x))]
         across = f.Axis(words.label(node), levels=focal.levels.labels)
+    elif (spread := fit.spreads[node.text]).two_valued:
+        x, ends = np.arange(2.0), (spread.low, spread.high)
+        cases = [{node.text: end} for end in ends]
+        across = f.Axis(words.label(node), levels=[plain(words.value(node, end)) for end in ends])
     else:
         x = lines.across(fit, node, 41)
         cases, across = (
@@ -118,10 +128,21 @@ def groups(scene: Scene, names: Sequence[str]) -> f.Figure:
     middle = f.Line(x, scene.shown(average), "Typical" if scene.outcome.link_scale else "Average")
     caption = f"Predicted {scene.outcome_name} against {words.name(node)}, for each {group}"
     template = "Of {n:count} groups, {k:count} are shown, evenly from the lowest to the highest."
+    rest = standing(words, left_over(fit, [node.text]).values())
+    own = [j for j, c in enumerate(fit.design.columns) if {*c.variables} == {*node.variables}]
+    unvaried = own and not varying[own].any()
     note = [
         "Groups with few rows are drawn towards the average.",
         say(template, n=len(grouping), k=len(shown)) if len(shown) < len(grouping) else None,
-        standing(words, left_over(fit, [node.text]).values()),
+        say(
+            "No {g} has more than one value of {x}, so the lines are imagined.",
+            g=group,
+            x=words.name(node),
+        )
+        if unvaried
+        else None,
+        rest
+        and say("{rest} That holds for every line, whatever the group's own values.", rest=rest),
     ]
     alt = say(
         "Line chart. {c}. The middle line runs from {a} to {b}.",
@@ -137,10 +158,13 @@ def groups(scene: Scene, names: Sequence[str]) -> f.Figure:
     )
 
 
-def _focal(scene: Scene, parts: Sequence[PartEstimates]) -> Predictor:
-    """The first predictor with a random slope, or else the first."""
+def _focal(scene: Scene, parts: Sequence[PartEstimates], inside: set[str]) -> Predictor:
+    """The first predictor with a random slope, or else the first that varies `inside` groups."""
     random = {name for own in parts for column in own.part.columns for name in column.variables}
-    found = sorted(scene.predictors.values(), key=lambda p: random.isdisjoint(node_of(p).variables))
+    found = sorted(
+        scene.predictors.values(),
+        key=lambda p: [own.isdisjoint(node_of(p).variables) for own in (random, inside)],
+    )
     if not found:
         raise SlopewiseError("The groups figure needs a predictor. Use the kind 'caterpillar'.")
     return found[0]

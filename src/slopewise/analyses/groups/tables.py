@@ -46,7 +46,9 @@ def variance_columns(fit: Fit) -> dict[str, Any]:
 def _units(subject: Subject) -> Text:
     outcome = outcome_words(subject.words, Scaled(subject.fit))
     if outcome.link_scale:
-        template = "These are in {scale}, where the residual variance is implied by the family."
+        template = (
+            "These are in {scale}. The residual variance is implied by the family, not fitted."
+        )
         return say(template, scale=outcome.link_scale)
     return ("These are in original units.",) * subject.scaled.standardized
 

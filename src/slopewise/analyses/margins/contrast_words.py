@@ -162,7 +162,8 @@ def _claim(words: Vocabulary, contrasts: Contrasts, row: int, alone: bool = Fals
         parts.append(outcome.responses_phrase(before, after))
     elif alone and (sd := residual_sd(found.scaled.fit)) > 0:
         size = abs(found.original.estimate[row]) / total / sd
-        parts.append(say("the estimate is {size:fixed} residual SDs", size=size))
+        unit = "SDs of groups and residuals together" if found.scaled.fit.mixed else "residual SDs"
+        parts.append(say("the estimate is {size:fixed} {unit}", size=size, unit=unit))
     if not math.isclose(total, 1):
         template = "the table's row is {total:value} times this comparison"
         parts.append(say(template, total=total))

@@ -12,7 +12,7 @@ from slopewise.inference.conditions import Condition
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
 from slopewise.wording import places as notes
-from slopewise.wording.model import estimation
+from slopewise.wording.model import case_noun, estimation
 from slopewise.wording.outcome import outcome_words
 from slopewise.wording.phrases import few, observed, plural, sentence, test_phrase, where
 from slopewise.wording.vocabulary import Vocabulary
@@ -122,7 +122,7 @@ def _stretch(words: Vocabulary, found: JohnsonNeyman, region: Region) -> Text:
         start=words.value(node, low, unit=False),
         low=words.value(node, low),
         high=words.value(node, high),
-        cases=plural(region.cases, "case"),
+        cases=plural(region.cases, case_noun(fit) if fit.design.groupings else "case"),
         share=region.cases / fit.units,
     )
 

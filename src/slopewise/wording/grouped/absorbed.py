@@ -27,17 +27,24 @@ class AbsorbedWords(OutcomeWords):
             say("{name} ({levels})", name=name, levels=plural(len(each), "level"))
             for name, each in zip(self._names, self.words.design.absorbed, strict=True)
         ]
-        return say("The effects of {x} are absorbed.", x=series(sizes))
+        return say("Fixed effects of {x} are absorbed.", x=series(sizes))
 
     @property
     def explained(self) -> Text:
-        return say("the variance in {y} that the effects leave", y=self.name)
+        return say(
+            "the variance in {y} that {x} {leave}",
+            y=self.name,
+            x=series(self._names),
+            leave="leave" if self._names[1:] else "leaves",
+        )
 
     def goodness(self, subject: str, brief: bool = False) -> Text:
         fit = self.scaled.fit
-        whole = say("*R*² {r2:=bounded} with the effects", r2=fit.statistics(1.0)["r_squared"])
+        share = fit.statistics(1.0)["r_squared"]
+        whole = say("*R*² {r2:=bounded} with the effects", r2=share)
         if not fit.df_model:
-            return (*self.definition[:-1], " are absorbed (", *whole, ").")
+            template = "They account for {r2:percent} of the variance in {y} (*R*² {r2:=bounded})."
+            return joined([self.definition, say(template, r2=share, y=self.name)])
         claim = say(
             "The predictors account for {share:percent} of {what} (within *R*² {share:=bounded}, "
             "{test}; {whole}).",
@@ -51,7 +58,7 @@ class AbsorbedWords(OutcomeWords):
     @property
     def setting(self) -> Text:
         first, *others = self._names
-        rest = others and say(", net of what all rows of a {x} share", x=series(others, "or"))
+        rest = others and say(" and allowing for {x}", x=series(others))
         return say("comparing within the same {first}{rest}", first=first, rest=rest or ())
 
     @property

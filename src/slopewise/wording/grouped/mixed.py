@@ -2,25 +2,22 @@
 
 from __future__ import annotations
 
-import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
-import numpy as np
-
-from slopewise.core.estimates import Estimate
-from slopewise.document.inline import Number, Text
+from slopewise.document.inline import Text
 from slopewise.document.text import joined, say, series
 from slopewise.formula.design import Column
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
 from slopewise.models.goodness import overall_test
-from slopewise.models.mixed.contract import PartEstimates
 from slopewise.models.mixed.simpler import simpler_formula
+from slopewise.wording.grouped.spreads import spreads
 from slopewise.wording.outcome import CheckWords, OutcomeWords
 from slopewise.wording.phrases import few, plural, sentence, test_phrase, typed_formula
 
-_MOST, _MOST_TOLD = 1.959964, 4
+_MOST_TOLD = 4
 
 
 class MixedWords(OutcomeWords):
@@ -35,7 +32,7 @@ class MixedWords(OutcomeWords):
             "Largest effect",
             "{places} stands apart from the other groups (studentised effect {statistic:fixed})",
             "No group of {term} stands clearly apart from the others.",
-            "The model takes the groups' effects to be normal, so it overstates how most differ.",
+            "It may make the groups seem to differ more than most do.",
             "look at that group in the figure 'caterpillar', and check its data",
         ),
         "group_influence": CheckWords(
@@ -53,9 +50,13 @@ class MixedWords(OutcomeWords):
         return list(map(self.words.group, self.words.design.groupings.values()))
 
     @classmethod
-    def estimated(cls, fit: Fit) -> Text:
+    def estimated(cls, fit: Fit, reported: bool = False) -> Text:
         if not fit.link.straight:
-            return say("The likelihood is Laplace's approximation, and tests are Wald's.")
+            if reported:
+                return ("The likelihood was Laplace's approximation, and tests were Wald tests.",)
+            return ("The fit is by Laplace's approximation, with Wald tests.",)
+        if reported:
+            return ("Degrees of freedom were Satterthwaite's.",)
         how = "REML" if fit.specification.reml else "maximum likelihood"
         return say("The fit is by {how}, with Satterthwaite's degrees of freedom.", how=how)
 
@@ -63,7 +64,7 @@ class MixedWords(OutcomeWords):
     def _sizes(self) -> Text:
         groupings = self.words.design.groupings.values()
         return series(
-            say("{groups} of {name}", groups=plural(len(each), "group"), name=name)
+            say("{name} ({groups})", groups=plural(len(each), "group"), name=name)
             for name, each in zip(self._names, groupings, strict=True)
         )
 
@@ -77,7 +78,7 @@ class MixedWords(OutcomeWords):
             )
             for part in self.words.design.random
         ]
-        template = "The rows fell in {sizes}. The random effects were {parts}."
+        template = "The rows were grouped by {sizes}. The random effects were {parts}."
         return joined(
             [super().definition, say(template, sizes=self._sizes, parts=joined(parts, "; "))]
         )
@@ -93,12 +94,16 @@ class MixedWords(OutcomeWords):
 
     def goodness(self, subject: str, brief: bool = False) -> Text:
         fit = self.scaled.fit
-        found, opening = fit.statistics(1.0), say("The rows fall in {sizes}.", sizes=self._sizes)
+        found, opening = (
+            fit.statistics(1.0),
+            say("The rows are grouped by {sizes}.", sizes=self._sizes),
+        )
         if not fit.df_model:
             return joined([opening, super().definition])
         claim = say(
             "The predictors account for {own:percent} of {what} (marginal *R*² {own:=bounded}, "
-            "{test}), and with the groups for {both:percent} (conditional *R*²).",
+            "{test}). Together with the groups, they account for {both:percent} (conditional "
+            "*R*² {both:=bounded}).",
             own=found["marginal_r_squared"],
             both=found["conditional_r_squared"],
             what=self.explained,
@@ -108,7 +113,12 @@ class MixedWords(OutcomeWords):
 
     @property
     def setting(self) -> Text:
-        return say("for a typical {x}", x=series(self._names)) if self.link_scale else ()
+        return self.usual_group if self.link_scale else ()
+
+    @property
+    def usual_group(self) -> Text:
+        template = "for a typical {x}" if self.link_scale else "for the average {x}"
+        return say(template, x=series(self._names))
 
     @property
     def for_which_group(self) -> Text:
@@ -142,90 +152,64 @@ class MixedWords(OutcomeWords):
         fit = self.scaled.fit
         assert fit.mixed is not None
         plain = type(self)(self.words, Scaled(fit))
-        claims = [
-            plain._spread(own, j) for own in fit.mixed.parts for j in range(len(own.part.columns))
-        ]
-        more = say("For the rest, see {call:code}.", call="variances()") * (
-            len(claims) > _MOST_TOLD
-        )
-        icc = say(
-            "Groups account for {icc:percent} of the variance that the predictors leave "
-            "(ICC {icc:=bounded}).",
-            icc=fit.statistics(1.0)["icc"],
+        claims = [text for each in fit.design.groupings.values() for text in spreads(plain, each)]
+        more = (
+            say("For the rest, see {call:code}.", call="variances()") if claims[_MOST_TOLD:] else ()
         )
         units = "These figures are in original units." * self.scaled.standardized
-        return [joined([*claims[:_MOST_TOLD], more, icc, units]), *filter(None, [self._singular])]
+        return [
+            joined([self._shares, *claims[:_MOST_TOLD], more, units]),
+            *filter(None, [self._singular]),
+        ]
 
-    def _spread(self, own: PartEstimates, j: int) -> Text:
-        """What most groups' values of one column lie between."""
-        fit, column, sd = self.scaled.fit, own.part.columns[j], math.sqrt(own.covariance[j, j])
-        group, design = self.words.group(own.part.grouping), self.words.design
-        if not sd:
-            return say(
-                "The {x} do not differ between groups of {group}.",
-                x=self._effect(column),
-                group=group,
+    @property
+    def _shares(self) -> Text:
+        """The ICC and, where each grouping has only intercepts, its parts."""
+        fit, words = self.scaled.fit, self.words
+        assert fit.mixed is not None
+        parts, icc = fit.mixed.parts, fit.statistics(1.0)["icc"]
+        sloped = any(column.variables for own in parts for column in own.part.columns)
+        each: Text = ()
+        if len(parts) > 1 and icc and not sloped:
+            total = sum(float(own.covariance[0, 0]) for own in parts)
+            each = series(
+                say(
+                    "{share:percent} for {x}",
+                    share=icc * float(own.covariance[0, 0]) / total,
+                    x=words.group(own.part.grouping),
+                )
+                for own in parts
             )
-        parts = (p for p in design.random if p.grouping is own.part.grouping)
-        slopes = [c for part in parts for c in part.columns if c.variables]
-        if not column.variables:
-            zero = slopes and say(
-                "where {x} {verb} 0",
-                x=few([*map(self.words.term, slopes)]),
-                verb="is" if len(slopes) == 1 else "are",
-            )
-            return sentence(zero or None, self._levels(group, sd))
-        within = [c for c in design.columns if {*column.variables} <= {*c.variables}]
-        template = (
-            "The slope of {x} varies by {group} with an SD of {sd}, so about 95% of them lie "
+        claim = say(
+            "differences between groups account for {icc:percent} of {what} (ICC {icc:=bounded})",
+            icc=icc,
+            what="the variance that the predictors leave" if fit.df_model else "the variance",
         )
-        if [c.name for c in within] != [column.name]:
-            template += "within {reach} of the average."
-        else:
-            template += "between {low} and {high}."
-        mean = (
-            fit.basis.values[design.names.index(column.name)] if column.name in design.names else 0
+        return sentence(
+            "averaged over the rows" * sloped,
+            f"on the scale of the {self.link_scale}" * bool(self.link_scale),
+            joined([claim, each], ": "),
         )
-        low, high = mean + _MOST * sd * np.array([-1, 1])
-        template = template[:-1] + f" (in {self.link_scale})." if self.link_scale else template
-        return say(
-            template,
-            x=self.words.term(column),
-            group=group,
-            sd=sd,
-            reach=_MOST * sd,
-            low=low,
-            high=high,
-        )
-
-    def _levels(self, group: str, sd: float) -> Text:
-        if self.relative:
-            ratio = self.ratio(Estimate(_MOST * sd)).value
-            template = (
-                "groups of {group} differ with an SD of {sd} on the log scale, so for about 95% of "
-                "them {what} between {low:ratio} and {high:ratio} times a typical group's"
-            )
-            low, high = sorted([ratio, 1 / ratio])
-            return say(template, group=group, sd=sd, what=self.differing, low=low, high=high)
-        template = (
-            "groups of {group} differ in {y} with an SD of {sd}, so about 95% of them lie within "
-            "{reach} of the average"
-        )
-        size, reach = (
-            self.words.amount(self.node, each) if self.words.unit(self.node) else Number(each)
-            for each in (sd, _MOST * sd)
-        )
-        return say(template, group=group, y=self.name, sd=size, reach=reach)
 
     @property
     def _singular(self) -> Text:
-        if (formula := simpler_formula(self.scaled.fit)) is None:
+        fit = self.scaled.fit
+        if (formula := simpler_formula(fit)) is None:
             return ()
+        assert fit.mixed is not None
+        groups = defaultdict[str, dict[str, None]](dict)
+        for own in (own for own in fit.mixed.parts if own.singular):
+            tied = own.covariance.diagonal().all()
+            cause = (
+                "some effects correlate perfectly" if tied else "a variance is estimated as zero"
+            )
+            groups[cause][self.words.group(own.part.grouping)] = None
+        causes = [say("{cause} (for {x})", cause=cause, x=series(x)) for cause, x in groups.items()]
         template = (
-            "The fit is singular: a variance is zero, or some effects correlate perfectly. That is "
-            "a result, and the tests allow for it. A simpler formula is {formula}."
+            "The fit is singular: {causes}. That is no error, but these data cannot show all that "
+            "the formula asks. A simpler one is {formula}."
         )
-        return say(template, formula=typed_formula(formula))
+        return say(template, causes=series(causes), formula=typed_formula(formula))
 
 
 WORDS = MixedWords
