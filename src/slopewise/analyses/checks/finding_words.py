@@ -12,6 +12,8 @@ from slopewise.document.inline import Cell, Number, Text
 from slopewise.document.text import joined, say, series
 from slopewise.models.fit import Fit
 from slopewise.models.verdicts import Check
+from slopewise.sources.steps.lengthening import Lengthening
+from slopewise.sources.steps.prepared import steps_of
 from slopewise.wording.notices import Notice
 from slopewise.wording.outcome import FOR_TWO_VALUES, CheckWords, lexicon
 from slopewise.wording.phrases import both, few, plural, typed_formula
@@ -65,6 +67,7 @@ _REASONS: Mapping[str, str] = {
     "far": "A finding, or its size, hangs on {places}.",
     "no cuts": "With two categories there is one cut, and so nothing to compare.",
     "alike": "The groups of {term} do not differ, so none can stand apart.",
+    "several": "With several grouping factors, the pull of single rows is not judged.",
     "needed": "Without {places}, some coefficient could not be estimated at all.",
     "alone": "Collinearity needs at least two terms.",
     "uncentred": "VIFs are undefined without an intercept.",
@@ -246,7 +249,9 @@ def _by_first_group(fit: Fit) -> Text:
 
 def _effects_of_rows(fit: Fit) -> Text:
     """A mixed model has no quasi or negative binomial form, but each row can have an effect."""
-    if any(len(each) == fit.size for each in fit.design.groupings.values()):
+    # Where a file was made long, row() numbers the rows that it had before.
+    lengthened = steps_of(fit.rows("its advice").selection.source, Lengthening)
+    if lengthened or any(len(each) == fit.size for each in fit.design.groupings.values()):
         return ()
     return say(
         "give each row an effect of its own: number the rows with {how} and try {formula}",

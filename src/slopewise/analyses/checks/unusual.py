@@ -59,7 +59,8 @@ def weighty(fit: Fit, extremes: Extremes | None) -> list[list[Row]]:
     """Sets of rows that pull hard enough to be blamed if a conclusion hangs on them."""
     if extremes is None:
         return []
-    pulling = [row for row in extremes.cooks_d.rows if row.value >= _COOKS[-1][0] * _unallowed(fit)]
+    least = math.inf if _overstated(fit) else _COOKS[-1][0] * _unallowed(fit)
+    pulling = [row for row in extremes.cooks_d.rows if row.value >= least]
     # A far-off row has a small residual, which hides it from Cook's distance and robust errors.
     far = [row for row in extremes.leverage.rows[:1] if fit.robust and 0.5 < row.value < 1]
     # A gross miss near the centre moves little, but swells every standard error.
@@ -69,6 +70,11 @@ def weighty(fit: Fit, extremes: Extremes | None) -> list[list[Row]]:
         if fit.link.straight and row.value**2 > fit.df_residual / 3
     ]
     return [rows for rows in (pulling, far, gross) if rows]
+
+
+def _overstated(fit: Fit) -> bool:
+    """Whether Cook's distance misses what a second factor's random effects would make up for."""
+    return bool(fit.mixed) and len(fit.design.groupings) > 1
 
 
 def _unallowed(fit: Fit) -> float:
@@ -97,7 +103,9 @@ def _outliers(fit: Fit, extremes: Extremes) -> Check:
 def _influence(fit: Fit, extremes: Extremes) -> list[Check]:
     """The largest Cook's distance, and the largest leverage."""
     checks, counted = [Check("influence", "skipped")], fit.trials is not None
-    if rows := extremes.cooks_d.rows:
+    if _overstated(fit):
+        checks = [Check("influence", "skipped", reason="several")]
+    elif rows := extremes.cooks_d.rows:
         largest, size = rows[0].value, rows[0].value / _unallowed(fit)
         verdict: Verdict = next((verdict for limit, verdict in _COOKS if size >= limit), "fine")
         if counted and verdict != "fine":

@@ -101,7 +101,7 @@ _ADVICE: Mapping[Topic, str] = {
     "two_valued_outcome": "A model of its probability suits it better: {for_two_values}.",
     "count_outcome": "If it is one, {for_counts} suits it better.",
     "rating_outcome": "{for_categories}",
-    "unclustered": "In a panel they seldom are, so add {cluster}.",
+    "unclustered": "Where they are not, as is usual in a panel, add {cluster}.",
     "few_groups": "Fit it as an ordinary factor instead.",
     "unidentified": "Leave out a random term that repeats another.",
     "missing_slope": "Try {formula}.",

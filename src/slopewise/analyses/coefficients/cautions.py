@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from itertools import compress
 
@@ -17,7 +17,7 @@ from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Estimates, row_norms
 from slopewise.formula.design import INTERCEPT
 from slopewise.formula.functions import BY_GROUP
-from slopewise.formula.syntax import Component, Name, is_call
+from slopewise.formula.syntax import Component, Expression, Name, is_call
 from slopewise.inference.dials import Dials
 from slopewise.inference.units import Scaled, as_listed
 from slopewise.models.fit import Fit
@@ -157,10 +157,8 @@ def _about_the_design(fit: Fit) -> Iterator[Caution]:
         )
     if design.idle_powers:
         yield Caution("idle_power", design.idle_powers)
-    bases = design.powers.bases.values()
-    pieces = [b.polynomial.text for b in bases if isinstance(b, Component) and b.of_spline]
-    if pieces:
-        yield Caution("spline", list(dict.fromkeys(pieces)))
+    if splines := _splines(design.powers.bases.values()):
+        yield Caution("spline", splines)
     if not design.intercept:
         yield Caution("no_intercept")
     dials = Dials(fit)
@@ -189,12 +187,20 @@ def _about_the_design(fit: Fit) -> Iterator[Caution]:
         yield Caution("labelled_factor", labelled)
 
 
+def _splines(nodes: Iterable[Expression]) -> list[str]:
+    """Those of which some of the nodes are pieces."""
+    return list(
+        {n.polynomial.text: None for n in nodes if isinstance(n, Component) and n.of_spline}
+    )
+
+
 def _about_the_betas(standard: Scaled, in_focus: bool) -> Iterator[Caution]:
     fit, design = standard.fit, standard.fit.design
     betas, names = standard.basis.values, np.array(design.names, object)
     slopes = fit.basis.kept & (np.arange(len(names)) >= design.intercept)
     plain = slopes & [
-        len(design.powers.of(c.numbers)) == 1 and not c.contrasts for c in design.columns
+        len(design.powers.of(c.numbers)) == 1 and not (c.contrasts or _splines(c.numbers))
+        for c in design.columns
     ]
     in_sds = fit.link.straight and standard.method in ("variables", "columns")
     if fit.moments is not None:

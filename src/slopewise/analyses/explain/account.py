@@ -194,7 +194,7 @@ class Account:
         checks = [
             c
             for c in self._checks.checks
-            if c.name != "durbin_watson" or not topics & {"repeated", "lengthened"}
+            if c.name != "durbin_watson" or not topics & {"repeated", "lengthened", "missing_slope"}
         ]
         # A linear model of a two-valued outcome has its own caution, which says it all.
         fault = None if "two_valued_outcome" in topics else gravest(fit, checks)

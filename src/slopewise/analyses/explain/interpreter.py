@@ -13,7 +13,8 @@ import numpy as np
 from slopewise.analyses.explain.findings import Effect
 from slopewise.core.estimates import Estimate, JointTest
 from slopewise.formula.design import Column, Contrast, Term
-from slopewise.formula.syntax import Expression
+from slopewise.formula.functions import BY_GROUP
+from slopewise.formula.syntax import Expression, is_call
 from slopewise.inference.conditions import (
     Among,
     At,
@@ -82,7 +83,9 @@ class Interpreter:
     def sharing(self, node: Expression) -> list[Expression]:
         """The other predictors and offsets that cannot stay put when this one moves."""
         others = (other for name in node.variables for other in self._users[name])
-        return list({other.text: other for other in others if other.text != node.text}.values())
+        # A variable's parts within and between groups are made so as to move apart.
+        tied = (o for o in others if not (is_call(o, *BY_GROUP) or is_call(node, *BY_GROUP)))
+        return list({other.text: other for other in tied if other.text != node.text}.values())
 
     def moves(self, j: int) -> tuple[list[Move], float]:
         """The moves behind a column, and the multiple of its coefficient that they come to."""

@@ -149,10 +149,7 @@ class MixedWords(OutcomeWords):
     @property
     def about_groups(self) -> list[Text]:
         """Always in the data's own units."""
-        fit = self.scaled.fit
-        assert fit.mixed is not None
-        plain = type(self)(self.words, Scaled(fit))
-        claims = [text for each in fit.design.groupings.values() for text in spreads(plain, each)]
+        claims = spreads(type(self)(self.words, Scaled(self.scaled.fit)))
         more = (
             say("For the rest, see {call:code}.", call="variances()") if claims[_MOST_TOLD:] else ()
         )

@@ -11,9 +11,11 @@ from slopewise.core.estimates import Estimate
 from slopewise.document.inline import Number, Text
 from slopewise.document.text import joined, say
 from slopewise.formula.design import Column
+from slopewise.formula.evaluate import Scope
 from slopewise.formula.functions import BY_GROUP
 from slopewise.formula.learned.groupings import Grouping
-from slopewise.formula.syntax import Component, is_call
+from slopewise.formula.powers import as_line
+from slopewise.formula.syntax import Component, Name, is_call
 from slopewise.inference.conditions import Among, At, Condition, case_of
 from slopewise.inference.grid import at_level, design_rows, follows_inputs
 from slopewise.models.fit import Fit
@@ -25,18 +27,27 @@ _MOST = 1.959964
 """The SDs on each side that hold 95% of a normal distribution."""
 
 
-def spreads(outcome: OutcomeWords, grouping: Grouping) -> Iterator[Text]:
-    """A sentence for each of a grouping's random effects. `outcome` is in original units."""
+def spreads(outcome: OutcomeWords) -> list[Text]:
+    """A sentence for each random effect. `outcome` is in original units."""
     fit = outcome.scaled.fit
+    claims = (c for each in fit.design.groupings.values() for c in _of_grouping(outcome, each))
+    first, *rest = dict.fromkeys(claims)
+    # Groups may differ in their predictors too, which a random effect leaves out.
+    return [sentence("beyond the predictors" * bool(fit.df_model), first), *map(sentence, rest)]
+
+
+def _of_grouping(outcome: OutcomeWords, grouping: Grouping) -> Iterator[Text]:
+    fit, inside = outcome.scaled.fit, _inside(outcome, grouping)
     assert fit.mixed is not None
     parts = [own for own in fit.mixed.parts if own.part.grouping is grouping]
     columns = [column for own in parts for column in own.part.columns]
     for own in parts:
         for column, variance in zip(own.part.columns, own.covariance.diagonal(), strict=True):
             if column.numbers or not all(each.dummy for each in column.contrasts):
-                yield _slope(outcome, grouping, column, math.sqrt(variance), columns)
+                claim = _slope(outcome, grouping, column, math.sqrt(variance), columns)
             else:
-                yield _level(outcome, parts, _place(fit, column, columns))
+                claim = _level(outcome, parts, _place(fit, column, columns))
+            yield joined([inside, claim], ", ")
 
 
 def _place(fit: Fit, level: Column, columns: Sequence[Column]) -> list[Condition]:
@@ -97,14 +108,7 @@ def _level(outcome: OutcomeWords, parts: Sequence[PartEstimates], place: list[Co
             sd=size,
             reach=reach,
         )
-    setting = _setting(outcome, _inside(outcome, grouping))
-    return sentence(setting, where(words, place), claim)
-
-
-def _setting(outcome: OutcomeWords, inside: Text) -> Text:
-    """Groups may differ in their predictors too, which a random effect leaves out."""
-    beyond = "beyond the predictors" * bool(outcome.scaled.fit.df_model)
-    return joined([inside, beyond], " and ")
+    return joined([where(words, place), claim], ", ")
 
 
 def _inside(outcome: OutcomeWords, grouping: Grouping) -> Text:
@@ -132,18 +136,17 @@ def _subjects(column: Column) -> set[str]:
     }
 
 
-def _called(outcome: OutcomeWords, column: Column, columns: Sequence[Column]) -> tuple[Text, bool]:
-    """What a random coefficient is, and whether that is a plain slope or difference."""
+def _called(outcome: OutcomeWords, column: Column, columns: Sequence[Column]) -> tuple[Text, float]:
+    """What a random coefficient is, and its multiple that is a plain slope or difference, or 0."""
     words, own = outcome.words, _subjects(column)
-    entangled = any(
-        other.numbers and own & _subjects(other) for other in columns if other != column
-    )
+    bent = any(o.numbers and own & _subjects(o) for o in columns if o is not column)
     ratio = outcome.ratio_name if outcome.relative else None
     match column.numbers, column.contrasts:
-        case [node], [] if not (entangled or isinstance(node, Component)):
+        case [node], [] if not (bent or isinstance(node, Component)):
+            line = as_line(node, Scope(words.design.learned, None))
             template = "the {ratio} for each unit of {x}" if ratio else "the slope of {x}"
-            return say(template, ratio=ratio, x=words.name(node)), True
-        case [], [each] if each.factor.coding.kind == "treatment" and not entangled:
+            return say(template, ratio=ratio, x=words.name(line.node)), line.slope
+        case [], [each] if each.factor.coding.kind == "treatment" and not bent:
             labels, base = each.factor.levels.labels, each.factor.coding.hypotheses[0].argmax()
             return say(
                 "the {what} for {x} ({plus} against {minus})",
@@ -151,8 +154,15 @@ def _called(outcome: OutcomeWords, column: Column, columns: Sequence[Column]) ->
                 x=words.name(each.factor.node),
                 plus=labels[each.weights.argmax()],
                 minus=labels[base],
-            ), True
-    return say("the coefficient of {x}", x=words.term(column)), False
+            ), 1
+    return say("the coefficient of {x}", x=words.term(column)), 0
+
+
+def _of_a_curve(column: Column, columns: Sequence[Column]) -> bool:
+    """Whether it is one of several powers or pieces of a single variable."""
+    own = _subjects(column)
+    alike = [other for other in columns if other.numbers and _subjects(other) == own]
+    return len(own) == 1 and len(alike) > 1
 
 
 def _average(fit: Fit, column: Column) -> float:
@@ -174,27 +184,30 @@ def _average(fit: Fit, column: Column) -> float:
 def _slope(
     outcome: OutcomeWords, grouping: Grouping, column: Column, sd: float, columns: Sequence[Column]
 ) -> Text:
-    (what, simple), group = _called(outcome, column, columns), outcome.words.group(grouping)
+    words, fit, group = outcome.words, outcome.scaled.fit, outcome.words.group(grouping)
+    if _of_a_curve(column, columns):
+        template = "each {group} has its own curve for {x}, which the figure 'groups' shows"
+        return say(template, group=group, x=words.name(Name.of(column.variables[0])))
+    what, times = _called(outcome, column, columns)
     if not sd:
         template = "{what} varies by {group} no more than chance would make it"
-        return sentence(say(template, what=what, group=group))
-    inside = _inside(outcome, grouping)
-    average = math.nan if inside else _average(outcome.scaled.fit, column)
+        return say(template, what=what, group=group)
+    average = math.nan if _inside(outcome, grouping) else _average(fit, column) * (times or 1)
+    sd *= abs(times or 1)
     low, high = np.nan_to_num(average) + _MOST * sd * np.array([-1, 1])
-    if simple and outcome.relative:
+    if times and outcome.relative:
         low, high = sorted(outcome.ratio(Estimate(end)).value for end in (low, high))
-        template = "for about 95% of them it lies between {low:ratio} and {high:ratio}"
-        template += " times the typical one" * math.isnan(average)
-    elif math.isnan(average):
-        template = "for about 95% of them it lies within {high} of the average"
+        span = "between {low:ratio} and {high:ratio}" + " times the typical one" * math.isnan(
+            average
+        )
     else:
-        template = "for about 95% of them it lies between {low} and {high}"
-    scale = outcome.link_scale or outcome.words.name(outcome.node)
-    claim = say(
-        "{what} varies by {group} (SD {sd})",
+        span = "within {high} of the average" if math.isnan(average) else "between {low} and {high}"
+    scale = outcome.link_scale or words.name(outcome.node)
+    return say(
+        "{what} varies by {group} (SD {sd}): for about 95% of them it lies " + span,
         what=what,
         group=group,
         sd=joined([Number(sd), f"in {scale}" if outcome.relative else None]),
+        low=low,
+        high=high,
     )
-    setting = _setting(outcome, inside) if math.isnan(average) else ()
-    return sentence(setting, joined([claim, say(template, low=low, high=high)], ": "))
