@@ -201,3 +201,9 @@ def test_a_random_curve_is_told_once(data):
     text = flat(sw.lm("arch ~ ns(age, 2) + (ns(age, 2) | person)", data).variances().explain())
     assert text.count("has its own curve for age") == 1
     assert "spline" not in text
+
+
+def test_a_slope_that_is_only_random_is_named(data):
+    text = flat(sw.lm("y ~ 1 + (age | person)", data).overview())
+    assert "Where age is 13.5 (the mean), mean y varies" in text
+    assert "The slope of age is only in the random part" in text

@@ -49,6 +49,8 @@ _FACTS: Mapping[Topic, str] = {
     "few_groups": "{names} has only {groups:count} groups, which are too few to show how much "
     "groups vary.",
     "unidentified": "The data cannot tell some variances apart, so others would fit as well.",
+    "no_average": "The slope of {names} is only in the random part, which forces its average over "
+    "the groups to be zero.",
     "missing_slope": "The association with {names} differs from one {others} to another "
     "(*p* {p:=p}), but the model takes it to be the same in all. Its test is too lenient: with a "
     "random slope, a standard error grows {wider:ratio} times as large.",
@@ -104,6 +106,7 @@ _ADVICE: Mapping[Topic, str] = {
     "unclustered": "Where they are not, as is usual in a panel, add {cluster}.",
     "few_groups": "Fit it as an ordinary factor instead.",
     "unidentified": "Leave out a random term that repeats another.",
+    "no_average": "Unless that is meant, add {them} to the fixed terms too.",
     "missing_slope": "Try {formula}.",
     "two_slopes": "To have both, write {split:code} in its place.",
     "codes": "If they stand for groups, use a factor, as in {factor:code}{quotes}.",

@@ -155,6 +155,10 @@ def _about_the_design(fit: Fit) -> Iterator[Caution]:
         yield Caution(
             "absorbed" if design.absorbed else "empty_column", empty, others=[*design.groupings]
         )
+    fixed = {name for column in design.columns for name in column.variables}
+    sloped = (term for part in design.random for term in part.terms)
+    if lone := [t.name for t in sloped if not any(fixed & {*n.variables} for n in t.predictors)]:
+        yield Caution("no_average", list(dict.fromkeys(lone)))
     if design.idle_powers:
         yield Caution("idle_power", design.idle_powers)
     if splines := _splines(design.powers.bases.values()):

@@ -25,6 +25,7 @@ Topic = Literal[
     "few_clusters",
     "few_groups",
     "unidentified",
+    "no_average",
     "missing_slope",
     "two_slopes",
     "one_cluster",

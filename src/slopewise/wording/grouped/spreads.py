@@ -52,14 +52,11 @@ def _of_grouping(outcome: OutcomeWords, grouping: Grouping) -> Iterator[Text]:
 
 def _place(fit: Fit, level: Column, columns: Sequence[Column]) -> list[Condition]:
     """Where a random intercept applies or, if that is outside the data, at the means."""
-    design, used = fit.design, {name for column in columns for name in column.variables}
-    inputs = {
-        found.text: found
-        for column in columns
-        for node in (*column.numbers, *(each.factor.node for each in column.contrasts))
-        for found in design.inputs_of(node)
-        if found.text in design.inputs and used.issuperset(found.variables)
-    }
+    design = fit.design
+    factors = {each.factor.name: each.factor for column in columns for each in column.contrasts}
+    computed = {name: f.node for name, f in factors.items() if follows_inputs(f, design)}
+    nodes = [*(node for column in columns for node in column.numbers), *computed.values()]
+    inputs = {found.text: found for node in nodes for found in design.inputs_of(node)}
     place: list[Condition] = []
     for text, node in inputs.items():
         spread = fit.spreads[text]
@@ -67,11 +64,10 @@ def _place(fit: Fit, level: Column, columns: Sequence[Column]) -> list[Condition
             At(node, spread.mean, spread, "mean") if spread.excludes(0) else At(node, 0, spread)
         )
     own = {each.factor.name: each.index for each in level.contrasts}
-    factors = {each.factor.name: each.factor for column in columns for each in column.contrasts}
     return place + [
         Among(factor, at_level(factor, own[name]) if name in own else factor.coding.hypotheses[0])
         for name, factor in factors.items()
-        if not follows_inputs(factor, design)
+        if name not in computed
     ]
 
 
