@@ -248,7 +248,7 @@ def _by_first_group(fit: Fit) -> Text:
 
 
 def _effects_of_rows(fit: Fit) -> Text:
-    """A mixed model has no quasi or negative binomial form, but each row can have an effect."""
+    """A mixed model has no other form for extra variation, but each row can have an effect."""
     # Where a file was made long, row() numbers the rows that it had before.
     lengthened = steps_of(fit.rows("its advice").selection.source, Lengthening)
     if lengthened or any(len(each) == fit.size for each in fit.design.groupings.values()):

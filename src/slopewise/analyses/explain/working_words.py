@@ -46,7 +46,8 @@ def working_nodes(outcome: OutcomeWords, working: Working | Solved) -> Iterator[
     if working.original:
         shape = (
             "intercept + each term"
-            + " + its groups' own effect" * (working.original.products[-1].name == GROUP_EFFECT)
+            + " + its groups' own effect"
+            * any(each.name == GROUP_EFFECT for each in working.original.products)
             + " + offset" * bool(working.original.offset)
             + ("" if working.row is None or outcome.link_scale else " + residual")
         )
