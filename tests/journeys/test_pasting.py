@@ -13,11 +13,11 @@ from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
 import slopewise as sw
-from slopewise.analyses.checks.finding_words import _typed
 from slopewise.cli import main
 from slopewise.core import pasting
 from slopewise.core.errors import SlopewiseError
 from slopewise.formula.grammar.parser import parse
+from slopewise.wording.phrases import typed_formula
 
 AWKWARD = [
     "don't know",
@@ -90,7 +90,7 @@ def test_a_name_can_be_pasted_into_a_quoted_formula(name):
     "formula", ["y ~ x", "y ~ `a b`", 'y ~ `don\'t` + I(g == "$(touch ran)")', r"y ~ `a\\b`"]
 )
 def test_a_suggested_formula_suits_python_and_the_shell(formula):
-    codes = [part.text for part in _typed(formula) if not isinstance(part, str)]
+    codes = [part.text for part in typed_formula(formula) if not isinstance(part, str)]
     assert ast.literal_eval(codes[0]) == formula
     assert received(codes[-1]) == [formula]
 

@@ -42,12 +42,13 @@ def plane(scene: Scene, names: Sequence[str]) -> f.Figure:
         observed = scene.shown(eta + cases.residual[some]) if fit.link.straight else cases.y[some]
         points = np.vstack([pairs, observed, scene.shown(eta)])
         adjusted = fit.link.straight and bool(left_over(fit, texts) or fit.design.groupings)
+        what = "their groups and any" if fit.design.groupings else "the"
         marks = say(
             "Lines join {which}{how} to the surface.",
             which="the cases"
             if len(some) == fit.n
             else say("a pseudo-random {k:count} of the {n:count} cases", k=len(some), n=fit.n),
-            how=", adjusted for the other predictors," * adjusted,
+            how=f", adjusted for {what} other predictors," * adjusted,
         )
     labels = words.axis(first), words.axis(second), scene.outcome_axis.label
     z = scene.shown(z)

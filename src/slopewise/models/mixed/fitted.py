@@ -58,8 +58,11 @@ class FittedMixed(FittedSlab):
 
     @property
     def leverage(self) -> Floats:
-        variance = self.effects.of_new_rows(self.slab.scope, self.slab.size, self._named)[1]
-        return np.minimum(super().leverage + variance / self.scale * self.case_weights, 0.99)
+        slab, per = self.slab, self.case_weights / self.scale
+        each = [self.effects.of_new_rows(slab.scope, slab.size, [n])[1] * per for n in self._named]
+        # Several factors share a row between them, so the largest leverage is only a lower bound.
+        found: Floats = np.max(each, axis=0) if each[1:] else each[0] + super().leverage
+        return np.minimum(found, 0.99)
 
     def squared_pull(self, leverage: Floats) -> Floats:
         """On the coefficients alone."""
