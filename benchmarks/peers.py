@@ -21,10 +21,12 @@ import time
 import warnings
 from pathlib import Path
 
-from jobs import JOBS
+import grouped_jobs
+import jobs
 
 import slopewise
 
+JOBS = jobs.JOBS | grouped_jobs.JOBS
 SECONDS_A_CONTENDER = 1.5
 
 
