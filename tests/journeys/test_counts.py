@@ -162,6 +162,9 @@ def test_every_figure_is_drawn_or_refused(kind):
     if kind in ("added_variable", "standardized", "probability"):
         with pytest.raises(sw.SlopewiseError, match=r"linear|categories"):
             poisson().plot(kind)
+    elif kind in ("groups", "caterpillar"):
+        with pytest.raises(sw.SlopewiseError, match="needs a mixed model"):
+            poisson().plot(kind)
     else:
         assert all(axes.has_data() for axes in poisson().plot(kind).axes)
 

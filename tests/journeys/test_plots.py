@@ -154,9 +154,9 @@ def test_large_data_are_thinned_but_keep_their_worst_row():
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_is_drawn_with_its_words_and_no_global_change(kind):
     fit = sw.glm if kind == "probability" else sw.lm
-    model = fit(
-        f"{'e' if kind == 'probability' else 'y'} ~ x * z + g", DATA, labels={"x": "$\\bad$"}
-    )
+    last = "(1 | g)" if kind in ("groups", "caterpillar") else "g"
+    formula = f"{'e' if kind == 'probability' else 'y'} ~ x * z + {last}"
+    model = fit(formula, DATA, labels={"x": "$\\bad$"})
     before = dict(mpl.rcParams.items())
     drawn = model.plot(kind)
     drawn.canvas.draw()

@@ -49,7 +49,8 @@ REFUSALS: Mapping[Feature, str] = {
     "model, allow for the groups with cluster= (--cluster).",
     "variances": "This needs a mixed model, as in 'y ~ x + (1 | id)'.",
     "resampled rows": "The rows of a group belong together, so only whole groups can be resampled. "
-    "Leave out method= (--resample) and, with absorbed effects, fit with cluster= (--cluster).",
+    "Absorbed effects need cluster= (--cluster) for that, and method= (--resample) must not be "
+    "'case'.",
     "thresholds": "Thresholds belong to ordinal models: glm (--family ordinal).",
     "one response": "The {kind} model predicts a probability for each category, which this figure "
     "has no room for. Use the kind 'probability'.",
