@@ -93,6 +93,23 @@ def test_a_level_of_one_row_costs_only_its_own_robust_error():
     )
 
 
+def test_an_ordinal_outcome_has_no_reference():
+    with pytest.raises(sw.SlopewiseError, match=r"no reference category.*'multinomial'"):
+        sw.glm(FORMULA, RATINGS, "ordinal", reference={"y": 2})
+
+
+def test_a_caution_calls_thresholds_by_their_name():
+    text = said(sw.glm("y ~ x + g", RATINGS, "ordinal", cluster="g").overview())
+    assert "no standard error or test for the thresholds, g[b]" in text
+    assert "Intercept" not in text
+
+
+@kinds
+def test_robust_errors_promise_nothing_about_unequal_variances(family):
+    model = sw.glm(FORMULA, DATA[family], family, se="HC1")
+    assert "Standard errors are robust (HC1)." in said(model.overview())
+
+
 def test_a_group_that_lacks_a_category():
     data = where((pl.col("g") == "c") & (pl.col("y") == 1), 2)
     groups = sw.lm_by("y ~ x", data, "g", "ordinal")

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import product
+from itertools import pairwise, product
 
 import numpy as np
 import polars as pl
@@ -27,10 +27,15 @@ from meaning.claims import NUMBER, Clause, Printed, Reading, has
 from meaning.test_claims_directions import assert_true, signs, subject
 from scipy import special
 
+from slopewise.document.inline import Number
+from slopewise.document.text import joined, plain
+from slopewise.wording.amounts import told_apart
+
 families = pytest.mark.parametrize("family", CATEGORIES, ids=lambda family: family.name)
 NAMES = "|".join([*NUMERIC, *LEVELS])
 VALUE = rf"{NUMBER}|[a-z]+"
 OF = r"(?:probability|that) of “(\w+)”"
+SPAN = r"(?:probability|that) of “(\w+”(?: or lower| or higher)?)"
 
 
 def etas(case, terms, at):
@@ -53,6 +58,15 @@ def percents(case, terms, at):
     return dict(zip(labels, 100 * found, strict=True))
 
 
+def share(case, terms, at, span):
+    """The percentage in a category, or in it and all those on one side of it."""
+    (category, side), found = span.split("”"), percents(case, terms, at)
+    k, shares = [*found].index(category), [*found.values()]
+    return sum(
+        {"": shares[k : k + 1], " or lower": shares[: k + 1], " or higher": shares[k:]}[side]
+    )
+
+
 def value(text):
     return text if text.isalpha() else float(text)
 
@@ -69,11 +83,11 @@ def judge_probabilities(case, terms, reading):
     judged = 0
     for text in sentences(reading):
         move = re.search(rf"[Ww]hen ({NAMES}) is ({VALUE}) rather than ({VALUE}),", text)
-        pairs = rf"{OF} is ({NUMBER})% instead of ({NUMBER})%( \(.*?\))?"
+        pairs = rf"{SPAN} is ({NUMBER})% instead of ({NUMBER})%( \(.*?\))?"
         for category, *printed, bracket in re.findall(pairs, text):
             at = place(text[: move.start()])
             after, before = (
-                percents(case, terms, at | {move[1]: value(x)})[category] for x in move.group(2, 3)
+                share(case, terms, at | {move[1]: value(x)}, category) for x in move.group(2, 3)
             )
             assert all(map(Printed.shows, map(Printed, printed), (after, before))), text
             if bracket:
@@ -83,18 +97,34 @@ def judge_probabilities(case, terms, reading):
             judged += 1
         end = rf"({NUMBER})% where ({NAMES}) is ({VALUE})"
         for category, low, name, first, high, _, last in re.findall(
-            rf"{OF} ranges from {end} to {end}", text
+            rf"{SPAN} ranges from {end} to {end}", text
         ):
             at = place(text[: text.index("probability")])
-            ends = [percents(case, terms, at | {name: value(x)})[category] for x in (first, last)]
+            ends = [share(case, terms, at | {name: value(x)}, category) for x in (first, last)]
             assert all(map(Printed.shows, map(Printed, (low, high)), ends)), text
             every = LEVELS.get(name) or case.data[name][:8]
             for x in every:
-                assert (
-                    ends[0] - 0.5 < percents(case, terms, at | {name: x})[category] < ends[1] + 0.5
-                )
+                assert ends[0] - 0.5 < share(case, terms, at | {name: x}, category) < ends[1] + 0.5
+            judged += 1
+        for category, course in re.findall(rf"{SPAN} ((?:rises|falls) from [^;]+)", text):
+            judge_course(case, terms, place(text[: text.index("probability")]), category, course)
             judged += 1
     return judged
+
+
+def judge_course(case, terms, at, category, course):
+    """Each stop has its probability, and each leg runs the way that it is said to."""
+    [name] = place(course)
+    stops = re.findall(rf"({NUMBER})% (?:where \w+ is|at) ({NUMBER})", course)
+    for way, leg in zip(re.findall("rises|falls", course), pairwise(stops), strict=True):
+        steps = np.linspace(float(leg[0][1]), float(leg[1][1]), 4).tolist()
+        found = [share(case, terms, at | {name: x}, category) for x in steps]
+        assert Printed(leg[0][0]).shows(found[0]), course
+        assert Printed(leg[1][0]).shows(found[-1]), course
+        sign = 1 if way == "rises" else -1
+        assert steps[0] < steps[-1], course
+        assert sign * (found[-1] - found[0]) > 0, course
+        assert (sign * np.diff(found) > -1).all(), course
 
 
 @families
@@ -118,8 +148,8 @@ def test_standard_units_and_tables_of_means_change_no_probability(family):
 def test_the_lead_says_where_the_other_predictors_stand(family):
     leads = {
         "dose + age": "With the other predictors at their means:",
-        "site + arm": "With the other predictors averaged over their levels in log-odds:",
-        "dose + arm": "other numeric predictors at their means, and other factors averaged",
+        "site + arm": "With the other predictors at the average of their levels:",
+        "dose + arm": "other numeric predictors at their means, and other factors at the average",
     }
     for terms, lead in leads.items():
         assert lead in read(study(family).model(terms).overview()).text
@@ -233,3 +263,64 @@ def test_another_reference_changes_no_finding(narrator):
 def test_a_change_in_probability_is_never_said_to_pass_a_hundred_points():
     data = {"y": [1, 2, 3, 1, 3, 2], "x": [1, 2, 3, 4, 5, 6]}
     assert "95% CI 100.0 lower to" in read(MULTINOMIAL.fit("x", data).overview()).text
+
+
+@families
+@pytest.mark.parametrize("terms", ["ns(age, 3) + dose", "ns(age, 3) * arm"])
+def test_a_spline_is_told_once_by_where_it_rises_and_falls(family, terms):
+    case = study(family)
+    reading = read(case.model(terms).overview())
+    assert judge_probabilities(case, terms, reading) >= 4
+    assert has(r"(rises|falls) from \S+ where age is", reading.text)
+    assert not has("ranges from|the predicted", reading.text)
+
+
+def test_a_rare_end_of_a_scale_takes_in_its_neighbours():
+    case = study(ORDINAL)
+    rare = pl.int_range(pl.len()) < 6
+    y = pl.when(rare).then(5 * (pl.col("y") > 2)).otherwise("y")
+    longer = Study(ORDINAL, case.data.with_columns(y=y))
+    reading = longer.said("overview")
+    assert has("“1” or lower is .* “4” or higher is", reading.text)
+    assert judge_probabilities(longer, ADDITIVE, reading) >= 8
+
+
+@families
+def test_a_level_is_not_spoken_for_outside_its_own_data(family):
+    case, cut = study(family), study(family).data["age"].median()
+    data = case.data.filter((pl.col("arm") == LEVELS["arm"][0]) | (pl.col("age") < cut))
+    told = sentences(read(family.fit("age * arm", data).overview()))
+    assert [has("outside the data there", text) for text in told if has("when age is", text)] == [
+        False,
+        True,
+    ]
+    told = sentences(read(family.fit("ns(age, 2) * arm", data).overview()))
+    whole, part = (
+        max(map(float, re.findall(rf"% at ({NUMBER})", text))) for text in told if "% at" in text
+    )
+    assert part < cut < whole
+
+
+def test_a_ratio_in_a_list_of_differences_is_said_to_be_one_of_odds():
+    text = study(ORDINAL).said("differences").text
+    assert len(re.findall(r"against \w+: the odds of a higher category of y are", text)) == 3
+
+
+def test_the_categories_share_one_step_of_a_variable():
+    x = np.arange(300.0) / 5
+    y = np.digitize(x / 10 + np.random.default_rng(0).logistic(size=300), [2, 4])
+    text = read(ORDINAL.fit("x", {"x": x, "y": y}).marginal_effects().explain()).text
+    assert re.findall("per (.*?) of x", text) == ["unit"] * 3
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "style", "printed"),
+    [
+        (0.2061, 0.2039, "percent", "20.6% 20.4%"),
+        (0.21, 0.25, "percent", "21% 25%"),
+        (0.2674, 0.2692, "estimate", "0.267 0.269"),
+    ],
+)
+def test_rounding_neither_hides_a_gap_nor_blows_it_up(before, after, style, printed):
+    pair = told_apart(Number(before, style), Number(after, style))
+    assert plain(joined(pair)) == printed

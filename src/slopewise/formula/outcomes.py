@@ -34,6 +34,16 @@ def check_outcome(node: Expression, variables: Mapping[str, Variable], kind: Out
             )
 
 
+def refuse_reference(node: Expression, reference: Mapping[str, object]) -> None:
+    """For an outcome whose categories have an order."""
+    if any(name == node.text or [name] == node.variables for name in reference):
+        raise SlopewiseError(
+            f"An ordinal model has no reference category: {quoted(node.text)} runs from lowest to "
+            "highest. To change that order, give factor() its levels. To compare each category "
+            "with one, use the family 'multinomial'."
+        )
+
+
 def outcome_levels(node: Expression, learned: Learned, kind: OutcomeKind, event: object) -> Levels:
     levels = learned.levels[node.text]
     if kind == "event":

@@ -9,13 +9,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from slopewise.analyses.describe.cells import cell_ranges
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import Estimates, JointTest
 from slopewise.formula.design import Factor, Term, node_of
 from slopewise.inference.agenda import predictors, questions
 from slopewise.inference.chances import Chances
-from slopewise.inference.conditions import Condition
+from slopewise.inference.conditions import Among, At, Condition
 from slopewise.inference.dials import Dials
 from slopewise.inference.grid import typical_values
 from slopewise.inference.places import Places, Predictor, axes_for, predictors_by_term, rows_at
@@ -40,6 +41,12 @@ class Shift:
     """By place of the moderators, point and category."""
     changes: Estimates | None = None
     """With two points, from the first to the second, by place and category."""
+    beyond: Sequence[Sequence[bool]] = ()
+    """By place and point: whether a value lies outside the data of that place's levels."""
+
+    @property
+    def is_curve(self) -> bool:
+        return len(self.points) > 2 and not isinstance(self.focal, Factor)
 
 
 def shifts(fit: Fit, level: float) -> Iterator[Shift]:
@@ -79,8 +86,19 @@ def _probed(fit: Fit, shift: Shift, level: float) -> Shift:
         found = chances.at(rows_at(fit, Places(axes)))
         found = found.reshape(len(places), len(points), len(chances.categories.labels), -1)
         changes = chances.estimates(found[:, 1] - found[:, 0], level) if len(points) == 2 else None
-        return replace(shift, points=points, places=places, chances=found[..., -1], changes=changes)
+        shift = replace(shift, points=points, places=places, beyond=_beyond(fit, points, places))
+        return replace(shift, chances=found[..., -1], changes=changes)
     return shift
+
+
+def _beyond(fit: Fit, points: Sequence[Condition], places: Places) -> list[list[bool]]:
+    levels = [[c for c in place if isinstance(c, Among)] for place in places.conditions]
+    numbers = [point for point in points if isinstance(point, At)]
+    if not (numbers and levels[0]) or fit.sample is None:
+        return [[False] * len(points) for _ in levels]
+    low, high = cell_ranges(fit, numbers[0].node, [c.factor for c in levels[0]])
+    cells = (tuple(c.weights.argmax() for c in own) for own in levels)
+    return [[not low[cell] <= at.value <= high[cell] for at in numbers] for cell in cells]
 
 
 def _ends(fit: Fit, predictor: Predictor) -> list[float]:

@@ -9,6 +9,7 @@ from functools import cached_property
 from slopewise.analyses.categories.shifts import Shift, shifts
 from slopewise.analyses.categories.words import shift_text, verdict
 from slopewise.analyses.explain.account import MOST_SLOPES, Account
+from slopewise.analyses.explain.curve_words import curve_evidence
 from slopewise.analyses.explain.findings import Curve, Effect, Finding
 from slopewise.document.inline import Text
 from slopewise.document.nodes import Bullets, Heading, Node, Paragraph
@@ -51,7 +52,7 @@ class CategoryAccount(Account):
         if others:
             names = few([words.name(node_of(shift.focal)) for shift in others])
             texts.append(say("For {names}, see the table.", names=names))
-        if not (standing := _standing(fit, found, self.narrator.outcome.link_scale)):
+        if not (standing := _standing(fit, found)):
             return [Paragraph(text) for text in texts]
         return [Paragraph((standing,)), Bullets(texts)]
 
@@ -60,14 +61,20 @@ class CategoryAccount(Account):
         outcome = outcome_words(self.subject.words, Scaled(self.subject.fit))
         chances = shift_text(outcome, shift, sized=not self._one_equation)
         own = [
-            sentence(self.narrator.outcome.claim(finding.estimate))
-            if chances and isinstance(finding, Effect) and _is_the_same_move(finding)
-            else self.narrator.text(finding, brief=True)
+            self._after_the_chances(finding) if chances else self.narrator.text(finding, brief=True)
             for findings in self.lesson.values()
             for finding in findings
             if not shift.moderators and _is_all_of(finding, shift)
         ]
         return joined([chances, *(own or [verdict(outcome, shift, self.level)])])
+
+    def _after_the_chances(self, finding: Finding) -> Text:
+        """A finding, less the shape or the move that the probabilities have just told."""
+        if isinstance(finding, Curve):
+            return curve_evidence(self.narrator.outcome, finding, self.level)
+        if isinstance(finding, Effect) and _is_the_same_move(finding):
+            return sentence(self.narrator.outcome.claim(finding.estimate))
+        return self.narrator.text(finding, brief=True)
 
     def rows_of_the_table(self, asides: bool = True) -> list[Node]:
         nodes: list[Node] = []
@@ -79,12 +86,12 @@ class CategoryAccount(Account):
         return nodes
 
 
-def _standing(fit: Fit, found: Sequence[Shift], scale: str) -> str:
+def _standing(fit: Fit, found: Sequence[Shift]) -> str:
     """Where the predictors stand that a sentence does not name."""
     named = ([node_of(s.focal).text, *(s.places.texts if s.places else ())] for s in found)
     rest = (node_moved(each).text for own in named for each in left_over(fit, own).values())
     factors = {text in fit.design.factors for text in rest}
-    means, levels = "at their means", f"averaged over their levels in {scale}"
+    means, levels = "at their means", "at the average of their levels"
     if len(factors) == 2:
         return f"With other numeric predictors {means}, and other factors {levels}:"
     return f"With the other predictors {levels if True in factors else means}:" if factors else ""

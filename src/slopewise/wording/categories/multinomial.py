@@ -8,6 +8,7 @@ from typing import ClassVar
 
 from slopewise.document.inline import Number, Text
 from slopewise.document.text import joined, say
+from slopewise.wording.amounts import told_apart
 from slopewise.wording.binomial import LogisticWords
 from slopewise.wording.categories.shared import CategoryWords
 from slopewise.wording.outcome import CheckWords
@@ -49,13 +50,14 @@ class MultinomialWords(CategoryWords):
 
     @property
     def own_response(self) -> str:
-        return "ratio of their probabilities"
+        return "probability ratio"
 
     def in_plain_units(self, value: float) -> Text:
         return (Number(self.plain(value)),)
 
     def responses_phrase(self, before: float, after: float) -> Text:
-        return say("odds of {after} instead of {before}", before=before, after=after)
+        old, new = told_apart(Number(before), Number(after))
+        return say("odds of {new} instead of {old}", old=old, new=new)
 
     def from_etas(self, etas: Sequence[float], chances: Sequence[float]) -> list[Text]:
         odds = [math.exp(min(eta, 700)) for eta in (0, *etas)]

@@ -53,7 +53,8 @@ class OrdinalWords(CategoryWords):
         return f"probability of lying {self._above}"
 
     def responses_phrase(self, before: float, after: float) -> Text:
-        return joined([super().responses_phrase(before, after), f"for lying {self._above}"], ", ")
+        event = f"that {self.variable} is {self._above}"
+        return joined([super().responses_phrase(before, after), event], ", ")
 
     def from_etas(self, etas: Sequence[float], chances: Sequence[float]) -> list[Text]:
         above = [sum(chances[k:]) for k in range(len(chances) + 1)]

@@ -6,8 +6,9 @@ import math
 from collections.abc import Mapping
 from typing import ClassVar
 
-from slopewise.document.inline import Text
+from slopewise.document.inline import Number, Text
 from slopewise.document.text import say
+from slopewise.wording.amounts import told_apart
 from slopewise.wording.linked import LinkedWords
 from slopewise.wording.outcome import CheckWords
 
@@ -38,7 +39,8 @@ class CountWords(LinkedWords):
         return f"the log of {self.subject}"
 
     def responses_phrase(self, before: float, after: float) -> Text:
-        return say("an expected count of {after} instead of {before}", before=before, after=after)
+        old, new = told_apart(Number(before), Number(after))
+        return say("an expected count of {new} instead of {old}", old=old, new=new)
 
     def left_out(self, found: Mapping[str, float]) -> Text:
         template = (
