@@ -49,7 +49,7 @@ ASIDES = [
     r"(?:lower|higher)-order",
     r"negative binomial|higher category|a positive slope means higher",
     r"holding .*? constant",
-    r"with [\w ]+ (?:at (?:its|their) means?|averaged over \w+ levels(?: in [\w -]+)?)",
+    r"with [\w ]+ (?:at (?:its|their) means?|(?:averaged over|at the average of) \w+ levels)",
     r"an uncertain direction .*",
     r"over typical values of \w+",
     r"a comparison that is not .*",

@@ -317,7 +317,7 @@ def test_the_other_part_of_an_interaction_has_a_finding_when_it_matters():
     model = sw.lm("y ~ x * z", DATA)
     [slope] = model.slopes("z", at={"x": X.mean()})["estimate"]
     assert f"y is {-slope:.2f} lower for each extra unit of z" in model.overview()
-    assert "With d at the mean of its two values" in told(
+    assert "With d at its mean over the rows" in told(
         "y ~ d * e", d=np.arange(N) % 2, e=1 * (Z > 3)
     )
 
@@ -363,8 +363,8 @@ def test_a_curve_ends_where_its_own_group_does():
 
 
 def test_an_average_on_the_scale_of_the_link_says_so():
-    assert "h averaged over its levels in log-odds" in told("won ~ g + h", sw.glm)
-    assert "h averaged over its levels in logs" in told("log(y) ~ g + h")
+    assert "h at the average of its levels" in told("won ~ g + h", sw.glm)
+    assert "h at the average of its levels" in told("log(y) ~ g + h")
 
 
 def test_a_ready_made_square_is_not_taken_for_another_predictor():

@@ -34,7 +34,7 @@ from slopewise.formula.grammar.terms import Terms, expand
 from slopewise.formula.kinds import column_kind, declared_levels, kind_of, require_varying
 from slopewise.formula.learn import factor_calls, learn
 from slopewise.formula.learned.splines import spline_columns
-from slopewise.formula.outcomes import check_outcome, outcome_levels
+from slopewise.formula.outcomes import check_outcome, outcome_levels, refuse_reference
 from slopewise.formula.syntax import (
     Call,
     Chain,
@@ -162,6 +162,8 @@ def build_design(
                 f"{quoted(node.text)} has only one level, {quoted(levels.labels[0])}, in the rows "
                 "fitted, so there is nothing to compare. Leave it out of the formula."
             )
+    if kind == "ordered":
+        refuse_reference(outcome, choices.reference)
     referred = [*categorical, *(levelled if kind == "unordered" else [])]
     for text, level in _by_factor(choices.reference, "reference", referred, plan).items():
         learned.levels[text] = learned.levels[text].starting_with(level)

@@ -6,8 +6,8 @@ import math
 from dataclasses import dataclass, replace
 
 from slopewise.core.estimates import Estimate
-from slopewise.document.inline import Cell, Style, Text
-from slopewise.document.numbers import with_limits
+from slopewise.document.inline import Cell, Number, Style, Text
+from slopewise.document.numbers import decimals, with_limits
 from slopewise.document.text import joined, say
 from slopewise.wording.phrases import bracketed, confidence
 
@@ -68,6 +68,15 @@ class Amount:
         """As in "1.38 points higher (95% CI ...)". Doubt is spelt out, unless `brief`."""
         doubt = "" if brief else self.doubt
         return (*joined([self.size, self.way, place]), doubt, *self.bracket(tested))
+
+
+def told_apart(before: Number, after: Number) -> tuple[Number, Number]:
+    """With one more decimal, where rounding would hide their gap or blow it up."""
+    gap = abs(after.value - before.value) * (100 if before.style == "percent" else 1)
+    places = max(decimals(before), decimals(after))
+    if not 0 < gap < 10.0**-places:
+        return before, after
+    return replace(before, places=places + 1), replace(after, places=places + 1)
 
 
 def p_phrase(estimate: Estimate) -> Text:

@@ -181,7 +181,9 @@ def errors_and_weights(
     if spec.cluster:
         parts.append(say("Standard errors are {how}.", how=clustering(spec, clusters)))
     elif spec.se != "classical":
-        what = "" if spec.weight_type == "sampling" else " to unequal variances"
+        what = " to unequal variances" * (
+            spec.family == "gaussian" and spec.weight_type != "sampling"
+        )
         parts.append(say("Standard errors are robust{what} ({kind}).", what=what, kind=spec.se))
     return joined(parts)
 

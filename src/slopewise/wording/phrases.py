@@ -95,7 +95,8 @@ def at_averages(words: Vocabulary, held: Held, scale: str, every: bool) -> Text:
         # It is `x` that stands at its mean, and not `sqrt(x)`. A ratio stands at its own.
         inputs = {found.text: found for found in design.inputs_of(node)}
         numbers |= inputs if len(inputs) == 1 else {node.text: node}
-    levels = f" levels in {scale}" if scale else " levels"
+    # Through a link, it is the predictor that is averaged, and not the prediction.
+    averaged = "at the average of" if scale else "averaged over"
     # A ratio is always named, since its own mean is not the ratio of the means.
     ratios = [node for node in numbers.values() if not isinstance(node, Name)]
     names = [words.name(node) for node in numbers.values()]
@@ -110,7 +111,7 @@ def at_averages(words: Vocabulary, held: Held, scale: str, every: bool) -> Text:
         joined([series(names), "at its mean" if len(numbers) == 1 else "at their means"])
         if names
         else (),
-        joined([series(groups), f"averaged over {whose}{levels}"]) if groups else (),
+        joined([series(groups), f"{averaged} {whose} levels"]) if groups else (),
     ]
     return say("with {parts}", parts=series(filter(None, parts))) if any(parts) else ()
 
@@ -268,9 +269,9 @@ def where(
             (
                 mixed
                 and say(
-                    "with {names} at the mean of {whose} two values",
+                    "with {names} at {whose} over the rows",
                     names=few([words.name(c.node) for c in mixed]),
-                    whose="its" if len(mixed) == 1 else "their",
+                    whose="its mean" if len(mixed) == 1 else "their means",
                 )
             )
             or None,

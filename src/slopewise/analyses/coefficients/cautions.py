@@ -129,7 +129,10 @@ def _about_the_fit(fit: Fit) -> Iterator[Caution]:
         largest = max(fit.design.absorbed, key=len)
         yield from [Caution("unclustered", largest.variables[:1])] * (len(largest) >= _FEW_CLUSTERS)
     if (alone := fit.basis.unsupported() & fit.basis.kept)[fit.first_listed :].any():
-        yield Caution("one_cluster", list(compress(fit.design.names, alone)))
+        names = (
+            ["the thresholds", *fit.design.names[1:]] if fit.has_thresholds else fit.design.names
+        )
+        yield Caution("one_cluster", list(compress(names, alone)))
     if fit.understated and not fit.perfect:
         yield Caution("understated", fit.understated)
     if (tally := fit.tally) and tally.incomplete > _MANY_DROPPED * tally.total:

@@ -37,8 +37,18 @@ def effect_nodes(
         others=", with the other predictors as observed" if len(fit.design.terms) > 1 else None,
         group=(", ", *outcome.setting) if outcome.setting and outcome.link_scale else None,
     )
+    # The categories share one step of a variable, so that their rates can be compared.
+    steepest: dict[str, float] = {}
+    for change, size in zip(found.changes, np.abs(found.estimates.estimate).tolist(), strict=True):
+        steepest[change.term] = max(steepest.get(change.term, 0), size)
     items = [
-        _claim(outcome.of_category(change.category), change, found.estimates[row], tested)
+        _claim(
+            outcome.of_category(change.category),
+            change,
+            found.estimates[row],
+            steepest[change.term],
+            tested,
+        )
         for row, change in enumerate(found.changes[:_MOST_SENTENCES])
     ]
     if (left := len(found.changes) - _MOST_SENTENCES) > 0:
@@ -46,9 +56,11 @@ def effect_nodes(
     return [Paragraph(lead), Bullets(items)]
 
 
-def _claim(outcome: OutcomeWords, change: Variation, estimate: Estimate, tested: bool) -> Text:
+def _claim(
+    outcome: OutcomeWords, change: Variation, estimate: Estimate, steepest: float, tested: bool
+) -> Text:
     fit = outcome.scaled.fit
-    move, estimate = _move(outcome.words, outcome.scaled, change, estimate)
+    move, estimate = _move(outcome.words, outcome.scaled, change, estimate, steepest)
     if math.isnan(estimate.value):
         return say("there is no estimate {move}", move=move)
     nodes = (n for n in fit.design.numbers.values() if n.text not in fit.design.inputs)
@@ -73,7 +85,7 @@ def _claim(outcome: OutcomeWords, change: Variation, estimate: Estimate, tested:
 
 
 def _move(
-    words: Vocabulary, scaled: Scaled, change: Variation, estimate: Estimate
+    words: Vocabulary, scaled: Scaled, change: Variation, estimate: Estimate, steepest: float
 ) -> tuple[Text, Estimate]:
     """What changes, and the estimate for a step of that size."""
     node, name = change.node, words.name(change.node)
@@ -90,7 +102,7 @@ def _move(
         fit = scaled.fit
         step = readable_step(
             fit.spreads[node.text],
-            abs(estimate.value) * (4 if fit.distribution.ceiling == 1 else 1),
+            steepest * (4 if fit.distribution.ceiling == 1 else 1),
         )
         one = singular(words.unit(node) or "units") if step == 1 else None
         if one and words.unit(node) and name.casefold() in (one, one + "s"):

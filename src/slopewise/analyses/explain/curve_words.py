@@ -25,7 +25,7 @@ def curve_text(outcome: OutcomeWords, curve: Curve, level: float, brief: bool = 
         outcome.impossible(map(outcome.plain, heights)),
     ]
     lesson = [] if brief else [_turns(outcome, curve), _tangent(outcome, curve.tangent)]
-    return joined([*parts, *lesson[:1], _evidence(outcome, curve, level), *lesson[1:]])
+    return joined([*parts, *lesson[:1], curve_evidence(outcome, curve, level), *lesson[1:]])
 
 
 def _course(outcome: OutcomeWords, curve: Curve) -> Text:
@@ -82,7 +82,7 @@ def _turns(outcome: OutcomeWords, curve: Curve) -> Text:
     return ("Its turning points lie inside the data.",)
 
 
-def _evidence(outcome: OutcomeWords, curve: Curve, level: float) -> Text:
+def curve_evidence(outcome: OutcomeWords, curve: Curve, level: float) -> Text:
     name = outcome.words.name(curve.node)
     claims = [
         (curve.whole, "{lead} relation with {name} is {strength} ({test})"),

@@ -148,13 +148,16 @@ def _claim(words: Vocabulary, contrasts: Contrasts, row: int, alone: bool = Fals
         template = "when {names} is {plus} rather than {minus}, {change}"
     elif name:
         template = "contrast {name}, " + template
+    # Under a lead about probabilities, a bare ratio would read as one of probabilities.
+    subject = outcome.differing if found.scaled.fit.distribution.ceiling == 1 else None
+    change = joined([subject, outcome.amount(estimate).told(brief=True)])
     claim = say(
         template,
         name=name,
         names=joined([words.name(axis.node) for axis in margins.cells.axes], ", "),
         plus=_side(margins, plus),
         minus=_side(margins, minus),
-        change=outcome.claim(estimate) if alone else outcome.amount(estimate).told(brief=True),
+        change=outcome.claim(estimate) if alone else change,
     )
     parts = [claim]
     if outcome.link_scale:
