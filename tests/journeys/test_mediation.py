@@ -320,6 +320,13 @@ def test_the_conditional_figure_draws_the_table():
     assert band.min() == pytest.approx(min(table["conf_low"][: len(x)]))
 
 
+def test_the_conditional_figure_draws_a_line_once_if_another_moderator_leaves_it_alone():
+    figure = mediated(A + " * support", B + " * shift + stress * support").plot("conditional")
+    curves = [sum(len(line.get_xdata()) > 2 for line in axes.lines) for axes in figure.axes]
+    assert curves == [DATA["shift"].n_unique(), 1]
+    assert "any shift" in [text.get_text() for own in figure.legends for text in own.get_texts()]
+
+
 # Reports
 
 

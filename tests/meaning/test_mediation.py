@@ -108,6 +108,34 @@ def test_routes_of_opposite_sign_are_explained_and_compared():
     )
 
 
+@pytest.mark.parametrize(("b", "sure"), [(0.6, "positive"), (-0.6, "negative")])
+def test_a_sign_that_is_uncertain_is_not_said_to_offset_anything(b, sure):
+    leftover = mediated(b=b, c=0).effects().row("direct")["estimate"]
+    result = mediated(b=b, c=-leftover - b / 100)
+    assert f"Only a {sure} sign is certain, so they may not offset each other." in result
+    assert "They offset" not in result
+    assert "makes up" not in result
+
+
+@pytest.mark.parametrize("change", [0.5, -0.5, 0])
+def test_a_moderated_direct_effect_is_tested_and_is_no_moderated_mediation(change, tmp_path):
+    columns = data()
+    columns["y"] = columns["y"] + change * columns["x"] * columns["w"]
+    result = sw.mediate(["m ~ x", "y ~ x * w + m"], columns, x="x", draws=1000)
+    low, _, high = (row["estimate"] for row in result.effects() if row["path"] == "direct")
+    opening, doubt = ("The", "") if change else ("Whether the", " is uncertain")
+    pattern = rf"{opening} direct effect changes as w goes from \S+ to \S+{doubt}: the change is "
+    for text in flat(result), reported(result, tmp_path):
+        told = float(re.search(f"{pattern}({NUMBER})", text)[1])
+        assert told == pytest.approx(high - low, abs=0.0051)
+        assert "Moderated mediation" not in text
+
+
+def test_a_change_is_told_once_whatever_moderates_other_paths():
+    text = flat(mediated(["m ~ x * w", "y ~ x * k + m * w"], a3=0.3))
+    assert text.count("changes as w goes") == text.count("changes as k goes") == 1
+
+
 @pytest.mark.parametrize(("a", "a3"), list(product([0.9, -0.9], [0.3, -0.3, 0])))
 def test_moderation_is_told_by_the_index(a, a3):
     result = mediated(["m ~ x * w", "y ~ x + m"], a=a, a3=a3)

@@ -188,7 +188,7 @@ class MediationReport:
         yield joined(map(self._leg, words.spoken_legs(found)))
         if len(self._indices) <= MOST_BULLETS:
             yield joined(self._index(i) for i in self._indices if words.known(i.found.estimate))
-        yield joined(words.curved(told, found))
+        yield joined([*words.curved(told, found), words.moderated_direct(told, found)])
         effects = map(self._effect, words.spoken_effects(found))
         yield joined([*effects, words.parts_of_the_total(told, found)])
 

@@ -25,6 +25,7 @@ def answer(told: Telling, found: PathEffects) -> list[Node]:
     return [
         *paragraphs(words.verdict(told, found)),
         *words.moderation(told, found),
+        *paragraphs(words.moderated_direct(told, found)),
         *words.findings(told, found),
         *paragraphs(words.parts_of_the_total(told, found)),
     ]

@@ -169,10 +169,12 @@ def between_routes(probe: Probe, places: Places, level: float) -> list[EffectDif
     return _differences(probe, pairs, level)
 
 
-def between_places(probe: Probe, places: Places, text: str, level: float) -> list[EffectDifference]:
-    """For each indirect effect that a moderator changes, each later value less each earlier."""
+def between_places(
+    probe: Probe, places: Places, text: str, level: float, paths: Sequence[Pathway] = ()
+) -> list[EffectDifference]:
+    """Each later value of a moderator less each earlier, for `paths` or the indirect effects."""
     system, axis = probe.system, places.texts.index(text)
-    paths = pathways(system)[: len(system.routes) + (len(system.routes) > 1)]
+    paths = paths or pathways(system)[: len(system.routes) + (len(system.routes) > 1)]
     size = len(axis_of(places, text).points)
     require_rows(len(places) * (size - 1) // 2)
     stride = len(Places(places.axes[:axis]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from slopewise.analyses.mediation.effects import (
     Probe,
     Resampled,
     axis_of,
+    is_first,
+    only,
     pathways,
 )
 from slopewise.analyses.mediation.naming_words import Telling
@@ -210,10 +213,12 @@ def conditional_effects(told: Telling, found: PathEffects, along: str | None) ->
     others = {other for pathway in paths for other in pathway.moderators} - {text}
     rest = Places([each for each in found.places.axes if each.node.text in others])
     moves = range(len(system.first.moves))
-    if len(paths) > MOST_PANELS or len(rest) * len(moves) > MOST_SERIES:
+    named = {frozenset(pathway.moderators) for pathway in paths}
+    count = sum(is_first(rest, place, own) for own in named for place in range(len(rest)))
+    if len(paths) > MOST_PANELS or count * len(moves) > MOST_SERIES:
         raise SlopewiseError(
-            f"The conditional figure has room for {MOST_PANELS} effects, each with {MOST_SERIES} "
-            "lines. Choose fewer values of the other moderators with at= (--at)."
+            f"The conditional figure has room for {MOST_PANELS} effects and {MOST_SERIES} kinds of "
+            "line. Choose fewer values of the other moderators with at= (--at)."
         )
     stepped = _stepped(told, text)
     x = np.arange(len(axis.points)) if stepped else lines.across(fit, axis.node, 61)
@@ -235,9 +240,14 @@ def conditional_effects(told: Telling, found: PathEffects, along: str | None) ->
     y_axis = f.Axis(f"{effect} on {words.axis(system.nodes[-1])}")
     for pathway in paths:
         layers: list[f.Layer] = [f.Rule("y", 0)]
-        for move, place in ((move, place) for move in moves for place in range(len(rest))):
-            names = [told.contrast(system.first.moves[move]) if moves[1:] else None]
-            name = ", ".join(filter(None, [*names, place_name(words, rest[place])])) or None
+        places = [p for p in range(len(rest)) if is_first(rest, p, pathway.moderators)]
+        for move, place in product(moves, places):
+            names = [
+                told.contrast(system.first.moves[move]) if moves[1:] else None,
+                place_name(words, only(rest, place, pathway.moderators)),
+                *(f"any {told.moderator(t)}" for t in rest.texts if t not in pathway.moderators),
+            ]
+            name = ", ".join(filter(None, names)) or None
             draws = (probe.effect(pathway.routes, move, place * len(x) + i) for i in range(len(x)))
             own = [Resampled.of(values, level).estimate for values in draws]
             value, low, high = np.array([(e.value, e.low, e.high) for e in own]).T

@@ -77,8 +77,8 @@ class Telling:
 
     @property
     def title(self) -> str:
-        system = self.system
-        kind = "Moderated mediation" if system.moderators else "Mediation"
+        moderated = any(arrow.moderators for route in self.system.routes for arrow in route)
+        kind = "Moderated mediation" if moderated else "Mediation"
         return plain(say("{kind} from {x} to {y}", kind=kind, x=self.cause, y=self.outcome))
 
     def stops(self, route: Route) -> Text:

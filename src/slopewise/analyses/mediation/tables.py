@@ -216,9 +216,10 @@ def sensitivity_table(told: Telling, at: Settings) -> Table:
     keys = _keys(found.places, [(row.place, row.arrow.moderators) for row in rows])
     values = {"r": [row.correlation for row in rows], "r_squared": [r.correlation**2 for r in rows]}
     template = (
-        "Each r is the correlation between the residuals of the mediator and of {y} at which the "
-        "path between them would vanish. A confounder does that if the shares of the two residual "
-        "variances that it explains multiply to r_squared."
+        "Each r is the correlation between the residuals of the mediator and of {y}, given the "
+        "other predictors of {y}, at which the path between them would vanish. For one confounder "
+        "to do that, the shares of the two residual variances that it explains must multiply to "
+        "r_squared."
     )
     return _table(
         told,

@@ -8,7 +8,15 @@ from itertools import groupby
 
 from slopewise.analyses.mediation import changes, doubts
 from slopewise.analyses.mediation.changes import EffectDifference, ModerationIndex
-from slopewise.analyses.mediation.effects import Leg, PathEffect, PathEffects, Probe, only
+from slopewise.analyses.mediation.effects import (
+    Leg,
+    PathEffect,
+    PathEffects,
+    Pathway,
+    Probe,
+    is_first,
+    only,
+)
 from slopewise.analyses.mediation.naming_words import Telling
 from slopewise.core.estimates import Estimate
 from slopewise.document.inline import Cell, Text
@@ -140,11 +148,22 @@ def parts_of_the_total(told: Telling, found: PathEffects) -> Text:
         ]
         template = (
             "the estimates have opposite signs: positive for {positive}, and negative for "
-            "{negative}{doubt}. They offset each other, so the total can be small while its parts "
-            "are not, and no share of it is given"
+            "{negative}"
         )
-        doubt = ", though not every sign is certain" * (not all(p.raw.sign for p in parts))
-        return sentence(*when, say(template, positive=positive, negative=negative, doubt=doubt))
+        signs = {part.raw.sign for part in parts}
+        if {1, -1} <= signs:
+            template += ", though not every sign is certain" * (0 in signs)
+            template += (
+                ". They offset each other, so the total can be small while its parts are not, and "
+                "no share of it is given"
+            )
+        else:
+            template += (
+                ". Only a {sure} sign is certain, so they may not offset each other. No share of "
+                "the total is given"
+            )
+        sure = "positive" if 1 in signs else "negative"
+        return sentence(*when, say(template, positive=positive, negative=negative, sure=sure))
     if (share := doubts.share_of_total(found)) is None:
         return ()
     if not 0 <= share.low <= share.high <= 1:
@@ -212,18 +231,30 @@ def moderation(told: Telling, found: PathEffects) -> list[Node]:
 
 def curved(told: Telling, found: PathEffects) -> Iterator[Text]:
     """An effect that has no index is compared at the first and last value of its moderator."""
-    mediated, level = found.mediated, found.level
-    for route, text in changes.without_index(mediated):
-        ends = changes.ends_of(found.places, text)
-        gaps = changes.between_places(Probe.at(mediated, ends), ends, text, level)
+    for route, text in changes.without_index(found.mediated):
         template = (
             "The indirect effect {through} is not linear in {w}, so it has no index of moderated "
             "mediation."
         )
-        own = [gap for gap in gaps if list(gap.first[0].routes) == [route]]
-        told_gaps = (difference_sentence(told, ends, gap, text) for gap in own[:MOST_BULLETS])
         opening = say(template, through=told.through([route]), w=told.moderator(text))
-        yield joined([opening, *told_gaps])
+        yield joined([opening, _end_to_end(told, found, Pathway("", [route]), text)])
+
+
+def moderated_direct(told: Telling, found: PathEffects) -> Text:
+    """Whether the direct effect changes, which its separate values do not show."""
+    direct = found.named("direct")[0].pathway
+    own = (text for text in found.places.texts if text in direct.moderators)
+    return joined(_end_to_end(told, found, direct, text) for text in own)
+
+
+def _end_to_end(told: Telling, found: PathEffects, pathway: Pathway, text: str) -> Text:
+    """One effect at the last value of a moderator, against the first."""
+    ends = changes.ends_of(found.places, text)
+    gaps = changes.between_places(
+        Probe.at(found.mediated, ends), ends, text, found.level, [pathway]
+    )
+    own = [gap for gap in gaps if is_first(ends, gap.first[1], pathway.moderators)]
+    return joined(difference_sentence(told, ends, gap, text) for gap in own[:MOST_BULLETS])
 
 
 def difference_sentence(
@@ -302,7 +333,10 @@ def _undoing(told: Telling, found: PathEffects, own: Sequence[doubts.Confounding
         "{sizes}."
     )
     if clear and len(own) == len(found.system.mediators) == 1:
-        template += " One cause that explained {share:percent} of each residual variance would do."
+        template += (
+            " One such cause would have to explain {share:percent} of each residual variance, "
+            "or more of one and less of the other."
+        )
     return say(
         subject + template,
         through=few([told.through([route]) for route in routes]),
