@@ -239,3 +239,17 @@ def test_a_clean_model_reads_clean_and_a_fault_names_its_equation():
     result = sw.mediate(["m ~ x + w", "y ~ x + m"], columns, x="x", draws=100)
     assert "In the equation of m: w holds 999" in result
     assert "With so few draws" in result
+
+
+@pytest.mark.parametrize(("outcome", "fault"), [("bent", "bends"), ("nested", "similar residuals")])
+def test_advice_offers_no_formula_that_mediation_would_refuse(outcome, fault, tmp_path):
+    columns = data()
+    columns["school"] = np.arange(300) // 10
+    columns["bent"] = columns["y"] + columns["m"] ** 2
+    columns["nested"] = columns["y"] + 2 * columns["k"][columns["school"]]
+    result = sw.mediate(["m ~ x", f"{outcome} ~ x + m"], columns, x="x", draws=100)
+    assert f"{outcome} ~" in flat(result.models[1].explain()).partition("Caution")[2]
+    paper = result.report(tmp_path / "r.txt").read_text("utf-8").partition("Appendix C")[0]
+    for text in flat(result), " ".join(paper.split()):
+        assert fault in text
+        assert "~" not in text

@@ -264,7 +264,7 @@ class MediationReport:
             names = {text: own.label(node) for text, node in fit.design.inputs.items()}
             names |= {term.name: apa.term_name(own, term) for term in fit.design.terms}
             checks = [
-                replace(check, term=names.get(check.term or "", check.term))
+                replace(check, term=names.get(check.term or "", check.term), formula=None)
                 for check in checks_of(subject.scaled, self.level).checks
             ]
             yield Heading(f"The equation of {name}", 2)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 
+from slopewise.analyses.bootstrap.words import bounded, few_draws, few_units, many_lost
 from slopewise.analyses.coefficients.caution_words import caution_notices
 from slopewise.analyses.coefficients.cautions import cautions
 from slopewise.analyses.explain.account import Account
@@ -18,14 +19,13 @@ from slopewise.wording.notices import Notice
 from slopewise.wording.phrases import few, plural, term_label
 from slopewise.wording.places import gap_note
 
-_FEW_DRAWS_IN_A_TAIL, _FEW_UNITS, _MANY_LOST = 20, 30, 0.025
 _REMARKS = ("codes", "labelled_factor")
 """Those that bear on what the cause or a moderator is."""
 
 
-def _units(told: Telling, count: float) -> Text:
+def _unit(told: Telling) -> str:
     fit = told.last.fit
-    return plural(round(count), "cluster" if fit.clusters else case_noun(fit))
+    return "cluster" if fit.clusters else case_noun(fit)
 
 
 def interval_note(told: Telling, level: float) -> Text:
@@ -35,14 +35,10 @@ def interval_note(told: Telling, level: float) -> Text:
         "{units} (seed {seed}).",
         level=f"{100 * level:g}",
         draws=own.plan.draws,
-        units=_units(told, own.units / own.share),
+        units=plural(round(own.units / own.share), _unit(told)),
         seed=str(own.plan.seed),
     )
-    bounded = (
-        "To bound the memory, a random {units} were resampled, and their spread was scaled to the "
-        "size of the whole."
-    )
-    return joined([made, say(bounded, units=_units(told, own.units)) if own.share < 1 else None])
+    return joined([made, bounded(own.units, _unit(told), own.share)])
 
 
 def about_the_draws(told: Telling, rows: Sequence[Resampled], level: float) -> Iterator[Notice]:
@@ -52,7 +48,7 @@ def about_the_draws(told: Telling, rows: Sequence[Resampled], level: float) -> I
             "Up to {lost:count} of the {draws:count} resamples could not estimate an effect, "
             "having lost a level or left a variable too few values. Its interval leaves them out."
         )
-        fact, many = say(template, lost=lost, draws=draws), lost > _MANY_LOST * draws
+        fact, many = say(template, lost=lost, draws=draws), many_lost(lost, draws)
         doubt, cure = "So many make it unreliable.", "Merge rare levels, or fit fewer terms."
         yield Notice(joined([fact, doubt]), (cure,)) if many else Notice(fact, warns=False)
     if any(math.isnan(row.std_error) and abs(row.estimate.value) > 0 for row in rows):
@@ -60,11 +56,8 @@ def about_the_draws(told: Telling, rows: Sequence[Resampled], level: float) -> I
             "one cluster alone decides them" if told.last.fit.clusters else "they rest on few rows"
         )
         yield Notice(say("Some effects have no interval, because {why}.", why=why))
-    if own.units < _FEW_UNITS:
-        template = "With only {units} to resample, these intervals tend to be too narrow."
-        yield Notice(say(template, units=_units(told, own.units)))
-    if draws * (1 - level) / 2 < _FEW_DRAWS_IN_A_TAIL:
-        yield Notice(("With so few draws, the ends of the intervals depend on the seed.",))
+    scarce = few_units(own.units, _unit(told)), few_draws(draws, level)
+    yield from map(Notice, filter(None, scarce))
 
 
 def about_the_paths(told: Telling, found: PathEffects) -> Iterator[Notice]:
@@ -121,7 +114,8 @@ def about_the_equations(told: Telling, level: float) -> list[Notice]:
     """Each equation's own warnings. One that several share is given once."""
     found: dict[str, tuple[Notice, list[str]]] = {}
     for i, subject in enumerate(told.subjects, 1):
-        account = Account(subject, level, None, brief=True)
+        # A formula that mends one equation, by a curve or a random term, would break the paths.
+        account = Account(subject, level, None, brief=True, rewrites=False)
         remarks = [c for c in cautions(subject.scaled, None, level, ()) if c.topic in _REMARKS]
         warnings = [notice for notice in (*account.decisive, *account.notices()) if notice.warns]
         for notice in (*warnings, *caution_notices(subject.words, remarks)):
