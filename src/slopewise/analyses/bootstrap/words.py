@@ -17,6 +17,28 @@ from slopewise.wording.vocabulary import Vocabulary
 _FEW_DRAWS_IN_A_TAIL, _FEW_UNITS, _MANY_LOST = 20, 30, 0.025
 
 
+def bounded(units: int, noun: str, share: float) -> Text:
+    template = (
+        "To bound the memory, a random {units} were resampled, and their spread was scaled to the "
+        "size of the whole."
+    )
+    return say(template, units=plural(units, noun)) if share < 1 else ()
+
+
+def few_units(units: int, noun: str) -> Text:
+    template = "With only {units} to resample, these intervals tend to be too narrow."
+    return say(template, units=plural(units, noun)) if units < _FEW_UNITS else ()
+
+
+def few_draws(draws: int, level: float) -> Text:
+    text = "With so few draws, the ends of the intervals depend on the seed."
+    return (text,) if draws * (1 - level) / 2 < _FEW_DRAWS_IN_A_TAIL else ()
+
+
+def many_lost(lost: int, draws: int) -> bool:
+    return lost > _MANY_LOST * draws
+
+
 def _unit(found: Bootstrap) -> str:
     fit = found.scaled.fit
     if fit.mixed:
@@ -44,12 +66,7 @@ def bootstrap_notes(words: Vocabulary, found: Bootstrap) -> list[Text]:
             seed=str(plan.seed),
         )
     ]
-    if found.share < 1:
-        template = (
-            "To bound the memory, a random {units} were resampled, and their spread was scaled "
-            "to the size of the whole."
-        )
-        notes.append(say(template, units=plural(found.units, _unit(found))))
+    notes.append(bounded(found.units, _unit(found), found.share))
     if not (scaled.fit.squares or scaled.fit.mixed) and (scaled.fit.trials or scaled.fit.weighted):
         whole = "all its trials" if scaled.fit.trials else "its weight"
         notes.append(say("A row is drawn with {whole}, as one case.", whole=whole))
@@ -66,9 +83,8 @@ def bootstrap_nodes(found: Bootstrap) -> list[Node]:
     nodes, cautions = [*_agreement(found), *_degenerate(found)], []
     if fit.perfect:
         cautions.append(say("The fit is perfect, so every resample is fitted exactly too."))
-    elif found.units < _FEW_UNITS:
-        template = "With only {units} to resample, these intervals tend to be too narrow."
-        cautions.append(say(template, units=plural(found.units, _unit(found))))
+    else:
+        cautions.append(few_units(found.units, _unit(found)))
     if found.withheld:
         template = "There is no interval for {terms}: {why}"
         why = say("a row of leverage 1 hides its own error. Merge any level that has one row.")
@@ -90,9 +106,8 @@ def bootstrap_nodes(found: Bootstrap) -> list[Node]:
                 "uncertainty in the predictors' spread."
             )
         )
-    if plan.draws * (1 - plan.level) / 2 < _FEW_DRAWS_IN_A_TAIL:
-        cautions.append(say("With so few draws, the ends of the intervals depend on the seed."))
-    return [*nodes, *([Paragraph(joined(cautions), "caution")] if cautions else [])]
+    cautions.append(few_draws(plan.draws, plan.level))
+    return [*nodes, *([Paragraph(joined(cautions), "caution")] if any(cautions) else [])]
 
 
 def _agreement(found: Bootstrap) -> list[Paragraph]:
@@ -119,7 +134,7 @@ def _agreement(found: Bootstrap) -> list[Paragraph]:
 
 
 def _unreliable(found: Bootstrap) -> bool:
-    return max(found.lost.values(), default=0) > _MANY_LOST * found.plan.draws
+    return many_lost(max(found.lost.values(), default=0), found.plan.draws)
 
 
 def _degenerate(found: Bootstrap) -> list[Paragraph]:

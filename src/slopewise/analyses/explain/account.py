@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -57,6 +57,8 @@ class Account:
     """The model in standard units, unless it has none."""
     brief: bool = False
     """Whether to give the answers alone, without the lesson."""
+    rewrites: bool = True
+    """Whether advice may offer another formula."""
 
     @classmethod
     def of(cls, subject: Subject, level: float, brief: bool = False) -> Account:
@@ -190,9 +192,10 @@ class Account:
             *two_slopes(fit),
             *missing_slopes(fit),
         ]
+        found = found if self.rewrites else [replace(c, formulas=()) for c in found]
         topics = {caution.topic for caution in found}
         checks = [
-            c
+            c if self.rewrites else replace(c, formula=None)
             for c in self._checks.checks
             if c.name != "durbin_watson" or not topics & {"repeated", "lengthened", "missing_slope"}
         ]
