@@ -48,10 +48,10 @@ class Basis:
         """The degrees of freedom of each combination, or one number for all of them."""
         return self.df_residual
 
-    def estimable(self, rows: Floats) -> Flags:
-        """Which combinations of the coefficients the data determine."""
-        leaks = np.abs(rows @ self.null_space) > 1e-7 * (np.abs(rows) @ np.abs(self.null_space))
-        estimable: Flags = ~leaks.any(axis=1)
+    def estimable(self, rows: Floats, sizes: Floats | None = None) -> Flags:
+        """Which combinations the data determine. Rounding is judged by `sizes`, or their own."""
+        rounding = 1e-7 * (np.abs(rows if sizes is None else sizes) @ np.abs(self.null_space))
+        estimable: Flags = ~(np.abs(rows @ self.null_space) > rounding).any(axis=1)
         return estimable
 
     def unsupported(self, rows: Floats | None = None) -> Flags:

@@ -218,9 +218,17 @@ class Fit(ABC):
         rows[:, ~basis.kept] = -rows @ basis.null_space
         return rows
 
-    def cluster_df(self, fewest: int) -> float:
-        """The df that correct clustered errors, where the rarer kind has `fewest` clusters."""
+    @property
+    def cluster_df(self) -> float:
+        """The df that correct clustered errors."""
         return self.df_residual
+
+    def hidden_pins(self, cluster: str, least: float) -> list[Floats]:
+        """Whitened directions that one cluster decides, though its scores do not show it.
+
+        `least` is the smallest variance among the clusters' scores, as a share of the rows'.
+        """
+        return []
 
     def contains(self, other: Fit) -> bool:
         """Whether another fit is a special case of this, if its columns are."""

@@ -132,6 +132,7 @@ def _about_the_fit(fit: Fit) -> Iterator[Caution]:
         names = (
             ["the thresholds", *fit.design.names[1:]] if fit.has_thresholds else fit.design.names
         )
+        alone[0] &= not fit.design.absorbed
         yield Caution("one_cluster", list(compress(names, alone)))
     if fit.understated and not fit.perfect:
         yield Caution("understated", fit.understated)

@@ -76,9 +76,8 @@ def predict(scaled: Scaled, new: Source, interval: str, scale: str, level: float
     lines = [each.basis for each in (fit.cuts() if fit.has_thresholds else fit.equations)]
     measure = partial(_of_categories, chances) if chances else partial(_on_lines, lines)
     count = len(chances.categories.labels) if chances else len(lines)
-    predictor = _Predictor(
-        design, measure, count, fit.spreads, found, given_weights, fit.effects, named
-    )
+    own = _InGroups.of(fit, fit.effects, named) if fit.effects else None
+    predictor = _Predictor(design, measure, count, fit.spreads, found, given_weights, own)
     parts = new.fold([variable.name for variable in found.values()], predictor, list.__add__)
     joined = np.concatenate([part[0] for part in parts], 1).reshape(_FIGURES, -1)
     eta, error, df, weight, outside, used, among, unseen = joined
@@ -156,6 +155,33 @@ def _matching(new: Source, name: str, design: Design) -> Variable:
 
 
 @dataclass(frozen=True)
+class _InGroups:
+    """Each row's eta and error in its own groups, the variance among others, and if it is new."""
+
+    basis: Basis
+    effects: GroupEffects
+    named: Collection[str]
+    sizes: Floats
+    """How much of each column the groups' effects can make up for."""
+
+    @classmethod
+    def of(cls, fit: Fit, effects: GroupEffects, named: Collection[str]) -> _InGroups:
+        shares = (each.shares for each in effects.parts if each.shares is not None)
+        sizes = np.max([np.abs(each).max(axis=(0, 2)) for each in shares], axis=0)
+        return cls(fit.basis, effects, named, sizes)
+
+    def __call__(self, scope: Scope, x: Floats, offset: Floats) -> Floats:
+        shift, variance, among, unseen = self.effects.of_new_rows(scope, len(x), self.named)
+        rest = x - self.effects.share_of(scope, x.T, self.named).T
+        # A predictor that the effects absorb needs no slope, at the value that its group has.
+        known = self.basis.estimable(rest, np.abs(x) + self.sizes)
+        # Nothing is known of a new group whose effect would have been absorbed.
+        known &= ~(unseen & np.isnan(variance))
+        eta = np.where(known, x @ self.basis.values + offset + shift, np.nan)
+        return np.array([eta, np.sqrt(self.basis.errors(rest) ** 2 + variance), among, unseen])
+
+
+@dataclass(frozen=True)
 class _Predictor:
     design: Design
     measure: Callable[[Floats, Floats], Floats]
@@ -164,8 +190,7 @@ class _Predictor:
     spreads: Mapping[str, Spread]
     found: Mapping[str, Variable]
     weights: str | None
-    effects: GroupEffects | None
-    groups: Collection[str]
+    in_groups: _InGroups | None
 
     def __call__(self, chunk: Chunk) -> list[tuple[Floats, set[str]]]:
         chunk = _conformed(chunk, self.found, self.design)
@@ -186,16 +211,11 @@ class _Predictor:
         if not np.isfinite(x.sum() + (0 if offset is None else offset.sum())):
             require_defined(scope, [*design.numbers.values(), *design.offsets])
         results = np.ones((_FIGURES, rows.size, self.count))
-        results[:3] = self.measure(x, np.zeros(rows.size) if offset is None else offset)
+        offset = np.zeros(rows.size) if offset is None else offset
+        results[:3] = self.measure(x, offset)
         results[6:] = 0
-        if self.effects:
-            shift, variance, among, unseen = self.effects.of_new_rows(scope, rows.size, self.groups)
-            rest = x - self.effects.share_of(scope, x.T, self.groups).T
-            results[1] = self.measure(rest, np.zeros(rows.size))[1]
-            # Nothing is known of a new group whose effect would have been absorbed.
-            results[0, :, 0] += np.where(unseen & np.isnan(variance), np.nan, shift)
-            results[1, :, 0] = np.sqrt(results[1, :, 0] ** 2 + variance)
-            results[6:, :, 0] = among, unseen
+        if self.in_groups:
+            results[[0, 1, 6, 7], :, 0] = self.in_groups(scope, x, offset)
         if self.weights:
             results[3] = as_floats(rows.column(self.weights))[:, None]
         outside = {t: self.spreads[t].excludes(scope.numbers(n)) for t, n in design.inputs.items()}

@@ -6,7 +6,7 @@ tests, errors and checks are those of the model with a dummy for every level (Fr
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import compress
@@ -18,23 +18,28 @@ from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, listed, quoted
 from slopewise.core.groups import GroupKeys
 from slopewise.core.moments import Moments, Products
+from slopewise.core.rows import Selection
 from slopewise.formula.design import RandomPart
-from slopewise.formula.learned.groupings import nested
+from slopewise.formula.learned.groupings import Grouping, nested
 from slopewise.models.absorbed.projection import Projection, projected
 from slopewise.models.basis import Basis
 from slopewise.models.criteria import adjusted
 from slopewise.models.distribution import Distribution
 from slopewise.models.fit import Fit
+from slopewise.models.fitting import fit_sample
 from slopewise.models.linear.kind import LinearFit
 from slopewise.models.passes.effects import GroupEffects, PartEffects
 from slopewise.models.passes.first_pass import FirstPass
 from slopewise.models.passes.fitted import FittedSlab
 from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
+from slopewise.models.robust.pinning import pinned_by_clusters
 from slopewise.models.specification import Specification
 
 _NOTHING_LEFT, _ENOUGH_LEFT = 1e-14, 1e-4
 """Shares of a sum of squares. Below the second, subtracting cross-products loses digits."""
+_FEW_ROWS, _THIN = 100_000, 0.5
+"""With more rows, only scores that vary little are worth a search for what one cluster decides."""
 
 
 def kind_around(kind: type[Fit]) -> type[Fit]:
@@ -49,13 +54,27 @@ def kind_around(kind: type[Fit]) -> type[Fit]:
 class FittedWithin(FittedSlab):
     """Leverage counts the effects: exactly for one factor, and nearly for several."""
 
-    def __init__(self, slab: Slab, distribution: Distribution, basis: Basis) -> None:
+    def __init__(
+        self, slab: Slab, distribution: Distribution, basis: Basis, drawn: Sequence[PartEffects]
+    ) -> None:
         super().__init__(slab, distribution, basis)
         assert isinstance(slab.layout.absorb, Projection)
-        self.projection = slab.layout.absorb
+        self.projection, self.drawn = slab.layout.absorb, drawn
 
     def of(self, slab: Slab) -> FittedWithin:
-        return FittedWithin(slab, self.distribution, self.basis)
+        return FittedWithin(slab, self.distribution, self.basis, self.drawn)
+
+    @property
+    def whitened_scores(self) -> Floats:
+        """Effects that were `drawn` with their clusters are part of the error of the mean.
+
+        Residuals add up to zero in such a group, so they alone would leave the mean no error.
+        """
+        scores, slab = super().whitened_scores, self.slab
+        for each in self.drawn:
+            effects = each.values[0].take(slab.scope.groups(each.part.grouping))
+            scores[0] += slab.weighted(effects * self.basis.whitening[0, 0])
+        return scores
 
     @property
     def leverage(self) -> Floats:
@@ -82,6 +101,8 @@ class AbsorbedFit(LinearFit):
     whole: Moments | None = None
     levels: tuple[int, ...] = ()
     """How many each factor has, from the largest."""
+    in_clusters: tuple[bool, ...] = ()
+    """Which of them are nested in the clusters."""
 
     @classmethod
     def fitted(cls, specification: Specification, sample: Sample, first: FirstPass) -> Self:
@@ -108,7 +129,8 @@ class AbsorbedFit(LinearFit):
         sample = _absorbing(sample, replace(projection, gone=gone[:-1]))
         fit = super().fitted(specification, sample, replace(first, products=within))
         levels = tuple(int(np.count_nonzero(weights)) for weights in projection.weights)
-        fit = replace(fit, whole=raw.moments(), levels=levels)
+        inside = _in_clusters(projection.groupings, specification.cluster, sample.selection)
+        fit = replace(fit, whole=raw.moments(), levels=levels, in_clusters=inside)
         if fit.df_residual <= 0:
             raise SlopewiseError(
                 f"The effects of {names} and the slopes number {fit.n - fit.df_residual:,.0f}, "
@@ -144,28 +166,38 @@ class AbsorbedFit(LinearFit):
 
     @property
     def viewer(self) -> Callable[[Slab], FittedSlab]:
-        return partial(FittedWithin, distribution=self.distribution, basis=self.basis)
+        drawn = list(compress(self.effects.parts, self.in_clusters))
+        return partial(FittedWithin, distribution=self.distribution, basis=self.basis, drawn=drawn)
 
     @cached_property
     def effects(self) -> GroupEffects:
         own, weights = self._projection, np.append(-self.basis.values[1:], 1)
         parts = []
         for grouping, totals, effects in zip(own.groupings, own.weights, own.effects, strict=True):
-            values = weights @ effects
+            centred = effects - np.average(effects, 1, totals, keepdims=True)
+            shares = np.vstack([np.zeros_like(totals), centred[:-1]])
             part = RandomPart(grouping, self.design.columns[:1])
-            parts.append(PartEffects(part, values[None] - np.average(values, weights=totals)))
+            parts.append(PartEffects(part, (weights @ centred)[None], shares=shares[None]))
         return GroupEffects(parts)
 
-    def cluster_df(self, fewest: int) -> float:
+    @property
+    def cluster_df(self) -> float:
         """A factor that is nested in the clusters costs nothing, since they allow for it."""
-        clusters, groupings = self.specification.cluster, self._projection.groupings
-        inside = {each for each in groupings if {*each.variables} & {*clusters}}
-        doubtful = (each for each in groupings if each not in inside and len(each) >= fewest)
-        if pairs := [(each, GroupKeys(name)) for each in doubtful for name in clusters]:
-            found = nested(self.rows("clusters").selection, pairs)
-            inside |= {each for each, _ in compress(pairs, found)}
-        sizes = zip(groupings, self.levels, strict=True)
-        return self.df_residual + sum(size - 1 for each, size in sizes if each in inside)
+        return self.df_residual + sum(size - 1 for size in compress(self.levels, self.in_clusters))
+
+    def hidden_pins(self, cluster: str, least: float) -> list[Floats]:
+        """A year's effect spreads a treatment of one firm thinly over the others' rows."""
+        if self.size > _FEW_ROWS and least > _THIN:
+            return []
+        plain = fit_sample(
+            replace(self.specification, se="classical", cluster=()),
+            self.rows("clusters").with_design(replace(self.design, absorbed=())),
+        )
+        moves = self.information_root @ plain.basis.whitening @ pinned_by_clusters(plain, cluster)
+        # The mean of the groups is no one cluster's, and nor is a column that they absorb.
+        slopes = self.information_root @ self.basis.whitening[:, 1:]
+        axes, sizes, _ = np.linalg.svd(slopes.T @ moves, full_matrices=False)
+        return [np.pad(axes[:, sizes > 1e-6], ((1, 0), (0, 0)))]
 
     def statistics(self, unit: float) -> dict[str, float]:
         assert self.whole is not None
@@ -176,6 +208,21 @@ class AbsorbedFit(LinearFit):
             "adj_r_squared": float(adjusted(share, self.n - 1, self.df_residual)),
             self.share_name: own["r_squared"],
         }
+
+
+def _in_clusters(
+    groupings: Sequence[Grouping], clusters: Sequence[str], rows: Selection
+) -> tuple[bool, ...]:
+    inside = {each for each in groupings if {*each.variables} & {*clusters}}
+    counts = {each.variables[0]: len(each) for each in groupings if len(each.variables) == 1}
+    if pairs := [
+        (each, GroupKeys(name))
+        for each in groupings
+        for name in clusters
+        if each not in inside and len(each) >= counts.get(name, 0)
+    ]:
+        inside |= {each for each, _ in compress(pairs, nested(rows, pairs))}
+    return tuple(each in inside for each in groupings)
 
 
 def _absorbing(sample: Sample, projection: Projection) -> Sample:

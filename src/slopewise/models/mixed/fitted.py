@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -87,7 +88,7 @@ def by_grouping(parts: Sequence[PartEstimates]) -> GroupEffects:
 def with_uncertainty(sample: Sample, view: partial[FittedMixed]) -> GroupEffects:
     """One pass finds what each group's rows say of its effects."""
     effects, scale = view.keywords["effects"], view.keywords["scale"]
-    sums, parts, shares = sample.fold(partial(_products, view), merged), [], None
+    sums, parts = sample.fold(partial(_products, view), merged), list[PartEffects]()
     for each, found in zip(effects.parts, sums, strict=True):
         width = len(each.values)
         table = found.totals().T.reshape(len(each.part.grouping), width, -1) / scale
@@ -95,11 +96,9 @@ def with_uncertainty(sample: Sample, view: partial[FittedMixed]) -> GroupEffects
         spread = np.linalg.solve(
             np.eye(width) + each.covariance @ table[..., :width], each.covariance[None]
         )
-        parts.append(
-            PartEffects(each.part, each.values, np.moveaxis(spread, 0, -1), each.covariance)
-        )
-        shares = np.moveaxis(spread @ table[..., width:], 0, -1) if shares is None else shares
-    return GroupEffects(parts, shares)
+        shares = None if parts else np.moveaxis(spread @ table[..., width:], 0, -1)
+        parts.append(replace(each, uncertainty=np.moveaxis(spread, 0, -1), shares=shares))
+    return GroupEffects(parts)
 
 
 def _products(view: partial[FittedMixed], slab: Slab) -> tuple[SumsByCode, ...]:

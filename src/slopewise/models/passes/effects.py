@@ -22,13 +22,13 @@ class PartEffects:
     """The covariance of each group's values, with the groups last, if that is known."""
     covariance: Floats | None = None
     """Among groups, which is all that is known of a new one. Absorbed effects have none."""
+    shares: Floats | None = None
+    """How the values fall as each coefficient rises, by column, coefficient and group."""
 
 
 @dataclass(frozen=True)
 class GroupEffects:
     parts: Sequence[PartEffects]
-    shares: Floats | None = None
-    """For the first part, how its values fall as each coefficient rises, by column and group."""
 
     @property
     def columns(self) -> Iterator[Column]:
@@ -44,11 +44,12 @@ class GroupEffects:
 
     def share_of(self, scope: Scope, x: Floats, named: Collection[str]) -> Floats:
         """The part of each row's columns for which its group's own effects would make up."""
-        part = self.parts[0].part
-        if self.shares is None or part.grouping.name not in named:
-            return np.zeros_like(x)
-        codes, z = scope.groups(part.grouping), encode(part.columns, scope, x.shape[1])
-        taken: Floats = np.einsum("qpn,qn->pn", self.shares[..., codes], z * (codes >= 0))
+        taken = np.zeros_like(x)
+        for each in self.parts:
+            part = each.part
+            if each.shares is not None and part.grouping.name in named:
+                codes, z = scope.groups(part.grouping), encode(part.columns, scope, x.shape[1])
+                taken += np.einsum("qpn,qn->pn", each.shares[..., codes], z * (codes >= 0))
         return taken
 
     def of_new_rows(

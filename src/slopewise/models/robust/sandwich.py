@@ -73,23 +73,37 @@ def _with_clusters(fit: Fit) -> Fit:
     meat = _combined(fit, counts, meats)
     variances = np.linalg.eigvalsh(meat)
     if variances.min(initial=0) < -1e-10 * variances.max(initial=0):
-        # Like fixest, mend a two-way covariance in the units of the coefficients.
         inverse = fit.parameters.whitening[fit.parameters.kept]
-        root = np.linalg.solve(inverse, _positive_root(inverse @ meat @ inverse.T, floor=0))
+        root = (_mended_around_mean if fit.design.absorbed else _mended)(meat, inverse)
     else:
         root = _positive_root(meat)
     # Scores add up to zero within a cluster along what it alone decides, so its meat is singular.
-    typical = max(variances.max(initial=0), fit.deviance / fit.n)
-    found = [
-        pinned_by_clusters(fit, name)
-        for name, own in zip(names, meats, strict=False)
-        if np.linalg.eigvalsh(own).min(initial=typical) <= 1e-8 * typical
-    ]
+    typical, found = max(variances.max(initial=0), fit.deviance / fit.n), list[Floats]()
+    for name, own in zip(names, meats, strict=False):
+        if (least := np.linalg.eigvalsh(own).min(initial=typical)) <= 1e-8 * typical:
+            found.append(pinned_by_clusters(fit, name))
+        found += fit.hidden_pins(name, least * fit.n / fit.deviance if fit.deviance else 0)
     pinned = np.hstack(found) if any(each.size for each in found) else None
     basis = replace(
         fit.basis, meat=root * (not fit.perfect), df_residual=min(counts) - 1, pinned=pinned
     )
     return replace(fit, basis=basis, cluster_counts=counts)
+
+
+def _mended(meat: Floats, inverse: Floats) -> Floats:
+    """Like fixest, mend a two-way covariance in the units of the coefficients."""
+    return np.linalg.solve(inverse, _positive_root(inverse @ meat @ inverse.T, floor=0))
+
+
+def _mended_around_mean(meat: Floats, inverse: Floats) -> Floats:
+    """Beside absorbed effects the intercept is only a convention, and must not move the slopes."""
+    root, variance = np.zeros_like(meat), max(meat[0, 0], 0)
+    root[1:, 1:] = _mended(meat[1:, 1:], inverse[1:, 1:])
+    shared = np.linalg.lstsq(root[1:, 1:], meat[1:, 0], rcond=1e-7)[0]
+    if shared @ shared > variance:
+        shared *= np.sqrt(variance / (shared @ shared))
+    root[0] = np.sqrt(max(variance - shared @ shared, 0)), *shared
+    return root
 
 
 def _positive_root(covariance: Floats, floor: float = 1e-13) -> Floats:
@@ -135,11 +149,7 @@ def _cluster_meats(
 
 def _combined(fit: Fit, counts: tuple[int, ...], meats: list[Floats]) -> Floats:
     # Stata's CR1, which has the df factor only for least squares.
-    factor = (
-        min(counts)
-        / (min(counts) - 1)
-        * ((fit.n - 1) / fit.cluster_df(min(counts)) if fit.squares else 1)
-    )
+    factor = min(counts) / (min(counts) - 1) * ((fit.n - 1) / fit.cluster_df if fit.squares else 1)
     return factor * (meats[0] if len(meats) == 1 else meats[0] + meats[1] - meats[2])
 
 
