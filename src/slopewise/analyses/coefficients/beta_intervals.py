@@ -34,13 +34,22 @@ def beta_errors(scaled: Scaled) -> Floats:
 def with_beta_intervals(scaled: Scaled, ordinary: Estimates) -> Estimates:
     """Replace the intervals of the ordinary estimates, and leave their tests."""
     beta = ordinary.estimate
-    own = estimate(beta, beta_errors(scaled), ordinary.df, ordinary.level, tested=False)
+    df = beta_df(scaled, ordinary.df)
+    own = estimate(beta, beta_errors(scaled), df, ordinary.level, tested=False)
     low, high = own.conf_low, own.conf_high
     if _beta_is_r(scaled) and abs(r := beta[1]) < 1:
         # On Fisher's scale the interval stays inside ±1.
         z, half = math.atanh(r), (high[1] - r) / (1 - r * r)
         low[1], high[1] = math.tanh(z - half), math.tanh(z + half)
     return replace(ordinary, conf_low=low, conf_high=high, interval=scaled.interval)
+
+
+def beta_df(scaled: Scaled, ordinary: Floats | float) -> Floats | float:
+    """A z interval takes the groups' variance as known, and covers too little with few."""
+    fit = scaled.fit
+    if fit.mixed and not fit.link.straight and scaled.interval == "robust":
+        return max(map(len, fit.mixed.outermost)) - 1.0
+    return ordinary
 
 
 def _beta_is_r(scaled: Scaled) -> bool:

@@ -22,12 +22,13 @@ _FEW_ROWS = 2_000
 
 def derived_nesting(smaller: Fit, larger: Fit) -> Nesting | None:
     """Find the columns of `smaller` as combinations of those of `larger`."""
+    # A model inside another cannot fit better, unless a penalty holds the other back.
+    penalised = larger.specification.firth or larger.mixed
     if not (
         smaller.sample
         and smaller.basis.rank <= larger.basis.rank
         and offsets_of(smaller.design) == offsets_of(larger.design)
-        # A model inside another cannot fit better, unless a penalty holds the other back.
-        and (smaller.deviance >= larger.deviance * (1 - 1e-9) or larger.specification.firth)
+        and (penalised or smaller.deviance >= larger.deviance * (1 - 1e-9))
     ):
         return None
     with suppress(SlopewiseError):  # The models can still be compared if their data have gone.

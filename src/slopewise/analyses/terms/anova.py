@@ -139,10 +139,13 @@ def _first_or_second(view: Scaled, type: int) -> list[Loss]:
     losses = []
     for position, term in enumerate(terms):
         absent = frozenset(terms[position + 1 :] if type == 1 else containing(fit.design, term))
-        if fit.mixed:  # Its df belong to one set of restrictions, and cannot be subtracted.
-            losses.append(submodels.loss(_after_the_rest(view, term, absent)))
-        else:
+        if not fit.mixed:
             losses.append(without(absent | {term}) - without(absent))
+        # Its df belong to one set of restrictions, written as in lmerTest, and do not subtract.
+        elif type == 2 and not absent:
+            losses.append(without(frozenset([term])))
+        else:
+            losses.append(submodels.loss(_after_the_rest(view, term, absent)))
     return losses
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from slopewise.analyses.coefficients.beta_intervals import beta_covariance
+from slopewise.analyses.coefficients.beta_intervals import beta_covariance, beta_df
 from slopewise.analyses.terms.hypothesis_syntax import Hypothesis, parse_hypotheses
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, listed, quoted
@@ -46,7 +46,7 @@ def hypothesis_tests(scaled: Scaled, texts: Sequence[object], level: float = 0.9
         sides = replace(
             own, values=values, kept=kept, null_space=none, whitening=rows @ own.whitening
         )
-        sides = sides if scaled.interval == "classical" else _with_errors(sides, root)
+        sides = sides if scaled.interval == "classical" else _with_errors(scaled, sides, root)
     estimates = sides.wald(np.eye(count), level).keyed({"hypothesis": [h.text for h in hypotheses]})
     with np.errstate(over="ignore"):
         joint, df = sides.joint(np.eye(count)), _rank(rows)
@@ -68,9 +68,9 @@ def joint_of(scaled: Scaled, each: Sequence[Tested]) -> JointTest:
     return scaled.fit.joint(rows @ scaled.matrix, weights[:, -1] + rows @ scaled.shift)
 
 
-def _with_errors(sides: Basis, root: Floats) -> Basis:
+def _with_errors(scaled: Scaled, sides: Basis, root: Floats) -> Basis:
     """The betas' own covariance, on the fewest df that any of the rows has."""
-    df = float(np.min(sides.df()))
+    df = float(np.min(beta_df(scaled, sides.df())))
     return Basis(sides.values, sides.kept, sides.null_space, root, 1.0, df, lists_df=sides.lists_df)
 
 

@@ -13,7 +13,8 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from slopewise.core.arrays import Floats
-from slopewise.core.errors import SlopewiseError, listed
+from slopewise.core.errors import SlopewiseError, listed, quoted
+from slopewise.core.groups import SumsByCode
 from slopewise.core.moments import weighted_sums
 from slopewise.core.tails import chi_squared_p_value
 from slopewise.formula.design import INTERCEPT, Column, Design, RandomPart
@@ -33,6 +34,7 @@ from slopewise.models.mixed.problem import Problem
 from slopewise.models.passes.effects import GroupEffects
 from slopewise.models.passes.first_pass import FirstPass
 from slopewise.models.passes.fitted import FittedSlab
+from slopewise.models.passes.merging import merged
 from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
 from slopewise.models.specification import Specification
@@ -61,14 +63,17 @@ class MixedFit(Fit, Mixed):
         # The model without random terms gives a start, and names any term that separates.
         start = cls.plain.fitted(replace(specification, may_be_quasi=False), sample, first)
         fit = cls._from(start, specification)
-        return fit._at(fit._problem().solved(start.basis.values, first.totals.constant))
+        fit = fit._at(fit._problem().solved(start.basis.values, first.totals.constant))
+        if math.isfinite(fit.distribution.ceiling) and fit._variances[1] > fit.residual_variance:
+            _require_both_outcomes(sample)
+        return fit
 
     def _at(self, found: solver.MixedEstimates) -> Self:
         fit = replace(
             self,
             found=found,
             basis=replace(found.basis, lists_df=self.link.straight),
-            log_likelihood=found.log_likelihood,
+            log_likelihood=float(found.log_likelihood),
             deviance=found.sigma**2 * self.df_residual,
             null_deviance=math.nan,
         )
@@ -135,9 +140,9 @@ class MixedFit(Fit, Mixed):
     def _variances(self) -> tuple[float, float, float]:
         found = self.estimates
         return (
-            found.fixed_variance,
-            sum(term.variance for term in found.terms),
-            self.residual_variance,
+            float(found.fixed_variance),
+            float(sum(term.variance for term in found.terms)),
+            float(self.residual_variance),
         )
 
     @property
@@ -239,7 +244,8 @@ class MixedFit(Fit, Mixed):
         design = replace(design, random=(RandomPart(grouping, (intercept,)),))
         empty = fit_sample(self.specification, self.rows("its levels").with_design(design))
         assert empty.mixed is not None
-        return empty.sigma, math.sqrt(empty.mixed.parts[0].covariance[0, 0])
+        within, between = empty.mixed.residual_variance, empty.mixed.parts[0].covariance[0, 0]
+        return math.sqrt(within), math.sqrt(between)
 
 
 class LinearMixedFit(MixedFit, LinearFit):
@@ -272,6 +278,24 @@ def kind_around(kind: type[Fit]) -> type[Fit]:
     return next(
         each for each in (LinearMixedFit, LogisticMixedFit, PoissonMixedFit) if each.plain is kind
     )
+
+
+def _require_both_outcomes(sample: Sample) -> None:
+    """If no group has both, its variance has no estimate, though Laplace's method finds one."""
+    groupings = list(sample.layout.design.groupings.values())
+    sums = sample.fold(partial(_outcomes, groupings), merged, lean=True)
+    for grouping, own in zip(groupings, sums, strict=True):
+        if not own.totals().all(axis=0).any():
+            raise SlopewiseError(
+                f"{quoted(sample.layout.design.outcome.name)} never varies within a group of "
+                f"{quoted(grouping.name)}, so the groups' variance grows without limit. Fit one "
+                "row for each group, or leave out the random term and use cluster= (--cluster)."
+            )
+
+
+def _outcomes(groupings: Sequence[Grouping], slab: Slab) -> tuple[SumsByCode, ...]:
+    both = np.array([slab.y, 1 - slab.y])
+    return tuple(SumsByCode.of(slab.scope.groups(each), both, len(each)) for each in groupings)
 
 
 def _misfit(view: Callable[[Slab], FittedSlab], slab: Slab) -> Floats:
