@@ -31,7 +31,7 @@ def refusal(call, *arguments, **keywords):
     [
         ("score ~ huors", {}, "'huors'.*Did you mean 'hours'"),
         ("score ~ sin(hours)", {}, "no function 'sin'"),
-        ("score ~ hours + (1 | group)", {}, "mixed.*cluster"),
+        ("score ~ hours + (1 | group)", {"cluster": "group"}, "mixed.*cluster"),
         ("group ~ hours", {}, "'group' holds text"),
         ("score ~ blank", {}, "no complete rows.*'blank'"),
         ("score ~ same", {}, "'same' has only one level"),
