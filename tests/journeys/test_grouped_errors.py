@@ -92,3 +92,10 @@ def test_a_singular_fit_is_the_plain_models_result():
     assert mixed.variances()["variance"][0] == mixed.fit_statistics()["icc"][0] == 0
     for name in ("estimate", "std_error", "p_value"):
         assert mixed.coefficients()[name] == pytest.approx(plain.coefficients()[name])
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_redundant_column_does_not_hide_a_missing_random_slope():
+    assert "(x | id)" in " ".join(
+        str(sw.lm("y ~ x + I(2 * x) + (1 | id)", DATA).overview()).split()
+    )

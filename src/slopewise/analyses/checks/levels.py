@@ -41,7 +41,8 @@ def missing_slopes(fit: Fit) -> list[Caution]:
             # REML likelihoods compare here, since the fixed terms are the same.
             gain = max(2 * (wider.log_likelihood - fit.log_likelihood), 0)
             p_value = chi_squared_p_value(gain, wider.parameter_count - fit.parameter_count)
-            ratio = (wider.basis.errors() / fit.basis.errors())[term.columns].max()
+            own = [j for j in term.columns if fit.basis.kept[j]]
+            ratio = (wider.basis.errors()[own] / fit.basis.errors()[own]).max(initial=0)
             if significant(p_value, 0.99) and ratio >= _LEAST_WIDENING:
                 numbers = {"p": p_value, "wider": float(ratio)}
                 found.append(
