@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -188,10 +189,10 @@ def logistic(folder):
 
 def with_eta():
     """500,000 rows of 10 predictors, also as a matrix, a linear predictor, and a generator."""
-    frame = simulated(500_000, 10)
+    # The peers' quasi-Newton methods are at their best on z-scores.
+    frame = simulated(500_000, 10).select((pl.all() - pl.all().mean()) / pl.all().std())
     x = frame.select(predictors(frame)).to_numpy(order="c")
-    slopes = [(-1) ** j / (6 + 3 * j) for j in range(10)]
-    return frame, x, (x - x.mean(axis=0)) @ slopes, np.random.default_rng(1)
+    return frame, x, x @ [(-1) ** j / (3 + j) for j in range(10)], np.random.default_rng(1)
 
 
 def poisson(folder):
@@ -219,10 +220,14 @@ def negative_binomial(folder):
     frame, x, eta, rng = with_eta()
     y = rng.poisson(np.exp(0.5 + eta) * rng.gamma(2, 0.5, len(eta))).astype(float)
     frame, x = frame.with_columns(y=y), np.column_stack([x, np.ones(len(y))])
+
+    def statsmodels(method):
+        return NegativeBinomial(y, x).fit(method=method, disp=0, maxiter=200).params[0]
+
     return Job(
         "Negative binomial, 500,000 rows × 10",
         lambda: slope(sw.glm(formula_of(frame), frame, "negative_binomial")),
-        {"statsmodels": (lambda: NegativeBinomial(y, x).fit(disp=0, maxiter=200).params[0], 4)},
+        {f"statsmodels, {m}": (partial(statsmodels, m), 4) for m in ("bfgs", "newton")},
         agree=1e-3,
     )
 

@@ -99,3 +99,38 @@ def test_a_redundant_column_does_not_hide_a_missing_random_slope():
     assert "(x | id)" in " ".join(
         str(sw.lm("y ~ x + I(2 * x) + (1 | id)", DATA).overview()).split()
     )
+
+
+def test_effects_that_no_row_links_are_not_added_together():
+    split = DATA.filter((pl.col("id").rank("dense") % 2) == (pl.col("item").rank("dense") % 2))
+    model = sw.lm("y ~ x | id + item", split)
+    dummies = sw.lm("y ~ x + factor(id) + factor(item)", split)
+    cases = split.select("id").unique().join(split.select("item").unique(), how="cross")
+    cases = cases.with_columns(x=1.0)
+    found, wanted = model.predict(cases), dummies.predict(cases)["estimate"]
+    assert 0 < wanted.count(None) < len(wanted)
+    assert found["estimate"] == pytest.approx(wanted)
+    assert "the data have no such combination" in " ".join(str(found).split())
+    assert set(model.predict(cases.drop("item"))["estimate"]) == {None}
+
+
+def test_an_absorbed_factor_is_not_taken_for_an_empty_cell():
+    with pytest.raises(sw.SlopewiseError, match=r"'arm\[.*cannot be told apart"):
+        sw.lm("y ~ x + arm + g | id", DATA).means("g")
+
+
+def test_a_joint_test_does_not_rest_on_a_variance_that_was_mended():
+    withheld = []
+    for seed in range(20):
+        rng, (firm, year) = np.random.default_rng(seed), np.divmod(np.arange(36), 6)
+        columns = dict(zip("yabcd", rng.normal(size=(5, 36)), strict=True))
+        data = columns | {"firm": firm, "year": year}
+        model = sw.lm("y ~ a + b + c + d", data, cluster=["firm", "year"])
+        x = np.column_stack([np.ones(36), *map(columns.get, "abcd")])
+        scores = np.linalg.pinv(x) * model.residuals()
+        sums = [scores @ np.eye(6)[each] for each in (firm, year)]
+        plain = sum(each @ each.T for each in sums) - scores @ scores.T
+        negative = np.linalg.eigvalsh(plain[1:3, 1:3])[0] < 0
+        withheld.append(model.test("a = 0", "b = 0").joint["statistic"][0] is None)
+        assert withheld[-1] or not negative
+    assert 0 < sum(withheld) < len(withheld)

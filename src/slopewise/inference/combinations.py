@@ -117,7 +117,11 @@ def gap_in(fit: Fit, rows: Floats, what: str) -> Gap | None:
         return None
     dependent = compress(design.columns, ~fit.basis.kept)
     directions = dict(zip(dependent, coefficients.null_space.T, strict=True))
-    plain = {frozenset(c.contrasts): d for c, d in directions.items() if not c.numbers}
+    plain = {
+        frozenset(c.contrasts): d
+        for c, d in directions.items()
+        if not c.numbers and _lacks_cases(fit, d)
+    }
     blamed = {
         column
         for column, direction in directions.items()
@@ -141,6 +145,15 @@ def gap_in(fit: Fit, rows: Floats, what: str) -> Gap | None:
             "from other columns of the model. Leave out what is redundant, and fit it again."
         )
     return Gap(len(lost), list(cells.values()), columns)
+
+
+def _lacks_cases(fit: Fit, direction: Floats) -> bool:
+    """Whether a combination of columns is zero in every row, and not merely absorbed by groups."""
+    if not fit.design.absorbed:
+        return True
+    assert fit.total_moments is not None
+    rows = fit.total_moments.compressed(True)[:, :-1]
+    return bool(np.abs(rows @ direction).max() <= 1e-6 * np.abs(rows[0, 0]))
 
 
 def _empty_cells(fit: Fit, column: Column, directions: Floats) -> list[tuple[Among, ...]]:

@@ -32,6 +32,8 @@ class Basis:
     df_residual: float = math.inf
     pinned: Floats | None = None
     """The whitened directions that one cluster alone decides."""
+    unmended: Floats | None = None
+    """A two-way covariance of the whitened columns, if it had negative variances to be mended."""
     lists_df: bool = False
     """Whether tables give each row's degrees of freedom, which a reader could not assume."""
 
@@ -94,9 +96,18 @@ class Basis:
         values = rows @ self.values + plus
         scores = _scores(values, self.spread(rows))
         wanted = _scores(values, rows @ self.whitening) if np.ndim(self.meat) else scores
-        if not len(scores) or len(scores) != len(wanted):
+        if not len(scores) or len(scores) != len(wanted) or self.rests_on_mending(rows):
             return JointTest(math.nan, len(wanted) or len(rows), self.df_residual)
         return JointTest(float(scores @ scores) / len(scores), len(scores), self.df_residual)
+
+    def rests_on_mending(self, rows: Floats) -> bool:
+        """A negative variance is mended to nearly zero, which a joint test would seize on."""
+        if self.unmended is None or len(rows) < 2:
+            return False
+        whitened = rows @ self.whitening
+        whitened /= np.maximum(row_norms(whitened), 1e-300)[:, None]
+        variances = np.linalg.eigvalsh(whitened @ self.unmended @ whitened.T)
+        return bool(variances[0] < -1e-10 * variances[-1])
 
 
 def rests_on(pinned: Floats, whitened: Floats) -> Flags:

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from slopewise.core.arrays import Flags, Floats
+from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.data import Chunk, Coded, Source, Values, Variable
 from slopewise.core.errors import SlopewiseError, one_of, quoted
 from slopewise.core.estimates import estimate
@@ -163,12 +163,15 @@ class _InGroups:
     named: Collection[str]
     sizes: Floats
     """How much of each column the groups' effects can make up for."""
+    sets: Sequence[Ints]
+    """Which set of linked groups each group is in, if there are several."""
 
     @classmethod
     def of(cls, fit: Fit, effects: GroupEffects, named: Collection[str]) -> _InGroups:
         shares = (each.shares for each in effects.parts if each.shares is not None)
         sizes = np.max([np.abs(each).max(axis=(0, 2)) for each in shares], axis=0)
-        return cls(fit.basis, effects, named, sizes)
+        sets = effects.find_sets() if effects.find_sets and named else ()
+        return cls(fit.basis, effects, named, sizes, sets if sets and sets[0].any() else ())
 
     def __call__(self, scope: Scope, x: Floats, offset: Floats) -> Floats:
         shift, variance, among, unseen = self.effects.of_new_rows(scope, len(x), self.named)
@@ -177,8 +180,18 @@ class _InGroups:
         known = self.basis.estimable(rest, np.abs(x) + self.sizes)
         # Nothing is known of a new group whose effect would have been absorbed.
         known &= ~(unseen & np.isnan(variance))
+        known &= self._linked(scope) if self.sets else True
         eta = np.where(known, x @ self.basis.values + offset + shift, np.nan)
         return np.array([eta, np.sqrt(self.basis.errors(rest) ** 2 + variance), among, unseen])
+
+    def _linked(self, scope: Scope) -> Flags | bool:
+        """Effects add up to something that the data determine only within one set."""
+        groupings = [each.part.grouping for each in self.effects.parts]
+        if any(each.name not in self.named for each in groupings):
+            return False
+        own = np.array([s[scope.groups(g)] for s, g in zip(self.sets, groupings, strict=True)])
+        linked: Flags = (own == own[0]).all(axis=0)
+        return linked
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,7 @@ def hypothesis_tests(scaled: Scaled, texts: Sequence[object], level: float = 0.9
     with np.errstate(over="ignore"):
         joint, df = sides.joint(np.eye(count)), _rank(rows)
     contradictory = _rank(weights) > df
-    if contradictory or joint.df != df:
+    if contradictory or joint.df != df or own.rests_on_mending(rows):
         joint = JointTest(math.nan, df, own.df_residual)
     return Tested(scaled, hypotheses, estimates, joint, contradictory)
 

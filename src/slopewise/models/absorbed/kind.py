@@ -21,6 +21,7 @@ from slopewise.core.moments import Moments, Products
 from slopewise.core.rows import Selection
 from slopewise.formula.design import RandomPart
 from slopewise.formula.learned.groupings import Grouping, nested
+from slopewise.models.absorbed.links import linked_sets
 from slopewise.models.absorbed.projection import Projection, projected
 from slopewise.models.basis import Basis
 from slopewise.models.criteria import adjusted
@@ -178,7 +179,8 @@ class AbsorbedFit(LinearFit):
             shares = np.vstack([np.zeros_like(totals), centred[:-1]])
             part = RandomPart(grouping, self.design.columns[:1])
             parts.append(PartEffects(part, (weights @ centred)[None], shares=shares[None]))
-        return GroupEffects(parts)
+        rows = self.rows("its effects").selection
+        return GroupEffects(parts, partial(linked_sets, rows, own.groupings) if parts[1:] else None)
 
     @property
     def cluster_df(self) -> float:

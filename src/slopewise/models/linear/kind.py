@@ -111,7 +111,7 @@ class LinearFit(Fit):
         return self.sigma**2
 
     def restricted(self) -> Restricted:
-        unit_variance = replace(self.basis, meat=1.0, pinned=None)
+        unit_variance = replace(self.basis, meat=1.0, pinned=None, unmended=None)
         return lambda rows, plus: unit_variance.joint(rows, plus).statistic * len(rows)
 
     def part(self, specification: Specification, design: Design) -> Self | None:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from slopewise.core.arrays import Flags, Floats
+from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.formula.design import Column, RandomPart
 from slopewise.formula.encode import encode
 from slopewise.formula.evaluate import Scope
@@ -29,6 +29,8 @@ class PartEffects:
 @dataclass(frozen=True)
 class GroupEffects:
     parts: Sequence[PartEffects]
+    find_sets: Callable[[], Sequence[Ints]] | None = None
+    """For absorbed effects: which set each group is in, where no row links one set to another."""
 
     @property
     def columns(self) -> Iterator[Column]:

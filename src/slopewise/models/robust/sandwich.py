@@ -72,7 +72,7 @@ def _with_clusters(fit: Fit) -> Fit:
     counts, meats = _cluster_meats(fit, whitened_scores, diagonal=False)
     meat = _combined(fit, counts, meats)
     variances = np.linalg.eigvalsh(meat)
-    if variances.min(initial=0) < -1e-10 * variances.max(initial=0):
+    if negative := variances.min(initial=0) < -1e-10 * variances.max(initial=0):
         inverse = fit.parameters.whitening[fit.parameters.kept]
         root = (_mended_around_mean if fit.design.absorbed else _mended)(meat, inverse)
     else:
@@ -85,7 +85,11 @@ def _with_clusters(fit: Fit) -> Fit:
         found += fit.hidden_pins(name, least * fit.n / fit.deviance if fit.deviance else 0)
     pinned = np.hstack(found) if any(each.size for each in found) else None
     basis = replace(
-        fit.basis, meat=root * (not fit.perfect), df_residual=min(counts) - 1, pinned=pinned
+        fit.basis,
+        meat=root * (not fit.perfect),
+        df_residual=min(counts) - 1,
+        pinned=pinned,
+        unmended=meat if negative else None,
     )
     return replace(fit, basis=basis, cluster_counts=counts)
 

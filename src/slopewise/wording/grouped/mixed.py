@@ -139,7 +139,7 @@ class MixedWords(OutcomeWords):
             rest and say("They are for {usual} {x}.", usual=usual, x=series(rest)),
             unseen
             and say(
-                "In {rows} the group is new, and counts as {usual} one.",
+                "In {rows} the group is new, and the prediction is for {usual} one.",
                 rows=plural(unseen, "row"),
                 usual=usual,
             ),

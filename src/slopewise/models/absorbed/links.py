@@ -1,0 +1,28 @@
+"""Sets of absorbed groups that share no row, and whose effects therefore cannot be compared."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from slopewise.core.arrays import Ints
+from slopewise.core.rows import Rows, Selection
+from slopewise.formula.learned.groupings import Grouping
+
+
+def linked_sets(rows: Selection, groupings: Sequence[Grouping]) -> list[Ints]:
+    """For each factor, the set that each of its groups is in."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    starts = np.cumsum([0, *map(len, groupings)])
+    codes = np.hstack(rows.fold(partial(_codes, groupings), list.__add__)[0]) + starts[:-1, None]
+    links = np.tile(codes[0], len(codes) - 1), codes[1:].ravel()
+    graph = coo_array((np.ones(len(links[0]), bool), links), (starts[-1], starts[-1]))
+    return np.split(connected_components(graph, directed=False)[1].astype(np.intp), starts[1:-1])
+
+
+def _codes(groupings: Sequence[Grouping], rows: Rows) -> list[Ints]:
+    return [np.array([each.codes(rows) for each in groupings])]
