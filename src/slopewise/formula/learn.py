@@ -126,8 +126,8 @@ def _of_call(scope: Scope, rows: Rows, topic: _Topic, node: Call) -> object:
         return Binned.of(values, rows.copies, low, high)
     require_defined(scope, [node.argument])
     grouping = learned.groupings[node.children[1].text]
-    sums = values if (copies := rows.copies) is None else values * copies
-    return SumsByCode.of(scope.groups(grouping), sums[None], len(grouping))
+    cases = np.ones(rows.size) if (copies := rows.copies) is None else copies
+    return SumsByCode.of(scope.groups(grouping), np.array([values * cases, cases]), len(grouping))
 
 
 def _record(learned: Learned, topic: _Topic, node: Expression, answer: Any) -> None:
@@ -150,9 +150,7 @@ def _record(learned: Learned, topic: _Topic, node: Expression, answer: Any) -> N
             learned.splines[node.text] = Spline.of(node, quantiles, bins.low, bins.high)
         case "group means":
             variable, group = (child.text for child in node.children)
-            learned.group_means[variable, group] = (
-                answer.totals()[0] / learned.groupings[group].counts
-            )
+            learned.group_means[variable, group] = np.divide(*answer.totals())
         case "levels":
             learned.levels[node.text] = _levels(node, answer, learned)
         case "ranks":

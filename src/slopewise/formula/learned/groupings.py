@@ -104,8 +104,6 @@ class Grouping:
     members: Sequence[Members]
     cells: Numbers | None = None
     """Which of all the combinations are groups, unless every one is."""
-    counts: Floats = field(default_factory=lambda: np.empty(0))
-    """The cases in each."""
 
     def __len__(self) -> int:
         return len(self.members[0]) if self.cells is None else len(self.cells.values)
@@ -137,7 +135,7 @@ class Grouping:
 
     def among(self, kept: Flags) -> Grouping:
         cells = np.arange(len(self), dtype=float) if self.cells is None else self.cells.values
-        return replace(self, cells=Numbers(cells[kept]), counts=self.counts[kept])
+        return replace(self, cells=Numbers(cells[kept]))
 
 
 @dataclass(frozen=True)
@@ -177,8 +175,12 @@ def find_groupings(wanted: dict[str, Sequence[Variable]], rows: Selection) -> di
     if crossed := [each for each in found.values() if len(each.members) > 1]:
         seen = rows.fold(partial(_combinations, crossed), merge_each, _LONG_RUN)[0]
         found |= {g.name: replace(g, cells=Numbers(seen[g.name].distinct())) for g in crossed}
-    counts = rows.fold(partial(_counts, list(found.values())), merge_each, _LONG_RUN // 8)[0]
-    return {name: replace(each, counts=counts[name].totals()[0]) for name, each in found.items()}
+    return found
+
+
+def cases_in(groupings: Sequence[Grouping], rows: Selection) -> list[Floats]:
+    counts = rows.fold(partial(_counts, groupings), merge_each, _LONG_RUN // 8)[0]
+    return [counts[each.name].totals()[0] for each in groupings]
 
 
 def _values(names: Sequence[str], rows: Rows) -> dict[str, _Seen]:

@@ -11,14 +11,14 @@ import numpy as np
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.errors import SlopewiseError, listed
 from slopewise.core.rows import Rows, Selection
-from slopewise.formula.learned.groupings import Grouping
+from slopewise.formula.learned.groupings import Grouping, cases_in
 
 
 def without_singletons(selection: Selection, groupings: Sequence[Grouping]) -> Selection:
     """Dropping one can leave another alone, so several factors need their codes in memory."""
-    if not any((each.counts == 1).any() for each in groupings):
+    alive = [counts > 1 for counts in cases_in(groupings, selection)]
+    if all(each.all() for each in alive):
         return selection
-    alive = [each.counts > 1 for each in groupings]
     if len(groupings) > 1:
         parts = selection.fold(partial(_codes, groupings), list.__add__)[0]
         codes, cases = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))

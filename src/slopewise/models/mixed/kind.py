@@ -97,8 +97,15 @@ class MixedFit(Fit, Mixed):
         self, parts: Sequence[RandomPart] = (), known: GroupEffects | None = None
     ) -> Problem:
         sample, reml = self.rows("a mixed model"), self.specification.reml
+        assert self.moments is not None
         return Problem.of(
-            sample, parts or self.design.random, self.compressed, self.size, reml, known
+            sample,
+            parts or self.design.random,
+            self.compressed,
+            self.size,
+            reml,
+            self.moments,
+            known,
         )
 
     @property

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.moments import Moments, triangular
+from slopewise.core.rows import SLAB_ROWS
 from slopewise.formula.design import RandomPart
 from slopewise.formula.encode import encode
 from slopewise.formula.learn import require_defined
@@ -19,7 +21,7 @@ from slopewise.models.passes.effects import GroupEffects
 from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
 
-_HELD_CELLS = 20_000_000
+_HELD_CELLS, _SLAB_CELLS = 20_000_000, 500_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Problem:
         compressed: Floats,
         size: int,
         reml: bool,
+        moments: Moments,
         known: GroupEffects | None = None,
     ) -> Problem:
         """Effects that are `known` act as an offset."""
@@ -45,7 +48,11 @@ class Problem:
         hold = not (sample.distribution.link.straight or sample.selection.source.remote)
         fold = partial(_fold, sample, partial(_for_solver, parts, known))
         rows = solver.MixedRows.of(
-            fold, terms, compressed, hold=hold and size * width <= _HELD_CELLS
+            fold,
+            terms,
+            compressed,
+            hold=hold and size * width <= _HELD_CELLS,
+            surveyed=_surveyed(sample, parts, moments),
         )
         return cls(rows, sample.distribution, reml)
 
@@ -78,13 +85,37 @@ class Problem:
         return -solver.group_influence(summary, fit).changes
 
 
+def _surveyed(
+    sample: Sample, parts: Sequence[RandomPart], moments: Moments
+) -> dict[str, Moments] | None:
+    """Where the random columns are fixed ones too, the fit's moments save a pass over the rows."""
+    design = sample.layout.design
+    plain = {column.name: j for j, column in enumerate(design.columns) if not column.contrasts}
+    known = all(column.name in plain for part in parts for column in part.columns)
+    if not (known and design.intercept and sample.distribution.link.straight):
+        return None
+    means, root = np.append(1, moments.means), np.pad(moments.root, ((0, 0), (1, 0)))
+    places: dict[str, list[int]] = {}
+    for part in parts:
+        places.setdefault(part.grouping.name, []).extend(plain[c.name] for c in part.columns)
+    return {
+        name: replace(moments, means=means[own], root=triangular(root[:, own]))
+        for name, own in places.items()
+    }
+
+
 def _fold(
     sample: Sample,
     convert: Callable[[Slab], solver.MixedSlab],
     summarise: Callable[[solver.MixedSlab], Any],
     merge: Callable[[Any, Any], Any],
 ) -> Any:
-    return sample.fold(lambda slab: summarise(convert(slab)), merge, lean=True)
+    # Each slab makes a table of all the groups, which only a long one is worth.
+    design = sample.layout.design
+    rows = min(8 * max(map(len, design.groupings.values())), _SLAB_CELLS // len(design.columns))
+    return sample.counted_fold(
+        lambda slab: summarise(convert(slab)), merge, lean=True, rows=rows * (rows > SLAB_ROWS)
+    )[0]
 
 
 def _for_solver(

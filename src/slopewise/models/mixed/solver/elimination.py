@@ -191,12 +191,14 @@ def _turned(blocks: Floats) -> Floats:
 
 
 def _times(left: Floats, right: Floats) -> Floats:
-    product: Floats = np.einsum("ijg,jkg->ikg", left, right, order="C")
-    return product
+    return _turned(_applied(left, _turned(right)))
 
 
 def _applied(blocks: Floats, vectors: Floats) -> Floats:
-    product: Floats = np.einsum("ijg,...jg->...ig", blocks, vectors, order="C")
+    """A loop over a block's few columns is several times as quick as `einsum`."""
+    product = np.zeros((*vectors.shape[:-2], *blocks.shape[::2]))
+    for j in range(blocks.shape[1]):
+        product += blocks[:, j] * vectors[..., j, None, :]
     return product
 
 

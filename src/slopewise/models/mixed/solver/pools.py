@@ -44,7 +44,7 @@ class Pool:
         elif values.size:
             rows = values.reshape(-1, len(self.codes))
             for out, row in zip(sums.reshape(-1, self.size), rows, strict=True):
-                out[:] = np.bincount(self.codes, row, self.size)
+                np.add.at(out, self.codes, row)
         return sums
 
     def products(self, left: Floats, right: Floats) -> Floats:
