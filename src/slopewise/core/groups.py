@@ -112,10 +112,12 @@ class SumsByCode:
         if not self.waiting:
             assert self.table is not None
             return self.table
-        codes, matrices = zip(*self.waiting, strict=True)
-        joined, rows = np.concatenate(codes), map(np.concatenate, zip(*matrices, strict=True))
-        sums = np.array([np.bincount(joined, row, self.size) for row in rows], float)
-        return sums if self.table is None else sums + self.table
+        width = len(self.waiting[0][1])
+        sums = np.zeros((width, self.size)) if self.table is None else self.table.copy()
+        for place, own in enumerate(sums):
+            for codes, matrix in self.waiting:
+                np.add.at(own, codes, matrix[place])
+        return sums
 
 
 def mixed(keys: Ints) -> Ints:

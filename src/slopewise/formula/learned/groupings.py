@@ -147,7 +147,7 @@ class _Seen:
     @classmethod
     def of(cls, column: Values, name: str) -> _Seen:
         if not isinstance(column, Coded):
-            distinct = np.unique(column + 0.0)
+            distinct = _distinct(column)
             require_exact(distinct, name)
             return cls((distinct,), {})
         used = np.flatnonzero(np.bincount(column.codes))
@@ -163,7 +163,20 @@ class _Seen:
         return replace(both, numbers=(both.distinct(),)) if backlog else both
 
     def distinct(self) -> Floats:
-        return np.unique(np.concatenate(self.numbers))
+        return _distinct(np.concatenate(self.numbers))
+
+
+def _distinct(values: Floats) -> Floats:
+    """In ascending order. Whole numbers that lie close together need no sorting."""
+    low = values.min()
+    if (span := values.max() - low) < 8 * len(values) and low % 1 == 0:
+        shifted = values - low
+        if ((steps := shifted.astype(np.intp)) == shifted).all():
+            seen = np.zeros(int(span) + 1, bool)
+            seen[steps] = True
+            found: Floats = np.flatnonzero(seen) + low
+            return found
+    return np.unique(values + 0.0)
 
 
 def find_groupings(wanted: dict[str, Sequence[Variable]], rows: Selection) -> dict[str, Grouping]:

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial, reduce
+from operator import iadd
 from typing import Any
 
 import numpy as np
@@ -41,14 +42,16 @@ class Projection:
     """The columns of which the effects leave nothing."""
 
     def __call__(self, scope: Scope, columns: Floats) -> Floats:
-        total, each = np.zeros(columns.shape[1]), np.empty(columns.shape[1])
-        for grouping, effects in zip(self.groupings, self.effects, strict=True):
-            codes = scope.groups(grouping)
-            for column, own in zip(columns, effects, strict=False):
-                column -= own.take(codes, out=each, mode="wrap")
-            total += effects[-1].take(codes, out=each, mode="wrap")
+        pairs = zip(self.groupings, self._by_level, strict=True)
+        total = reduce(iadd, (own.take(scope.groups(each), axis=0) for each, own in pairs)).T
+        columns -= total[:-1]
         columns[self.gone] = self.means[:-1][self.gone, None]
-        return total
+        return np.ascontiguousarray(total[-1])
+
+    @cached_property
+    def _by_level(self) -> list[Floats]:
+        """So that one trip to memory fetches all of a level's effects."""
+        return [np.ascontiguousarray(each.T) for each in self.effects]
 
 
 def projected(sample: Sample, means: Floats, squares: Floats) -> tuple[Projection, Floats]:
