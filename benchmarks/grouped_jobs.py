@@ -27,9 +27,12 @@ def mixed(title, frame, random, target, family="gaussian"):
     formula, table = f"{formula_of(frame)} + {random}", frame.to_pandas()
     # The peer is quickest on groups that are coded already.
     coded = table.astype({name: "category" for name in "gh" if name in table})
-    peer = lambda: glmm.fit(coded, formula, family, anova_test="Wald").beta[1]  # noqa: E731
-    ours = lambda: slope(sw.glm(formula, table, family))  # noqa: E731
-    return Job(title, ours, {"glmm": (peer, target)}, agree=1e-4)
+
+    def peer(data):
+        return lambda: glmm.fit(data, formula, family, anova_test="Wald").beta[1]
+
+    peers = {"glmm, on categories": (peer(coded), target)}
+    return Job(title, lambda: slope(sw.glm(formula, table, family)), peers, agree=1e-4)
 
 
 def random_slope(folder):

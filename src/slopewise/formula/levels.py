@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import sys
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -35,14 +36,19 @@ def date_label(days: float) -> str:
     return moment.isoformat(" ").removesuffix(" 00:00:00")
 
 
-def english_order(label: str) -> tuple[list[int], str, str]:
+@cache
+def _letter(character: str) -> str:
+    """Punctuation comes first, and accents count for nothing."""
+    if character in _PUNCTUATION:
+        return chr(_PUNCTUATION.index(character))
+    place = min(len(_PUNCTUATION) + ord(character), sys.maxunicode)
+    return "" if unicodedata.combining(character) else chr(place)
+
+
+def english_order(label: str) -> tuple[str, str, str]:
     """A sort key that looks at letters first, then accents, then case."""
     folded = unicodedata.normalize("NFKD", label.casefold())
-    letters = [
-        _PUNCTUATION.index(c) if c in _PUNCTUATION else len(_PUNCTUATION) + ord(c)
-        for c in folded
-        if not unicodedata.combining(c)
-    ]
+    letters = "".join(map(_letter, folded))
     return letters, folded, label.swapcase()
 
 

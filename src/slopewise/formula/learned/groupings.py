@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -56,21 +57,16 @@ class Members:
 
     @classmethod
     def of(cls, variable: Variable, seen: _Seen) -> Members:
-        if not seen.labels:
+        if not (numbers := seen.labels):
             return cls(variable, Numbers(seen.distinct()))
-        declared = {label: place for place, label in enumerate(variable.levels or ())}
-        numbers = seen.labels
-
-        def rank(label: str) -> Any:
-            number = numbers[label]
-            return (
-                declared.get(label, 0),
-                number != number,
-                np.nan_to_num(number),
-                english_order(label),
-            )
-
-        return cls(variable, {label: i for i, label in enumerate(sorted(numbers, key=rank))})
+        if variable.levels and numbers.keys() <= set(variable.levels):
+            order = [label for label in variable.levels if label in numbers]
+        else:
+            order = sorted(numbers, key=english_order)
+            order = [
+                order[i] for i in np.argsort([numbers[label] for label in order], kind="stable")
+            ]
+        return cls(variable, dict(zip(order, range(len(order)), strict=True)))
 
     def __len__(self) -> int:
         return len(self.values.values if isinstance(self.values, Numbers) else self.values)
@@ -141,26 +137,42 @@ class Grouping:
 @dataclass(frozen=True)
 class _Seen:
     numbers: tuple[Floats, ...]
-    labels: dict[str, float]
-    """With the number behind each, or NaN."""
+    texts: tuple[tuple[Coded, Flags], ...] = ()
+    """Columns with no rows, and which of their levels were met."""
 
     @classmethod
     def of(cls, column: Values, name: str) -> _Seen:
         if not isinstance(column, Coded):
             distinct = _distinct(column)
             require_exact(distinct, name)
-            return cls((distinct,), {})
-        used = np.flatnonzero(np.bincount(column.codes))
-        numbers = np.full(len(used), np.nan) if column.numbers is None else column.numbers[used]
-        return cls(
-            (), dict(zip((column.levels[i] for i in used.tolist()), numbers.tolist(), strict=True))
-        )
+            return cls((distinct,))
+        met = np.zeros(len(column.levels), bool)
+        met[column.codes] = True
+        return cls((), ((replace(column, codes=column.codes[:0].copy()), met),))
 
     def merge(self, other: _Seen) -> _Seen:
-        both = _Seen(self.numbers + other.numbers, self.labels | other.labels)
+        both = _Seen(self.numbers + other.numbers, self.texts + other.texts)
+        if len(both.texts) == 2 and self.texts[0][0].levels is other.texts[0][0].levels:
+            return _Seen((), ((self.texts[0][0], self.texts[0][1] | other.texts[0][1]),))
         # Compacting only once the backlog matches the first part keeps the total work linear.
-        backlog = both.numbers and sum(map(len, both.numbers[1:])) >= len(both.numbers[0])
-        return replace(both, numbers=(both.distinct(),)) if backlog else both
+        sizes = [*map(len, both.numbers), *(len(met) for _, met in both.texts)]
+        return both._compacted() if sum(sizes[1:]) >= sizes[0] else both
+
+    def _compacted(self) -> _Seen:
+        if self.numbers:
+            return _Seen((self.distinct(),))
+        labels = self.labels
+        column = Coded(np.empty(0, np.intp), tuple(labels), np.array([*labels.values()]))
+        return _Seen((), ((column, np.ones(len(labels), bool)),))
+
+    @property
+    def labels(self) -> dict[str, float]:
+        """With the number behind each, or NaN."""
+        found: dict[str, float] = {}
+        for column, met in self.texts:
+            numbers = np.full(len(met), np.nan) if column.numbers is None else column.numbers
+            found.update(zip(compress(column.levels, met), numbers[met].tolist(), strict=True))
+        return found
 
     def distinct(self) -> Floats:
         return _distinct(np.concatenate(self.numbers))

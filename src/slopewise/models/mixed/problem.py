@@ -11,7 +11,6 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.moments import Moments, triangular
-from slopewise.core.rows import SLAB_ROWS
 from slopewise.formula.design import RandomPart
 from slopewise.formula.encode import encode
 from slopewise.formula.learn import require_defined
@@ -21,7 +20,7 @@ from slopewise.models.passes.effects import GroupEffects
 from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
 
-_HELD_CELLS, _SLAB_CELLS = 20_000_000, 500_000
+_HELD_CELLS = 20_000_000
 
 
 @dataclass(frozen=True)
@@ -110,12 +109,7 @@ def _fold(
     summarise: Callable[[solver.MixedSlab], Any],
     merge: Callable[[Any, Any], Any],
 ) -> Any:
-    # Each slab makes a table of all the groups, which only a long one is worth.
-    design = sample.layout.design
-    rows = min(8 * max(map(len, design.groupings.values())), _SLAB_CELLS // len(design.columns))
-    return sample.counted_fold(
-        lambda slab: summarise(convert(slab)), merge, lean=True, rows=rows * (rows > SLAB_ROWS)
-    )[0]
+    return sample.fold(lambda slab: summarise(convert(slab)), merge, lean=True)
 
 
 def _for_solver(
