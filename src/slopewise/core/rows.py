@@ -117,9 +117,25 @@ class Rows:
         if self.size == chunk.size:
             return replace(chunk, columns={name: chunk.columns[name] for name in names})
         kept = chunk.lineage.kept[self.index] if chunk.lineage else self.positions
-        columns = {name: self.column(name) for name in names}
+        column = self._filtering() if self.size > SLAB_ROWS else self.column
+        columns = {name: column(name) for name in names}
         lineage = Lineage(chunk.span, kept, chunk.copies)
         return replace(chunk, columns=columns, size=self.size, lineage=lineage)
+
+    def _filtering(self) -> Callable[[str], Values]:
+        """As `column`. On long runs of numbers, Polars' filter takes a fifth of NumPy's time."""
+        import polars as pl
+
+        flags = np.zeros(self.chunk.size, bool)
+        flags[self.index] = True
+        wanted = pl.Series(flags)
+
+        def column(name: str) -> Values:
+            if isinstance(values := self.chunk.columns[name], Coded):
+                return self.column(name)
+            return pl.Series(values).filter(wanted).to_numpy()
+
+        return column
 
     def column(self, name: str) -> Values:
         values = self.chunk.columns[name]
