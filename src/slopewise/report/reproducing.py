@@ -67,14 +67,30 @@ def group_of(fit: Fit) -> tuple[str, str] | None:
     return name, fit.fold(label, min)
 
 
+DATA = _Code("data")
+"""Stands for the dataset among the arguments of a call."""
+
+
+def call_lines(
+    start: str, arguments: Sequence[object], keywords: Mapping[str, object]
+) -> list[str]:
+    return _call(start, arguments, keywords)
+
+
+def reading_lines(
+    path: object, options: Mapping[str, object], steps: Iterable[dict[str, Any]]
+) -> list[str]:
+    prepared = [line for record in steps for line in _step(record)]
+    return [*_call("data = sw.read", [path], options), *prepared]
+
+
 def _reading(fit: Fit) -> list[str]:
     source = fit.rows("its call").selection.source
     paths = source.provenance.paths if isinstance(source, BaseSource) else ()
-    steps = [line for record in records_of(source) for line in _step(record)]
     if paths:
         given = paths[0] if len(paths) == 1 else paths
-        return [*_call("data = sw.read", [given], source.read_options), *steps]
-    if steps:
+        return reading_lines(given, source.read_options, records_of(source))
+    if steps := [line for record in records_of(source) for line in _step(record)]:
         return ["# Let `data` be the table before it was prepared.", "data = sw.read(data)", *steps]
     return ["# Let `data` be the table that was analysed."]
 
@@ -155,13 +171,18 @@ def _bracketed(start: str, items: Sequence[tuple[str, Any]], end: str, indent: s
     lines, inner = [indent + start], indent + "    "
     for key, value in items:
         if isinstance(value, Mapping):
-            entries = [(f"{_literal(name)}: ", each) for name, each in value.items()]
+            entries = [(f"{_key(name)}: ", each) for name, each in value.items()]
             lines += _bracketed(key + "{", entries, "},", inner)
         elif isinstance(value, list | tuple):
             lines += _bracketed(key + "[", [("", each) for each in value], "],", inner)
         else:
             lines.append(f"{inner}{key}{_literal(value)},")
     return [*lines, indent + end]
+
+
+def _key(key: object) -> str:
+    """A list cannot be a key, so a pair of names stays a tuple."""
+    return f"({_literal(key)[1:-1]})" if isinstance(key, tuple) else _literal(key)
 
 
 def _literal(value: Any) -> str:
@@ -177,7 +198,7 @@ def _literal(value: Any) -> str:
     if isinstance(value, Real):
         return repr(int(value) if isinstance(value, Integral) else float(value))
     if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{_literal(k)}: {_literal(v)}" for k, v in value.items()) + "}"
+        return "{" + ", ".join(f"{_key(k)}: {_literal(v)}" for k, v in value.items()) + "}"
     if isinstance(value, Iterable) and not isinstance(value, str):
         return "[" + ", ".join(map(_literal, value)) + "]"
     text = repr(str(value))
