@@ -11,7 +11,7 @@ from zipfile import ZipFile
 import slopewise as sw
 from slopewise.app.showing import answered
 from slopewise.stored.commands import commands
-from slopewise.stored.description import Record, as_json
+from slopewise.stored.description import Record
 from slopewise.stored.python_code import python_code
 from slopewise.stored.running import Run
 
@@ -20,10 +20,6 @@ def code(run: Run, saved: str) -> dict[str, object]:
     """`saved` is the name that the analysis gets when it is saved."""
     lines = commands(run.description, saved)
     return {"python": python_code(run.description), "commands": lines}
-
-
-def saved(run: Run) -> bytes:
-    return as_json(run.description).encode()
 
 
 def report(run: Run, suffix: str) -> bytes:

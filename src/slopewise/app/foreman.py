@@ -7,7 +7,7 @@ import json
 import os
 import sys
 from asyncio.subprocess import PIPE, Process
-from collections.abc import Mapping
+from collections.abc import Awaitable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -36,10 +36,7 @@ class Foreman:
                 return None
             try:
                 worker = self._worker or await self._hire()
-                reply = asyncio.ensure_future(_exchange(worker, job))
-                either: list[asyncio.Future[Any]] = [reply, unwanted]
-                await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
-                return await asyncio.wait_for(reply, _GRACE_SECONDS)
+                return await _while_wanted(_exchange(worker, job), unwanted)
             except TimeoutError:
                 await self.dismiss()
                 return None
@@ -65,6 +62,16 @@ class Foreman:
         )
         await _exchange(self._worker, {"job": "ready"})
         return self._worker
+
+
+async def _while_wanted(work: Awaitable[Reply], unwanted: asyncio.Future[None]) -> Reply:
+    reply = asyncio.ensure_future(work)
+    either: list[asyncio.Future[Any]] = [reply, unwanted]
+    try:
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
+        return await asyncio.wait_for(reply, _GRACE_SECONDS)
+    finally:
+        reply.cancel()  # The server may be stopping.
 
 
 async def _exchange(worker: Process, job: Mapping[str, object]) -> Reply:

@@ -16,7 +16,7 @@ _MOST_VALUES, _PAGE_ROWS, _ROWS_REACHED = 60, 50, 1_000_000
 
 
 def data(run: Run) -> dict[str, Any]:
-    return run.memory.recall("inspected", run.description["data"], lambda: _inspected(run))
+    return run.recall("inspected", run.description["data"], lambda: _inspected(run))
 
 
 def _inspected(run: Run) -> dict[str, Any]:
@@ -24,7 +24,10 @@ def _inspected(run: Run) -> dict[str, Any]:
     # One step of the description, such as a recode of several columns, may be several here.
     steps = run.description["data"].get("steps", ())
     made = accumulate(steps, lambda data, step: data.replay([step]), initial=run.as_read())
-    columns = [{"name": row["column"], "type": row["type"], "label": row["label"]} for row in table]
+    columns = [
+        {"name": row["column"], "type": row["type"], "label": row["label"], "mean": row["mean"]}
+        for row in table
+    ]
     for own, problem in zip(columns, table["problem"], strict=True):
         own["problem"] = problem and {"error": problem, "advice": advice_in(problem)}
     return shown(table) | {

@@ -14,13 +14,13 @@ from slopewise.stored.description import Record, checked
 from slopewise.stored.running import Run
 
 # The page's policy forbids styles in markup. Users' text is escaped, so it cannot match.
-_STYLES = re.compile(r'<style>.*?</style>|(?<=<table) style="[^"]*"', re.DOTALL)
+_STYLES = re.compile(r'(?<=<table) style="[^"]*"')
 
 
 def shown(text: sw.Explanation | sw.Summary) -> dict[str, Any]:
     if isinstance(text, str):
         return {"html": f'<div class="slopewise"><pre>{escape(text)}</pre></div>', "advice": []}
-    html = _STYLES.sub("", text._repr_html_())
+    html = _STYLES.sub("", text.to_html())
     return {"html": html, "advice": advice_in_html(html)}
 
 
@@ -42,6 +42,7 @@ def _drawn(plot: sw.Plot) -> dict[str, Any]:
 
 def warm() -> None:
     """Load what a first model needs, while the user is still choosing."""
-    model = sw.lm("y ~ x", {"x": [1, 2, 3, 4], "y": [1, 3, 2, 5]})
-    shown(model.overview())
-    _drawn(model.plot())
+    data = {"y": [1, 3, 2, 5, 4, 7], "a": [1, 2, 3, 4, 5, 6], "b": [2, 1, 4, 4, 1, 3]}
+    for formula in "y ~ a", "y ~ a + b":
+        shown((model := sw.lm(formula, data)).overview())
+        _drawn(model.plot())

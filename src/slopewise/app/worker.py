@@ -26,7 +26,6 @@ _OF_AN_ANALYSIS: dict[str, Any] = {
     "report": downloads.report,
     "part": downloads.part,
     "prepared": downloads.prepared,
-    "saved": downloads.saved,
 }
 _OTHERS: dict[str, Any] = {"parse": opening.parse, "adopt": opening.adopt, "warm": showing.warm}
 

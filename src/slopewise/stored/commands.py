@@ -38,6 +38,7 @@ _UNSCALED = ("predict", "importance")
 """These commands take no --standardize, which would change nothing."""
 _FLAGS = {"labels": "label", "units": "unit", "variables": "variable", "correlations": "r"}
 _FLAGS |= {"moderator": "johnson-neyman", "method": "resample"}
+_NEGATIONS = {"weights": "--no-weights", "reml": "--ml"}
 _OPERANDS = ("formula", "blocks", "formulas", "outcome", "variable", "hypotheses")
 
 
@@ -87,8 +88,8 @@ def _operand(text: str) -> str:
 def _options(given: Mapping[str, Any]) -> Iterator[str]:
     for name, value in given.items():
         flag = _FLAGS.get(name, name.replace("_", "-"))
-        if value is False and name in ("weights", "reml"):
-            yield f"--no-{flag}"
+        if value is False and name in _NEGATIONS:
+            yield _NEGATIONS[name]
         elif name == "correlations":
             yield from _option(flag, [f"{a}:{b}={r}" for a, b, r in value])
         elif name == "at":

@@ -110,10 +110,6 @@ def parsed(text: str | bytes) -> Description:
     return checked(found)
 
 
-def as_json(description: Description) -> str:
-    return json.dumps(description, indent=2, ensure_ascii=False) + "\n"
-
-
 def checked(found: object) -> Description:
     """Refuse all that the format does not list. The library judges the values themselves."""
     if not isinstance(found, dict) or type(version := found.get(MARK)) is not int or version < 1:

@@ -37,23 +37,26 @@ class Run:
     def __init__(
         self, description: Description, file: str | None, memory: Memory | None = None
     ) -> None:
-        self.description, self.file, self.memory = description, file, memory or Memory()
+        self.description, self._file, self._memory = description, file, memory or Memory()
+
+    def recall(self, kind: str, parts: object, make: Callable[[], Made]) -> Made:
+        return self._memory.recall(kind, [self._file, parts], make)
 
     def as_read(self) -> sw.Dataset:
         own = self.description["data"]
         options = own.get("read", {})
-        parts = self.file, own.get("sha256"), options
-        return self.memory.recall("read", parts, lambda: sw.read(self.file, **options))
+        parts = own.get("sha256"), options
+        return self.recall("read", parts, lambda: sw.read(self._file, **options))
 
     def data(self) -> sw.Dataset:
         own = self.description["data"]
-        return self.memory.recall("data", own, lambda: self.as_read().replay(own.get("steps", ())))
+        return self.recall("data", own, lambda: self.as_read().replay(own.get("steps", ())))
 
     def model(self) -> Any:
         parts = [self.description.get(name) for name in ("data", "model", "labels", "units")]
-        fitted = self.memory.recall("fit", parts, self._fitted)
+        fitted = self.recall("fit", parts, self._fitted)
         scale = self.description.get("scale")
-        return self.memory.recall("scaled", [parts, scale], lambda: self._scaled(fitted))
+        return self.recall("scaled", [parts, scale], lambda: self._scaled(fitted))
 
     def answer(self, result: Record, **more: object) -> Any:
         """An `Explanation`, a `Summary` or a `Plot`. `more` are keywords that no file may hold."""

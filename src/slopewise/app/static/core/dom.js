@@ -3,7 +3,8 @@
 /** Describe an element, as in h("p.note", {id: "a"}, "text"). Text is never read as markup. */
 export function h(selector, props, ...children) {
   const [tag, ...classes] = selector.split(".");
-  if (classes.length) props = { ...props, class: [...classes, props?.class ?? ""].join(" ").trim() };
+  if (classes.length)
+    props = { ...props, class: [...classes, props?.class ?? ""].join(" ").trim() };
   return { tag, props: props ?? {}, children: children.flat(Infinity) };
 }
 
@@ -11,7 +12,9 @@ export function h(selector, props, ...children) {
 export function render(parent, children) {
   children.forEach((child, place) => {
     const old = parent.childNodes[place];
-    const node = child?.tag ? element(old, child) : text(old, child || child === 0 ? `${child}` : "");
+    const node = child?.tag
+      ? element(old, child)
+      : text(old, child || child === 0 ? `${child}` : "");
     if (!old) parent.append(node);
     else if (node !== old) old.replaceWith(node);
   });
@@ -28,7 +31,10 @@ function text(old, data) {
 const SPECIAL = new Set(["key", "html", "after", "value", "checked"]);
 
 function element(old, { tag, props, children }) {
-  const kept = old?.localName === tag && old.given.key === props.key && "html" in old.given === "html" in props;
+  const kept =
+    old?.localName === tag &&
+    old.given.key === props.key &&
+    "html" in old.given === "html" in props;
   const node = kept ? old : document.createElement(tag);
   const before = node.given ?? {};
   node.given = props;
@@ -36,14 +42,16 @@ function element(old, { tag, props, children }) {
     const value = props[name];
     if (SPECIAL.has(name) || value === before[name]) continue;
     if (name.startsWith("on")) node[name] = value ?? null;
-    else if (value == null || (value === false && !name.startsWith("aria-"))) node.removeAttribute(name);
+    else if (value == null || (value === false && !name.startsWith("aria-")))
+      node.removeAttribute(name);
     else node.setAttribute(name, value);
   }
   if (!("html" in props)) render(node, children);
   else if (props.html !== before.html) node.innerHTML = props.html;
   if ("checked" in props) node.checked = Boolean(props.checked);
   const typing = node === document.activeElement && node.matches("textarea, input");
-  if ("value" in props && !typing && (!kept || node.value !== `${props.value}`)) node.value = props.value;
+  if ("value" in props && !typing && (!kept || node.value !== `${props.value}`))
+    node.value = props.value;
   if (props.after) queueMicrotask(() => props.after(node));
   return node;
 }

@@ -12,10 +12,18 @@ export async function download(question, body, name) {
   const blob = await attempt(`ask/${question}`, body, "Writing the file");
   if (!blob) return;
   const zipped = /\.(tex|md)$/.test(name) && (await blob.slice(0, 4).text()) === "PK\x03\x04";
-  const link = document.createElement("a");
-  Object.assign(link, { href: URL.createObjectURL(blob), download: zipped ? `${name}.zip` : name }).click();
+  save(blob, zipped ? `${name}.zip` : name);
+}
+
+export function save(blob, name) {
+  const link = Object.assign(document.createElement("a"), {
+    href: URL.createObjectURL(blob),
+    download: name,
+  });
+  link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
 /** What an analysis's files are named after. */
-export const stemOf = (analysis) => analysis.data?.file.replace(/(?<=.)\..*/, "") ?? analysis.model.call;
+export const stemOf = (analysis) =>
+  analysis.data?.file.replace(/(?<=.)\..*/, "") ?? analysis.model.call;

@@ -2,14 +2,19 @@
 
 import { passing, redraw, set } from "./store.js";
 
-const GONE = "slopewise has stopped, or cannot be reached. To go on, start it again in the terminal.";
+const GONE =
+  "slopewise has stopped. Save your analysis under Take away, start the app again, and open it.";
 const MOST_REMEMBERED = 24;
 const running = new Set();
 const remembered = new Map();
 const lanes = new Map();
 
 /** Gives {value}, {error, advice} or {cancelled}, and never throws. */
-export async function send(path, body, { label = "Working", controller = new AbortController() } = {}) {
+export async function send(
+  path,
+  body,
+  { label = "Working", controller = new AbortController() } = {},
+) {
   const job = { label, controller, since: performance.now() };
   if (label) running.add(job);
   const ticking = setInterval(redraw, 500);

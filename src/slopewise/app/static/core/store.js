@@ -29,11 +29,15 @@ export function redraw() {
   });
 }
 
-addEventListener("pagehide", () => {
+function keep() {
   // The work goes first, in case there is no room for its history.
   sessionStorage.setItem(KEY, JSON.stringify({ work, ui }));
   sessionStorage.setItem(KEY, JSON.stringify({ work, ui, history }));
-});
+}
+
+// A browser may discard a hidden tab without a further word.
+addEventListener("pagehide", keep);
+document.addEventListener("visibilitychange", keep);
 
 export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 export const kindOf = (analysis) => (analysis.data ? "data" : analysis.model.call);
@@ -42,7 +46,8 @@ export const current = (kind = kindShown()) => work[kind];
 
 /** An object without its empty parts, which a stored analysis leaves out. */
 export function lean(object) {
-  const empty = (value) => value == null || value === "" || (typeof value === "object" && !Object.keys(value).length);
+  const empty = (value) =>
+    value == null || value === "" || (typeof value === "object" && !Object.keys(value).length);
   return Object.fromEntries(Object.entries(object).filter(([, value]) => !empty(value)));
 }
 
@@ -65,7 +70,9 @@ export function commit(analysis, { undoable = true } = {}) {
 
 /** Results belong to a model and its data, so a change to either starts their list afresh. */
 export function change(parts) {
-  const renewed = ["data", "model"].some((name) => name in parts && !same(parts[name], current()[name]));
+  const renewed = ["data", "model"].some(
+    (name) => name in parts && !same(parts[name], current()[name]),
+  );
   commit({ ...current(), ...(renewed && { results: null }), ...parts });
 }
 

@@ -5,7 +5,8 @@ import { change, current, lean, settings } from "../core/store.js";
 
 const OPTIONS = { label: "Reading the data" };
 
-export const inspected = () => answer("data", "data", { analysis: { ...settings.blank, data: current("data").data } }, OPTIONS);
+export const inspected = () =>
+  answer("data", "data", { analysis: { ...settings.blank, data: current("data").data } }, OPTIONS);
 export const tried = (data) => send("ask/data", { analysis: { ...settings.blank, data } }, OPTIONS);
 export const columnsOf = (reply) => new Map(reply.value?.columns.map((each) => [each.name, each]));
 
@@ -13,7 +14,12 @@ export const columnsOf = (reply) => new Map(reply.value?.columns.map((each) => [
 export function keepData(data, reply, parts = {}) {
   const [before, after] = [columnsOf(inspected()), columnsOf(reply)];
   const { labels, units } = { ...current(), ...parts };
-  const left = (words = {}) => lean(Object.fromEntries(Object.entries(words).filter(([name]) => after.has(name) || !before.has(name))));
+  const left = (words = {}) =>
+    lean(
+      Object.fromEntries(
+        Object.entries(words).filter(([name]) => after.has(name) || !before.has(name)),
+      ),
+    );
   change({ ...parts, data, labels: left(labels), units: left(units) });
 }
 

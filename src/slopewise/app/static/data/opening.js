@@ -16,7 +16,11 @@ function begin(analysis, notice) {
   commit(analysis);
   const screen = kind === "data" && analysis.model ? "model" : kind;
   set(ui, { screen, tabs: {}, drafts: {}, terms: {}, unfolded: {} });
-  set(passing, { notice: notice && { text: notice, bad: true }, Predictors: "", "Find a column": "" });
+  set(passing, {
+    notice: notice && { text: notice, bad: true },
+    Predictors: "",
+    "Find a column": "",
+  });
 }
 
 async function read({ analysis, notice }) {
@@ -24,18 +28,21 @@ async function read({ analysis, notice }) {
   const reply = await tried(analysis.data);
   if (reply.value) begin(analysis, notice);
   else if (reply.error && analysis.data.steps) begin(analysis, notice);
-  else if (reply.error) askHowToRead(analysis.data, (data) => begin({ ...analysis, data }, notice), reply);
+  else if (reply.error)
+    askHowToRead(analysis.data, (data) => begin({ ...analysis, data }, notice), reply);
 }
 
 function upload(file) {
-  if (file.size > settings.upload.most) return set(passing, { notice: { text: settings.upload.refusal, bad: true } });
+  if (file.size > settings.upload.most)
+    return set(passing, { notice: { text: settings.upload.refusal, bad: true } });
   return attempt(`upload?name=${encodeURIComponent(file.name)}`, file, `Opening ${file.name}`);
 }
 
 /** A saved analysis holds no rows, so it needs its file again. */
 function findData(analysis) {
   const adopt = async (data) => {
-    const opened = data && (await attempt("ask/adopt", { analysis, file: data.file, sha256: data.sha256 }));
+    const opened =
+      data && (await attempt("ask/adopt", { analysis, file: data.file, sha256: data.sha256 }));
     if (!opened) return;
     closeDialog();
     await read(opened);
@@ -43,16 +50,27 @@ function findData(analysis) {
   const open = current("data")?.data;
   if (open && open.sha256 === analysis.data.sha256) return adopt(open);
   openDialog("Find the data", () => [
-    h("p", null, `This analysis is of ${analysis.data.file}. It holds no rows, so choose that file again.`),
-    h("div.actions", null,
-      button("Choose the data file", () => chooseFile(async (file) => adopt(await upload(file))), { class: "primary" }),
-      open && button(`Use the open ${open.file}`, () => adopt(open))),
+    h(
+      "p",
+      null,
+      `This analysis is of ${analysis.data.file}. It holds no rows, so choose that file again.`,
+    ),
+    h(
+      "div.actions",
+      null,
+      button("Choose the data file", () => chooseFile(async (file) => adopt(await upload(file))), {
+        class: "primary",
+      }),
+      open && button(`Use the open ${open.file}`, () => adopt(open)),
+    ),
   ]);
 }
 
 export async function openFile(file) {
   if (/\.json$/i.test(file.name)) {
-    const saved = await attempt("ask/parse", { text: await file.slice(0, MOST_ANALYSIS_BYTES).text() });
+    const saved = await attempt("ask/parse", {
+      text: await file.slice(0, MOST_ANALYSIS_BYTES).text(),
+    });
     if (saved) await (saved.analysis.data ? findData(saved.analysis) : read(saved));
     return;
   }

@@ -2,7 +2,8 @@
 // what a formula means, and whether it is right.
 
 const QUOTED = /`(?:[^`\\]|\\.)*`|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'/gu;
-const NAMES = /`((?:[^`\\]|\\.)*)`|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|([\p{L}\p{M}\p{N}._]+)(\s*(?:\(|=(?!=)))?/gu;
+const NAMES =
+  /`((?:[^`\\]|\\.)*)`|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|([\p{L}\p{M}\p{N}._]+)(\s*(?:\(|=(?!=)))?/gu;
 
 /** A column's name as a formula spells it. */
 export function spelt(name) {
@@ -10,12 +11,15 @@ export function spelt(name) {
   return plain ? name : `\`${name.replace(/[\\`]/g, "\\$&")}\``;
 }
 
-export const literal = (value) => (typeof value === "string" ? `"${value.replace(/[\\"]/g, "\\$&")}"` : `${value}`);
+export const literal = (value) =>
+  typeof value === "string" ? `"${value.replace(/[\\"]/g, "\\$&")}"` : `${value}`;
 
 /** The columns that some text names. */
 export function variablesIn(text) {
   const names = [...text.matchAll(NAMES)].map(([, quoted, bare, called]) =>
-    quoted ? quoted.replace(/\\(.)/g, "$1") : !called && bare && !/^(\.?\d|TRUE$|FALSE$)/.test(bare) && bare,
+    quoted
+      ? quoted.replace(/\\(.)/g, "$1")
+      : !called && bare && !/^(\.?\d|TRUE$|FALSE$)/.test(bare) && bare,
   );
   return [...new Set(names.filter(Boolean))];
 }
@@ -38,8 +42,15 @@ export function cut(text, marks) {
 /** `a * b` stands for a, b and a:b. */
 function expanded(term) {
   const factors = cut(term, "*");
-  if (factors.length > 4 || factors.some((each) => !each || /^[-(]/.test(each) || cut(each, "/^%")[1])) return [term];
-  const products = factors.reduce((so, next) => [...so, [next], ...so.map((each) => [...each, next])], []);
+  if (
+    factors.length > 4 ||
+    factors.some((each) => !each || /^[-(]/.test(each) || cut(each, "/^%")[1])
+  )
+    return [term];
+  const products = factors.reduce(
+    (so, next) => [...so, [next], ...so.map((each) => [...each, next])],
+    [],
+  );
   return products.sort((a, b) => a.length - b.length).map((each) => each.join(":"));
 }
 
@@ -56,7 +67,9 @@ export function pieces(formula) {
 }
 
 export function joined({ outcome, terms, absorbed }) {
-  const sum = terms.map((term, place) => (place && !term.startsWith("-") ? `+ ${term}` : term)).join(" ");
+  const sum = terms
+    .map((term, place) => (place && !term.startsWith("-") ? `+ ${term}` : term))
+    .join(" ");
   if (outcome === null) return sum;
   return `${outcome} ~ ${sum || 1}${absorbed.length ? ` | ${absorbed.join(" + ")}` : ""}`.trim();
 }
@@ -64,7 +77,10 @@ export function joined({ outcome, terms, absorbed }) {
 /** The terms and the groups of a random term such as (x | id), or else null. */
 export function randomParts(term) {
   const sides = term.startsWith("(") && term.endsWith(")") ? cut(term.slice(1, -1), "|") : [];
-  return sides.length > 1 ? { left: sides[0], bar: sides.length > 2 ? "||" : "|", group: sides.at(-1) } : null;
+  return sides.length > 1
+    ? { left: sides[0], bar: sides.length > 2 ? "||" : "|", group: sides.at(-1) }
+    : null;
 }
 
-export const boxOf = (term) => (randomParts(term) ? "random" : cut(term, ":*").length > 1 ? "interactions" : "predictors");
+export const boxOf = (term) =>
+  randomParts(term) ? "random" : cut(term, ":*").length > 1 ? "interactions" : "predictors";

@@ -15,22 +15,50 @@ export function outlineOf(model = { call: "lm" }) {
 }
 
 export const equationsOf = (outline) => [...outline.mediators, ...outline.blocks];
-export const termsOf = (outline, box) => outline.blocks.flatMap((each) => each.terms).filter((term) => boxOf(term) === box);
-export const predictorsOf = (outline) => [...new Set(termsOf(outline, "predictors").filter((term) => !/^(offset\(|-)/.test(term)).flatMap((term) => variablesIn(term).slice(0, 1)))];
+export const termsOf = (outline, box) =>
+  outline.blocks.flatMap((each) => each.terms).filter((term) => boxOf(term) === box);
+export const predictorsOf = (outline) => [
+  ...new Set(
+    termsOf(outline, "predictors")
+      .filter((term) => !/^(offset\(|-)/.test(term))
+      .flatMap((term) => variablesIn(term).slice(0, 1)),
+  ),
+];
 
 /** The call for these formulas, without the options that it does not take. */
-export function modelOf(formulas, { family, event, firth, by, x, draws, seed, ...options }, mediation) {
+export function modelOf(
+  formulas,
+  { family, event, firth, by, x, draws, seed, ...options },
+  mediation,
+) {
   const used = new Set(formulas.flatMap(variablesIn));
-  const ofUsed = (given = {}) => Object.fromEntries(Object.entries(given).filter(([name]) => used.has(name)));
-  options = { ...options, coding: lean(ofUsed(options.coding)), reference: lean(ofUsed(options.reference)) };
+  const ofUsed = (given = {}) =>
+    Object.fromEntries(Object.entries(given).filter(([name]) => used.has(name)));
+  options = {
+    ...options,
+    coding: lean(ofUsed(options.coding)),
+    reference: lean(ofUsed(options.reference)),
+  };
   if (options.weights == null) options.weight_type = null;
   if (mediation) {
     const causes = variablesIn(pieces(formulas[0]).terms.join(" + "));
-    return lean({ call: "mediate", formulas, x: causes.includes(x) ? x : causes[0], draws, seed, ...options });
+    return lean({
+      call: "mediate",
+      formulas,
+      x: causes.includes(x) ? x : causes[0],
+      draws,
+      seed,
+      ...options,
+    });
   }
-  if (family !== "gaussian") options = { family, ...(family === "binomial" && { event, firth }), ...options };
+  if (family !== "gaussian")
+    options = { family, ...(family === "binomial" && { event, firth }), ...options };
   if (formulas.length > 1) return lean({ call: "blocks", blocks: formulas, ...options });
-  return { call: by ? "lm_by" : family === "gaussian" ? "lm" : "glm", formula: formulas[0], ...lean({ by, ...options }) };
+  return {
+    call: by ? "lm_by" : family === "gaussian" ? "lm" : "glm",
+    formula: formulas[0],
+    ...lean({ by, ...options }),
+  };
 }
 
 export function edited(model, edit) {
@@ -46,13 +74,17 @@ export const withOptions = (model, parts) =>
 
 /** Later lines are blocks of terms or, if each has an outcome of its own, a mediation. */
 export function withText(model, text) {
-  const lines = text.split("\n").map((line) => line.trim()).filter(Boolean);
+  const lines = text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
   const outcomes = new Set(lines.map((line) => pieces(line).outcome));
   const mediation = lines.length > 1 && outcomes.size === lines.length && !outcomes.has(null);
   return modelOf(lines.length ? lines : [""], outlineOf(model).options, mediation);
 }
 
-export const changeModel = (model) => change({ model, ...(model.call === "mediate" && { scale: null }) });
+export const changeModel = (model) =>
+  change({ model, ...(model.call === "mediate" && { scale: null }) });
 export const edit = (action) => changeModel(edited(current().model, action));
 export const setOptions = (parts) => changeModel(withOptions(current().model, parts));
 
@@ -73,7 +105,8 @@ export function respell(outline, spelling) {
     const left = cut(random.left, "+").map(product).filter(Boolean).join(" + ");
     return `(${left || 1} ${random.bar} ${random.group})`;
   };
-  for (const equation of equationsOf(outline)) equation.terms = equation.terms.map(whole).filter(Boolean);
+  for (const equation of equationsOf(outline))
+    equation.terms = equation.terms.map(whole).filter(Boolean);
 }
 
 export function removeVariable(outline, name) {
@@ -83,23 +116,27 @@ export function removeVariable(outline, name) {
 }
 
 export function removeTerm(outline, term) {
-  for (const equation of equationsOf(outline)) equation.terms = equation.terms.filter((each) => each !== term);
+  for (const equation of equationsOf(outline))
+    equation.terms = equation.terms.filter((each) => each !== term);
 }
 
 /** Whether a term is a column, perhaps given another type. */
 export const isColumn = (term, name) =>
-  term === spelt(name) || (/^(factor|as\.numeric)\(/.test(term) && variablesIn(term).join() === name);
+  term === spelt(name) ||
+  (/^(factor|as\.numeric)\(/.test(term) && variablesIn(term).join() === name);
 
 export function retype(outline, name, term) {
   respell(outline, (part) => (isColumn(part, name) ? term : part));
-  for (const each of equationsOf(outline)) if (each.outcome && isColumn(each.outcome, name)) each.outcome = term;
+  for (const each of equationsOf(outline))
+    if (each.outcome && isColumn(each.outcome, name)) each.outcome = term;
 }
 
 export function addMediator(outline, name, term) {
   const known = [name, ...outline.mediators.flatMap((each) => variablesIn(each.outcome))];
   const [last] = outline.blocks;
   const terms = last.terms.filter((each) => !variablesIn(each).some((own) => known.includes(own)));
-  for (const other of outline.mediators) other.terms = other.terms.filter((each) => !variablesIn(each).includes(name));
+  for (const other of outline.mediators)
+    other.terms = other.terms.filter((each) => !variablesIn(each).includes(name));
   outline.mediators.push({ outcome: term, terms, absorbed: [] });
   last.terms.push(term);
 }

@@ -14,7 +14,9 @@ const { choices } = settings;
 function moderatorOf(outline, name, wanted) {
   const others = predictorsOf(outline).filter((each) => each !== name);
   if (wanted === null || others.includes(wanted)) return [others, wanted];
-  const product = termsOf(outline, "interactions").map(variablesIn).find((names) => names.includes(name));
+  const product = termsOf(outline, "interactions")
+    .map(variablesIn)
+    .find((names) => names.includes(name));
   return [others, product?.find((each) => each !== name)];
 }
 
@@ -25,7 +27,10 @@ export function overview({ draft, choose, earlier }, figure = {}) {
       tick("Show the lesson", explain, (on) => choose({ explain: on || null })),
       tick("Show the working", working, (on) => choose({ working: on || null })),
     ],
-    calls: [{ call: "overview", explain, working }, { call: "plot", ...figure }],
+    calls: [
+      { call: "overview", explain, working },
+      { call: "plot", ...figure },
+    ],
   };
 }
 
@@ -39,7 +44,9 @@ function means({ outline, isFactor, draft, choose, earlier }) {
     controls: [
       select("Means of", factors, variable, (next) => choose({ variable: next })),
       select("Within", others, by, (next) => choose({ by: next }), { blank: "All rows" }),
-      select("Correction", choices.Adjustment, own.adjust, (adjust) => choose({ adjust }), { blank: "Usual" }),
+      select("Correction", choices.Adjustment, own.adjust, (adjust) => choose({ adjust }), {
+        blank: "Usual",
+      }),
     ],
     calls: [
       { call: "means", variable, by },
@@ -61,7 +68,10 @@ function slopes({ outline, isFactor, draft, choose, earlier }) {
     controls: [
       select("Slope of", numbers, variable, (next) => choose({ variable: next })),
       select("Moderator", others, by, (next) => choose({ by: next }), { blank: "None" }),
-      region && list("At the values", values, (next) => choose({ at: { [by]: next.map(numeric) } }), { placeholder: "Usual" }),
+      region &&
+        list("At the values", values, (next) => choose({ at: { [by]: next.map(numeric) } }), {
+          placeholder: "Usual",
+        }),
     ],
     calls: by
       ? [
@@ -77,8 +87,22 @@ function terms({ draft, choose, earlier }) {
   const { type = 2, hypotheses } = { ...earlier("anova"), ...earlier("test"), ...draft };
   return {
     controls: [
-      select("Type of test", [[1, "I, in order"], [2, "II"], [3, "III"]], type, (next) => choose({ type: next })),
-      input("A hypothesis of your own", hypotheses?.[0], (text) => choose({ hypotheses: text && [text] }), { placeholder: "a = b" }),
+      select(
+        "Type of test",
+        [
+          [1, "I, in order"],
+          [2, "II"],
+          [3, "III"],
+        ],
+        type,
+        (next) => choose({ type: next }),
+      ),
+      input(
+        "A hypothesis of your own",
+        hypotheses?.[0],
+        (text) => choose({ hypotheses: text && [text] }),
+        { placeholder: "a = b" },
+      ),
     ],
     calls: [{ call: "anova", type }, ...(hypotheses ? [{ call: "test", hypotheses }] : [])],
   };
@@ -89,22 +113,38 @@ function compare({ outline, draft, choose, earlier }) {
   const typed = { ...earlier("compare"), ...draft }.formula;
   const formula = typed ?? joined({ ...whole, terms: whole.terms.slice(0, -1) });
   return {
-    controls: input("Compare with", formula, (next) => choose({ formula: next }), { class: "code long" }),
+    controls: input("Compare with", formula, (next) => choose({ formula: next }), {
+      class: "code long",
+    }),
     calls: [{ call: "compare", formula }],
   };
 }
 
-/** `names` are all that a prediction needs. */
-export function predict({ names, draft, choose, earlier, example = () => "" }) {
+/** `names` are all that a prediction needs, and `usual` gives the values to start from. */
+export function predict({ names, draft, choose, earlier, usual = () => null }) {
   const own = { ...earlier("predict"), ...draft };
-  const at = lean(Object.fromEntries(names.map((name) => [name, own.at?.[name]])));
+  const at = lean(
+    Object.fromEntries(
+      names.map((name) => [name, own.at?.[name]?.length ? own.at[name] : usual(name)]),
+    ),
+  );
   const ready = names.length && names.every((name) => at[name]);
   return {
     controls: [
-      names.map((name) => list(name, at[name], (values) => choose({ at: { ...at, [name]: values.map(numeric) } }), { placeholder: example(name) })),
-      select("Interval", [["prediction", "For a single case"]], own.interval, (interval) => choose({ interval }), { blank: "For the mean" }),
+      names.map((name) =>
+        list(name, at[name], (values) => choose({ at: { ...at, [name]: values.map(numeric) } })),
+      ),
+      select(
+        "Interval",
+        [["prediction", "For a single case"]],
+        own.interval,
+        (interval) => choose({ interval }),
+        { blank: "For the mean" },
+      ),
     ],
-    ...(ready ? { calls: [{ call: "predict", at, interval: own.interval }] } : hint("Give each predictor a value, or several with commas between.")),
+    ...(ready
+      ? { calls: [{ call: "predict", at, interval: own.interval }] }
+      : hint("Give each predictor a value, or several with commas between.")),
   };
 }
 
@@ -112,8 +152,12 @@ function bootstrap({ draft, choose, earlier }) {
   const { draws, seed, interval, of } = { ...earlier("bootstrap"), ...draft };
   return {
     controls: [
-      select("Resample for", worded(choices.BootstrapTarget), of ?? "coefficients", (next) => choose({ of: next })),
-      select("Interval", choices.BootstrapInterval, interval ?? "percentile", (next) => choose({ interval: next })),
+      select("Resample for", worded(choices.BootstrapTarget), of ?? "coefficients", (next) =>
+        choose({ of: next }),
+      ),
+      select("Interval", choices.BootstrapInterval, interval ?? "percentile", (next) =>
+        choose({ interval: next }),
+      ),
       number("Draws", draws, (next) => choose({ draws: next }), { placeholder: 5000 }),
       number("Seed", seed, (next) => choose({ seed: next }), { placeholder: 0 }),
     ],
@@ -123,7 +167,10 @@ function bootstrap({ draft, choose, earlier }) {
 
 function figures({ outline, draft, choose }) {
   const names = predictorsOf(outline);
-  const [kind, variable] = [draft.kind ?? "forest", names.includes(draft.variable) ? draft.variable : null];
+  const [kind, variable] = [
+    draft.kind ?? "forest",
+    names.includes(draft.variable) ? draft.variable : null,
+  ];
   return {
     controls: [
       select("Figure", worded(choices.FigureKind), kind, (next) => choose({ kind: next })),
@@ -133,29 +180,56 @@ function figures({ outline, draft, choose }) {
   };
 }
 
-const tables = (names) => ({ draft, choose }) => {
-  const call = among(names, draft.call);
-  return { controls: select("Table", names.map((name) => [name, spaced(name)]), call, (next) => choose({ call: next })), calls: [{ call }] };
-};
+const tables =
+  (names) =>
+  ({ draft, choose }) => {
+    const call = among(names, draft.call);
+    return {
+      controls: select(
+        "Table",
+        names.map((name) => [name, spaced(name)]),
+        call,
+        (next) => choose({ call: next }),
+      ),
+      calls: [{ call }],
+    };
+  };
 
-const fixed = (...calls) => () => ({ calls });
+const fixed =
+  (...calls) =>
+  () => ({ calls });
 const checks = fixed({ call: "check" }, { call: "plot", kind: "checks" });
 
 function mediation(context) {
   const kind = context.draft.kind ?? "paths";
   const { controls, calls } = overview(context, { kind });
-  return { calls, controls: [controls, select("Figure", choices.MediationFigure, kind, (next) => context.choose({ kind: next }))] };
+  return {
+    calls,
+    controls: [
+      controls,
+      select("Figure", choices.MediationFigure, kind, (next) => context.choose({ kind: next })),
+    ],
+  };
 }
 
 export function viewsOf(model, outline) {
-  if (model.call === "lm_by") return { Results: tables(["coefficients", "betas", "fit_statistics", "failures"]) };
-  if (model.call === "mediate") return { Results: mediation, Checks: fixed({ call: "check" }), Tables: tables(["paths", "effects", "index", "sensitivity"]) };
+  if (model.call === "lm_by")
+    return { Results: tables(["coefficients", "betas", "fit_statistics", "failures"]) };
+  if (model.call === "mediate")
+    return {
+      Results: mediation,
+      Checks: fixed({ call: "check" }),
+      Tables: tables(["paths", "effects", "index", "sensitivity"]),
+    };
   const own = [
     ...(termsOf(outline, "random").length ? ["variances", "group_effects"] : []),
     ...({ ordinal: ["thresholds"], binomial: ["classification"] }[model.family] ?? []),
   ];
   const stepwise = formulasOf(model).length > 1;
-  const steps = (context) => ({ ...overview(context), calls: [{ call: "comparison" }, ...overview(context).calls] });
+  const steps = (context) => ({
+    ...overview(context),
+    calls: [{ call: "comparison" }, ...overview(context).calls],
+  });
   return {
     Results: stepwise ? steps : (context) => overview(context),
     Means: means,
@@ -166,6 +240,16 @@ export function viewsOf(model, outline) {
     Checks: checks,
     Bootstrap: bootstrap,
     Figures: figures,
-    Tables: tables([...own, "coefficients", "betas", "fit_statistics", "importance", "marginal_effects", "observations", "leave_one_out", "summary"]),
+    Tables: tables([
+      ...own,
+      "coefficients",
+      "betas",
+      "fit_statistics",
+      "importance",
+      "marginal_effects",
+      "observations",
+      "leave_one_out",
+      "summary",
+    ]),
   };
 }

@@ -24,12 +24,21 @@ export function dialog(status) {
     own.shown = true;
   };
   const onclose = () => passing.dialog === own && set(passing, { dialog: null });
-  return h("dialog", { key: own.key, "aria-label": own.title, class: own.wide ? "wide" : "", after, onclose },
-    h("form", { onsubmit, novalidate: true },
+  return h(
+    "dialog",
+    { key: own.key, "aria-label": own.title, class: own.wide ? "wide" : "", after, onclose },
+    h(
+      "form",
+      { onsubmit, novalidate: true },
       h("h2", null, own.title),
       h("div.stack", null, own.contents()),
       status,
-      h("footer", null,
+      h(
+        "footer",
+        null,
         button(own.submit ? "Cancel" : "Close", closeDialog),
-        own.submit && h("button.primary", { type: "submit" }, own.action))));
+        own.submit && h("button.primary", { type: "submit" }, own.action),
+      ),
+    ),
+  );
 }

@@ -13,19 +13,45 @@ const EXAMPLES = {
   visits: ["Doctor's visits", "Counts, over different lengths of time"],
 };
 
-const card = (title, text, action) => button([h("b", null, title), h("span", null, text)], action, { class: "card" });
+const card = (title, text, action) =>
+  button([h("b", null, title), h("span", null, text)], action, { class: "card" });
 
 export const startScreen = () =>
-  h("div.start", null,
+  h(
+    "div.start",
+    null,
     h("h1", null, "Regression, in plain words"),
     h("p.lead", null, "Open your data, choose the variables, and read what the result means."),
-    h("div.drop", null,
+    h(
+      "div.drop",
+      null,
       button("Choose a file", () => chooseFile(openFile), { class: "primary large" }),
       h("p", null, "or drop it anywhere on this page"),
-      h("p.hint", null, `CSV, Excel, SPSS, Stata, SAS, R or Parquet up to ${settings.upload.most / 1e9} GB, or a saved analysis.`, h("br"), "Your data never leave this computer.")),
+      h(
+        "p.hint",
+        null,
+        `CSV, Excel, SPSS, Stata, SAS, R or Parquet up to ${settings.upload.most / 1e9} GB, or a saved analysis.`,
+        h("br"),
+        "Your data never leave this computer.",
+      ),
+    ),
     h("h2", null, "Try simulated data"),
-    h("div.cards", null, Object.entries(EXAMPLES).map(([name, words]) => card(...words, () => openKnown(name)))),
+    h(
+      "div.cards",
+      null,
+      Object.entries(EXAMPLES).map(([name, words]) => card(...words, () => openKnown(name))),
+    ),
     h("h2", null, "Work without data"),
-    h("div.cards", null,
-      card("From summary statistics", "Turn means, SDs and correlations into slopes and betas", () => set(ui, { screen: "from_summary" })),
-      card("Plan a study", "Find the sample size, the power or the effect", () => set(ui, { screen: "power" }))));
+    h(
+      "div.cards",
+      null,
+      card(
+        "From summary statistics",
+        "Turn means, SDs and correlations into slopes and betas",
+        () => set(ui, { screen: "from_summary" }),
+      ),
+      card("Plan a study", "Find the sample size, the power or the effect", () =>
+        set(ui, { screen: "power" }),
+      ),
+    ),
+  );
