@@ -14,7 +14,7 @@ from slopewise.cli import main
 from slopewise.stored.commands import commands
 from slopewise.stored.description import checked
 from slopewise.stored.python_code import python_code
-from slopewise.stored.running import Run
+from slopewise.stored.running import Runner
 
 SAMPLE = Path(__file__).with_name("version_1.slopewise.json")
 """As the first release saved it. Never edit it: such files must always open."""
@@ -103,7 +103,7 @@ CASES = {
 def test_the_python_and_the_commands_repeat_the_analysis(analysis):
     texts = [each for each in analysis["results"] if each["call"] != "plot"]
     analysis = checked({**analysis, "results": texts})
-    run = Run(analysis, analysis.get("data", {}).get("file"))
+    run = Runner(analysis, analysis.get("data", {}).get("file"))
     answers, printed = [run.answer(each) for each in texts], []
     exec(python_code(analysis), {"print": printed.append})
     assert list(map(str, printed)) == list(map(str, answers))

@@ -13,24 +13,24 @@ from slopewise.app.showing import answered
 from slopewise.stored.commands import commands
 from slopewise.stored.description import Record
 from slopewise.stored.python_code import python_code
-from slopewise.stored.running import Run
+from slopewise.stored.running import Runner
 
 
-def code(run: Run, saved: str) -> dict[str, object]:
+def code(run: Runner, saved: str) -> dict[str, object]:
     """`saved` is the name that the analysis gets when it is saved."""
     lines = commands(run.description, saved)
     return {"python": python_code(run.description), "commands": lines}
 
 
-def report(run: Run, suffix: str) -> bytes:
+def report(run: Runner, suffix: str) -> bytes:
     return _written(run.report, suffix)
 
 
-def prepared(run: Run, suffix: str) -> bytes:
+def prepared(run: Runner, suffix: str) -> bytes:
     return _written(run.data().save, suffix)
 
 
-def part(run: Run, call: Record, suffix: str) -> bytes:
+def part(run: Runner, call: Record, suffix: str) -> bytes:
     """One figure or table."""
     if call.get("call") == "plot":
         return _written(lambda path: answered(run, call, path=path), suffix)

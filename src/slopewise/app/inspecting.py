@@ -10,16 +10,16 @@ import polars as pl
 import slopewise as sw
 from slopewise.app.advice import advice_in
 from slopewise.app.showing import shown
-from slopewise.stored.running import Run
+from slopewise.stored.running import Runner
 
 _MOST_VALUES, _PAGE_ROWS, _ROWS_REACHED = 60, 50, 1_000_000
 
 
-def data(run: Run) -> dict[str, Any]:
+def data(run: Runner) -> dict[str, Any]:
     return run.recall("inspected", run.description["data"], lambda: _inspected(run))
 
 
-def _inspected(run: Run) -> dict[str, Any]:
+def _inspected(run: Runner) -> dict[str, Any]:
     history, table = run.data().history().to_dicts(), run.data().describe()
     # One step of the description, such as a recode of several columns, may be several here.
     steps = run.description["data"].get("steps", ())
@@ -36,7 +36,7 @@ def _inspected(run: Run) -> dict[str, Any]:
     }
 
 
-def column(run: Run, name: str) -> dict[str, Any]:
+def column(run: Runner, name: str) -> dict[str, Any]:
     """Its values, if they are few, and the family to try first if it is the outcome."""
     values = _first_rows(run, [name]).to_series().drop_nulls()
     distinct = values.unique().sort()
@@ -61,7 +61,7 @@ def _family(values: pl.Series, distinct: pl.Series) -> sw.choices.Family:
     return "poisson" if piled_up else "gaussian"
 
 
-def rows(run: Run, columns: list[str], page: int) -> dict[str, Any]:
+def rows(run: Runner, columns: list[str], page: int) -> dict[str, Any]:
     frame = _first_rows(run, columns)
     start = min(page, max(frame.height - 1, 0) // _PAGE_ROWS) * _PAGE_ROWS
     cells = frame.slice(start, _PAGE_ROWS).cast(pl.String).rows()
@@ -69,7 +69,7 @@ def rows(run: Run, columns: list[str], page: int) -> dict[str, Any]:
     return {"columns": frame.columns, "start": start, "cells": cells, "more": more}
 
 
-def _first_rows(run: Run, columns: list[str]) -> pl.DataFrame:
+def _first_rows(run: Runner, columns: list[str]) -> pl.DataFrame:
     """A file that is too large to hold is looked at only near its start."""
     large = data(run)["history"][-1]["rows"] > _ROWS_REACHED
     near = run.data().filter(f"row() <= {_ROWS_REACHED}") if large else run.data()

@@ -11,7 +11,7 @@ from typing import Any
 import slopewise as sw
 from slopewise.app.advice import advice_in_html
 from slopewise.stored.description import Record, checked
-from slopewise.stored.running import Run
+from slopewise.stored.running import Runner
 
 # The page's policy forbids styles in markup. Users' text is escaped, so it cannot match.
 _STYLES = re.compile(r'(?<=<table) style="[^"]*"')
@@ -24,12 +24,12 @@ def shown(text: sw.Explanation | sw.Summary) -> dict[str, Any]:
     return {"html": html, "advice": advice_in_html(html)}
 
 
-def answered(run: Run, call: Record, **more: object) -> Any:
+def answered(run: Runner, call: Record, **more: object) -> Any:
     checked({**run.description, "results": [call]})
     return run.answer(call, **more)
 
 
-def result(run: Run, call: Record) -> dict[str, Any]:
+def result(run: Runner, call: Record) -> dict[str, Any]:
     answer = answered(run, call)
     return _drawn(answer) if call["call"] == "plot" else shown(answer)
 

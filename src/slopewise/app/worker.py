@@ -15,7 +15,7 @@ import slopewise as sw
 from slopewise.app import downloads, inspecting, opening, showing
 from slopewise.app.advice import advice_in
 from slopewise.stored.description import checked
-from slopewise.stored.running import Memory, Run
+from slopewise.stored.running import Memory, Runner
 
 _OF_AN_ANALYSIS: dict[str, Any] = {
     "data": inspecting.data,
@@ -68,7 +68,7 @@ def _answer(question: str, body: dict[str, Any], path: str | None, memory: Memor
             # Read by its bare name, the file stands in messages and reports as the user knows it.
             os.chdir(Path(path).parent)
         function = _OF_AN_ANALYSIS[question]
-        arguments = [Run(description, path and Path(path).name, memory)]
+        arguments = [Runner(description, path and Path(path).name, memory)]
     elif question in _OTHERS:
         function, arguments = _OTHERS[question], []
     else:

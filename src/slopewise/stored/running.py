@@ -31,7 +31,7 @@ class Memory:
         return made
 
 
-class Run:
+class Runner:
     """`file` is where the data really are. The name in the description is never opened."""
 
     def __init__(

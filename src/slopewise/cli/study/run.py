@@ -12,7 +12,7 @@ from slopewise.cli.output import Output, echo
 
 if TYPE_CHECKING:
     from slopewise.stored.description import Record
-    from slopewise.stored.running import Run
+    from slopewise.stored.running import Runner
 
 
 @click.command(short_help="Repeat an analysis that the app saved.")
@@ -35,7 +35,7 @@ def run(file: Path, data: str | None, output: str | None, figures: Path | None) 
     slopewise run study.slopewise.json --data wave2.csv -o report.docx
     """
     from slopewise.stored import files
-    from slopewise.stored.running import Run
+    from slopewise.stored.running import Runner
 
     description = files.load(file)
     if "data" in description:
@@ -53,7 +53,7 @@ def run(file: Path, data: str | None, output: str | None, figures: Path | None) 
     suffixes = [each for each in get_args(sw.choices.DocumentSuffix) if each != ".txt"]
     report = sw.check_output(output, *inputs, suffixes=suffixes) if output else None
 
-    repeated, results = Run(description, data), description.get("results", [])
+    repeated, results = Runner(description, data), description.get("results", [])
     if report:
         Output.wrote(repeated.report(report))
     else:
@@ -65,7 +65,7 @@ def run(file: Path, data: str | None, output: str | None, figures: Path | None) 
             Output.wrote(path)
 
 
-def _print(repeated: Run, results: list[Record]) -> None:
+def _print(repeated: Runner, results: list[Record]) -> None:
     if not results:
         raise sw.SlopewiseError("This analysis has no results yet.")
     for number, result in enumerate(results):
