@@ -132,7 +132,7 @@ def test_the_command_uses_public_names_only(path):
             assert owner == "self" or not node.attr.startswith("_"), ast.unparse(node)
             used += [f"slopewise.{node.attr}"] * (owner == "sw")
     inner = {name.split(".")[1] for name in used if name.startswith("slopewise.")}
-    assert inner <= {*sw.__all__, "__version__", "cli"}
+    assert inner <= {*sw.__all__, "__version__", "cli", "app", "stored"}
 
 
 def written(name, member):

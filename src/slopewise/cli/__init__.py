@@ -17,6 +17,7 @@ from slopewise.cli.parsing.order import in_order
 from slopewise.cli.parsing.steps import ORDER
 
 _COMMANDS = {
+    "app": "study.app",
     "fit": "models.fit",
     "convert": "models.convert",
     "predict": "questions.predict",
@@ -37,6 +38,7 @@ _COMMANDS = {
     "bootstrap": "questions.checking",
     "plot": "questions.plot",
     "power": "study.power",
+    "run": "study.run",
 }
 """Each command, in the order of the help, and its module. None of them imports NumPy to load."""
 

@@ -50,6 +50,7 @@ _SWITCH = """<div class="sw-units" role="radiogroup" aria-label="Units">
 </div>"""
 _TAGS = {"italic": "i", "code": "code"}
 _LONG_TEXT = 20
+_MOST_HEADED_ROWS = 500
 # A browser may fall back even on a typewriter font, in which no character is narrow.
 _FONT = replace(
     paper.ANY_FONT, others={c: max(ems, 0.5) for c, ems in paper.ANY_FONT.others.items()}, gap=0.8
@@ -77,6 +78,19 @@ def fragment(document: Document) -> str:
     # These classes keep MathJax from reading users' dollar signs as mathematics.
     classes = "slopewise tex2jax_ignore mathjax_ignore"
     return f'<div class="{classes}">\n<style>\n{_styles("content")}</style>\n{title}{body}\n</div>'
+
+
+def unstyled(document: Document) -> str:
+    """For a page that brings its own styles. A table of a screen's length is headed for people."""
+
+    def headed(node: Node) -> Node:
+        whole = node.whole if isinstance(node, Grid) else None
+        if isinstance(node, Grid) and whole and whole.headed and whole.rows <= _MOST_HEADED_ROWS:
+            return replace(whole.headed(), title=node.title)
+        return node
+
+    body = _Writer(None, top_heading=2).nodes(map(headed, document.nodes))
+    return f'<div class="slopewise">\n{body}\n</div>'
 
 
 @cache

@@ -55,6 +55,15 @@ class Explanation:
 
         return as_text(in_full(self._document) if whole else self._document, width)
 
+    def to_html(self) -> str:
+        """HTML to set in a page of your own: no style sheet, and tables headed as in a report.
+
+        >>> html = model.coefficients().to_html()
+        """
+        from slopewise.render.html import unstyled
+
+        return unstyled(self._document)
+
     def __contains__(self, words: str) -> bool:
         from slopewise.render.text import as_text
 
