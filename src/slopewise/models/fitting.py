@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -12,6 +13,7 @@ from slopewise.core.arrays import Floats
 from slopewise.core.data import Source
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.rows import Rows, Screen, Selection
+from slopewise.core.threads import ONE_BLAS_THREAD
 from slopewise.formula.build import Plan, build_design, plan, source_for
 from slopewise.formula.evaluate import Learned, Scope
 from slopewise.formula.grammar.bars import group_name
@@ -26,6 +28,8 @@ from slopewise.models.robust.sandwich import with_robust_errors
 from slopewise.models.specification import Specification
 from slopewise.models.weights import settled
 
+_TALL, _THIN = 131_072, 200
+
 
 def fit_model(specification: Specification, source: Source) -> Fit:
     return fit_sample(*prepare(specification, source))
@@ -37,9 +41,11 @@ def fit_sample(specification: Specification, sample: Sample) -> Fit:
     first = first_pass(sample)
     if first.tally.used == first.tally.total and not sample.selection.screen.only:
         sample = replace(sample, selection=replace(sample.selection, whole=True))
-    return finished(
-        kind_for(specification, sample.layout.design).fitted(specification, sample, first)
-    )
+    design = sample.layout.design
+    # Woken between passes, BLAS's threads would spin on into the next, and take a core from ours.
+    thin = first.tally.used > _TALL and len(design.columns) <= _THIN and len(design.random) < 2
+    with ONE_BLAS_THREAD if thin else nullcontext():
+        return finished(kind_for(specification, design).fitted(specification, sample, first))
 
 
 def finished(fit: Fit) -> Fit:

@@ -184,14 +184,19 @@ class CategoryFit(LikelihoodFit):
 def _from_pilot(
     sample: Sample, pilot: tuple[Slab, ...], start: Floats, free: Floats, weight: float
 ) -> Floats:
-    """Fit a few of the rows, then take a cheap step on all of them with that fit's curvature."""
+    """Fit a few of the rows, then take cheap steps on all of them with that fit's curvature."""
     own, rough = sample.categories, maximise(replace(sample, slabs=pilot), start, free, False)
     assert own is not None
     share = sum(slab.weighted(np.ones(slab.size)).sum() for slab in pilot) / weight
-    score = sample.fold(partial(_score, own, rough.values), add, lean=True)
-    effects = share * score @ rough.inverse
-    # A step of many of the pilot's own standard errors shows that its rows are untypical.
-    return rough.values + rough.inverse @ effects if np.abs(effects).max() < 10 else start
+    values = rough.values
+    for _ in range(2):
+        score = sample.fold(partial(_score, own, values), add, lean=True)
+        effects = share * score @ rough.inverse
+        # A step of many of the pilot's own standard errors shows that its rows are untypical.
+        if not np.abs(effects).max() < 10:
+            return start
+        values = values + rough.inverse @ effects
+    return values
 
 
 def _score(own: Categories, values: Floats, slab: Slab) -> Floats:

@@ -20,6 +20,8 @@ from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
 from slopewise.models.verdicts import Check
 
+_CACHE_CELLS, _SHORTEST_RUN = 65_536, 128
+
 
 class Multinomial(Categories):
     """Each eta is the log of the odds of a later category against the first."""
@@ -63,15 +65,7 @@ class Multinomial(Categories):
         score = (scores @ z.T).reshape(*batch, -1)
         if not curved:
             return loss.sum(axis=-1), score, np.empty(0)
-        roots = 1.0 if weights is None else np.sqrt(weights)[..., None, :]
-        spread = ((chances * roots)[..., None, :] * z).reshape(*batch, -1, len(y))
-        # With one fit, `dot` sees the symmetry and frees the GIL.
-        product = np.matmul if batch else np.dot
-        matrix, own = -product(spread, spread.mT), product(spread, (z * roots).mT)
-        for start in range(0, score.shape[-1], len(z)):
-            block = slice(start, start + len(z))
-            matrix[..., block, block] += own[..., block, :]
-        return loss.sum(axis=-1), score, matrix
+        return loss.sum(axis=-1), score, _curvature(chances, z, weights)
 
     def weighed(self, etas: Floats, y: Floats, moves: Floats) -> Floats:
         chances = self.chances(etas)[1:]
@@ -95,6 +89,26 @@ class Multinomial(Categories):
     @property
     def absences(self) -> Sequence[str]:
         return [f"never {quoted(label)}" for label in self.labels]
+
+
+def _curvature(chances: Floats, z: Floats, weights: Floats | None) -> Floats:
+    """A block for each pair of etas, in runs of cases that stay in the cache."""
+    (*batch, count, cases), width = chances.shape, len(z)
+    first, second = np.triu_indices(count)
+    weighted = chances if weights is None else chances * weights[..., None, :]
+    blocks = np.zeros((*batch, len(first), width, width))
+    step = max(_CACHE_CELLS * width // blocks.size, _SHORTEST_RUN)
+    for start in range(0, cases, step):
+        run = np.s_[..., start : start + step]
+        shares = weighted[run][..., first, :] * (
+            (first == second)[:, None] - chances[run][..., second, :]
+        )
+        own = np.ascontiguousarray(z[run])
+        spread = (shares[..., None, :] * own).reshape(-1, own.shape[1])
+        blocks += np.dot(spread, own.T).reshape(blocks.shape)
+    whole = np.empty((*batch, count, count, width, width))
+    whole[..., first, second, :, :] = whole[..., second, first, :, :] = blocks
+    return whole.swapaxes(-2, -3).reshape(*batch, count * width, -1)
 
 
 def _chances(etas: Floats) -> tuple[Floats, Floats]:
