@@ -185,7 +185,8 @@ def _from_pilot(
     sample: Sample, pilot: tuple[Slab, ...], start: Floats, free: Floats, weight: float
 ) -> Floats:
     """Fit a few of the rows, then take cheap steps on all of them with that fit's curvature."""
-    own, rough = sample.categories, maximise(replace(sample, slabs=pilot), start, free, False)
+    rough = maximise(replace(sample, slabs=pilot), start, free, False, loss_only=True)
+    own = sample.categories
     assert own is not None
     share = sum(slab.weighted(np.ones(slab.size)).sum() for slab in pilot) / weight
     values = rough.values

@@ -96,16 +96,13 @@ def _curvature(chances: Floats, z: Floats, weights: Floats | None) -> Floats:
     (*batch, count, cases), width = chances.shape, len(z)
     first, second = np.triu_indices(count)
     weighted = chances if weights is None else chances * weights[..., None, :]
-    blocks = np.zeros((*batch, len(first), width, width))
-    step = max(_CACHE_CELLS * width // blocks.size, _SHORTEST_RUN)
+    shares = (first == second)[:, None] - chances.take(second, axis=-2)
+    shares = (shares * weighted.take(first, axis=-2)).reshape(-1, 1, cases)
+    step, sums = max(_CACHE_CELLS // (len(shares) * width), _SHORTEST_RUN), 0.0
     for start in range(0, cases, step):
-        run = np.s_[..., start : start + step]
-        shares = weighted[run][..., first, :] * (
-            (first == second)[:, None] - chances[run][..., second, :]
-        )
-        own = np.ascontiguousarray(z[run])
-        spread = (shares[..., None, :] * own).reshape(-1, own.shape[1])
-        blocks += np.dot(spread, own.T).reshape(blocks.shape)
+        own = np.ascontiguousarray(z[:, start : start + step])
+        sums += np.dot((shares[..., start : start + step] * own).reshape(-1, len(own.T)), own.T)
+    blocks = np.reshape(sums, (*batch, -1, width, width))
     whole = np.empty((*batch, count, count, width, width))
     whole[..., first, second, :, :] = whole[..., second, first, :, :] = blocks
     return whole.swapaxes(-2, -3).reshape(*batch, count * width, -1)
