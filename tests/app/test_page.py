@@ -156,14 +156,19 @@ def test_all_can_be_taken_away_and_a_reload_loses_nothing(user, tmp_path, monkey
         assert part in copied
     user.tab("Terms")
     user.choose("Type of test", "III")
+    asked = []
+    user.page.on("dialog", lambda dialog: (asked.append(dialog.type), dialog.accept()))
     user.page.reload()
     user.finds(model.anova(3))
+    assert asked == ["beforeunload"]
 
     user.press("Take away")
     user.finds("anova(type=3)", "slopewise anova study.csv 'score ~ hours + group' --type 3")
     with zipfile.ZipFile(user.download("Word", tmp_path)) as report:
         assert b"1.64" in report.read("word/document.xml")
     saved = user.download("Save the analysis", tmp_path)
+    leaving = 'dispatchEvent(new Event("beforeunload", {cancelable: true}))'
+    assert user.page.evaluate(leaving), "Saved work is left without a question."
     assert "83,13.2" not in saved.read_text()
     printed = CliRunner().invoke(main, ["run", str(saved)]).output
     assert "".join(str(model.anova(3)).split()) in "".join(printed.split())
@@ -239,3 +244,18 @@ def test_the_command_opens_a_saved_analysis_with_its_data(browser, tmp_path):
     with started(path) as (_, address), browser.new_page() as page:
         page.goto(address)
         User(page).finds(sw.glm("passed ~ hours", STUDY).overview())
+
+
+def test_a_reload_keeps_changes_to_a_given_analysis_without_data(browser, tmp_path):
+    model = {"call": "power", "f_squared": 0.15, "predictors": 3, "n": 50}
+    (path := tmp_path / "plan.json").write_text(
+        json.dumps({"slopewise_analysis": 1, "model": model})
+    )
+    with started(path) as (_, address), browser.new_page() as page:
+        page.goto(address)
+        User(page).type("Sample size", "60")
+        opened = []
+        page.on("request", lambda sent: opened.append(sent.url.endswith("/open")))
+        page.reload()
+        User(page).finds(sw.power(f_squared=0.15, predictors=3, n=60))
+        assert not any(opened)

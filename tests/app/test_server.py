@@ -9,12 +9,14 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
+import pandas as pd
 import pytest
 from app.driving import EXAMPLES, STUDY, started
 
 import slopewise as sw
-from slopewise.app import foreman, shelf
+from slopewise.app import foreman, inspecting, shelf
 from slopewise.app.advice import advice_in, advice_in_html
+from slopewise.stored.running import Runner
 
 APP = Path(sw.__file__).parent / "app"
 
@@ -113,6 +115,16 @@ def test_the_librarys_advice_is_recognised(tmp_path):
     (dates := tmp_path / "dates.csv").write_text("day,y\n01/02/2024,1\n03/04/2024,2\n")
     problem = sw.read(dates).describe().row("day")["problem"]
     assert advice_in(problem) == [{"read": {"date_order": order}} for order in ("dmy", "mdy")]
+
+
+def test_only_an_order_that_the_file_declares_suggests_an_ordinal_model(tmp_path):
+    words = ["low", "mid", "high"]
+    own = {name: pd.Categorical(words, words, ordered=name == "rank") for name in ("rank", "kind")}
+    pd.DataFrame(own | {"text": words, "code": [1, 2, 3]}).to_parquet(tmp_path / "a.parquet")
+    step = {"step": "recode", "column": "code", "mapping": list(enumerate(words, 1))}
+    run = Runner({"data": {"steps": [step]}}, str(tmp_path / "a.parquet"))
+    found = [inspecting.column(run, name)["family"] for name in ("rank", "kind", "text", "code")]
+    assert found == ["ordinal", *["multinomial"] * 3]
 
 
 def test_the_examples_are_the_simulated_ones():

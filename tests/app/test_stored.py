@@ -81,7 +81,14 @@ CASES = {
         scale={"call": "standardize", "method": "two_sd"},
     ),
     "mixed": of_study(
-        {"call": "lm", "formula": "score ~ hours + (1 | school)", "reml": False}, "overview"
+        {"call": "lm", "formula": "score ~ hours + (1 | school)", "reml": False},
+        *("overview", "variances", "group_effects"),
+    ),
+    "ordinal": of_study(
+        {"call": "glm", "formula": "year ~ s1", "family": "ordinal"},
+        "thresholds",
+        data={"file": "survey.csv"},
+        level=0.9,
     ),
     "blocks": of_study({"call": "blocks", "blocks": ["score ~ hours", "group"]}, "comparison"),
     "groups": of_study({"call": "lm_by", "formula": "score ~ hours", "by": "group"}, "betas"),
@@ -122,12 +129,46 @@ def test_run_writes_the_report_and_says_when_the_data_have_changed():
     assert "give their path with --data" in command("run", "saved.json").stderr
 
 
+def test_run_spares_the_analysiss_own_data_while_it_uses_others():
+    before = sw.read("study.csv").save("own.xlsx").read_bytes()
+    analysis = CASES["groups"] | {"data": {"file": "own.xlsx"}}
+    Path("saved.json").write_text(json.dumps(analysis))
+    ran = command("run", "saved.json", "--data", "study.csv", "-o", "own.xlsx")
+    assert (ran.exit_code, Path("own.xlsx").read_bytes()) == (2, before)
+
+
+def test_a_null_in_a_step_is_left_out_and_figures_alone_are_results():
+    step = {"step": "score", "name": "both", "items": ["hours", "anxiety"], "method": None}
+    data = {"file": "study.csv", "steps": [step]}
+    analysis = of_study({"call": "lm", "formula": "score ~ both"}, "plot", data=data)
+    Path("saved.json").write_text(json.dumps(analysis))
+    assert "Draw them with --figures" in command("run", "saved.json").stderr
+    assert command("run", "saved.json", "--figures", ".").stderr == "Wrote figure-1.png\n"
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (b'"survey.csv",', b'"survey.csv"', "goes wrong at line 5, column 5"),
+        (b'"se": "HC3"', b'"se": "HC3", "se": "HC0"', "gives 'se' twice"),
+        (b"0.9", b"1e999", "'level' cannot be 'Infinity'"),
+        (b"evening", b"soir\xe9e", "not text in UTF-8"),
+    ],
+)
+def test_a_slip_in_editing_is_named(old, new, message):
+    Path("saved.json").write_bytes(SAMPLE.read_bytes().replace(old, new))
+    assert message in command("run", "saved.json").stderr
+
+
 @pytest.mark.parametrize(
     ("parts", "message"),
     [
         ({"slopewise_analysis": 2, "new": 1}, "saved by a later slopewise, in version 2"),
         ({"slopewise_analysis": "1"}, "not an analysis"),
-        ({"level": float("nan")}, "not an analysis"),
+        ({"level": float("nan")}, "'level' cannot be 'NaN'"),
+        ({"level": 95}, "between 0 and 1"),
+        ({"data": {"file": ""}}, "'file' is empty"),
+        ({"model": {"call": "lm", "formula": "y ~ x", "wieghts": None}}, "no keyword 'wieghts'"),
         ({"model": {"call": "eval"}}, "There is no call 'eval'"),
         ({"model": {"call": "lm"}}, "'formula' is missing"),
         ({"model": {"call": "lm", "formula": ["y ~ x"]}}, "'formula' cannot be"),

@@ -22,8 +22,7 @@ def data(run: Runner) -> dict[str, Any]:
 def _inspected(run: Runner) -> dict[str, Any]:
     history, table = run.data().history().to_dicts(), run.data().describe()
     # One step of the description, such as a recode of several columns, may be several here.
-    steps = run.description["data"].get("steps", ())
-    made = accumulate(steps, lambda data, step: data.replay([step]), initial=run.as_read())
+    made = accumulate(run.steps(), lambda data, step: data.replay([step]), initial=run.as_read())
     columns = [
         {"name": row["column"], "type": row["type"], "label": row["label"], "mean": row["mean"]}
         for row in table
@@ -44,7 +43,16 @@ def column(run: Runner, name: str) -> dict[str, Any]:
     if values.dtype == pl.String:
         few.sort(key=str.casefold)
     plain = [v if isinstance(v, str | int | float) else str(v) for v in few if v not in _ENDLESS]
-    return {"values": plain, "family": _family(values, distinct)}
+    ordinal = len(distinct) > 2 and values.dtype == pl.Enum and _ordered(run.as_read(), name)
+    return {"values": plain, "family": "ordinal" if ordinal else _family(values, distinct)}
+
+
+def _ordered(data: sw.Dataset, name: str) -> bool:
+    """Whether the file itself says so. The order of value labels or a recode may mean nothing."""
+    if name not in data.headers:
+        return False
+    variable = data.variable(name)
+    return variable.kind == "text" and variable.levels is not None and not variable.unordered
 
 
 _ENDLESS = float("inf"), -float("inf")

@@ -6,6 +6,8 @@ Files of a released version must always open, so a change of meaning needs a new
 from __future__ import annotations
 
 import json
+import math
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NoReturn, TypeAlias
 
@@ -104,10 +106,28 @@ def parsed(text: str | bytes) -> Description:
     if len(text) > MOST_BYTES:
         _not_an_analysis()
     try:
-        found = json.loads(text, parse_constant=_not_an_analysis)
+        found = json.loads(text, object_pairs_hook=_without_repeats)
+    except SlopewiseError:
+        raise
+    except json.JSONDecodeError as error:
+        if MARK not in error.doc:
+            _not_an_analysis()
+        raise SlopewiseError(
+            f"This analysis is damaged: its JSON goes wrong at line {error.lineno}, column "
+            f"{error.colno} ({error.msg})."
+        ) from None
+    except UnicodeDecodeError:
+        raise SlopewiseError("This is not text in UTF-8, as a saved analysis is.") from None
     except (ValueError, RecursionError):
         _not_an_analysis()
     return checked(found)
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for name, count in Counter(name for name, _ in pairs).items():
+        if count > 1:
+            raise SlopewiseError(f"This analysis gives {quoted(name)} twice in one place.")
+    return dict(pairs)
 
 
 def checked(found: object) -> Description:
@@ -120,8 +140,12 @@ def checked(found: object) -> Description:
             f"and this one reads version {VERSION}. Upgrade slopewise to open it."
         )
     _check(found, "the analysis", MARK, "data labels units model scale level results")
+    if not 0 < found.get("level", 0.95) < 1:
+        raise SlopewiseError("In the analysis, 'level' is between 0 and 1, such as 0.95.")
     if "data" in found:
         _check(found["data"], "'data'", "file", "sha256 read steps")
+        if not found["data"]["file"]:
+            raise SlopewiseError("In 'data', 'file' is empty.")
         _check(found["data"].get("read", {}), "'read'", "", READING)
         for step in found["data"].get("steps", ()):
             _check_record(step, "step", STEPS)
@@ -140,7 +164,7 @@ def keywords(record: Record) -> dict[str, Any]:
     return {k: v for k, v in record.items() if k not in ("call", "step") and v is not None}
 
 
-def _not_an_analysis(*_: object) -> NoReturn:
+def _not_an_analysis() -> NoReturn:
     raise SlopewiseError("This is not an analysis that slopewise saved.") from None
 
 
@@ -148,7 +172,7 @@ def _check_record(record: Record, key: str, known: Mapping[str, tuple[str, str]]
     if not isinstance(name := record.get(key), str) or name not in known:
         raise unknown(key, name, known, "in a saved analysis")
     needed, optional = known[name]
-    given = {k: v for k, v in record.items() if v is not None}
+    given = {k: v for k, v in record.items() if v is not None or k not in optional.split()}
     _check(given, f"the {key} {quoted(name)}", f"{key} {needed}", optional)
 
 
@@ -158,7 +182,8 @@ def _check(part: Record, where: str, needed: str, optional: str) -> None:
         if name not in known:
             raise unknown("keyword", name, known, f"for {where}")
         if not _fits(value, _SHAPES.get(name, str)):
-            raise SlopewiseError(f"In {where}, {quoted(name)} cannot be {quoted(value)}.")
+            written = json.dumps(value, ensure_ascii=False)
+            raise SlopewiseError(f"In {where}, {quoted(name)} cannot be {quoted(written)}.")
     for name in needed.split():
         if name not in part:
             raise SlopewiseError(f"In {where}, {quoted(name)} is missing.")
@@ -173,5 +198,5 @@ def _fits(value: object, shape: Any) -> bool:
         case dict():
             return isinstance(value, dict) and _fits(list(value.values()), [shape[str]])
         case type():
-            return type(value) is shape
+            return type(value) is shape and not (type(value) is float and not math.isfinite(value))
     return value is shape

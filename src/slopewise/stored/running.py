@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 import slopewise as sw
 from slopewise.stored import calls
-from slopewise.stored.description import Description, Record
+from slopewise.stored.description import Description, Record, keywords
 
 Made = TypeVar("Made")
 
@@ -50,7 +50,11 @@ class Runner:
 
     def data(self) -> sw.Dataset:
         own = self.description["data"]
-        return self.recall("data", own, lambda: self.as_read().replay(own.get("steps", ())))
+        return self.recall("data", own, lambda: self.as_read().replay(self.steps()))
+
+    def steps(self) -> list[Record]:
+        steps = self.description["data"].get("steps", ())
+        return [{"step": step["step"], **keywords(step)} for step in steps]
 
     def model(self) -> Any:
         parts = [self.description.get(name) for name in ("data", "model", "labels", "units")]

@@ -9,8 +9,8 @@ import {
   history,
   passing,
   redo,
-  reloaded,
-  same,
+  resumed,
+  sameChoices,
   set,
   settings,
   ui,
@@ -68,9 +68,8 @@ function header() {
 
 function notice() {
   const own = passing.notice;
-  const choices = (analysis) => ({ ...analysis, results: null });
   // Once something else has changed, Undo would no longer undo the advice.
-  if (!own || (own.undoes && !same(choices(own.undoes), choices(current())))) return null;
+  if (!own || (own.undoes && !sameChoices(own.undoes, current()))) return null;
   const dismiss = () => set(passing, { notice: null });
   return h(
     "div.notice",
@@ -140,5 +139,5 @@ for (const name of ["dragover", "dragleave", "drop"]) {
   });
 }
 
-if (settings.given && !(reloaded && current("data"))) await openKnown();
+if (settings.given && !resumed) await openKnown();
 if (!current()?.model) send("ask/warm", {}, { label: null });

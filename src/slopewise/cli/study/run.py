@@ -38,8 +38,11 @@ def run(file: Path, data: str | None, output: str | None, figures: Path | None) 
     from slopewise.stored.running import Runner
 
     description = files.load(file)
+    inputs = [str(file)]
     if "data" in description:
-        data = data or files.beside(file, description)
+        own = files.beside(file, description)
+        data = data or own
+        inputs += [own, data]  # Its own data are kept safe even while others stand in for them.
         if not (found := files.fingerprint(data)):
             raise sw.SlopewiseError(
                 f"There are no data at {data!r}. Put them beside the analysis, or give their path "
@@ -49,25 +52,29 @@ def run(file: Path, data: str | None, output: str | None, figures: Path | None) 
             click.echo(f"Warning: {notice}", err=True)
     elif data is not None:
         raise click.UsageError("This analysis uses no data, so leave out --data.")
-    inputs = [str(file), *filter(None, [data])]
     suffixes = [each for each in get_args(sw.choices.DocumentSuffix) if each != ".txt"]
     report = sw.check_output(output, *inputs, suffixes=suffixes) if output else None
 
     repeated, results = Runner(description, data), description.get("results", [])
+    plots = [each for each in results if each["call"] == "plot"]
     if report:
         Output.wrote(repeated.report(report))
+    elif not results:
+        raise sw.SlopewiseError("This analysis has no results yet.")
+    elif results == plots and not figures:
+        raise sw.SlopewiseError("This analysis has only figures. Draw them with --figures FOLDER.")
     else:
-        _print(repeated, [each for each in results if each["call"] != "plot"])
+        _print(repeated, [each for each in results if each not in plots])
     if figures:
-        for number, result in enumerate((each for each in results if each["call"] == "plot"), 1):
+        if not plots:
+            click.echo("Warning: This analysis has no figures.", err=True)
+        for number, result in enumerate(plots, 1):
             path = sw.check_output(figures / f"figure-{number}.png", *inputs)
             repeated.answer(result, path=path)
             Output.wrote(path)
 
 
 def _print(repeated: Runner, results: list[Record]) -> None:
-    if not results:
-        raise sw.SlopewiseError("This analysis has no results yet.")
     for number, result in enumerate(results):
         answer = repeated.answer(result)
         if number:

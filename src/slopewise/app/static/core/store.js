@@ -4,13 +4,15 @@ const KEY = `slopewise ${location.pathname}`;
 const MOST_UNDONE = 100;
 const kept = JSON.parse(sessionStorage.getItem(KEY));
 
-export const reloaded = kept !== null;
+export const resumed = Object.keys(kept?.work ?? {}).length > 0;
 export const settings = await (await fetch("settings")).json();
 /** `ui` holds no part of an analysis, and outlives a reload. `passing` does not. */
 export const ui = kept?.ui ?? { screen: "start", tabs: {}, drafts: {}, terms: {}, unfolded: {} };
 export const passing = {};
 export const history = kept?.history ?? { past: [], future: [] };
 let work = kept?.work ?? {};
+/** Each analysis as it was last opened or saved. */
+const safe = kept?.safe ?? {};
 
 let draw = () => {};
 let due = false;
@@ -31,8 +33,8 @@ export function redraw() {
 
 function keep() {
   // The work goes first, in case there is no room for its history.
-  sessionStorage.setItem(KEY, JSON.stringify({ work, ui }));
-  sessionStorage.setItem(KEY, JSON.stringify({ work, ui, history }));
+  sessionStorage.setItem(KEY, JSON.stringify({ work, safe, ui }));
+  sessionStorage.setItem(KEY, JSON.stringify({ work, safe, ui, history }));
 }
 
 // A browser may discard a hidden tab without a further word.
@@ -43,6 +45,14 @@ export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 export const kindOf = (analysis) => (analysis.data ? "data" : analysis.model.call);
 export const kindShown = () => (["from_summary", "power"].includes(ui.screen) ? ui.screen : "data");
 export const current = (kind = kindShown()) => work[kind];
+
+/** Looking at a result is no choice. */
+export const sameChoices = (a, b) => same({ ...a, results: undefined }, { ...b, results: undefined });
+export const markSafe = (kind = kindShown()) => (safe[kind] = work[kind]);
+
+addEventListener("beforeunload", (event) => {
+  if (Object.keys(work).some((kind) => !sameChoices(work[kind], safe[kind]))) event.preventDefault();
+});
 
 /** An object without its empty parts, which a stored analysis leaves out. */
 export function lean(object) {
@@ -65,6 +75,7 @@ export function commit(analysis, { undoable = true } = {}) {
     history.future = [];
   }
   work = { ...work, [kind]: lean(analysis) };
+  safe[kind] ??= work[kind];
   redraw();
 }
 

@@ -3,7 +3,7 @@
 import { h } from "../core/dom.js";
 import { chooseFile } from "../core/files.js";
 import { attempt } from "../core/server.js";
-import { commit, current, kindOf, passing, set, settings, ui } from "../core/store.js";
+import { commit, current, kindOf, markSafe, passing, set, settings, ui } from "../core/store.js";
 import { closeDialog, openDialog } from "../parts/dialog.js";
 import { button } from "../parts/fields.js";
 import { tried } from "./inspecting.js";
@@ -14,6 +14,7 @@ const MOST_ANALYSIS_BYTES = 4_000_001;
 function begin(analysis, notice) {
   const kind = kindOf(analysis);
   commit(analysis);
+  markSafe(kind);
   const screen = kind === "data" && analysis.model ? "model" : kind;
   set(ui, { screen, tabs: {}, drafts: {}, terms: {}, unfolded: {} });
   set(passing, {

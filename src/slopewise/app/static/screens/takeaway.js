@@ -4,7 +4,7 @@ import { copyText } from "../core/clipboard.js";
 import { h } from "../core/dom.js";
 import { download, save, stemOf } from "../core/files.js";
 import { answer } from "../core/server.js";
-import { current, settings } from "../core/store.js";
+import { current, markSafe, settings } from "../core/store.js";
 import { awaited } from "../parts/answers.js";
 import { openDialog } from "../parts/dialog.js";
 import { button } from "../parts/fields.js";
@@ -56,7 +56,10 @@ function contents() {
       "Your choices, without the rows. Open it here again, or with slopewise run.",
       button(
         "Save the analysis",
-        () => save(new Blob([JSON.stringify(analysis, null, 2), "\n"]), saved),
+        () => {
+          save(new Blob([JSON.stringify(analysis, null, 2), "\n"]), saved);
+          markSafe();
+        },
         { class: "primary" },
       ),
     ),
