@@ -183,6 +183,19 @@ def test_all_can_be_taken_away_and_a_reload_loses_nothing(user, tmp_path, monkey
     user.finds(sw.lm("score ~ hours + group", "study.csv").anova(3))
 
 
+def test_an_analysis_saved_straight_after_a_step_still_gives_its_model(user, tmp_path):
+    user.model(shutil.copy(STUDY, tmp_path / "study.v2.csv"), "score ~ hours")
+    user.press("Data")
+    user.choose("Add a step", "Keep some rows")
+    user.type("Condition", "hours > 5")
+    user.press("Apply", "Take away")
+    saved = user.download("Save the analysis", tmp_path)
+    assert saved.name == "study.v2.slopewise.json"
+    model = sw.lm("score ~ hours", sw.read(STUDY).filter("hours > 5"))
+    printed = CliRunner().invoke(main, ["run", str(saved)]).output
+    assert "".join(str(model.overview()).split()) in "".join(printed.split())
+
+
 def test_summaries_and_power_need_no_data(user):
     user.press("Summaries")
     for label, figure in ("SD of y", "10"), ("SD of x", "2"), ("Slope of x", "3"):

@@ -26,4 +26,4 @@ export function save(blob, name) {
 
 /** What an analysis's files are named after. */
 export const stemOf = (analysis) =>
-  analysis.data?.file.replace(/(?<=.)\..*/, "") ?? analysis.model.call;
+  analysis.data?.file.replace(/(?<=.)\.[^.]*(\.(gz|bz2|xz|zst|zip))?$/i, "") ?? analysis.model.call;

@@ -18,7 +18,7 @@ import { menu, segments, tabs, worded } from "./fields.js";
 
 const LEVELS = [0.8, 0.9, 0.95, 0.99].map((level) => [level, `${level * 100}% intervals`]);
 const NOT_TABLES = ["overview", "summary"];
-const OF_DATA = ["describe", "correlations", "reliability"];
+export const OF_DATA = ["describe", "correlations", "reliability"];
 
 /** A later call of the same name takes an earlier one's place. */
 const slotOf = (call) => `${call.call} ${call.kind ?? ""}`;

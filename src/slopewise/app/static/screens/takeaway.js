@@ -8,6 +8,7 @@ import { current, markSafe, settings } from "../core/store.js";
 import { awaited } from "../parts/answers.js";
 import { openDialog } from "../parts/dialog.js";
 import { button } from "../parts/fields.js";
+import { OF_DATA } from "../parts/results.js";
 
 const REPORTS = {
   ".docx": "Word",
@@ -30,8 +31,17 @@ const listing = (title, text) =>
     h("pre.code", { tabindex: 0, role: "region", "aria-label": title }, text),
   );
 
+/** A model that has not been looked at since its data changed still has its first result. */
+function withResult(analysis) {
+  const { model, results = [] } = analysis;
+  if (!model || model.formula === "" || results.some(({ call }) => !OF_DATA.includes(call)))
+    return analysis;
+  const call = model.call === "lm_by" ? "coefficients" : "overview";
+  return { ...analysis, results: [...results, { call }] };
+}
+
 function contents() {
-  const analysis = current();
+  const analysis = withResult(current());
   const stem = stemOf(analysis);
   const saved = `${stem}.slopewise.json`;
   const offer = (label, question, suffix, name) =>
