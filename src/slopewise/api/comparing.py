@@ -210,7 +210,16 @@ def blocks(
     wanted, source = opened(formulas[0], data, family, event, firth, options)
     fits = fit_together(wanted, formulas, source)
     designs = (fit.design for fit in fits)
-    parts = ((d.outcome.name, d.names, [node.text for node in d.offsets]) for d in designs)
+    parts = (
+        (
+            d.outcome.name,
+            d.names,
+            [node.text for node in d.offsets],
+            [(part.grouping.name, [each.name for each in part.columns]) for part in d.random],
+            [each.name for each in d.absorbed],
+        )
+        for d in designs
+    )
     for number, (before, after) in enumerate(pairwise(parts), 2):
         if before == after:
             raise SlopewiseError(
