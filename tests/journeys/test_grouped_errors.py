@@ -134,3 +134,12 @@ def test_a_joint_test_does_not_rest_on_a_variance_that_was_mended():
         withheld.append(model.test("a = 0", "b = 0").joint["statistic"][0] is None)
         assert withheld[-1] or not negative
     assert 0 < sum(withheld) < len(withheld)
+
+
+def test_a_block_may_add_only_a_random_term():
+    formulas = "y ~ x + (1 | id)", "y ~ x + (1 | id) + (1 | item)"
+    steps = sw.blocks([formulas[0], "(1 | item)"], DATA).comparison()
+    apart = [
+        sw.lm(each, DATA, reml=False).fit_statistics()["log_likelihood"][0] for each in formulas
+    ]
+    assert steps["statistic"][1] == pytest.approx(2 * (apart[1] - apart[0]))
