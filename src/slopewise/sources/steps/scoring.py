@@ -169,10 +169,11 @@ class Scoring(Preparation):
         if self.min_items < items and len(gaps := np.flatnonzero(np.isnan(total))):
             pairs = zip(self.items, answers, strict=True)
             few = np.array([self._keyed(item, values.take(gaps)) for item, values in pairs])
-            given = ~np.isnan(few)
-            sums, counts = np.where(given, few, 0).sum(axis=0), given.sum(axis=0)
+            counts = items - np.isnan(few).sum(axis=0, dtype=np.int32)
+            # These two skip NaN, several times as quickly as a choice for each value.
+            sums = np.fmax(few, 0).sum(axis=0) + np.fmin(few, 0, out=few).sum(axis=0)
             sums *= 1 if self.method == "mean" else items
-            total[gaps] = np.where(counts >= self.min_items, sums / counts, np.nan)
+            total[gaps] = sums / np.where(counts >= self.min_items, counts, np.nan)
         return total
 
     def _numbers(self, variable: Variable, rows: Rows) -> Floats:
