@@ -42,7 +42,9 @@ def best_times(contenders):
     best = {name: seconds for name, (seconds, _) in first.items()}
     for turn in range(5):
         for name, work in contenders.items():
-            repeats = int(SECONDS_A_CONTENDER / 5 / best[name]) or int(turn < 2 or best[name] < 2)
+            repeats = int(SECONDS_A_CONTENDER / 5 / best[name]) or int(turn < 1 or best[name] < 1)
+            # Some are far quicker back to back, before their allocator gives its memory up.
+            repeats = max(repeats, 4 * (turn < 2 and best[name] < 1))
             # Thread pools spin for a moment after their work, which would slow the next contender.
             time.sleep(0.2)
             best[name] = min([best[name], *(timed(work)[0] for _ in range(repeats))])
