@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from journeys.reading_samples import stream_small_files
 from matplotlib.path import Path as Outline
 
 import slopewise as sw
+from slopewise.analyses.mediation import draws
 from slopewise.cli import main
 
 NURSES = Path(__file__).parents[2] / "examples" / "nurses.csv"
@@ -362,3 +364,18 @@ def test_a_reports_script_makes_it_again(tmp_path, monkeypatch):
     path.unlink()
     exec(first.split("```")[-2], {})
     assert path.read_text(encoding="utf-8") == first
+
+
+@pytest.mark.parametrize("centre", [0, 4.321])
+def test_a_ready_made_product_is_not_held_constant(centre):
+    data = DATA.with_columns(both=((pl.col("stress") - centre) * pl.col("support")).round(2))
+    formulas = ["sleep ~ stress + age + support + both", "mood ~ stress + sleep"]
+    with pytest.raises(sw.SlopewiseError, match="'both' is the product of 'stress' and 'support'"):
+        sw.mediate(formulas, data, x="stress", draws=100)
+
+
+def test_a_level_too_rare_for_the_share_that_is_resampled_is_refused(monkeypatch):
+    shared = draws._shared
+    monkeypatch.setattr(draws, "_shared", lambda s: (replace(shared(s)[0], share=0.1), []))
+    with pytest.raises(sw.SlopewiseError, match="too few rows where 'shift' is"):
+        sw.mediate(["sleep ~ shift", "mood ~ shift + sleep"], DATA, x="shift", draws=100)

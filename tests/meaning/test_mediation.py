@@ -2,6 +2,7 @@
 
 import re
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -253,3 +254,12 @@ def test_advice_offers_no_formula_that_mediation_would_refuse(outcome, fault, tm
     for text in flat(result), " ".join(paper.split()):
         assert fault in text
         assert "~" not in text
+
+
+def test_totals_that_print_differently_are_both_given():
+    nurses = Path(__file__).parents[2] / "examples" / "nurses.csv"
+    formulas = ["sleep ~ stress + support", "mood ~ stress + sleep"]
+    a, b, plain = (sw.lm(f, nurses).coefficients() for f in [*formulas, "mood ~ stress"])
+    total = b["estimate"][1] + a["estimate"][1] * b["estimate"][2]
+    text = " ".join(str(sw.mediate(formulas, nurses, x="stress", draws=100).overview()).split())
+    assert f"sum to {total:.2f}, and that regression gives {plain['estimate'][1]:.2f}." in text

@@ -58,7 +58,8 @@ def test_the_correlation_that_undoes_the_indirect_effect():
 
 def test_the_total_of_a_plain_regression_is_given_where_it_differs():
     case = R["plain"]["covariates_differ"]
-    figures = f"sum to {case['estimate'][-1]:.2f}, and that regression gives {R['plain_total']:.2f}"
+    gap = abs(case["estimate"][-1] - R["plain_total"])
+    figures = f"though the two differ by only {gap:.2g}."
     assert figures in mediated(case["formulas"])
 
 

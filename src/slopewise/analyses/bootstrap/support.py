@@ -18,7 +18,7 @@ from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
 from slopewise.models.robust.sandwich import FULL_LEVERAGE, sandwich
 
-_FEWEST_ROWS = 20
+FEWEST_ROWS = 20
 
 
 def on_one_row(cases: Cases, directions: Floats) -> Flags:
@@ -48,7 +48,7 @@ def shrinkages(fit: Fit, cases: Cases, directions: Floats, wild: bool) -> Floats
         parts = (direction @ x) ** 2 * information
         # Over all the rows these parts add up to the direction's squared length.
         present = parts.sum() > cases.share * (direction @ direction) / 2
-        if present and parts.sum() ** 2 >= _FEWEST_ROWS * (parts @ parts):
+        if present and parts.sum() ** 2 >= FEWEST_ROWS * (parts @ parts):
             pulls = own @ x * weights * cases.residual
             pulls = pulls if cases.cluster is None else np.bincount(cases.cluster, pulls)
             found[j] = np.sqrt(variances[j] / (pulls @ pulls) if pulls.any() else cases.share)

@@ -102,8 +102,11 @@ def _not_adding_up(told: Telling, found: PathEffects) -> Iterator[Notice]:
         "without the mediators"
     )
     if plain_totals is not None and len(plain_totals) == 1:
-        template += ": they sum to {total}, and that regression gives {plain}"
-        fields |= {"total": found.named("total")[0].raw.estimate.value, "plain": plain_totals[0]}
+        total, other = found.named("total")[0].raw.estimate.value, plain_totals[0]
+        fields |= {"total": total, "plain": other, "gap": abs(total - other)}
+        alike = plain(say("{total}", total=total)) == plain(say("{other}", other=other))
+        both = ": they sum to {total}, and that regression gives {plain}"
+        template += ", though the two differ by only {gap}" if alike else both
     fact = say(template + ".", why=why or "the equations' intercepts or offsets differ", **fields)
     curable = unshared and not (skipping or system.moderators)
     advice = ("To make them agree, give every equation the same covariates.",) if curable else ()

@@ -12,11 +12,14 @@ import numpy as np
 from slopewise.analyses.bootstrap.cases import Cases, Further, Resamples, drawn, original
 from slopewise.analyses.bootstrap.intervals import Request, recorded
 from slopewise.analyses.bootstrap.refitting import Refits, cross_products, from_products
+from slopewise.analyses.bootstrap.support import FEWEST_ROWS
 from slopewise.analyses.mediation.arrows import Arrow, System
+from slopewise.analyses.mediation.products import refuse_ready_made_products
 from slopewise.core.arrays import Floats
+from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.progress import progress
 from slopewise.core.rows import Rows
-from slopewise.formula.design import node_of
+from slopewise.formula.design import Factor, node_of
 from slopewise.formula.evaluate import Learned, Scope
 from slopewise.formula.syntax import Expression
 from slopewise.inference.units import Scaled
@@ -44,7 +47,10 @@ class Mediated:
 
 
 def resampled(system: System, plan: Request) -> Mediated:
+    for arrow in system.arrows:
+        refuse_ready_made_products(arrow)
     cases, maps = _shared(system)
+    _require_every_level(system, cases.share)
     blind: dict[Arrow, dict[int, Floats]] = {arrow: {} for arrow in system.arrows}
     done = 0
 
@@ -69,6 +75,19 @@ def resampled(system: System, plan: Request) -> Mediated:
     }
     to_beta = (system.first.sd or 1) / system.sd(system.last) * np.exp(np.append(0, drift))
     return Mediated(system, plan, refits, to_beta, cases.units, cases.share)
+
+
+def _require_every_level(system: System, share: float) -> None:
+    """A share of large data must hold enough rows of each level that an effect rests on."""
+    predictors = (p for a in system.arrows for p in (a.predictor, *a.moderators.values()))
+    for factor in (p for p in predictors if isinstance(p, Factor) and share < 1):
+        count, label = min(zip(factor.levels.counts, factor.levels.labels, strict=True))
+        if count * share < FEWEST_ROWS:
+            raise SlopewiseError(
+                f"Only a share of data this large is resampled, and it would hold too few rows "
+                f"where {quoted(factor.name)} is {quoted(label)}. Merge that level with another, "
+                "or use fewer rows of the common ones."
+            )
 
 
 def _shared(system: System) -> tuple[Cases, list[Floats]]:

@@ -8,8 +8,9 @@ from functools import partial
 import numpy as np
 
 from slopewise.core.arrays import Ints
-from slopewise.core.rows import Rows, Selection
+from slopewise.core.rows import Selection
 from slopewise.formula.learned.groupings import Grouping
+from slopewise.models.absorbed.singletons import coded_rows
 
 
 def linked_sets(rows: Selection, groupings: Sequence[Grouping]) -> list[Ints]:
@@ -18,11 +19,8 @@ def linked_sets(rows: Selection, groupings: Sequence[Grouping]) -> list[Ints]:
     from scipy.sparse.csgraph import connected_components
 
     starts = np.cumsum([0, *map(len, groupings)])
-    codes = np.hstack(rows.fold(partial(_codes, groupings), list.__add__)[0]) + starts[:-1, None]
+    parts = rows.fold(partial(coded_rows, groupings), list.__add__)[0]
+    codes = np.hstack([own for own, _ in parts]) + starts[:-1, None]
     links = np.tile(codes[0], len(codes) - 1), codes[1:].ravel()
     graph = coo_array((np.ones(len(links[0]), bool), links), (starts[-1], starts[-1]))
     return np.split(connected_components(graph, directed=False)[1].astype(np.intp), starts[1:-1])
-
-
-def _codes(groupings: Sequence[Grouping], rows: Rows) -> list[Ints]:
-    return [np.array([each.codes(rows) for each in groupings])]

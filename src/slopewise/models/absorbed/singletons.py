@@ -20,7 +20,7 @@ def without_singletons(selection: Selection, groupings: Sequence[Grouping]) -> S
     if all(each.all() for each in alive):
         return selection
     if len(groupings) > 1:
-        parts = selection.fold(partial(_codes, groupings), list.__add__)[0]
+        parts = selection.fold(partial(coded_rows, groupings), list.__add__)[0]
         codes, cases = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
         while not (kept := np.all([a[c] for a, c in zip(alive, codes, strict=True)], axis=0)).all():
             codes, cases = codes[:, kept], cases[kept]
@@ -35,7 +35,7 @@ def without_singletons(selection: Selection, groupings: Sequence[Grouping]) -> S
     return replace(selection, screen=replace(selection.screen, alone=partial(_outside, left)))
 
 
-def _codes(groupings: Sequence[Grouping], rows: Rows) -> list[tuple[Ints, Floats]]:
+def coded_rows(groupings: Sequence[Grouping], rows: Rows) -> list[tuple[Ints, Floats]]:
     cases = np.ones(rows.size) if (copies := rows.copies) is None else copies
     return [(np.array([each.codes(rows) for each in groupings]), cases)]
 
