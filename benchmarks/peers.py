@@ -1,127 +1,124 @@
 """Time slopewise beside its peers, check that the answers agree, and print the ratios.
 
     pip install ".[bench]"
-    python benchmarks/peers.py [JOB ...]
+    python benchmarks/peers.py [--quick] [JOB ...]
 
-Contenders take turns, and each one's best time counts. Memory is how far the resident size of the
-process rises during one run, which only Linux reports. It misses what an allocator already
-holds.
+Each job runs at all its shapes, with each of OpenBLAS's kernels that is on offer. The table goes to
+standard output, and each race to standard error. --quick leaves out memory and slow peers.
 """
 
 import compileall
-import ctypes
-import gc
 import math
-import re
-import shutil
-import subprocess
+import os
 import sys
 import tempfile
-import time
 import warnings
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import chdir
+from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
-import grouped_jobs
-import jobs
+from jobs import JOBS
+from threadpoolctl import threadpool_info
+from timing import best_times, in_r, peak_megabytes
 
 import slopewise
 
-JOBS = jobs.JOBS | grouped_jobs.JOBS
-SECONDS_A_CONTENDER = 1.5
+OURS = "slopewise"
 
 
-def timed(work):
-    start = time.perf_counter()
-    answer = work()
-    return time.perf_counter() - start, answer
+def in_new_process(environment, work, *arguments):
+    with (
+        patch.dict(os.environ, environment, clear=True),
+        tempfile.TemporaryDirectory() as folder,
+        chdir(folder),
+        ProcessPoolExecutor(1, get_context("spawn"), warnings.simplefilter, ("ignore",)) as pool,
+    ):
+        return pool.submit(work, *arguments).result()
 
 
-def best_times(contenders):
-    """The best time and the answer of each, after a run to warm up."""
-    first = {name: timed(work) for name, work in contenders.items()}
-    best = {name: seconds for name, (seconds, _) in first.items()}
-    for turn in range(5):
-        for name, work in contenders.items():
-            repeats = int(SECONDS_A_CONTENDER / 5 / best[name]) or int(turn < 1 or best[name] < 1)
-            # Some are far quicker back to back, before their allocator gives its memory up.
-            repeats = max(repeats, 4 * (turn < 2 and best[name] < 1))
-            # Thread pools spin for a moment after their work, which would slow the next contender.
-            time.sleep(0.2)
-            best[name] = min([best[name], *(timed(work)[0] for _ in range(repeats))])
-    return best, {name: answer for name, (_, answer) in first.items()}
+def kernel():
+    return next((own["architecture"] for own in threadpool_info() if "architecture" in own), "BLAS")
 
 
-def peak_megabytes(work):
-    def status(field):
-        return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
-
-    if sys.platform != "linux":
-        return math.nan
-    gc.collect()
-    ctypes.CDLL(None).malloc_trim(0)
-    Path("/proc/self/clear_refs").write_text("5")
-    before = status("VmRSS")
-    work()
-    return max(0, status("VmHWM") - before)
+def environments():
+    """By kernel: the processor's own, and any that the environment forces."""
+    own = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
+    return {in_new_process(each, kernel): each for each in (dict(os.environ), own)}
 
 
-def in_r(job, folder):
-    """R's times and answers, for the packages that are installed. Reading is not timed."""
-    if not job.in_r or not shutil.which("Rscript"):
-        return
-    job.frame.write_csv(folder / "for_r.csv")
-    classes = ", ".join(
-        '"numeric"' if kind.is_numeric() else '"character"' for kind in job.frame.dtypes
-    )
-    script = [f'd <- read.csv("{(folder / "for_r.csv").as_posix()}", colClasses = c({classes}))']
-    for name, code in job.in_r.items():
-        run = f'seconds <- min(replicate(2, system.time(b <<- {code})[["elapsed"]]))'
-        script.append(
-            f'try({{ {run}; cat("{name}", seconds, format(b, digits = 15), "\\n", sep = ";") }})'
-        )
-    (folder / "job.R").write_text("\n".join(script))
-    printed = subprocess.run(["Rscript", folder / "job.R"], capture_output=True, text=True).stdout
-    for name, seconds, answer in re.findall(r"^(R .*);(.*);(.*);$", printed, re.MULTILINE):
-        yield name, float(seconds), float(answer)
+def title(job, shape):
+    return job.title.format(*(f"{part:,}" for part in shape))
+
+
+def races(name, quick):
+    """For each shape, our time, and each peer's with its target."""
+    job, found = JOBS[name], []
+    for shape in job.shapes:
+        race = job.race(*shape)
+        peers = {peer: work for peer, (work, aim) in race.peers.items() if aim or not quick}
+        here = {peer: work for peer, work in peers.items() if callable(work)}
+        best, answers = best_times({OURS: race.ours, **here})
+        for peer, code in peers.items():
+            if peer not in here and (result := in_r(code, race.frame)):
+                best[peer], answers[peer] = result
+        for peer, answer in answers.items():
+            if race.agree and not math.isclose(answer, answers[OURS], rel_tol=race.agree):
+                sys.exit(f"{title(job, shape)}: {peer} gives {answer}, and we {answers[OURS]}")
+        ours = best.pop(OURS)
+        found.append((ours, {peer: (own, race.peers[peer][1]) for peer, own in best.items()}))
+        ratios = (f"{peer} {milliseconds(own)} ({own / ours:.2f})" for peer, own in best.items())
+        print(kernel(), title(job, shape), milliseconds(ours), *ratios, sep=" | ", file=sys.stderr)
+    return found
+
+
+def memory(name, contender):
+    race = JOBS[name].race(*JOBS[name].shapes[0])
+    work = race.ours if contender == OURS else race.peers[contender][0]
+    return f", {peak_megabytes(work):,.0f} MB" if race.in_process and callable(work) else ""
 
 
 def milliseconds(seconds):
     return f"{1000 * seconds:,.{2 if seconds < 0.01 else 0}f} ms"
 
 
-def describe(ratio):
-    return f"{ratio:.1f}x as fast" if ratio >= 1 else f"takes {1 / ratio:.2f}x"
+def describe(ratios, faster):
+    ends = sorted(ratio if faster else 1 / ratio for ratio in (min(ratios), max(ratios)))
+    span = " to ".join(dict.fromkeys(f"{end:.3g}" if end < 100 else f"{end:.0f}" for end in ends))
+    return f"{span}x as fast" if faster else f"takes {span}x"
 
 
-def run(job, folder):
-    contenders = {"slopewise": job.ours, **{name: work for name, (work, _) in job.peers.items()}}
-    best, answers = best_times(contenders)
-    measured = contenders.items() if job.in_process else ()
-    memory = {name: f", {peak_megabytes(work):,.0f} MB" for name, work in measured}
-    for name, seconds, answer in in_r(job, folder):
-        best[name], answers[name] = seconds, answer
-    ours, met = best.pop("slopewise"), True
-    title = f"{job.title} | {milliseconds(ours)}{memory.get('slopewise', '')}"
-    for name, seconds in best.items():
-        if job.agree and not math.isclose(answers[name], answers["slopewise"], rel_tol=job.agree):
-            sys.exit(f"{job.title}: {name} gives {answers[name]}, and we {answers['slopewise']}")
-        target, ratio = job.peers.get(name, (None, job.r_target))[1], seconds / ours
-        aim = "" if target is None else describe(target) + ("" if ratio >= target else ", missed")
-        met &= target is None or ratio >= target
-        used = memory.get(name, "")
-        print(f"| {title} | {name} | {milliseconds(seconds)}{used} | {describe(ratio)} | {aim} |")
-        title = " | "
+def report(name, settings, quick):
+    """Print a job's rows, and say whether its worst ratios meet their targets."""
+    job, met = JOBS[name], True
+    found = [own for each in settings for own in in_new_process(each, races, name, quick)]
+    ratios = defaultdict(list)
+    for ours, peers in found:
+        for peer, (seconds, _) in peers.items():
+            ratios[peer].append(seconds / ours)
+    ours, peers = found[0]
+    used = defaultdict(str)
+    for contender in () if quick else (OURS, *list(peers)[:1]):
+        used[contender] = in_new_process(settings[0], memory, name, contender)
+    start = f"{title(job, job.shapes[0])} | {milliseconds(ours)}{used[OURS]}"
+    for peer, (seconds, target) in peers.items():
+        faster, missed = (target or 1) >= 1, min(ratios[peer]) < (target or 0)
+        aim = describe([target], faster).removesuffix(" as fast") if target else ""
+        cells = peer, milliseconds(seconds) + used[peer], describe(ratios[peer], faster)
+        print("", start, *cells, aim + ", missed" * missed, "", sep=" | ", flush=True)
+        start, met = " | ", met and not missed
     return met
 
 
-def main(names):
-    warnings.simplefilter("ignore")
+def main(words):
     compileall.compile_dir(Path(slopewise.__file__).parent, quiet=1)
-    print(
-        "| Job | slopewise | Beside | Its time | slopewise is | Target |\n|---|---|---|---|---|---|"
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        met = [run(JOBS[name](Path(folder)), Path(folder)) for name in names or JOBS]
+    names, settings = [word for word in words if word != "--quick"], environments()
+    print(f"Kernels: {', '.join(settings)}\n")
+    print("| Job, at its first shape | slopewise | Beside | Its time | Over all shapes | Target |")
+    print("|---|---|---|---|---|---|")
+    met = [report(name, [*settings.values()], "--quick" in words) for name in names or JOBS]
     return 0 if all(met) else 1
 
 
