@@ -15,7 +15,7 @@ from scipy import optimize, special
 
 import slopewise as sw
 from slopewise.cli import main
-from slopewise.models.categories import kind as categories
+from slopewise.models.likelihood import starting
 
 KINDS = ["negative_binomial", "ordinal", "multinomial"]
 DATA = {family: simulated(1, family) for family in KINDS}
@@ -173,7 +173,7 @@ def test_a_large_fit_does_not_depend_on_its_pilot(family, order, monkeypatch):
         )
     data = data.sort("y", "x") if order == "sorted" else data
     quick = sw.glm("y ~ x", data, family).coefficients()
-    monkeypatch.setattr(categories, "pilot_slabs", lambda *_: ())
+    monkeypatch.setattr(starting, "pilot_slabs", lambda *_: ())
     assert_allclose(numbers(quick), numbers(sw.glm("y ~ x", data, family).coefficients()), 1e-5)
 
 

@@ -142,6 +142,8 @@ class Source(Protocol):
     """The column that the file itself has switched on as its weight."""
     remote: bool = False
     """Whether the rows are on other machines, from which a fit brings back only summaries."""
+    held: bool = False
+    """Whether they are in memory, so that a further pass costs no reading."""
 
     @property
     def parted(self) -> bool:

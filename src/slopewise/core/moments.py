@@ -5,17 +5,28 @@ from __future__ import annotations
 import math
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import cast
 
 import numpy as np
 
 from slopewise.core.arrays import Flags, Floats
 
+_ones = lru_cache(2)(np.ones)
+
 
 def weighted_sums(matrix: Floats, weights: Floats | None) -> Floats:
     # A BLAS product is several times as fast as `sum`, and `dot` always releases the GIL.
-    sums: Floats = np.dot(matrix, np.ones(matrix.shape[-1]) if weights is None else weights)
+    sums: Floats = np.dot(matrix, _ones(matrix.shape[-1]) if weights is None else weights)
     return sums
+
+
+def crossed_rows(block: Floats, count: int) -> Floats:
+    """The cross-products of the last `count` rows. An earlier row may serve as padding."""
+    # BLAS works on four rows at a time, and is slower with three left over than with none.
+    own = block[-count - (count % 4 == 3) :] if count else block[:0]
+    products: Floats = np.dot(own, own.T)[len(own) - count :, len(own) - count :]
+    return products
 
 
 def _pooled(first: Products | Moments, second: Products | Moments) -> tuple[float, Floats, Floats]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from itertools import accumulate
@@ -16,7 +17,7 @@ from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.groups import GroupKeys
 from slopewise.core.limits import LARGEST_WEIGHT
 
-SLAB_ROWS = 16_384
+SLAB_ROWS = 32_768
 
 
 def is_missing(values: Values) -> Flags:
@@ -240,27 +241,50 @@ class Screen:
         return (~dropped if unused + alone else None), tally
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Selection:
     """The rows of a source that pass a screen."""
 
     source: Source
     screen: Screen
-    whole: bool = False
-    """Whether every row is known to pass, so that screening can be skipped."""
+    whole: bool | None = field(default=None, init=False)
+    """Whether every row passes, once a pass has shown it. Screening can then be skipped."""
+
+    @classmethod
+    def unscreened(cls, source: Source, names: Sequence[str]) -> Selection:
+        selection = cls(source, Screen(tuple(names)))
+        selection.whole = True
+        return selection
 
     def fold(
-        self, summarise: Callable[[Rows], Summary], merge: Merge[Summary], most: int = SLAB_ROWS
+        self,
+        summarise: Callable[[Rows], Summary],
+        merge: Merge[Summary],
+        most: int = SLAB_ROWS,
+        guarded: Collection[str] = (),
     ) -> tuple[Summary, Tally]:
-        """Summarise the rows used, at most `most` at a time, and merge earlier with later."""
-        screen, whole = self.screen, self.whole
+        """Summarise the rows used, at most `most` at a time, and merge earlier with later.
 
-        def of_chunk(chunk: Chunk) -> _Partial[Summary]:
-            kept, tally = (None, Tally(chunk.size)) if whole else screen(chunk)
+        `summarise` raises an error on a missing value in a `guarded` column, so those columns
+        need no screening until it has.
+        """
+        screen, whole = self.screen, self.whole
+        others = tuple(name for name in screen.names if name not in guarded)
+        hopeful = [replace(screen, names=others)] if guarded and whole is None else []
+
+        def summarised(chunk: Chunk, kept: Flags | None, tally: Tally) -> _Partial[Summary]:
             pieces = Rows.of(chunk, kept, most, screen.frequencies)
             # Values that are not finite are looked for and named, so NumPy need not warn of them.
             with np.errstate(all="ignore"):
                 return ([reduce(merge, map(summarise, pieces))] if pieces else []), tally
+
+        def of_chunk(chunk: Chunk) -> _Partial[Summary]:
+            for lenient in hopeful[:]:
+                with suppress(SlopewiseError):
+                    if lenient(chunk)[0] is None:
+                        return summarised(chunk, None, Tally(chunk.size))
+                hopeful.clear()
+            return summarised(chunk, *((None, Tally(chunk.size)) if whole else screen(chunk)))
 
         def joined(first: _Partial[Summary], second: _Partial[Summary]) -> _Partial[Summary]:
             both = first[0] + second[0]
@@ -269,6 +293,7 @@ class Selection:
         summaries, tally = self.source.fold(screen.names, of_chunk, joined)
         if not summaries:
             raise SlopewiseError(_why_no_rows(tally))
+        self.whole = tally.used == tally.total and not screen.only
         return summaries[0], tally
 
     def positions(self) -> Ints:

@@ -5,15 +5,19 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from functools import reduce
+from functools import cache, partial, reduce
 from itertools import chain, islice
-from threading import Lock
-from typing import Any, TypeVar
+from threading import Lock, local
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _MOST_THREADS = 8
+_own = local()
 
 
 def thread_count() -> int:
@@ -23,20 +27,32 @@ def thread_count() -> int:
     return max(1, min(cores or 1, int(asked) if asked.isdecimal() else _MOST_THREADS))
 
 
-def map_ahead(
-    work: Callable[[Item], Result], items: Iterable[Item], threads: int
-) -> Iterator[Result]:
-    """`map`, with the next few results made in threads while the caller uses the last."""
-    from concurrent.futures import Future, ThreadPoolExecutor
+@cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    """Threads that last keep their caches and their allocators' memory from pass to pass."""
+    from concurrent.futures import ThreadPoolExecutor
 
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[Result]] = deque()
+    return ThreadPoolExecutor(threads, "slopewise", partial(setattr, _own, "in_pool", True))
+
+
+def map_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map`, with the next few results made in threads while the caller uses the last."""
+    from concurrent.futures import wait
+
+    # One of our threads must not wait for the others, which might all be waiting too.
+    if (threads := thread_count()) == 1 or hasattr(_own, "in_pool"):
+        yield from map(work, items)
+        return
+    pending: deque[Future[Result]] = deque()
+    try:
         for item in items:
-            pending.append(pool.submit(work, item))
+            pending.append(_pool(threads).submit(work, item))
             if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    finally:
+        wait([future for future in pending if not future.cancel()])
 
 
 def fold_in_threads(
@@ -53,7 +69,7 @@ def fold_in_threads(
         # A list iterator lets go of its list at the end, and `chain` then holds no early item.
         queue = chain(iter(first), items)
         del first
-        return reduce(merge, map_ahead(summarise, queue, thread_count()))
+        return reduce(merge, map_ahead(summarise, queue))
 
 
 class _OneBlasThread:
@@ -61,11 +77,11 @@ class _OneBlasThread:
 
     def __init__(self) -> None:
         self._lock, self._users = Lock(), 0
-        if hasattr(os, "register_at_fork"):
-            # A child must not inherit the lock from a thread that it does not have.
-            os.register_at_fork(after_in_child=lambda: setattr(self, "_lock", Lock()))
         self._controller: Any = None
         self._limit: Any = None
+
+    def forked(self) -> None:
+        self._lock = Lock()
 
     def __enter__(self) -> None:
         from threadpoolctl import ThreadpoolController
@@ -84,3 +100,8 @@ class _OneBlasThread:
 
 
 ONE_BLAS_THREAD = _OneBlasThread()
+
+if hasattr(os, "register_at_fork"):
+    # A child has none of its parent's threads, so it must not wait for them or for their lock.
+    os.register_at_fork(after_in_child=ONE_BLAS_THREAD.forked)
+    os.register_at_fork(after_in_child=_pool.cache_clear)

@@ -74,8 +74,11 @@ def encode_outcome(outcome: Outcome, scope: Scope) -> tuple[Floats, Floats | Non
     """The outcome and, where it is a share of successes, the number of trials."""
     if outcome.levels:
         values, event = scope.value(outcome.node), outcome.levels.number(1)
-        if event is not None and len(outcome.levels) == 2 and not isinstance(values, Coded):
-            return (values == event).astype(float), None
+        if not isinstance(values, Coded):
+            if event is not None and len(outcome.levels) == 2:
+                return (values == event).astype(float), None
+            if (steps := outcome.levels.steps(values)) is not None:
+                return steps, None
         return scope.codes(outcome.node).astype(float), None
     if not outcome.counted:
         return scope.numbers(outcome.node), None

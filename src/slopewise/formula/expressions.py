@@ -12,7 +12,7 @@ from slopewise.core import pasting
 from slopewise.core.arrays import Flags
 from slopewise.core.data import LOGICAL, Coded, Source, Values, Variable
 from slopewise.core.errors import SlopewiseError, quoted
-from slopewise.core.rows import Rows, Screen, Selection, as_floats, is_missing, part_starts
+from slopewise.core.rows import Rows, Selection, as_floats, is_missing, part_starts
 from slopewise.formula.evaluate import Learned, Scope, levels_among
 from slopewise.formula.functions import CATEGORICAL, COMPARISONS
 from slopewise.formula.grammar.parser import parse_expression
@@ -84,7 +84,7 @@ class Compiled:
         counted = any(is_call(node, "row") for node in self.node.walk())
         starts = part_starts(source, self.names) if counted else {}
         learned = Learned(self._variables(source), gaps=True, starts=starts)
-        learn(learned, [self.node], [], Selection(source, Screen(self.names), whole=True))
+        learn(learned, [self.node], [], Selection.unscreened(source, self.names))
         coded = kind_of(self.node, learned.variables) != "number"
         return Evaluation(self.node, learned, coded)
 

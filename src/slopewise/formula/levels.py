@@ -62,15 +62,17 @@ def _too_many_levels(name: str) -> SlopewiseError:
 
 def categorised(values: Floats, name: str, dates: bool = False) -> Coded:
     """Numbers as categories."""
-    require_exact(values, name)
     low, high = (values.min(), values.max()) if len(values) else (np.nan, np.nan)
+    require_exact(np.array([low, high]) if high - low < np.inf else values, name)
     if (
         high - low < 4 * DESIGN_COLUMNS
         and ((steps := (values - low).astype(np.intp)) + low == values).all()
     ):
         # Whole-number codes are the usual case, and need no sorting.
-        present = np.bincount(steps) > 0
-        numbers, codes = np.flatnonzero(present) + low, (np.cumsum(present) - 1).take(steps)
+        present = np.zeros(int(high - low) + 1, bool)
+        present[steps] = True
+        numbers = np.flatnonzero(present) + low
+        codes = steps if present.all() else (np.cumsum(present) - 1).take(steps)
     else:
         numbers = np.unique(values[np.isfinite(values)])
         codes = np.where(np.isfinite(values), np.searchsorted(numbers, values), -1)
@@ -143,6 +145,21 @@ class Levels:
     def starting_with(self, value: object) -> Levels:
         first = self.labels[self.find(value)]
         return Levels(self.name, {first: self._seen[first], **self._seen})
+
+    @cached_property
+    def _first_of_run(self) -> float | None:
+        """The first level's number, if each later one is 1 more, as ratings and dummies are."""
+        first = self.number(0) if self.labels else None
+        run = first is not None and all(self.number(i) == first + i for i in range(len(self)))
+        return first if run else None
+
+    def steps(self, values: Floats) -> Floats | None:
+        """Each number's position among these levels, where a subtraction gives it."""
+        if self._first_of_run is None or not len(values):
+            return None
+        steps = values - self._first_of_run
+        inside = steps.min() >= 0 and steps.max() < len(self)
+        return steps if inside and (np.rint(steps) == steps).all() else None
 
     def codes(self, values: Coded) -> Ints:
         """Each row's position among these levels, or -1 where it is missing."""

@@ -39,8 +39,6 @@ def fit_sample(specification: Specification, sample: Sample) -> Fit:
     if sample.layout.absorb:  # A refit finds the effects anew.
         sample = sample.with_design(sample.layout.design)
     first = first_pass(sample)
-    if first.tally.used == first.tally.total and not sample.selection.screen.only:
-        sample = replace(sample, selection=replace(sample.selection, whole=True))
     design = sample.layout.design
     # Woken between passes, BLAS's threads would spin on into the next, and take a core from ours.
     thin = first.tally.used > _TALL and len(design.columns) <= _THIN and len(design.random) < 2

@@ -120,8 +120,11 @@ def _folded(name: str) -> str:
 
 def runs_of(size: int, width: int) -> list[slice]:
     """Runs of rows long enough to hide the cost of a chunk, yet quick and small to convert."""
-    step = min(max(2**21 // max(width, 1) // 4096 * 4096, 8192), 131_072)
-    return [slice(first, min(first + step, size)) for first in range(0, max(size, 1), step)]
+    count = -(-size // min(max(2**21 // max(width, 1), 8192), 131_072))
+    if count < 2:
+        return [slice(0, size)]
+    count += count % 2  # Threads then finish together.
+    return [slice(size * k // count, size * (k + 1) // count) for k in range(count)]
 
 
 def chunk_of(

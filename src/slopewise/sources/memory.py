@@ -21,6 +21,8 @@ SNAPSHOT_CELLS = 1_000_000
 class MemorySource(BaseSource):
     """Loads each column when it is first asked for, and keeps it."""
 
+    held = True
+
     def __init__(
         self,
         headers: Sequence[str],

@@ -11,13 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from slopewise.core.arrays import Flags, Floats, Ints
+from slopewise.core.data import Summary
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.groups import GroupKeys, lots
 from slopewise.core.rows import Rows
+from slopewise.core.threads import fold_in_threads
 from slopewise.formula.learned.groupings import Grouping, keys_of
 from slopewise.formula.syntax import Expression
 from slopewise.inference.units import Scaled, base_values
 from slopewise.models.passes.fitted import FittedSlab
+from slopewise.models.passes.merging import merged
 from slopewise.models.passes.thinning import drawn_cases, one_by_one
 from slopewise.models.robust.sandwich import FULL_LEVERAGE
 
@@ -193,12 +196,11 @@ class Resamples:
     def y(self, rows: slice) -> Floats:
         return self.cases.eta[rows] + self.residual(rows) if self.wild else self.cases.y[rows]
 
-    def total(self, part: Callable[[slice, Floats], Floats]) -> Floats:
+    def total(self, part: Callable[[slice, Floats], Summary]) -> Summary:
         """Add up what `part` makes of each piece of the rows and of its weights."""
-        first, *rest = self.cases.pieces
-        total = part(first, self.weights(first))
-        for rows in rest:
-            total += part(rows, self.weights(rows))
+        total: Summary = fold_in_threads(
+            self.cases.pieces, lambda rows: part(rows, self.weights(rows)), merged
+        )
         return total
 
     def sizes(self) -> Floats:

@@ -87,7 +87,7 @@ def shares(fit: Fit, batch: Resamples) -> Floats:
         null = refitting.reweighted(own, batch, ones, offset + level).loss
     else:
         null = batch.total(lambda rows, w: w @ own.loss(cases.y[rows], offset[rows]))
-    floor = batch.total(lambda rows, w: (w * own.unexplainable(cases.y[rows])).sum(axis=1))
+    floor: Floats = batch.total(lambda rows, w: (w * own.unexplainable(cases.y[rows])).sum(axis=1))
     return (1 - (loss - floor) / np.where(null - floor > 1e-6, null - floor, np.nan))[None]
 
 

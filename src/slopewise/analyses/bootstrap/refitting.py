@@ -7,23 +7,24 @@ is then well conditioned unless it has lost something, and its solution is a ste
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, reduce
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 import numpy as np
 
-from slopewise.analyses.bootstrap.cases import Resamples
+from slopewise.analyses.bootstrap.cases import Cases, Resamples
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.estimates import row_norms
 from slopewise.core.moments import upper_root
 from slopewise.models.categories.contract import Categories
 from slopewise.models.distribution import Distribution
-from slopewise.models.passes.merging import merged
 
 _WIDEST_PAIRS, _WIDEST_SWEPT = 48, 8
 _NO_INFORMATION = 1e-9
 """An eigenvalue, as a share of the full sample's."""
 _MOST_STEPS, _SMALLEST_STEP = 200, 1e-5
+_MOST_CHEAP_STEPS, _MOST_LEVERAGE = 12, 0.02
+"""To lose a direction, a resample must then miss 50 given rows, which has a chance of e⁻⁵⁰."""
 
 
 @dataclass(frozen=True)
@@ -147,7 +148,28 @@ def reweighted(
             return state.loss, *state.penalised()
         return state.loss, *_solved(state.information, state.score), 0.0
 
-    return _newton(batch, len(columns), next_move)
+    def cheap_move(inverse: Floats, some: Resamples, steps: Floats) -> _Move:
+        state = _State(own, some, columns, eta, steps, curved=False)
+        return state.loss, state.score @ inverse, {}, 0.0
+
+    if firth or (inverse := _shared_inverse(own, batch.cases, columns, eta)) is None:
+        return _newton(batch, len(columns), next_move)
+    found = _newton(batch, len(columns), partial(cheap_move, inverse), _MOST_CHEAP_STEPS)
+    if not len(left := np.flatnonzero(np.isnan(found.loss))):
+        return found
+    rest = _newton(batch.among(left), len(columns), next_move)
+    found.steps[left], found.loss[left] = rest.steps, rest.loss
+    return replace(found, blind={int(left[i]): null for i, null in rest.blind.items()})
+
+
+def _shared_inverse(own: Distribution, cases: Cases, columns: Floats, eta: Floats) -> Floats | None:
+    """The sample's inverse curvature, if so many rows bear each direction that none can be lost."""
+    if cases.cluster is not None or cases.units * _MOST_LEVERAGE < len(columns):
+        return None
+    weights = own.parts(cases.y, eta)[2] * (1 if cases.weights is None else cases.weights)
+    (inverse,), (null,), _ = _pseudo_inverses(_products(columns, weights[None]))
+    leverage = np.einsum("ji,ji->i", inverse @ columns, columns) * weights
+    return inverse if not null.size and leverage.max() < _MOST_LEVERAGE else None
 
 
 def of_categories(own: Categories, batch: Resamples, start: Floats, free: Floats) -> Refits:
@@ -158,12 +180,13 @@ def of_categories(own: Categories, batch: Resamples, start: Floats, free: Floats
 
     def next_move(some: Resamples, steps: Floats) -> _Move:
         values = start + steps @ free.T
-        parts = (
-            own.derivatives(values, x[:, rows], cases.y[rows], some.weights(rows), offset[rows])
-            for rows in cases.pieces
-        )
+
+        @np.errstate(all="ignore")
+        def part(rows: slice, weights: Floats) -> tuple[Floats, Floats, Floats]:
+            return own.derivatives(values, x[:, rows], cases.y[rows], weights, offset[rows])
+
+        loss, score, information = some.total(part)
         with np.errstate(all="ignore"):
-            loss, score, information = reduce(merged, parts)
             return (
                 loss,
                 *_solved(balanced.T @ information @ balanced, np.nan_to_num(score @ balanced)),
@@ -178,14 +201,17 @@ _Move = tuple[Floats, Floats, dict[int, Floats], Floats | float]
 
 
 def _newton(
-    batch: Resamples, width: int, next_move: Callable[[Resamples, Floats], _Move]
+    batch: Resamples,
+    width: int,
+    next_move: Callable[[Resamples, Floats], _Move],
+    most: int = _MOST_STEPS,
 ) -> Refits:
     """Separation drains the information from some direction, which is then a blind one."""
     steps, moves = np.zeros((2, len(batch), width))
     losses, best = np.full((2, len(batch)), np.inf)
     blind: dict[int, Floats] = {}
     active = np.arange(len(batch))
-    for _ in range(_MOST_STEPS):
+    for _ in range(most):
         loss, move, nulls, penalty = next_move(batch.among(active), steps[active])
         objective = loss + penalty
         better = (objective <= best[active] + 1e-10 * np.abs(objective)) & np.isfinite(loss)
@@ -206,20 +232,27 @@ class _State:
     """The loss of each resample at its own step, with its first two derivatives."""
 
     def __init__(
-        self, own: Distribution, batch: Resamples, columns: Floats, eta: Floats, steps: Floats
+        self,
+        own: Distribution,
+        batch: Resamples,
+        columns: Floats,
+        eta: Floats,
+        steps: Floats,
+        curved: bool = True,
     ) -> None:
         self.own = own
         self.batch, self.columns, self.eta, self.steps = batch, columns, eta, steps
-        self.loss, self.score = np.zeros(len(steps)), np.zeros_like(steps)
-        self.information = np.zeros((*steps.shape, len(columns)))
-        for rows in batch.cases.pieces:
-            weights, y, eta = batch.weights(rows), batch.cases.y[rows], self._eta(rows)
-            loss, residual, variance = own.parts(y, eta)
-            self.loss += np.vecdot(weights, loss)
-            self.score += (weights * residual) @ columns[:, rows].T
-            self.information += _products(columns[:, rows], weights * variance)
+        self.loss, self.score, self.information = batch.total(partial(self._part, curved))
+
+    def _part(self, curved: bool, rows: slice, weights: Floats) -> tuple[Floats, Floats, Floats]:
+        columns = self.columns[:, rows]
+        loss, residual, variance = self.own.parts(self.batch.cases.y[rows], self._eta(rows))
+        information = _products(columns, weights * variance) if curved else np.empty(0)
+        return np.vecdot(weights, loss), (weights * residual) @ columns.T, information
 
     def _eta(self, rows: slice) -> Floats:
+        if not self.steps.any():
+            return self.eta[rows]
         return self.eta[rows] + self.steps @ self.columns[:, rows]
 
     def penalised(self) -> tuple[Floats, dict[int, Floats], Floats]:

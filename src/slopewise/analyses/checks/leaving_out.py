@@ -135,7 +135,7 @@ def _without(fit: Fit, rows: Sequence[Row]) -> Fit | None:
     counts = sample.selection.screen.frequencies
     column = counts or fit.design.outcome.node.variables[0]
     source = _Lessened(sample.selection.source, column, counts is not None, rows)
-    selection = replace(sample.selection, source=cast("Source", source), whole=False)
+    selection = replace(sample.selection, source=cast("Source", source))
     try:
         # The errors must stay of one kind, or the change would be theirs and not the rows'.
         plain = replace(fit.specification, may_be_quasi=False)

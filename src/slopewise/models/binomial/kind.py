@@ -20,6 +20,7 @@ from slopewise.models.distribution import CERTAIN, Distribution, Totals
 from slopewise.models.likelihood.firth import penalised_maximum
 from slopewise.models.likelihood.irls import maximise
 from slopewise.models.likelihood.kind import ReweightedFit
+from slopewise.models.likelihood.nearing import Near
 from slopewise.models.likelihood.point import Maximum, NoMaximumError, evaluate
 from slopewise.models.links import Logit
 from slopewise.models.passes.sample import Sample
@@ -107,27 +108,27 @@ class LogisticFit(ReweightedFit):
     def has_counts(self) -> bool:
         return self.units > self.n
 
-    def maximised(self, sample: Sample) -> tuple[Self, Maximum]:
+    def maximised(self, sample: Sample, start: Near) -> tuple[Self, Maximum]:
         if not self.specification.firth:
-            return super().maximised(sample)
+            return super().maximised(sample, start)
         if self.robust:
             raise SlopewiseError(
                 "firth=True cannot go with se= or cluster=. Robust errors come from the residuals, "
                 "and separated rows have almost none, so they would be far too small. Leave out "
                 "one of the two, and merge rare levels if that ends the separation."
             )
-        start, careful = self.basis.values, self.careful
+        values, careful = start.values, self.careful
         peak = partial(penalised_maximum, sample, careful=careful, kept=self.basis.kept)
-        peaks = [peak(start, self.free)]
+        peaks = [peak(values, self.free)]
         # A wild value gives the penalty a peak of its own, which the usual start lies under.
         if any(_has_wild_value(spread, self.n) for spread in self.spreads.values()):
             with suppress(NoMaximumError):
-                peaks.append(peak(maximise(sample, start, self.free, careful).values, self.free))
+                peaks.append(peak(maximise(sample, values, self.free, careful).values, self.free))
         best, ratio = min(peaks, key=lambda each: each.loss), math.nan
         # Huge offsets can leave the null model with no information, and so an infinite penalty.
         with suppress(NoMaximumError):
             ratio = max(2 * (peak(*self.null_start()).loss - best.loss), 0.0)
-        plain = evaluate(sample, best.values, 0 * start, careful)
+        plain = evaluate(sample, best.values, 0 * values, careful)
         best = replace(best, loss=plain.loss, pearson=plain.pearson)
         return replace(self.at(best), penalised_ratio=ratio), best
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import compress
@@ -25,8 +24,7 @@ from slopewise.models.fit import Gatherers
 from slopewise.models.likelihood.calibration import Cells, calibration, residual_bins
 from slopewise.models.likelihood.irls import maximise
 from slopewise.models.likelihood.kind import LikelihoodFit
-from slopewise.models.likelihood.point import NoMaximumError
-from slopewise.models.likelihood.starting import pilot_slabs
+from slopewise.models.likelihood.starting import starting_values
 from slopewise.models.passes.fitted import FittedSlab
 from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
@@ -77,10 +75,8 @@ class CategoryFit(LikelihoodFit):
         else:
             shares = counts / counts.sum() if design.intercept else 1 / len(counts) + 0 * counts
             null = -float(counts @ np.log(shares))
-        if pilot := pilot_slabs(sample, linear, self.size):
-            with suppress(NoMaximumError):
-                start = _from_pilot(sample, pilot, start, free, counts.sum())
-        best = maximise(sample, start, free, False)
+        near = starting_values(sample, linear, self.size, free, lambda _: start)
+        best = maximise(sample, near.values, free, False, near=near.arrived)
         fit = replace(fit, maximum=(best.values, best.inverse))
         return fit.with_losses(best.loss, null, totals).at_equation(None)
 
@@ -179,30 +175,6 @@ class CategoryFit(LikelihoodFit):
     def bins(self, found: Mapping[str, Any]) -> Mapping[str | None, Bins]:
         pairs = zip(self.own.labels, found["cells"], strict=True)
         return {label: residual_bins(self, cells) for label, cells in pairs}
-
-
-def _from_pilot(
-    sample: Sample, pilot: tuple[Slab, ...], start: Floats, free: Floats, weight: float
-) -> Floats:
-    """Fit a few of the rows, then take cheap steps on all of them with that fit's curvature."""
-    rough = maximise(replace(sample, slabs=pilot), start, free, False, loss_only=True)
-    own = sample.categories
-    assert own is not None
-    share = sum(slab.weighted(np.ones(slab.size)).sum() for slab in pilot) / weight
-    values = rough.values
-    for _ in range(2):
-        score = sample.fold(partial(_score, own, values), add, lean=True)
-        effects = share * score @ rough.inverse
-        # A step of many of the pilot's own standard errors shows that its rows are untypical.
-        if not np.abs(effects).max() < 10:
-            return start
-        values = values + rough.inverse @ effects
-    return values
-
-
-def _score(own: Categories, values: Floats, slab: Slab) -> Floats:
-    rows = slab.x, slab.y, slab.weights, slab.offset
-    return own.derivatives(values, *rows, curved=False)[1] @ own.balancing
 
 
 def _counts(count: int, slab: Slab) -> Floats:

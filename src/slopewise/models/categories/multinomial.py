@@ -59,12 +59,14 @@ class Multinomial(Categories):
         curved: bool = True,
     ) -> tuple[Floats, Floats, Floats]:
         loss, scores, chances = self._parts(self.etas(values, x), y)
-        z, batch = np.dot(self.balanced.T, x), values.shape[:-1]
+        batch = values.shape[:-1]
         if weights is not None:
             loss, scores = loss * weights, scores * weights[..., None, :]
-        score = (scores @ z.T).reshape(*batch, -1)
         if not curved:
-            return loss.sum(axis=-1), score, np.empty(0)
+            score = np.dot(scores.reshape(-1, len(y)), x.T) @ self.balanced
+            return loss.sum(axis=-1), score.reshape(*batch, -1), np.empty(0)
+        z = np.dot(self.balanced.T, x)
+        score = np.dot(scores.reshape(-1, len(y)), z.T).reshape(*batch, -1)
         return loss.sum(axis=-1), score, _curvature(chances, z, weights)
 
     def weighed(self, etas: Floats, y: Floats, moves: Floats) -> Floats:

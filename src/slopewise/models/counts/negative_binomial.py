@@ -96,7 +96,7 @@ class NegativeBinomialFit(CountFit):
     """About its logarithm. A theta at infinity counts as known."""
 
     def solved(self, sample: Sample, linear: LeastSquares, totals: Totals) -> Self:
-        fit, best = self.started(sample, linear).maximised(sample)
+        fit, best = self.maximised(sample, self.start(sample, linear))
         poisson = cache(partial(fit._finished, sample, best, totals))
         excess, squares, weight = sample.fold(partial(_excess, best.values), add, lean=True)
         largest = math.sqrt(squares / weight) / _NO_EXCESS

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Any
@@ -26,14 +26,18 @@ def one_group(sample: Sample, by: str, key: int) -> Sample:
     return replace(sample, selection=replace(sample.selection, screen=screen))
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(eq=False, kw_only=True)
 class _Held(Selection):
     """A selection whose rows have been screened and kept."""
 
     rows: Chunk
 
     def fold(
-        self, summarise: Callable[[Rows], Summary], merge: Merge[Summary], most: int = SLAB_ROWS
+        self,
+        summarise: Callable[[Rows], Summary],
+        merge: Merge[Summary],
+        most: int = SLAB_ROWS,
+        guarded: Collection[str] = (),
     ) -> tuple[Summary, Tally]:
         pieces = Rows.of(self.rows, None, most, self.screen.frequencies)
         with np.errstate(all="ignore"):
@@ -65,7 +69,7 @@ def _sizes(selection: Selection, roster: Roster) -> Floats:
 
 def _fetched(selection: Selection, by: str, wanted: Ints) -> dict[int, Chunk]:
     pick = partial(_picked, GroupKeys(by), selection.screen.names, wanted)
-    keys, pieces = zip(*selection.fold(pick, list.__add__, 8 * SLAB_ROWS)[0], strict=True)
+    keys, pieces = zip(*selection.fold(pick, list.__add__, 4 * SLAB_ROWS)[0], strict=True)
     every = np.concatenate(keys)
     order = np.argsort(every, kind="stable")
     whole = Chunk({name: _joined([p[name] for p in pieces]) for name in pieces[0]}, len(order))

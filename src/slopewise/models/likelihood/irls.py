@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Literal
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from slopewise.models.passes.sample import Sample
 _SAFE_MOVE = 0.5
 """A full step that moves no row's eta by 1 must raise the likelihood. It also proves that
 there is no separation, since the residuals that it predicts keep their signs and sum to zero."""
-_LAST_STEP, _LAST_STEP_WHEN_LARGE, _LARGE = 1e-8, 1e-6, 100_000
+_LAST_STEP, LAST_STEP_WHEN_LARGE, _LARGE = 1e-8, 1e-6, 100_000
 """In eta, as a root mean square. Estimates are then out by its square, and errors by less."""
 _LOSS_ERROR = 1e-10
 _PATIENCE = 8
@@ -38,21 +39,24 @@ def maximise(
     firth: bool = False,
     *,
     exists: bool = False,
-    loss_only: bool = False,
+    near: bool = False,
+    until: Literal["estimates", "loss", "existence"] = "estimates",
 ) -> Maximum:
     """Maximise the likelihood from `start`, moving only along the columns of `free`.
 
     Firth's penalty is always that of the whole design, so that losses can be compared. Separation
-    is an error, and is not looked for if the maximum is known to exist. The loss settles a step
-    before the estimates do, so `loss_only` stops sooner.
+    is an error, and is not looked for if the maximum is known to exist, or to be `near`. The loss
+    settles a step before the estimates do, and existence is proved sooner still, or given up.
     """
     if firth:
         return penalised_maximum(sample, start, free, careful)
     intercept, ill_conditioned = sample.layout.design.intercept, careful
     base, step, floor = start, np.zeros_like(start), 0.0
-    best, last_gain, last_floor, full = math.inf, math.inf, 0.0, False
+    best, last_gain, last_floor, full = math.inf, math.inf, 0.0, near
     for count in range(MOST_STEPS):
         if count == _PATIENCE and not exists:
+            if until == "existence":
+                break
             from slopewise.models.likelihood.separation import refuse_separation
 
             refuse_separation(sample, free, ill_conditioned)
@@ -76,13 +80,17 @@ def maximise(
         base, step = base + step, inverse @ effects
         best, gain, full = point.loss, float(effects @ effects), True
         exists = exists or (settled and point.reach < _SAFE_MOVE and not last_floor)
-        last = _LAST_STEP if point.curvature.count < _LARGE else _LAST_STEP_WHEN_LARGE
+        last = _LAST_STEP if point.curvature.count < _LARGE else LAST_STEP_WHEN_LARGE
         weight = point.curvature.weight
         # In an ill-conditioned design, rounding ends the progress before the usual limit.
         done = gain <= last**2 * weight or last_gain / 2 < gain < 1e-10 * weight
         # The predicted gain is out by about itself times the step, in eta.
-        enough = loss_only and not floor and gain * math.sqrt(gain / weight) < _LOSS_ERROR
-        if enough or (done and exists and (settled or floor)):
-            return Maximum(base + step, inverse, best - gain / 2, point.score, point.pearson)
+        enough = {
+            "loss": not floor and gain * math.sqrt(gain / weight) < _LOSS_ERROR,
+            "existence": exists and settled and not careful,
+        }
+        if enough.get(until) or (done and exists and (settled or floor)):
+            loss = best - gain / 2
+            return Maximum(base + step, inverse, loss, point.score, point.pearson, weight)
         last_gain, last_floor, floor = gain if settled else math.inf, floor, 0.0
     raise not_converged()

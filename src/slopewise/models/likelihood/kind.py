@@ -20,6 +20,7 @@ from slopewise.models.goodness import information_criteria, overall_test, r_squa
 from slopewise.models.likelihood import calibration, profile
 from slopewise.models.likelihood.dispersion import with_dispersion
 from slopewise.models.likelihood.irls import maximise
+from slopewise.models.likelihood.nearing import Near, approached
 from slopewise.models.likelihood.point import Maximum
 from slopewise.models.likelihood.starting import starting_values
 from slopewise.models.passes.first_pass import FirstPass
@@ -29,6 +30,7 @@ from slopewise.models.specification import Specification
 from slopewise.models.verdicts import Bins, Check
 
 _HELD_CELLS, _HELD_CELLS_FOR_TESTS = 2_000_000, 30_000_000
+_NO_GAIN = 1e-9
 
 
 class LikelihoodFit(Fit):
@@ -76,15 +78,19 @@ class LikelihoodFit(Fit):
         small = self.size * len(sample.layout.dense) <= _HELD_CELLS_FOR_TESTS
         # Whether or not it keeps the slabs, this pass refuses data that have changed.
         slabs = self.fold(lambda fitted: (fitted.slab,) if small else (), tuple.__add__)
-        least = partial(
-            maximise,
-            replace(sample, slabs=slabs),
-            careful=self.careful,
-            firth=self.specification.firth,
-            exists=True,
-            loss_only=True,
-        )
-        whole = least(basis.values, basis.whitening).loss
+        sample, firth = replace(sample, slabs=slabs), self.specification.firth
+
+        def least(start: Floats, free: Floats) -> float:
+            near = Near(start)
+            if not (firth or self.careful):
+                near = approached(sample, start, free, lambda gain, _: gain < _NO_GAIN)
+            if near.arrived:
+                return near.loss
+            return maximise(
+                sample, near.values, free, self.careful, firth, exists=True, until="loss"
+            ).loss
+
+        whole = least(basis.values, basis.whitening)
 
         def lost(rows: Floats, plus: Floats | float) -> float:
             rows = self.across(rows)
@@ -93,7 +99,7 @@ class LikelihoodFit(Fit):
             # Start where the quadratic approximation to the likelihood has its restricted maximum.
             distance = np.linalg.solve(triangle[:count].T, rows @ basis.values + plus)
             start = basis.values - basis.whitening @ (axes[:, :count] @ distance)
-            return max(2 * (least(start, basis.whitening @ axes[:, count:]).loss - whole), 0.0)
+            return max(2 * (least(start, basis.whitening @ axes[:, count:]) - whole), 0.0)
 
         return lost
 
@@ -130,22 +136,21 @@ class ReweightedFit(LikelihoodFit):
         """Rough coefficients, from the linear fit of all the rows or from a sample of them."""
 
     def solved(self, sample: Sample, linear: LeastSquares, totals: Totals) -> Self:
-        fit, best = self.started(sample, linear).maximised(sample)
+        fit, best = self.maximised(sample, self.start(sample, linear))
         fit = fit.with_losses(best.loss, fit.null_loss(sample), totals)
         return with_dispersion(fit, best.pearson) if fit.has_counts else fit
 
-    def started(self, sample: Sample, linear: LeastSquares) -> Self:
-        start = starting_values(sample, linear, self.size, partial(self.guess, linear))
-        return replace(self, basis=replace(self.basis, values=start))
+    def start(self, sample: Sample, linear: LeastSquares) -> Near:
+        return starting_values(sample, linear, self.size, self.free, partial(self.guess, linear))
 
     @property
     def has_counts(self) -> bool:
         """Whether the rows could vary more than the distribution allows."""
         return True
 
-    def maximised(self, sample: Sample) -> tuple[Self, Maximum]:
-        """The fit at the maximum that its coefficients lead to, and that maximum, unpenalised."""
-        best = maximise(sample, self.basis.values, self.free, self.careful)
+    def maximised(self, sample: Sample, start: Near) -> tuple[Self, Maximum]:
+        """The fit at the maximum that a start leads to, and that maximum, unpenalised."""
+        best = maximise(sample, start.values, self.free, self.careful, near=start.arrived)
         return self.at(best), best
 
     def at(self, best: Maximum) -> Self:

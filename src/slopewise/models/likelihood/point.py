@@ -11,7 +11,7 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError
-from slopewise.core.moments import Products, weighted_sums
+from slopewise.core.moments import Products, crossed_rows, weighted_sums
 from slopewise.models.categories.contract import Categories
 from slopewise.models.distribution import CERTAIN, Distribution
 from slopewise.models.passes.sample import Sample
@@ -31,6 +31,8 @@ class Maximum:
     score: Floats
     """The slope of the log-likelihood, which is zero but for the directions held fixed."""
     pearson: float = math.nan
+    weight: float = math.nan
+    """The total of the working weights."""
 
 
 class NoMaximumError(SlopewiseError):
@@ -148,10 +150,10 @@ def _in_one_product(slab: Slab, roots: Floats, pearson: Floats) -> tuple[Floats,
     """The score and curvature, unless the columns need centring or some are not written out."""
     if slab.sparse or not slab.layout.design.intercept:
         return None
-    scaled = np.empty_like(slab.buffer)
-    np.multiply(slab.dense, roots, out=scaled[:-1])
-    scaled[-1] = pearson
-    raw = np.dot(scaled, scaled.T)
+    block = np.empty((len(slab.buffer) + 1, slab.size))
+    np.multiply(slab.dense, roots, out=block[1:-1])
+    block[0], block[-1] = 0, pearson
+    raw = crossed_rows(block, len(slab.buffer))
     means = raw[0, 1:-1] / raw[0, 0]
     centred = raw[1:-1, 1:-1] - np.outer(means, raw[0, 1:-1])
     if not (raw.diagonal()[1:-1] <= 1e3 * centred.diagonal()).all():

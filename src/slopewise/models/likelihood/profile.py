@@ -3,26 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
-from operator import add
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import Estimates, row_norms
-from slopewise.core.moments import weighted_sums
 from slopewise.core.tails import critical_t, t_p_values
-from slopewise.models.categories.contract import Categories
-from slopewise.models.distribution import Distribution
 from slopewise.models.fit import Fit
 from slopewise.models.likelihood.firth import penalised_maximum
 from slopewise.models.likelihood.irls import maximise
+from slopewise.models.likelihood.nearing import heights
 from slopewise.models.likelihood.point import Maximum, NoMaximumError
 from slopewise.models.passes.sample import Sample
-from slopewise.models.passes.slabs import Slab
 
 MOST_ROWS, MOST_COEFFICIENTS = 50_000, 100
 MOST_FIRTH_CELLS, MOST_FIRTH_COEFFICIENTS = 100_000, 50
@@ -95,7 +89,7 @@ class _Profile:
         hold = fit.size * (len(sample.layout.dense) + 1) <= _HELD_CELLS
         slabs = fit.fold(lambda fitted: [fitted.slab] if hold else [], list.__add__, purpose)
         sample = replace(sample, slabs=tuple(slabs))
-        least = sample.fold(_heights(sample, basis.values[None]), add)[0, 0]
+        least = heights(sample, basis.values)[0]
         if fit.specification.firth:
             least += np.linalg.slogdet(basis.whitening[basis.kept])[1]
         return cls(fit, sample, float(least))
@@ -119,7 +113,7 @@ class _Profile:
             if not len(rows):
                 break
             values = basis.values + places @ basis.whitening.T
-            sums = self.sample.fold(_heights(self.sample, values), add)
+            sums = heights(self.sample, values)
             slopes = -sums[:, 1:] @ basis.whitening
             along = np.vecdot(slopes, axes[rows])
             across = slopes - along[:, None] * axes[rows]
@@ -181,23 +175,3 @@ class _Profile:
         if fit.specification.firth:
             return penalised_maximum(self.sample, start, free, fit.careful, fit.basis.kept)
         return maximise(self.sample, start, free, fit.careful, exists=True)
-
-
-def _heights(sample: Sample, values: Floats) -> Callable[[Slab], Floats]:
-    """For each row of `values`, the loss and then the score."""
-    if sample.categories:
-        return partial(_of_categories, sample.categories, values)
-    return partial(_of_one_mean, sample.distribution, values)
-
-
-def _of_categories(own: Categories, values: Floats, slab: Slab) -> Floats:
-    rows = slab.x, slab.y, slab.weights, slab.offset
-    loss, score, _ = own.derivatives(values, *rows, curved=False)
-    return np.column_stack([loss, score @ own.balancing])
-
-
-def _of_one_mean(distribution: Distribution, values: Floats, slab: Slab) -> Floats:
-    loss, residual, _ = distribution.parts(slab.y, slab.eta(values))
-    if slab.weights is not None:
-        residual *= slab.weights
-    return np.column_stack([weighted_sums(loss, slab.weights), np.dot(residual, slab.x.T)])

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from operator import add
@@ -13,22 +14,50 @@ from slopewise.core.arrays import Floats
 from slopewise.core.data import Chunk
 from slopewise.core.rows import Rows
 from slopewise.models.distribution import Distribution
+from slopewise.models.likelihood.irls import LAST_STEP_WHEN_LARGE, maximise
+from slopewise.models.likelihood.nearing import Near, approached
+from slopewise.models.likelihood.point import NoMaximumError
 from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Layout, Slab
 from slopewise.models.solving.least_squares import LeastSquares
 
 _PILOT_ROWS, _PILOT_ROWS_A_COLUMN, _PILOT_COLUMNS = 24_000, 400, 100
-_SHORTEST_STRIDE, _PILOT_STEPS, _CHEAP_STEPS = 5, 12, 2
+_SHORTEST_STRIDE, _MANY_PARAMETERS = 5, 24
 
 
 def starting_values(
-    sample: Sample, linear: LeastSquares, rows: int, guess: Callable[[Sample], Floats]
-) -> Floats:
-    """`guess` makes a rough start from some rows."""
+    sample: Sample, linear: LeastSquares, rows: int, free: Floats, guess: Callable[[Sample], Floats]
+) -> Near:
+    """Fit a few of the rows, then take cheap steps on all of them with that fit's curvature.
+
+    `guess` makes a rough start from some rows. A start that has `arrived` is near a maximum that
+    is known to exist, since rows that are not separated stay so when others join them.
+    """
     if not (slabs := pilot_slabs(sample, linear, rows)):
-        return guess(sample)
-    with np.errstate(all="ignore"):
-        return _from_pilot(sample, linear, guess(replace(sample, slabs=slabs)), slabs)
+        return Near(guess(sample))
+    pilot = replace(sample, slabs=slabs)
+    start = guess(pilot)
+    try:
+        rough = maximise(pilot, start, free, False, until="existence")
+    except NoMaximumError:
+        return Near(start)
+    values, count = rough.values, free.shape[1]
+    if not sample.categories:
+        # The linear score is zero over all the rows, so here it shows how the pilot is untypical.
+        misses = partial(_misses, sample.distribution, values, linear.solution.values)
+        shared, squares, *score = pilot.fold(misses, add)
+        values = values - shared / (squares or math.inf) * rough.inverse @ (score @ rough.inverse)
+    share = sum(slab.weighted(np.ones(slab.size)).sum() for slab in slabs) / linear.moments.weight
+    # Newton's method squares the error, and is the cheaper way on unless curvature is costly.
+    costly = count > _MANY_PARAMETERS and sample.selection.source.held
+    wanted = LAST_STEP_WHEN_LARGE ** (2 if costly else 1) * rough.weight / share
+    usual = count / sum(slab.size for slab in slabs)
+
+    def enough(gain: float, ratio: float) -> bool:
+        return gain * (usual if math.isnan(ratio) else ratio) < wanted
+
+    near = approached(sample, values, rough.inverse * math.sqrt(share), enough)
+    return near if near.arrived else Near(start)
 
 
 def pilot_slabs(sample: Sample, linear: LeastSquares, rows: int) -> tuple[Slab, ...]:
@@ -40,44 +69,7 @@ def pilot_slabs(sample: Sample, linear: LeastSquares, rows: int) -> tuple[Slab, 
     if stride < _SHORTEST_STRIDE or width > _PILOT_COLUMNS or unsuited:
         return ()
     visit = partial(_pilot_rows, sample.layout, stride)
-    return sample.selection.fold(visit, tuple.__add__, 4_096 * stride)[0]
-
-
-def _from_pilot(
-    sample: Sample, linear: LeastSquares, start: Floats, pilot: Sequence[Slab]
-) -> Floats:
-    """Fit a few of the rows, then take cheap steps on all of them with that fit's curvature."""
-    x, y = np.hstack([slab.x for slab in pilot]), np.hstack([slab.y for slab in pilot])
-    weights = np.hstack([slab.weighted(np.ones(slab.size)) for slab in pilot])
-    offset = np.hstack([slab.eta(0 * start) for slab in pilot])
-    basis, values = linear.solution.inverse, start
-    for _ in range(_PILOT_STEPS):
-        _, residual, variance = sample.distribution.parts(y, values @ x + offset)
-        scaled = x * np.sqrt(weights * variance)
-        curvature = basis.T @ np.dot(scaled, scaled.T) @ basis
-        if not np.isfinite(curvature).all() or np.linalg.cond(curvature) > 1e4:
-            return start
-        inverse = basis @ np.linalg.inv(curvature) @ basis.T
-        step = inverse @ (x @ (weights * residual))
-        values = values + step
-        if np.abs(step @ x).max() < 0.2:
-            break
-    else:
-        return start
-    # The linear score is zero over all the rows, so here it shows how the pilot is untypical.
-    miss = y - offset - linear.solution.values @ x
-    share = (residual @ miss) / (miss @ miss)
-    values = values - share * inverse @ (x @ (weights * miss))
-    inverse *= weights.sum() / linear.moments.weight
-    for _ in range(_CHEAP_STEPS):
-        step = inverse @ sample.fold(partial(_score, sample.distribution, values), add, lean=True)
-        size = np.sqrt(np.average((step @ x) ** 2, weights=weights * variance))
-        if not size < 0.5:
-            return start
-        values = values + step
-        if size < 0.03:
-            break
-    return np.asarray(values)
+    return sample.selection.fold(visit, tuple.__add__, 16_384 * stride)[0]
 
 
 def _pilot_rows(layout: Layout, stride: int, rows: Rows) -> tuple[Slab, ...]:
@@ -87,5 +79,8 @@ def _pilot_rows(layout: Layout, stride: int, rows: Rows) -> tuple[Slab, ...]:
     return (layout.slab(replace(spaced, chunk=chunk, index=slice(0, spaced.size))),)
 
 
-def _score(distribution: Distribution, values: Floats, slab: Slab) -> Floats:
-    return slab.column_sums(slab.weighted(distribution.score(slab.y, slab.eta(values))))
+def _misses(distribution: Distribution, values: Floats, linear: Floats, slab: Slab) -> Floats:
+    """The products of the linear fit's residuals with the score, themselves and the columns."""
+    miss = slab.response - slab.times(linear)
+    score = distribution.parts(slab.y, slab.eta(values))[1]
+    return np.array([score @ miss, miss @ miss, *slab.column_sums(slab.weighted(miss))])

@@ -16,7 +16,7 @@ from slopewise.core.moments import Products, Spread
 from slopewise.core.rows import Tally
 from slopewise.formula.design import Design
 from slopewise.formula.learn import require_defined
-from slopewise.formula.syntax import Expression
+from slopewise.formula.syntax import Expression, Name
 from slopewise.models.distribution import Distribution, Totals
 from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
@@ -58,8 +58,14 @@ def first_pass(sample: Sample) -> FirstPass:
     extras = [node for text, node in tracked.items() if text not in places and text not in tail]
     tail |= {node.text: i for i, node in enumerate(extras, outcome + 1)}
     places |= {text: (len(layout.dense) + i, width - first + i) for text, i in tail.items()}
+    # A gap in a variable whose range is taken shows in that range.
+    nodes = [*(column.numbers[0] for column in layout.dense if column.numbers), *tracked.values()]
+    guarded = {node.name for node in nodes if isinstance(node, Name)}
     part, tally = sample.counted_fold(
-        partial(_summarised, sample.distribution, extras), _Part.merge, lean=True
+        partial(_summarised, sample.distribution, extras),
+        _Part.merge,
+        rows=sample.slab_rows(lean=True, light=True),
+        guarded=guarded,
     )
     products, totals = part.products, Totals(*part.totals.tolist())
     # What rounding left of a constant column must not pass for variation.

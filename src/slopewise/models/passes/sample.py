@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
-from functools import partial, reduce
+from functools import partial
 
 import numpy as np
 
 from slopewise.core.data import Summary
 from slopewise.core.rows import SLAB_ROWS, Rows, Selection, Tally
+from slopewise.core.threads import fold_in_threads
 from slopewise.formula.design import Design
 from slopewise.models.categories.contract import Categories
 from slopewise.models.distribution import Distribution
 from slopewise.models.passes.slabs import Layout, Slab
 
-_SLAB_CELLS = 1_700_000
+_SLAB_CELLS = 2**20
 """Shorter slabs would suit the cache, but threads would then queue for the GIL between columns."""
 _FEWEST_ROWS = 1_024
 
@@ -42,8 +43,7 @@ class Sample:
         A `lean` pass promises to make no array of all the columns, so its slabs can be longer.
         """
         if self.slabs:
-            with np.errstate(all="ignore"):
-                return reduce(merge, map(summarise, self.slabs))
+            return fold_in_threads(self.slabs, np.errstate(all="ignore")(summarise), merge)
         return self.counted_fold(summarise, merge, lean=lean)[0]
 
     def counted_fold(
@@ -53,16 +53,20 @@ class Sample:
         *,
         lean: bool = False,
         rows: int = 0,
+        guarded: Collection[str] = (),
     ) -> tuple[Summary, Tally]:
+        visit = partial(_encoded, self.layout, summarise)
+        return self.selection.fold(visit, merge, rows or self.slab_rows(lean), guarded)
+
+    def slab_rows(self, lean: bool, light: bool = False) -> int:
+        """A `light` pass makes few arrays of single values, so the cache has room for more rows."""
         width = len(self.layout.design.columns)
         written = len(self.layout.dense) if lean else width
         if self.categories:
             written = self.categories.size * (1 if lean else len(self.categories.labels) - 1)
-        most = min(SLAB_ROWS, max(_FEWEST_ROWS, _SLAB_CELLS // (written + 1)))
-        if lean:
-            # Merging costs width², so a slab must have enough rows to be worth it.
-            most = max(most, 4 * width**2 // (written + 1), 16 * width)
-        return self.selection.fold(partial(_encoded, self.layout, summarise), merge, rows or most)
+        most = min(SLAB_ROWS * (2 if light else 1), max(_FEWEST_ROWS, _SLAB_CELLS // (written + 1)))
+        # Merging costs width², so a slab must have enough rows to be worth it.
+        return max(most, 4 * width**2 // (written + 1), 16 * width) if lean else most
 
     def with_design(self, design: Design) -> Sample:
         layout = Layout.of(design, self.layout.weights, self.layout.mean_weight)

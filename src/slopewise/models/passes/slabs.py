@@ -9,7 +9,7 @@ from itertools import combinations
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
-from slopewise.core.moments import Moments, Products, weighted_sums
+from slopewise.core.moments import Moments, Products, crossed_rows, weighted_sums
 from slopewise.core.rows import Rows, as_floats
 from slopewise.formula.design import Column, Design, Term
 from slopewise.formula.encode import (
@@ -182,7 +182,8 @@ class Slab:
         roots = None if weights is None else np.sqrt(weights)
         if roots is not None:
             centred *= roots
-        products = Products(self.rows.cases, weight, means, np.dot(centred, centred.T))
+        crossed = crossed_rows(self.buffer if in_place else centred, len(means))
+        products = Products(self.rows.cases, weight, means, crossed)
         return self._with_indicators(products, centred, roots) if self.sparse else products
 
     def _with_indicators(self, dense: Products, centred: Floats, roots: Floats | None) -> Products:

@@ -44,6 +44,7 @@ class PreparedSource(BaseSource):
     def __init__(self, base: BaseSource) -> None:
         super().__init__(base.headers, base.provenance)
         self.base, self.remote, self.index = base, base.remote, base.index
+        self.held = base.held
         self.steps: tuple[Preparation, ...] = ()
         self._reader = base
         """The base, perhaps with the spellings of numbers that a model has asked for."""
@@ -184,8 +185,7 @@ class PreparedSource(BaseSource):
         for name in read:
             self._reader.variable(name)  # Judging a column may show that some rows are not data.
         actions = [(self._action(place), after) for place, after in due]
-        keep = isinstance(self.base, MemorySource)
-        each = partial(_prepared, actions, wanted, visit, keep)
+        each = partial(_prepared, actions, wanted, visit, self.held)
         outcome = self._reader.fold(read, each, partial(_joined, merge))
         for (place, _), counts in zip(due, outcome.counts, strict=True):
             self.steps[place].review(counts, self._before(place))
