@@ -1,3 +1,3 @@
-from slopewise.cli import main
+from slopewise.cli import start
 
-main()
+start()

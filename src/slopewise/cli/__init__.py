@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -105,3 +107,13 @@ def main() -> None:
     \b
     slopewise fit study.csv "score ~ hours + motivation"
     """
+
+
+def start() -> None:
+    """Run the command in a process of its own, which need not tidy up as a library must."""
+    # Loading modules makes many objects and no garbage, and the system frees what is left.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    # Idle BLAS threads spin for a tenth of a second, on cores that have other work.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    main()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import compress
+from itertools import compress, count, repeat
 from typing import Any
 
 import numpy as np
@@ -57,10 +57,15 @@ class Members:
 
     @classmethod
     def of(cls, variable: Variable, seen: _Seen) -> Members:
-        if not (numbers := seen.labels):
+        if not seen.texts:
             return cls(variable, Numbers(seen.distinct()))
-        if variable.levels and numbers.keys() <= set(variable.levels):
-            order = [label for label in variable.levels if label in numbers]
+        (first, met), *others = seen.texts
+        if first.levels is variable.levels and not others:
+            places = dict(zip(compress(first.levels, met.tolist()), count()))
+            lookup = np.append(np.where(met, met.cumsum() - 1, -1), -1)
+            return cls(variable, places, [(first.levels, lookup)])
+        if (numbers := seen.labels).keys() <= set(variable.levels or ()):
+            order = [label for label in variable.levels or () if label in numbers]
         else:
             order = sorted(numbers, key=english_order)
             order = [
@@ -86,7 +91,8 @@ class Members:
         levels, lookup = self._last[0]
         # Slabs of one column usually share their tuple of levels.
         if levels is not column.levels:
-            lookup = np.array([*(self.values.get(level, -1) for level in column.levels), -1])
+            known = map(self.values.get, column.levels, repeat(-1))
+            lookup = np.append(np.fromiter(known, np.intp, len(column.levels)), -1)
             self._last[0] = column.levels, lookup
         places: Ints = lookup.take(column.codes)
         return places
@@ -171,7 +177,9 @@ class _Seen:
         found: dict[str, float] = {}
         for column, met in self.texts:
             numbers = np.full(len(met), np.nan) if column.numbers is None else column.numbers
-            found.update(zip(compress(column.levels, met), numbers[met].tolist(), strict=True))
+            found.update(
+                zip(compress(column.levels, met.tolist()), numbers[met].tolist(), strict=True)
+            )
         return found
 
     def distinct(self) -> Floats:

@@ -81,10 +81,12 @@ def categorical_column(
     name: str, codes: Ints, categories: Sequence[object], ordered: bool
 ) -> Field:
     """A factor that the user declared, so that its levels are taken as they stand."""
-    levels = tuple(map(spelling, categories))
+    types = set(map(type, categories))
+    # There may be a category for each person, and the usual kinds need no care.
+    levels = tuple(map(str if types <= {str, int} else spelling, categories))
     if len(set(levels)) < len(levels):
         raise SlopewiseError(f"Two categories of {quoted(name)} are spelt alike. Rename one.")
-    numeric = all(isinstance(category, Real) for category in categories)
+    numeric = all(issubclass(found, Real) for found in types)
     numbers = np.array(categories, float) if numeric else None
     variable = Variable(name, "text", levels=levels, unordered=not ordered)
     return Field.holding(variable, Coded(codes, levels, numbers))

@@ -196,8 +196,10 @@ def _times(left: Floats, right: Floats) -> Floats:
 
 def _applied(blocks: Floats, vectors: Floats) -> Floats:
     """A loop over a block's few columns is several times as quick as `einsum`."""
-    product = np.zeros((*vectors.shape[:-2], *blocks.shape[::2]))
-    for j in range(blocks.shape[1]):
+    if not blocks.shape[1]:
+        return np.zeros((*vectors.shape[:-2], *blocks.shape[::2]))
+    product = blocks[:, 0] * vectors[..., 0, None, :]
+    for j in range(1, blocks.shape[1]):
         product += blocks[:, j] * vectors[..., j, None, :]
     return product
 

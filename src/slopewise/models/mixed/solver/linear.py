@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from slopewise.core.arrays import Floats
-from slopewise.core.moments import weighted_sums
 from slopewise.models.basis import Basis
 from slopewise.models.mixed.solver.descent import Cause, Descent, MixedFailure, require_estimable
 from slopewise.models.mixed.solver.design import MixedDesign, require_room
@@ -78,18 +77,22 @@ def as_sides(parts: Sequence[Any]) -> Floats:
 
 
 def _gathered(pattern: Incidence, values: Floats, by_group: bool, slab: Placed) -> tuple[Any, ...]:
-    columns = np.vstack([slab.x, slab.y - np.dot(values, slab.x)])
+    residual = slab.y - np.dot(values, slab.x)
     if slab.offset is not None:
-        columns[-1] -= slab.offset
-    weighted, counts = slab.weighted(columns), np.zeros((2, len(slab.y)))
-    counts[0] = 1 if slab.copies is None else slab.copies
-    if slab.weights is not None:
-        counts[1] = counts[0] * np.log(slab.weights / counts[0])
+        residual -= slab.offset
+    columns, cases = [*slab.x, residual], 1.0 if slab.copies is None else slab.copies
+    weighted = columns if slab.weights is None else [each * slab.weights for each in columns]
+    logs = 0.0 if slab.weights is None else cases * np.log(slab.weights / cases)
+    counts = [np.broadcast_to(each, len(slab.y)) for each in (cases, logs)]
     if by_group:
         pool = slab.pools[-1]
-        totals = pool.mergeable(weighted, columns), pool.mergeable(np.ones((1, 1)), counts)
+        totals = pool.mergeable(weighted, columns), pool.mergeable([np.ones(1)], counts)
     else:
-        totals = np.dot(weighted, columns.T)[..., None], weighted_sums(counts, None)[None, :, None]
+        squares = np.empty((len(columns), len(columns), 1))
+        squares[:-1, :-1, 0] = np.dot(slab.weighted(slab.x), slab.x.T)
+        squares[:-1, -1, 0] = squares[-1, :-1, 0] = np.dot(slab.x, weighted[-1])
+        squares[-1, -1] = np.dot(residual, weighted[-1])
+        totals = squares, np.array([[[each.sum()] for each in counts]])
     return slab.products(pattern, slab.weights), slab.sides(weighted), *totals
 
 

@@ -14,7 +14,7 @@ from slopewise.models.mixed.solver.elimination import EffectMatrix
 from slopewise.models.mixed.solver.pattern import (
     Incidence,
 )
-from slopewise.models.mixed.solver.pools import Pool
+from slopewise.models.mixed.solver.pools import Columns, Pool
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +39,7 @@ class Placed:
         parts = zip(self.z, self.pools, effects, strict=True)
         return reduce(np.add, (_dots(z, pool.spread(own)) for z, pool, own in parts))
 
-    def sides(self, weighted: Floats) -> tuple[Any, ...]:
+    def sides(self, weighted: Columns) -> tuple[Any, ...]:
         """Z' times some columns, for each factor."""
         pairs = zip(self.z, self.pools, strict=True)
         return tuple(pool.mergeable(z, weighted) for z, pool in pairs)

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import product
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
 from slopewise.core.groups import GroupSums, distinct_keys
 
+Columns: TypeAlias = Floats | Sequence[Floats]
 _SHORTEST_RUNS = 8
 _MANY_GROUPS = 32_768
 
@@ -37,8 +40,8 @@ class Pool:
         """For each thing, its group's values."""
         return values.take(self.codes, axis=-1)
 
-    def sums(self, values: Floats, zeros: Floats | None = None) -> Floats:
-        sums = np.zeros((*values.shape[:-1], self.size)) if zeros is None else zeros
+    def sums(self, values: Floats) -> Floats:
+        sums = np.zeros((*values.shape[:-1], self.size), values.dtype)
         if self.starts is not None:
             sums[..., self.codes[self.starts]] = np.add.reduceat(values, self.starts, axis=-1)
         elif values.size:
@@ -47,14 +50,28 @@ class Pool:
                 np.add.at(out, self.codes, row)
         return sums
 
-    def products(self, left: Floats, right: Floats) -> Floats:
+    def products(self, left: Columns, right: Columns) -> Floats:
         """Each group's `left · right'`."""
-        products = np.zeros((len(left), len(right), self.size))
-        for row, zeros in zip(left, products, strict=True):
-            self.sums(row * right, zeros)
+        products, both = (
+            np.empty((len(left), len(right), self.size)),
+            np.empty((len(self.codes), 2)),
+        )
+        every = product(range(len(left)), range(len(right)))
+        cells = [(i, j) for i, j in every if i <= j or left is not right]
+        if len(cells) % 2:
+            i, j = cells.pop()
+            products[i, j] = self.sums(left[i] * right[j])
+        # Adding by group holds the GIL, and as a complex number two sums cost little more than one.
+        for first, second in zip(cells[::2], cells[1::2], strict=True):
+            for (i, j), out in zip((first, second), both.T, strict=True):
+                np.multiply(left[i], right[j], out=out)
+            sums = self.sums(both.view(complex)[:, 0])
+            products[first], products[second] = sums.real, sums.imag
+        for i, j in cells if left is right else ():
+            products[j, i] = products[i, j]
         return products
 
-    def mergeable(self, left: Floats, right: Floats) -> Floats | _Some:
+    def mergeable(self, left: Columns, right: Columns) -> Floats | _Some:
         """As `products`, at a cost that follows the rows even where the groups are far more."""
         if self.size <= max(_MANY_GROUPS, len(self.codes)):
             return self.products(left, right)
