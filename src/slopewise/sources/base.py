@@ -120,9 +120,10 @@ def _folded(name: str) -> str:
 
 def runs_of(size: int, width: int) -> list[slice]:
     """Runs of rows long enough to hide the cost of a chunk, yet quick and small to convert."""
-    count = -(-size // min(max(2**21 // max(width, 1), 8192), 131_072))
-    if count < 2:
+    longest = min(max(2**22 // max(width, 1), 8192), 2**18)
+    if size <= longest // 4:
         return [slice(0, size)]
+    count = -(-size // longest)
     count += count % 2  # Threads then finish together.
     return [slice(size * k // count, size * (k + 1) // count) for k in range(count)]
 

@@ -79,6 +79,8 @@ PLAIN_NUMBER = re.compile(r"[-+]?(?:[0-9]+(?:[.,][0-9]+)?|[.,][0-9]+)(?:[eE][-+]
 CODE = re.compile(r"0[0-9]{2,}|[0-9]{16,}")
 """Digits that no number would keep, as in a postcode or a very long ID. A month's 01 is not so."""
 _COMMONEST = re.compile(r"-?[0-9]+(\.(?:[0-9]{1,2}|[0-9]{4,}))?")
+_TAGGED = re.compile(r"[A-Za-z](?:[A-Za-z]*_)?[0-9]+")
+"""An ID such as P017 or sub_17, of which there may be thousands to read."""
 _DIGIT = re.compile("[0-9]")
 
 
@@ -95,7 +97,7 @@ def read_cell(text: str) -> Cell:
         return Cell(Form.MISSING)
     if plain := _COMMONEST.fullmatch(text):
         return Cell(Form.POINT if plain[1] else Form.WHOLE, float(text))
-    if not _DIGIT.search(text):
+    if not _DIGIT.search(text) or _TAGGED.fullmatch(text):
         return _WORDS.get(text.lower(), Cell(Form.WORD))
     if cell := _read_number(text) or _read_date(text):
         return cell

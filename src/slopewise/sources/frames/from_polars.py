@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from slopewise.core.arrays import Floats, Ints
+from slopewise.core.arrays import Floats, Ints, set_bits
 from slopewise.core.data import Coded, Variable
 from slopewise.sources.base import NOWHERE, Provenance
 from slopewise.sources.cells.conventions import IN_MEMORY, Conventions
@@ -79,7 +79,8 @@ def polars_column(name: str, series: pl.Series, ordered: bool = True) -> Raw:
     # Polars would take a name such as '^a$' for a pattern.
     series, dtype = series.alias(""), series.dtype
     if dtype.is_numeric() or dtype == pl.Null:
-        return Field(Variable(name, "number"), _numbers(series), dtype == pl.Float32)
+        single = isinstance(dtype, pl.Float32)
+        return Field(Variable(name, "number"), _numbers(series, dtype), single)
     require_polars()
     if dtype == pl.String:
         return encode_series(series)
@@ -103,16 +104,16 @@ def _rows(series: pl.Series, run: slice) -> pl.Series:
     return series if run.stop is None else series.slice(run.start, run.stop - run.start)
 
 
-def _numbers(series: pl.Series) -> Callable[[slice], Floats]:
-    if series.dtype == pl.Float64 and not series.has_nulls() and series.n_chunks() == 1:
+def _numbers(series: pl.Series, dtype: pl.DataType) -> Callable[[slice], Floats]:
+    if isinstance(dtype, pl.Float64) and not series.has_nulls() and series.n_chunks() == 1:
         return series.to_numpy().__getitem__
-    if series.dtype not in _PLAIN or not series.has_nulls() or len(series) < _LONG:
+    if len(series) < _LONG or dtype not in _PLAIN or not series.has_nulls():
         return lambda run: floats(_rows(series, run))
     import pyarrow as pa
 
     column = pa.chunked_array(series)
-    dtype = series.head(0).to_numpy().dtype
-    return lambda run: _with_nan(column[run].chunks, dtype)
+    stored = series.head(0).to_numpy().dtype
+    return lambda run: _with_nan(column[run].chunks, stored)
 
 
 def _with_nan(arrays: Sequence[Any], dtype: np.dtype[Any]) -> Floats:
@@ -124,8 +125,8 @@ def _with_nan(arrays: Sequence[Any], dtype: np.dtype[Any]) -> Floats:
         part[:] = np.frombuffer(values, dtype, size, dtype.itemsize * offset)
         if present is not None:
             packed = np.frombuffer(present, np.uint8)[offset // 8 : (offset + size + 7) // 8]
-            absent = np.unpackbits(~packed, bitorder="little")[offset % 8 :][:size]
-            part[absent.view(bool)] = np.nan
+            absent = set_bits(~packed) - offset % 8
+            part[absent[slice(*absent.searchsorted([0, size]))]] = np.nan
     return numbers
 
 

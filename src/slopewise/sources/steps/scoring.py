@@ -11,7 +11,7 @@ from typing import Any, cast, get_args
 
 import numpy as np
 
-from slopewise.core.arrays import Flags, Floats
+from slopewise.core.arrays import Flags, Floats, set_bits
 from slopewise.core.choices import ScoreMethod
 from slopewise.core.data import Coded, Source, Variable
 from slopewise.core.errors import SlopewiseError, listed, nearest, one_of, quoted, unknown
@@ -166,7 +166,8 @@ class Scoring(Preparation):
         if self.method == "mean":
             total /= items
         # Most rows are complete, so only the others pay for having their answers counted.
-        if self.min_items < items and len(gaps := np.flatnonzero(np.isnan(total))):
+        gaps = set_bits(np.packbits(np.isnan(total), bitorder="little"))
+        if self.min_items < items and len(gaps):
             pairs = zip(self.items, answers, strict=True)
             few = np.array([self._keyed(item, values.take(gaps)) for item, values in pairs])
             counts = items - np.isnan(few).sum(axis=0, dtype=np.int32)
