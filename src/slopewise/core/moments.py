@@ -116,6 +116,10 @@ class Moments:
 
 def upper_root(rows: Floats) -> Floats:
     """The R of a QR decomposition."""
+    if len(rows) <= rows.shape[1] and not rows.any(
+        where=np.tri(len(rows), rows.shape[1], -1, bool)
+    ):
+        return rows.copy()
     return cast("Floats", np.linalg.qr(rows, mode="r"))
 
 

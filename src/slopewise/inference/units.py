@@ -10,7 +10,7 @@ from typing import Any, get_args
 
 import numpy as np
 
-from slopewise.core.arrays import Floats
+from slopewise.core.arrays import Floats, banded_dot
 from slopewise.core.choices import BetaInterval, Method
 from slopewise.core.errors import SlopewiseError, one_of, quoted
 from slopewise.core.estimates import COLUMNS, Estimates, row_norms
@@ -125,7 +125,7 @@ class Scaled:
         return replace(
             own,
             values=values,
-            whitening=self.matrix @ own.whitening,
+            whitening=banded_dot(self.matrix, own.whitening),
             null_space=self.change @ own.null_space,
         )
 

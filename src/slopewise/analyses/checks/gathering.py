@@ -22,6 +22,8 @@ from slopewise.models.passes.thinning import thinned
 from slopewise.models.verdicts import Bins, Check
 
 _QUICK_ROWS, _QUICK_PRODUCTS, _QUICK_POWERS = 20_000, 20_000_000, 25
+_SPARE_ROWS = 2_500
+"""So many residual degrees of freedom show a serious fault, however wide the model."""
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ def _measured(fit: Fit, quick: bool) -> Checks:
     if not has_residuals(fit):
         return Checks([] if quick else collinearity(fit))
     rows = min(_QUICK_ROWS, max(_QUICK_PRODUCTS / len(fit.design.columns) ** 2, fit.size / 4))
-    rows = max(rows, 5 * fit.basis.rank)
+    rows = max(rows, fit.basis.rank + min(4 * fit.basis.rank, _SPARE_ROWS))
     share = rows / fit.n if quick and rows < fit.size else 1.0
     bends = [Bends.of(each, _QUICK_POWERS if quick else math.inf) for each in fit.equations]
     every, some = fit.gatherers()

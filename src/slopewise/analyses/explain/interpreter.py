@@ -77,8 +77,10 @@ class Interpreter:
         return [term for term in candidates if wanted <= self.subjects[term].keys()]
 
     def held(self, involved: Iterable[str]) -> Held:
-        texts = set(involved)
-        return [node for text, node in self.all_subjects.items() if text not in texts]
+        others = self.all_subjects.copy()
+        for text in involved:
+            others.pop(text, None)
+        return list(others.values())
 
     def sharing(self, node: Expression) -> list[Expression]:
         """The other predictors and offsets that cannot stay put when this one moves."""

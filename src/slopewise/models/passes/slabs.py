@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from slopewise.core.arrays import Floats, Ints
+from slopewise.core.arrays import Floats, Ints, banded_dot
 from slopewise.core.moments import Moments, Products, crossed_rows, weighted_sums
 from slopewise.core.rows import Rows, as_floats
 from slopewise.formula.design import Column, Design, Term
@@ -136,7 +136,7 @@ class Slab:
     def times(self, coefficients: Floats) -> Floats:
         """`coefficients · x`, for a vector or for a matrix with one vector to a row."""
         dense = coefficients[..., self.layout.positions] if self.sparse else coefficients
-        product: Floats = np.dot(dense, self.dense)
+        product = banded_dot(dense, self.dense)
         for term in self.sparse:
             own = coefficients[..., term.columns.start : term.columns.stop]
             picked = np.insert(own, 0, 0, axis=-1).take(term.cells, axis=-1)

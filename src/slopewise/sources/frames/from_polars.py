@@ -131,7 +131,9 @@ def _with_nan(arrays: Sequence[Any], dtype: np.dtype[Any]) -> Floats:
 
 
 def floats(series: pl.Series) -> Floats:
-    return (series if series.dtype == pl.Float64 else series.cast(pl.Float64)).to_numpy()
+    return (
+        series if isinstance(series.dtype, pl.Float64) else series.cast(pl.Float64, strict=False)
+    ).to_numpy()
 
 
 def days(moments: pl.Series) -> Floats:

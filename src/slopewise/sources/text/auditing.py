@@ -153,7 +153,8 @@ def towers(column: Raw) -> bool:
         return False
     with np.errstate(all="ignore"):
         largest = max(np.fmax.reduce(values), -np.fmin.reduce(values))
-        if largest <= 1:
-            return False
         # The first rows usually settle it, which saves squaring the rest.
-        return all(2 * largest**2 > np.nansum(values[:end] ** 2) for end in (4096, None))
+        first = np.fmax(np.abs(values[:4096]), 0)
+        if largest <= 1 or 2 * largest**2 <= np.dot(first, first):
+            return False
+        return bool(2 * largest**2 > np.nansum(values**2))

@@ -86,30 +86,35 @@ class Parser(Splitter):
 
     def frame(self, portion: bytes, numbers: Collection[int] = ()) -> pl.DataFrame | None:
         """The columns of a portion, as text unless they are `numbers`. None if it needs care."""
-        if not portion or self._is_padded(portion) or (b"\\" in portion and b'\\"' in portion):
+        quotes = b'"' in portion
+        if (
+            not portion
+            or self._is_padded(portion, quotes)
+            or (quotes and b"\\" in portion and b'\\"' in portion)
+        ):
             return None
-        frame = self._frame(portion, numbers) if polars_works() else None
-        return None if frame is None or self._may_hide_rows(portion, frame) else frame
+        frame = self._frame(portion, numbers, quotes) if polars_works() else None
+        return None if frame is None or (quotes and self._may_hide_rows(portion, frame)) else frame
 
     def _may_hide_rows(self, portion: bytes, frame: pl.DataFrame) -> bool:
         """Whether a quoted cell has both a line break and as many separators as a row."""
         import polars as pl
 
-        if b'"' not in portion or count(portion, b"\n") <= frame.height - (portion[-1:] != b"\n"):
+        if count(portion, b"\n") <= frame.height - (portion[-1:] != b"\n"):
             return False
         text = pl.col(pl.String).str
         marks = text.count_matches(self.separator, literal=True)
         suspect = text.contains("\n", literal=True) & (marks >= self.width - 1)
         return any(series.any() for series in frame.select(suspect))
 
-    def _is_padded(self, portion: bytes) -> bool:
+    def _is_padded(self, portion: bytes, quotes: bool) -> bool:
         """Whether there are spaces that Polars would take for cells, or let hide a quote."""
         if self.separator == WHITESPACE:
             return any(gap in portion for gap in (b"  ", b"\t", b"\n ", b" \n", b" \r"))
         before_quote = rb"(?:^|[\n" + re.escape(self.separator.encode()) + rb']) +"'
-        return b'"' in portion and b' "' in portion and bool(re.search(before_quote, portion))
+        return quotes and b' "' in portion and bool(re.search(before_quote, portion))
 
-    def _frame(self, portion: bytes, numbers: Collection[int]) -> pl.DataFrame | None:
+    def _frame(self, portion: bytes, numbers: Collection[int], quotes: bool) -> pl.DataFrame | None:
         import polars as pl
 
         schema = {str(i): pl.Float64 if i in numbers else pl.String for i in range(self.width)}
@@ -119,6 +124,7 @@ class Parser(Splitter):
                 has_header=False,
                 separator=self.separator,
                 schema=schema,
+                quote_char='"' if quotes else None,
                 null_values=list(self.missing) if self.missing and numbers else None,
                 decimal_comma=self.conventions.decimal == "," and self.separator != ",",
             )
@@ -131,9 +137,9 @@ class Parser(Splitter):
         if frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
             blank = rb"\n[ \r" + re.escape(mark) + rb"]*(?=\n)"
             if len(tight := re.sub(blank, b"", b"\n" + portion)[1:]) < len(portion):
-                return self._frame(tight, numbers) if tight else None
+                return self._frame(tight, numbers, quotes) if tight else None
         marks = count(portion, mark)
-        if b'"' in portion:
+        if quotes:
             quoted_marks = pl.col(pl.String).str.count_matches(self.separator, literal=True).sum()
             marks -= sum(int(series.sum()) for series in frame.select(quoted_marks))
         return frame if marks == frame.height * (self.width - 1) else None
@@ -154,7 +160,7 @@ class Parser(Splitter):
                 series = numbers
         if series.dtype == pl.String and not many_plain_ids(series):
             return encode_series(series)
-        return Field.of_numbers(name, floats(series.cast(pl.Float64, strict=False)))
+        return Field.of_numbers(name, floats(series))
 
     def _starts_with_number(self, series: pl.Series) -> bool:
         forms = (self.conventions.read(tidy(cell)).form for cell in series.drop_nulls().head(50))
