@@ -19,7 +19,7 @@ def overview(rows, width):
     return asking(lambda model: str(model.overview()), rows, width, 3)
 
 
-@job("`overview()`, widest: {} × {}", (30_000, 4_990), (20_000, 2_000), (10_000, 1_000))
+@job("`overview()`, widest: {} × {}", (30_000, 4_990), (20_000, 3_000), (15_000, 2_000))
 def widest(rows, width):
     return asking(lambda model: str(model.overview()), rows, width, 2)
 

@@ -350,6 +350,8 @@ def by_equation(
 
 def as_listed(scaled: Scaled, estimates_of: Callable[[Scaled], Estimates]) -> Estimates:
     """The coefficients that a table lists, for each equation in turn."""
+    if scaled.equations[0] is scaled and not scaled.fit.first_listed:
+        return estimates_of(scaled)
     parts = {
         id(e): estimates_of(e).among(slice(e.fit.first_listed, None)) for e in scaled.equations
     }
