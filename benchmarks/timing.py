@@ -68,18 +68,20 @@ def in_r(code, frame):
     return tuple(map(float, printed.split())) or None
 
 
-def peak_megabytes(work):
-    """How far the resident size rises, which only Linux reports. Use it once in a process."""
+def peak_megabytes(work, pause=1):
+    """How far the resident size rises, which only Linux reports."""
 
     def status(field):
         return int(re.search(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
     if sys.platform != "linux":
+        work()
         return math.nan
     # What making the data left with the allocators would hide what the work needs.
-    gc.collect()
+    if pause:
+        gc.collect()
     ctypes.CDLL(None).malloc_trim(0)
-    time.sleep(1)
+    time.sleep(pause)
     Path("/proc/self/clear_refs").write_text("5")
     before = status("VmRSS")
     work()

@@ -245,6 +245,8 @@ def test_a_failed_save_leaves_nothing_and_text_stays_text(tmp_path):
     data = sw.read({"two words": ["=1+1", "b"]})
     assert "'=1+1" in data.save(tmp_path / "a.csv").read_text()
     assert cells(data.save(tmp_path / "a.xlsx")) == {"two words": ["=1+1", "b"]}
+    markup = {"text": ["<r><t>x</t></r>", "{=1+1}"]}
+    assert cells(sw.read(markup).save(tmp_path / "a.xlsx")) == markup
 
 
 def test_tables_point_into_the_users_rows():

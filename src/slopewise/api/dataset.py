@@ -42,6 +42,7 @@ class Dataset(BaseSource):
     def __init__(self, source: BaseSource) -> None:
         super().__init__(source.headers, source.provenance)
         self._source, self.remote, self.index = source, source.remote, source.index
+        self.held = source.held
 
     def __repr__(self) -> str:
         origin = f" {quoted(self.origin)}" if self.origin else ""

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import cast
 
 import numpy as np
 
-from slopewise.core.arrays import Flags, Floats
+from slopewise.core.arrays import Flags, Floats, Ints
 
+_WIDEST_PAIRS = 48
 _ones = lru_cache(2)(np.ones)
 
 
@@ -27,6 +28,29 @@ def crossed_rows(block: Floats, count: int) -> Floats:
     own = block[-count - (count % 4 == 3) :] if count else block[:0]
     products: Floats = np.dot(own, own.T)[len(own) - count :, len(own) - count :]
     return products
+
+
+def weighted_products(columns: Floats, weights: Floats) -> Floats:
+    """The cross-products of some columns under each row of weights, none of them negative."""
+    width, rows = len(columns), weights.reshape(-1, weights.shape[-1])
+    if width > min(_WIDEST_PAIRS, len(rows)):
+        block, products = np.zeros((width + 1, rows.shape[1])), np.empty((len(rows), width, width))
+        for row, out in zip(rows, products, strict=True):
+            np.multiply(columns, np.sqrt(row), out=block[1:])
+            out[:] = crossed_rows(block, width)
+    else:
+        first, second, cells = _pairs(width)
+        products = np.dot(rows, (columns[first] * columns[second]).T).take(cells, axis=1)
+    return products.reshape(*weights.shape[:-1], width, width)
+
+
+@cache
+def _pairs(width: int) -> tuple[Ints, Ints, Ints]:
+    """The two columns of each pair, and the pair behind each cell of a symmetric matrix."""
+    first, second = np.triu_indices(width)
+    cells = np.empty((width, width), np.intp)
+    cells[first, second] = cells[second, first] = np.arange(len(first))
+    return first, second, cells
 
 
 def _pooled(first: Products | Moments, second: Products | Moments) -> tuple[float, Floats, Floats]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextvars import copy_context
 from functools import cache, partial, reduce
 from itertools import chain, islice
 from threading import Lock, local
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MOST_THREADS = 8
+_MOST_THREADS, _ROWS_FOR_THREADS = 8, 50_000
 _own = local()
 
 
@@ -46,7 +47,8 @@ def map_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
-            pending.append(_pool(threads).submit(work, item))
+            # The context holds NumPy's settings for errors.
+            pending.append(_pool(threads).submit(copy_context().run, work, item))
             if len(pending) > threads:
                 yield pending.popleft().result()
         while pending:
@@ -70,6 +72,14 @@ def fold_in_threads(
         queue = chain(iter(first), items)
         del first
         return reduce(merge, map_ahead(summarise, queue))
+
+
+def each_of(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
+    """The result of each of many refits. On few `rows` they would only queue for the GIL."""
+    if rows < _ROWS_FOR_THREADS:
+        return list(map(work, items))
+    with ONE_BLAS_THREAD:
+        return list(map_ahead(work, items))
 
 
 class _OneBlasThread:

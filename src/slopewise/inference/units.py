@@ -72,7 +72,12 @@ class Scaled:
     def equations(self) -> Sequence[Scaled]:
         """The same units, for each set of slopes."""
         fits = self.fit.equations
-        return [self] if fits[0] is self.fit else [replace(self, fit=fit) for fit in fits]
+        if fits[0] is self.fit:
+            return [self]
+        parts = [replace(self, fit=fit) for fit in fits]
+        for part in parts:
+            part.cache["whole"] = self
+        return parts
 
     @cached_property
     def change(self) -> Floats:

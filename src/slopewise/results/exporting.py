@@ -16,7 +16,7 @@ from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 from threading import Lock
-from typing import Any, BinaryIO, get_args
+from typing import Any, BinaryIO, cast, get_args
 
 import numpy as np
 import polars as pl
@@ -34,7 +34,8 @@ from slopewise.sources.frames.from_polars import MICROSECONDS_A_DAY
 from slopewise.sources.memory import index_of
 
 _SHEET_ROWS, _SHEET_COLUMNS = 1_048_575, 16_384
-_CELL_LENGTH = 32_767
+_CELL_LENGTH, _WIDEST_COLUMN = 32_767, 60
+_CLOCKS = {pl.Date: "", pl.Datetime: " hh:mm:ss"}
 _PADDED = re.compile(r"0\d+|\d*\.\d*0")
 _NAME_RULES = {
     ".sav": (64, r"[^\w.@#$]+", "(?i)all|and|by|eq|ge|gt|le|lt|ne|not|or|to|with"),
@@ -184,24 +185,37 @@ def _write_sheet(frames: Iterable[pl.DataFrame], file: BinaryIO, rows: int, colu
             f"The data have {rows:,} rows and {columns:,} columns, and a sheet holds only "
             f"{_SHEET_ROWS:,} and {_SHEET_COLUMNS:,}. Save them as .csv or .parquet."
         )
-    frame = pl.concat(frames)
-    for series in (each for each in frame if each.dtype == pl.String):
-        if (series.str.len_chars() > _CELL_LENGTH).any():
-            raise SlopewiseError(
-                f"{quoted(series.name)} holds a text of more than {_CELL_LENGTH:,} characters, "
-                "which a cell cannot. Save the data as .csv or .parquet."
-            )
-    as_typed = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
-    with Workbook(file, as_typed) as book:
+    options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
+    with Workbook(file, {**options, "constant_memory": True}) as book:
         # Plain cells, since an Excel table is left empty if two names differ only in case.
-        sheet, forms = book.add_worksheet(), {pl.Date: "", pl.Datetime: " hh:mm:ss"}
+        sheet, done = book.add_worksheet(), 1
         sheet.freeze_panes(1, 0)
-        for place, series in enumerate(frame):
-            clock = forms.get(type(series.dtype))
-            form = None if clock is None else book.add_format({"num_format": "yyyy-mm-dd" + clock})
-            sheet.write_string(0, place, series.name)
-            sheet.write_column(1, place, series, form)
-        sheet.autofit()
+        for later, frame in enumerate(frames):
+            lengths = [_longest(series) for series in frame]
+            for place, series in enumerate(() if later else frame):
+                clock = _CLOCKS.get(type(series.dtype))
+                form = (
+                    None if clock is None else book.add_format({"num_format": "yyyy-mm-dd" + clock})
+                )
+                width = min(max(lengths[place], len(series.name)) + 2, _WIDEST_COLUMN)
+                sheet.set_column(place, place, width, form)
+                sheet.write_string(0, place, series.name)
+            for place, row in enumerate(frame.iter_rows(), done):
+                sheet.write_row(place, 0, row)
+            done += frame.height
+
+
+def _longest(series: pl.Series) -> int:
+    """About how many characters a sheet shows of its longest value."""
+    if series.dtype not in (pl.String, pl.Enum):
+        return 19 if series.dtype == pl.Datetime else 11
+    length = cast("int | None", series.cast(pl.String).str.len_chars().max()) or 0
+    if length > _CELL_LENGTH:
+        raise SlopewiseError(
+            f"{quoted(series.name)} holds a text of more than {_CELL_LENGTH:,} characters, "
+            "which a cell cannot. Save the data as .csv or .parquet."
+        )
+    return length
 
 
 def _allowed(names: Sequence[str], suffix: str) -> list[str]:

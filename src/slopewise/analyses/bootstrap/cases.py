@@ -108,7 +108,7 @@ class Cases:
     def batch_size(self) -> int:
         largest = max(self.units, 8 * (len(self.whitened) + 1) ** 2)
         if self.x is not None:
-            largest = max(largest, 32 * len(self.whitened) * min(len(self.y), _PIECE_ROWS))
+            largest = max(largest, 8 * (int(self.y.max()) + 3) ** 2 * min(len(self.y), _PIECE_ROWS))
         return max(1, min(_BATCH_DRAWS, _BATCH_BYTES // largest))
 
     def leverage(self) -> Floats:

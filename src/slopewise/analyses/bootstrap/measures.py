@@ -11,6 +11,7 @@ from slopewise.analyses.bootstrap import refitting
 from slopewise.analyses.bootstrap.cases import Resamples
 from slopewise.analyses.bootstrap.refitting import Refits
 from slopewise.core.arrays import Floats
+from slopewise.core.threads import each_of
 from slopewise.inference.quantiles import MAD_TO_SD, median
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
@@ -43,7 +44,10 @@ def of_groups(
     batch: Resamples,
 ) -> Floats:
     """For a mixed model, whose variances are estimated anew in each resample."""
-    values, shares = map(np.array, zip(*map(resampled, batch.counts.astype(float)), strict=True))
+    # A linear model's refits work on its groups, and the others' on the rows.
+    rows = batch.cases.units if scaled.fit.link.straight else scaled.fit.size
+    refits = each_of(resampled, batch.counts.astype(float), rows)
+    values, shares = map(np.array, zip(*refits, strict=True))
     if share:
         return shares[None]
     basis = scaled.fit.basis

@@ -8,18 +8,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 
 from slopewise.analyses.bootstrap.cases import Cases, Resamples
-from slopewise.core.arrays import Flags, Floats, Ints
+from slopewise.core.arrays import Flags, Floats
 from slopewise.core.estimates import row_norms
-from slopewise.core.moments import upper_root
+from slopewise.core.moments import upper_root, weighted_products
 from slopewise.models.categories.contract import Categories
 from slopewise.models.distribution import Distribution
 
-_WIDEST_PAIRS, _WIDEST_SWEPT = 48, 8
+_WIDEST_SWEPT = 8
 _NO_INFORMATION = 1e-9
 """An eigenvalue, as a share of the full sample's."""
 _MOST_STEPS, _SMALLEST_STEP = 200, 1e-5
@@ -48,25 +48,6 @@ class Refits:
         seen = {draw: directions.T @ null for draw, null in self.blind.items()}
         blind = {d: upper_root(null.T).T for d, null in seen.items() if np.abs(null).max() > 1e-7}
         return Refits(self.steps @ directions, self.loss, blind)
-
-
-@cache
-def _pairs(width: int) -> tuple[Ints, Ints, Ints]:
-    """The two columns of each pair, and the pair behind each cell of a symmetric matrix."""
-    first, second = np.triu_indices(width)
-    cells = np.empty((width, width), np.intp)
-    cells[first, second] = cells[second, first] = np.arange(len(first))
-    return first, second, cells
-
-
-def _products(columns: Floats, weights: Floats) -> Floats:
-    """The cross-products of the columns under each row of weights."""
-    if len(columns) > min(_WIDEST_PAIRS, len(weights)):
-        scaled = (columns * np.sqrt(row) for row in weights)
-        return np.array([np.dot(each, each.T) for each in scaled])
-    first, second, cells = _pairs(len(columns))
-    products: Floats = np.dot(weights, (columns[first] * columns[second]).T).take(cells, axis=1)
-    return products
 
 
 def _pseudo_inverses(matrices: Floats) -> tuple[Floats, list[Floats], Floats]:
@@ -123,14 +104,18 @@ def least_squares(batch: Resamples) -> Refits:
         return Refits(steps, sums[:, -1] - np.vecdot(steps, sums[:, :-1]), {})
     return from_products(
         batch.total(
-            lambda rows, w: _products(np.vstack([cases.whitened[:, rows], cases.residual[rows]]), w)
+            lambda rows, w: weighted_products(
+                np.vstack([cases.whitened[:, rows], cases.residual[rows]]), w
+            )
         )
     )
 
 
 def cross_products(batch: Resamples) -> Floats:
     """Of the whitened columns, in each resample."""
-    return batch.total(lambda rows, weights: _products(batch.cases.whitened[:, rows], weights))
+    return batch.total(
+        lambda rows, weights: weighted_products(batch.cases.whitened[:, rows], weights)
+    )
 
 
 def from_products(sums: Floats) -> Refits:
@@ -167,7 +152,7 @@ def _shared_inverse(own: Distribution, cases: Cases, columns: Floats, eta: Float
     if cases.cluster is not None or cases.units * _MOST_LEVERAGE < len(columns):
         return None
     weights = own.parts(cases.y, eta)[2] * (1 if cases.weights is None else cases.weights)
-    (inverse,), (null,), _ = _pseudo_inverses(_products(columns, weights[None]))
+    (inverse,), (null,), _ = _pseudo_inverses(weighted_products(columns, weights[None]))
     leverage = np.einsum("ji,ji->i", inverse @ columns, columns) * weights
     return inverse if not null.size and leverage.max() < _MOST_LEVERAGE else None
 
@@ -181,12 +166,11 @@ def of_categories(own: Categories, batch: Resamples, start: Floats, free: Floats
     def next_move(some: Resamples, steps: Floats) -> _Move:
         values = start + steps @ free.T
 
-        @np.errstate(all="ignore")
         def part(rows: slice, weights: Floats) -> tuple[Floats, Floats, Floats]:
             return own.derivatives(values, x[:, rows], cases.y[rows], weights, offset[rows])
 
-        loss, score, information = some.total(part)
         with np.errstate(all="ignore"):
+            loss, score, information = some.total(part)
             return (
                 loss,
                 *_solved(balanced.T @ information @ balanced, np.nan_to_num(score @ balanced)),
@@ -247,7 +231,7 @@ class _State:
     def _part(self, curved: bool, rows: slice, weights: Floats) -> tuple[Floats, Floats, Floats]:
         columns = self.columns[:, rows]
         loss, residual, variance = self.own.parts(self.batch.cases.y[rows], self._eta(rows))
-        information = _products(columns, weights * variance) if curved else np.empty(0)
+        information = weighted_products(columns, weights * variance) if curved else np.empty(0)
         return np.vecdot(weights, loss), (weights * residual) @ columns.T, information
 
     def _eta(self, rows: slice) -> Floats:

@@ -158,6 +158,10 @@ class _Lessened:
     rows: Sequence[Row]
 
     @property
+    def held(self) -> bool:
+        return self.source.held
+
+    @property
     def remote(self) -> bool:
         return self.source.remote
 

@@ -117,13 +117,13 @@ def predict(scaled: Scaled, new: Source, interval: str, scale: str, level: float
 
 
 def _on_lines(lines: Sequence[Basis], x: Floats, offset: Floats) -> Floats:
-    figures = ([b.combined(x) + offset, b.errors(x), np.resize(b.df(x), len(x))] for b in lines)
+    figures = ([b.combined(x) + offset, b.errors(x), np.full(len(x), b.df(x))] for b in lines)
     return np.stack(list(figures), axis=-1)
 
 
 def _of_categories(chances: Chances, x: Floats, offset: Floats) -> Floats:
     logits, errors = chances.logits(chances.at(np.column_stack([x, offset])))
-    return np.reshape([logits, errors, np.resize(chances.basis.df(), len(errors))], (3, len(x), -1))
+    return np.reshape([logits, errors, np.full(len(errors), chances.basis.df())], (3, len(x), -1))
 
 
 def _named_groups(fit: Fit, new: Source) -> dict[str, Grouping]:

@@ -15,8 +15,9 @@ import numpy as np
 from slopewise.core.arrays import Floats, Ints
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import row_norms
+from slopewise.core.threads import each_of
 from slopewise.formula.design import Design, Term
-from slopewise.inference.submodels import Submodels, testable
+from slopewise.inference.submodels import testable
 from slopewise.models.fit import Fit
 from slopewise.models.goodness import r_squared
 from slopewise.models.solving.solve import solve
@@ -192,13 +193,15 @@ def _refitted(fit: Fit, terms: Sequence[Term], bits: Sequence[int], sets: Ints) 
             f"Importance would refit {len(sets):,} models to {fit.size:,} rows each, and "
             f"the limit is {MOST_ROWS_REFITTED:,} rows in all. Use fewer terms or rows, or anova()."
         )
-    submodels, identity = Submodels(fit), np.eye(len(fit.design.columns))
-    explained = np.zeros(2 ** len(terms))
-    for chosen in sets[1:].tolist():
+    lost, identity = fit.restricted(), np.eye(len(fit.design.columns))
+
+    def share(chosen: int) -> float:
         absent = [
             j for t, bit in zip(terms, bits, strict=True) if not chosen & bit for j in t.columns
         ]
         rows = testable(fit.basis.null_space, identity[absent])
-        lost = submodels.deviance_lost(rows, 0.0) if len(rows) else 0.0
-        explained[chosen] = r_squared(fit) - lost / fit.total_deviance
+        return r_squared(fit) - (lost(rows, 0.0) if len(rows) else 0.0) / fit.total_deviance
+
+    explained = np.zeros(2 ** len(terms))
+    explained[sets[1:]] = each_of(share, sets[1:].tolist(), fit.size)
     return explained

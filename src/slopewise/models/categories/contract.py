@@ -117,9 +117,3 @@ class Categories(ABC):
         for eta, places in enumerate(self.layout):
             found[..., places] += parts[..., eta, :]
         return found
-
-
-def crossed(first: Floats, second: Floats, weights: Floats) -> Floats:
-    """Weighted cross-products, for each set of weights."""
-    products: Floats = (first * weights[..., None, :]) @ second.mT
-    return products

@@ -10,6 +10,7 @@ import numpy as np
 
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.errors import listed, quoted
+from slopewise.core.moments import weighted_products
 from slopewise.models.categories.contract import Categories
 from slopewise.models.categories.kind import CategoryFit
 from slopewise.models.counts.poisson import Log
@@ -19,8 +20,6 @@ from slopewise.models.links import Link
 from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
 from slopewise.models.verdicts import Check
-
-_CACHE_CELLS, _SHORTEST_RUN = 65_536, 128
 
 
 class Multinomial(Categories):
@@ -94,17 +93,13 @@ class Multinomial(Categories):
 
 
 def _curvature(chances: Floats, z: Floats, weights: Floats | None) -> Floats:
-    """A block for each pair of etas, in runs of cases that stay in the cache."""
-    (*batch, count, cases), width = chances.shape, len(z)
+    """A block for each pair of etas."""
+    (*batch, count, _), width = chances.shape, len(z)
     first, second = np.triu_indices(count)
     weighted = chances if weights is None else chances * weights[..., None, :]
-    shares = (first == second)[:, None] - chances.take(second, axis=-2)
-    shares = (shares * weighted.take(first, axis=-2)).reshape(-1, 1, cases)
-    step, sums = max(_CACHE_CELLS // (len(shares) * width), _SHORTEST_RUN), 0.0
-    for start in range(0, cases, step):
-        own = np.ascontiguousarray(z[:, start : start + step])
-        sums += np.dot((shares[..., start : start + step] * own).reshape(-1, len(own.T)), own.T)
-    blocks = np.reshape(sums, (*batch, -1, width, width))
+    shares = np.abs((first == second)[:, None] - chances.take(second, axis=-2))
+    shares *= weighted.take(first, axis=-2)
+    blocks = weighted_products(z, shares) * np.where(first == second, 1, -1)[:, None, None]
     whole = np.empty((*batch, count, count, width, width))
     whole[..., first, second, :, :] = whole[..., second, first, :, :] = blocks
     return whole.swapaxes(-2, -3).reshape(*batch, count * width, -1)

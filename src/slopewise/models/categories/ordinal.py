@@ -17,10 +17,11 @@ import numpy as np
 
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.errors import quoted
+from slopewise.core.moments import weighted_products
 from slopewise.formula.outcomes import require_several
 from slopewise.models.binomial.kind import Binomial
 from slopewise.models.categories import parallel
-from slopewise.models.categories.contract import Categories, crossed
+from slopewise.models.categories.contract import Categories
 from slopewise.models.categories.kind import CategoryFit
 from slopewise.models.fit import Gatherers
 from slopewise.models.links import Logit
@@ -107,11 +108,11 @@ class Cumulative(Categories):
             return loss, score, np.empty(0)
         matrix = np.empty((*score.shape, score.shape[-1]))
         shared = over * lower[2][..., None, :] + under * upper[2][..., None, :]
-        matrix[..., :cuts, :cuts] = crossed(gaps.T, gaps.T, counts * apart * (1 + apart))
+        matrix[..., :cuts, :cuts] = gaps.T * (counts * apart * (1 + apart))[..., None, :] @ gaps
         matrix[..., range(cuts), range(cuts)] += shared.sum(axis=-1)
         matrix[..., :cuts, cuts:] = shared @ z.T
         matrix[..., cuts:, :cuts] = matrix[..., :cuts, cuts:].mT
-        matrix[..., cuts:, cuts:] = crossed(z, z, lower[2] + upper[2])
+        matrix[..., cuts:, cuts:] = weighted_products(z, lower[2] + upper[2])
         return loss, score, np.nan_to_num(matrix)
 
     def weighed(self, etas: Floats, y: Floats, moves: Floats) -> Floats:

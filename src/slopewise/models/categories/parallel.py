@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.moments import weighted_products
 from slopewise.core.tails import chi_squared_p_value
-from slopewise.models.categories.contract import crossed
 from slopewise.models.categories.fitted import FittedCategories
 from slopewise.models.categories.kind import CategoryFit
 from slopewise.models.fit import Gatherers
@@ -43,9 +43,11 @@ def _sums(fitted: FittedSlab) -> tuple[float, Floats, Floats]:
     slopes, cuts = fitted.distribution.link.slope(fitted.etas), len(own.layout)
     matrix = np.zeros((cuts, len(z), cuts, len(z)))
     for k, slope in enumerate(slopes):
-        matrix[k, :, k] = crossed(z, z, slab.weighted(slope**2 * (1 / chances[k : k + 2]).sum(0)))
+        matrix[k, :, k] = weighted_products(
+            z, slab.weighted(slope**2 * (1 / chances[k : k + 2]).sum(0))
+        )
         if k:
-            shared = crossed(z, z, slab.weighted(slope * slopes[k - 1] / chances[k]))
+            shared = weighted_products(z, slab.weighted(slope * slopes[k - 1] / chances[k]))
             matrix[k, :, k - 1] = matrix[k - 1, :, k] = -shared
     return slab.rows.cases, (fitted.eta_scores @ z.T).ravel(), matrix.reshape(cuts * len(z), -1)
 

@@ -80,10 +80,11 @@ class LikelihoodFit(Fit):
         slabs = self.fold(lambda fitted: (fitted.slab,) if small else (), tuple.__add__)
         sample, firth = replace(sample, slabs=slabs), self.specification.firth
 
-        def least(start: Floats, free: Floats) -> float:
+        def least(start: Floats, free: Floats, foreseen: float = 0.0) -> float:
             near = Near(start)
             if not (firth or self.careful):
-                near = approached(sample, start, free, lambda gain, _: gain < _NO_GAIN)
+                little = _NO_GAIN * (1 + foreseen / 10)
+                near = approached(sample, start, free, lambda gain, _: gain < little)
             if near.arrived:
                 return near.loss
             return maximise(
@@ -99,7 +100,8 @@ class LikelihoodFit(Fit):
             # Start where the quadratic approximation to the likelihood has its restricted maximum.
             distance = np.linalg.solve(triangle[:count].T, rows @ basis.values + plus)
             start = basis.values - basis.whitening @ (axes[:, :count] @ distance)
-            return max(2 * (least(start, basis.whitening @ axes[:, count:]) - whole), 0.0)
+            loss = least(start, basis.whitening @ axes[:, count:], float(distance @ distance))
+            return max(2 * (loss - whole), 0.0)
 
         return lost
 

@@ -22,7 +22,7 @@ from slopewise.models.passes.slabs import Layout, Slab
 from slopewise.models.solving.least_squares import LeastSquares
 
 _PILOT_ROWS, _PILOT_ROWS_A_COLUMN, _PILOT_COLUMNS = 24_000, 400, 100
-_SHORTEST_STRIDE, _MANY_PARAMETERS = 5, 24
+_SHORTEST_STRIDE, _MANY_PARAMETERS, _MOST_CONDITION = 5, 24, 1e3
 
 
 def starting_values(
@@ -41,8 +41,13 @@ def starting_values(
         rough = maximise(pilot, start, free, False, until="existence")
     except NoMaximumError:
         return Near(start)
+    # Where the pilot has missed a rare level, its curvature and its proof are only rounding error.
+    own, design = sample.categories, sample.layout.design
+    balancing = own.balancing if own else linear.moments.compressed(design.intercept)[:, :-1]
+    if not np.linalg.cond(balancing @ rough.inverse) < _MOST_CONDITION:
+        return Near(start)
     values, count = rough.values, free.shape[1]
-    if not sample.categories:
+    if not own:
         # The linear score is zero over all the rows, so here it shows how the pilot is untypical.
         misses = partial(_misses, sample.distribution, values, linear.solution.values)
         shared, squares, *score = pilot.fold(misses, add)

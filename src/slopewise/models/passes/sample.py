@@ -43,7 +43,8 @@ class Sample:
         A `lean` pass promises to make no array of all the columns, so its slabs can be longer.
         """
         if self.slabs:
-            return fold_in_threads(self.slabs, np.errstate(all="ignore")(summarise), merge)
+            with np.errstate(all="ignore"):
+                return fold_in_threads(self.slabs, summarise, merge)
         return self.counted_fold(summarise, merge, lean=lean)[0]
 
     def counted_fold(

@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
+from operator import add
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,6 +16,7 @@ from slopewise.core.data import Summary
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.moments import Moments
 from slopewise.core.rows import SLAB_ROWS
+from slopewise.core.threads import fold_in_threads
 from slopewise.models.likelihood.point import factorised
 from slopewise.models.mixed.solver.axes import FixedAxes, RandomAxes, TermAxes
 from slopewise.models.mixed.solver.design import (
@@ -78,12 +80,13 @@ class Slabs:
     steps: tuple[Callable[[Any], Any], ...] = ()
 
     def mapped(self, step: Callable[[Any], Any]) -> Slabs:
-        return Slabs(tuple(map(step, self.held)), self.fold, (*self.steps, step))
+        held = fold_in_threads(self.held, lambda slab: (step(slab),), add) if self.held else ()
+        return Slabs(held, self.fold, (*self.steps, step))
 
     def total(self, summarise: Callable[[Any], Any]) -> Any:
         if self.fold:
             return self.fold(partial(_through, (*self.steps, summarise)), merged)
-        return reduce(merged, map(summarise, self.held))
+        return fold_in_threads(self.held, summarise, merged)
 
 
 def _through(steps: Sequence[Callable[[Any], Any]], slab: Any) -> Any:
@@ -115,7 +118,7 @@ class MixedRows:
         if hold or len(places) > 1:
             slabs = fold(_listed, list.__add__)
             # Short slabs stay in the cache, but each has its own sums for every group.
-            apart = len(places) == 1 and terms[0].levels <= SLAB_ROWS // 4
+            apart = len(places) == 1 and terms[0].levels <= SLAB_ROWS
             given = Slabs(tuple(slabs) if apart else (_concatenated(slabs),))
         moments = surveyed or given.total(partial(survey, terms))
         factors = [_Factor.of(terms, own, moments[name]) for name, own in places.items()]
