@@ -101,7 +101,7 @@ def test_order_and_slabs_change_nothing(case):
 @each(SLOPE, SHARES)
 def test_slabs_that_hold_few_of_the_groups_change_nothing(case, monkeypatch):
     wanted, copies = fit_of(case), np.ones(18)
-    monkeypatch.setattr(pools, "_MANY_GROUPS", 0)
+    monkeypatch.setattr(pools, "_SMALL_TABLE", 0)
     assert_same(fit_of(case, rows=rows_of(case, slab=17), copies=copies, start=wanted), wanted)
 
 

@@ -6,7 +6,9 @@ probabilities are then sums and differences of rows, and their errors follow by 
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -55,6 +57,25 @@ class Chances:
         etas = own.etas(self.parameters.values, x, offset)
         gradients = own.gathered(own.jacobian(etas) @ (x * weights).T)
         return np.column_stack([gradients, own.chances(etas) @ weights])
+
+    def summed_rates(self, x: Floats, offset: Floats, weights: Floats) -> Callable[[int], Floats]:
+        """How fast `summed` changes with any one column. All share its rates in the etas."""
+        own, values = self.categories, self.parameters.values
+
+        def moved(way: Floats, step: Floats) -> Floats:
+            return self.summed(x, offset + step * way[:, None], weights)
+
+        ways = np.eye(len(own.layout))
+        by_eta = np.array([complex_step(partial(moved, way), np.zeros(1)) for way in ways])
+
+        def along(column: int) -> Floats:
+            places = own.layout[:, column]
+            rates: Floats = np.tensordot(values[places], by_eta, 1)
+            # The column is also a factor in its own parameters' gradients.
+            np.add.at(rates.T, places, by_eta[..., -1])
+            return rates
+
+        return along
 
     def estimates(self, found: Floats, level: float) -> Estimates:
         """Of changes in probabilities, in the order of all the axes but the last."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from slopewise.core.estimates import JointTest, row_norms
 from slopewise.models.fit import Fit, Restricted
 
 MOST_ROWS_REFITTED = 100_000
+_REFITTED: WeakKeyDictionary[Fit, dict[bytes, JointTest]] = WeakKeyDictionary()
+"""A report tells the same tests in several units."""
 
 
 @dataclass(frozen=True)
@@ -75,13 +78,16 @@ class Submodels:
     def deviance_lost(self) -> Restricted:
         return self.fit.restricted()
 
+    def test(self, rows: Floats) -> JointTest:
+        """The test that a table would give: a coefficient's own, or for several that of `anova()`.
 
-def test_of(fit: Fit, rows: Floats) -> JointTest:
-    """The test that a table would give: a coefficient's own, or for several that of `anova()`.
-
-    With very many rows the likelihood ratio is as good as Wald's test, and not worth a refit.
-    """
-    tabled = len(fit.across(rows)) == 1 and not fit.specification.firth
-    if fit.squares or fit.by_wald or tabled or fit.size > MOST_ROWS_REFITTED:
-        return fit.joint(rows)
-    return Submodels(fit).loss(rows).test(fit)
+        With very many rows the likelihood ratio is as good as Wald's test, and not worth a refit.
+        """
+        fit = self.fit
+        tabled = len(fit.across(rows)) == 1 and not fit.specification.firth
+        if fit.squares or fit.by_wald or tabled or fit.size > MOST_ROWS_REFITTED:
+            return fit.joint(rows)
+        known = _REFITTED.setdefault(fit, {})
+        if (key := rows.tobytes()) not in known:
+            known[key] = self.loss(rows).test(fit)
+        return known[key]

@@ -20,7 +20,7 @@ from slopewise.inference.conditions import Among, At, Condition
 from slopewise.inference.dials import Dials
 from slopewise.inference.grid import typical_values
 from slopewise.inference.places import Places, Predictor, axes_for, predictors_by_term, rows_at
-from slopewise.inference.submodels import test_of
+from slopewise.inference.submodels import Submodels
 from slopewise.models.fit import Fit
 
 _MOST_PLACES, _POINTS_ON_A_CURVE = 4, 41
@@ -53,21 +53,23 @@ def shifts(fit: Fit, level: float) -> Iterator[Shift]:
     """One for each interaction, and one for each predictor that is the focus of none."""
     asked = [question for question in questions(fit) if question.moderators]
     by_term = list(zip(fit.design.terms, predictors_by_term(fit.design), strict=True))
+    submodels = Submodels(fit)
     for text, focal in predictors(fit).items():
         own = [question for question in asked if question.texts[0] == text]
         if not own:
             terms = [term for term, inside in by_term if text in inside]
             widely = any(text in inside and len(inside) > 1 for _, inside in by_term)
-            yield _probed(fit, Shift(focal, _test(fit, terms), widely=widely), level)
+            yield _probed(fit, Shift(focal, _test(submodels, terms), widely=widely), level)
         for question in own:
             terms = [term for term, inside in by_term if inside.keys() == set(question.texts)]
-            yield _probed(fit, Shift(focal, _test(fit, terms), question.moderators), level)
+            yield _probed(fit, Shift(focal, _test(submodels, terms), question.moderators), level)
 
 
-def _test(fit: Fit, terms: Sequence[Term]) -> JointTest:
+def _test(submodels: Submodels, terms: Sequence[Term]) -> JointTest:
+    fit = submodels.fit
     kept = [j for term in terms for j in term.columns if fit.basis.kept[j]]
     rows = np.eye(len(fit.design.columns))[kept]
-    return test_of(fit, rows) if kept else JointTest(math.nan, 0, math.inf)
+    return submodels.test(rows) if kept else JointTest(math.nan, 0, math.inf)
 
 
 def _probed(fit: Fit, shift: Shift, level: float) -> Shift:

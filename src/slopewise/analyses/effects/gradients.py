@@ -108,11 +108,15 @@ def _sums(effects: Sequence[_Levels | _Switch | _Slope], fitted: FittedSlab) -> 
 def _by_category(
     chances: Chances, effects: Sequence[_Levels | _Switch | _Slope], fitted: FittedSlab
 ) -> Floats:
-    """As `_sums`, with a row for each category. No shortcut holds, so whole rows are changed."""
+    """As `_sums`, with a row for each category. Only plain columns have a shortcut."""
     rows = _Rows(fitted)
     summed = partial(chances.summed, weights=rows.weights)
-    empty = np.empty((0, len(chances.parameters.values) + 1))
-    return np.vstack([empty, *(part for each in effects for part in each.changes(rows, summed))])
+    along = chances.summed_rates(rows.slab.x, rows.offset, rows.weights)
+    parts: list[Floats] = [np.empty((0, len(chances.parameters.values) + 1))]
+    for each in effects:
+        plain = isinstance(each, _Slope) and each.is_column(rows.design)
+        parts += [along(each.places[0])] if plain else each.changes(rows, summed)
+    return np.vstack(parts)
 
 
 _Summed = Callable[[Floats, Floats], Floats]
@@ -126,12 +130,15 @@ class _Slope:
     node: Expression
     places: list[int]
 
-    def sums(self, rows: _Rows) -> Floats:
-        columns = [rows.design.columns[place] for place in self.places]
-        offsets = [node for node in rows.design.offsets if _holds(node, self.node)]
-        own, first = rows.values[self.places], columns[0]
+    def is_column(self, design: Design) -> bool:
+        """Whether the variable enters only as a column of its own."""
+        first, *others = (design.columns[place] for place in self.places)
         plain = [node.text for node in first.numbers] == [self.node.text] and not first.contrasts
-        if plain and len(columns) == 1 and not offsets:
+        return plain and not others and not any(_holds(node, self.node) for node in design.offsets)
+
+    def sums(self, rows: _Rows) -> Floats:
+        own = rows.values[self.places]
+        if self.is_column(rows.design):
             total = rows.slopes.sum()
             sums: Floats = own[0] * np.append(rows.bent_columns, total)
             sums[self.places] += total

@@ -27,7 +27,7 @@ from slopewise.inference.conditions import (
 )
 from slopewise.inference.dials import Dials
 from slopewise.inference.grid import design_rows
-from slopewise.inference.submodels import test_of
+from slopewise.inference.submodels import Submodels
 from slopewise.inference.units import Scaled
 
 
@@ -195,7 +195,7 @@ class Interpreter:
         kept = [j for j in columns if self.fit.basis.kept[j]]
         rows = np.zeros((len(kept), len(self.design.columns)))
         rows[range(len(kept)), kept] = 1
-        return test_of(self.fit, rows)
+        return Submodels(self.fit).test(rows)
 
 
 def _ends(move: Move) -> list[tuple[int, str, object]]:

@@ -84,7 +84,7 @@ class Cumulative(Categories):
         offset: Floats | None,
         curved: bool = True,
     ) -> tuple[Floats, Floats, Floats]:
-        cuts, codes, z = len(self.layout), y.astype(np.intp), np.dot(self.balanced.T[1:], x)
+        cuts, codes = len(self.layout), y.astype(np.intp)
         latent = values[..., cuts:] @ x[1:] + (0 if offset is None else offset)
         ends = np.full((*values.shape[:-1], 1), _BEYOND)
         padded = np.concatenate([ends, values[..., :cuts], -ends], axis=-1)
@@ -103,9 +103,11 @@ class Cumulative(Categories):
         counts = counts[..., 1:-1]
         loss = (lower[0] + upper[0]).sum(axis=-1) + (counts * lost).sum(axis=-1)
         by_cut = lower[1] @ over.T + upper[1] @ under.T + (counts * apart) @ gaps
-        score = np.concatenate([by_cut, (lower[1] + upper[1]) @ z.T], axis=-1)
         if not curved:
-            return loss, score, np.empty(0)
+            slopes = np.dot(lower[1] + upper[1], x.T) @ self.balanced[:, 1:]
+            return loss, np.concatenate([by_cut, slopes], axis=-1), np.empty(0)
+        z = np.dot(self.balanced.T[1:], x)
+        score = np.concatenate([by_cut, (lower[1] + upper[1]) @ z.T], axis=-1)
         matrix = np.empty((*score.shape, score.shape[-1]))
         shared = over * lower[2][..., None, :] + under * upper[2][..., None, :]
         matrix[..., :cuts, :cuts] = gaps.T * (counts * apart * (1 + apart))[..., None, :] @ gaps

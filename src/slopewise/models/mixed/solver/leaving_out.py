@@ -12,6 +12,8 @@ from slopewise.models.mixed.solver.estimates import MixedEstimates
 from slopewise.models.mixed.solver.linear import MixedSummary
 from slopewise.models.mixed.solver.pools import Pool
 
+_PIECE_CELLS = 2**20
+
 
 @dataclass(frozen=True, eq=False)
 class GroupInfluence:
@@ -32,16 +34,30 @@ def group_influence(summary: MixedSummary, fit: MixedEstimates) -> GroupInfluenc
     sides = pattern.times(scales.T, summary.sides)
     solved = Elimination(pattern, summary.products, scales).solve(sides)
     pool = Pool(pattern.inherited(np.arange(pattern.sizes[-1])), pattern.sizes[-1])
-    own = np.moveaxis(summary.squares - pool.products(sides, solved), -1, 0)
+    taken = pool.products(sides, solved)
+    own = np.moveaxis(np.subtract(summary.squares, taken, out=taken), -1, 0)
     whole = own.sum(axis=0)
     whitening = np.linalg.inv(np.linalg.cholesky(whole[:-1, :-1]))
     residual = np.append(-whitening.T @ whitening @ whole[:-1, -1], 1)
     pulls = (own[:, :-1] @ residual) @ whitening.T
-    shares, directions = np.linalg.eigh(whitening @ own[:, :-1, :-1] @ whitening.T)
-    others = np.where(shares < 1 - 1e-7, 1 - shares, np.nan)
-    changes = np.einsum(
-        "gij,gj->gi", directions, np.einsum("gi,gij->gj", pulls, directions) / others
+    pieces = zip(
+        *(np.array_split(each, own.size // _PIECE_CELLS + 1) for each in (own, pulls)), strict=True
+    )
+    changes = np.vstack(
+        [_without_each(whitening @ a[:, :-1, :-1] @ whitening.T, b) for a, b in pieces]
     )
     back = (summary.design.fixed.solution.inverse @ whitening.T).T
     cooks = (changes**2).sum(axis=1) / (max(len(whitening), 1) * fit.sigma**2)
     return GroupInfluence(pulls @ back, changes @ back, cooks)
+
+
+def _without_each(shares: Floats, pulls: Floats) -> Floats:
+    """Solve (I - share) · change = pull. Only a large share can leave a direction empty."""
+    changes, large = np.empty_like(pulls), np.trace(shares, axis1=1, axis2=2) > 0.9
+    sizes, directions = np.linalg.eigh(shares[large])
+    along = np.einsum("gi,gij->gj", pulls[large], directions)
+    others = np.where(sizes < 1 - 1e-7, 1 - sizes, np.nan)
+    changes[large] = np.einsum("gij,gj->gi", directions, along / others)
+    rest = np.eye(pulls.shape[1]) - shares[~large]
+    changes[~large] = np.linalg.solve(rest, pulls[~large, :, None])[..., 0]
+    return changes

@@ -86,7 +86,7 @@ def _gathered(pattern: Incidence, values: Floats, by_group: bool, slab: Placed) 
     counts = [np.broadcast_to(each, len(slab.y)) for each in (cases, logs)]
     if by_group:
         pool = slab.pools[-1]
-        totals = pool.mergeable(weighted, columns), pool.mergeable([np.ones(1)], counts)
+        totals = pool.mergeable(weighted, columns), pool.mergeable([np.ones(len(slab.y))], counts)
     else:
         squares = np.empty((len(columns), len(columns), 1))
         squares[:-1, :-1, 0] = np.dot(slab.weighted(slab.x), slab.x.T)
@@ -143,8 +143,9 @@ class _Profiled:
         each = np.ones(summary.squares.shape[-1]) if copies is None else copies
         if copies is not None:
             summary.require_groups()
-            require_estimable(summary.squares[:-1, :-1] @ copies)
         self.squares, (self.cases, logs) = summary.squares @ each, summary.counts @ each
+        if copies is not None:
+            require_estimable(self.squares[:-1, :-1])
         self.df = self.cases - reml * design.fixed.solution.rank
         self.constant = reml * design.fixed.log_determinant - logs
 

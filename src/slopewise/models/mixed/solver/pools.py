@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from itertools import product
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
-from slopewise.core.groups import GroupSums, distinct_keys
 
 Columns: TypeAlias = Floats | Sequence[Floats]
 _SHORTEST_RUNS = 8
-_MANY_GROUPS = 32_768
+_SMALL_TABLE = 2**19
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,29 +72,38 @@ class Pool:
             products[j, i] = products[i, j]
         return products
 
-    def mergeable(self, left: Columns, right: Columns) -> Floats | _Some:
-        """As `products`, at a cost that follows the rows even where the groups are far more."""
-        if self.size <= max(_MANY_GROUPS, len(self.codes)):
-            return self.products(left, right)
-        present, codes = distinct_keys(self.codes)
-        sums = Pool.of(codes, len(present)).products(left, right).reshape(-1, len(present))
-        return _Some(GroupSums(((present, sums),)), (len(left), len(right), self.size))
+    def mergeable(self, left: Columns, right: Columns) -> Floats | _Waiting:
+        """As `products`, at a cost that follows the rows even where their table is far larger."""
+        waiting = _Waiting((len(left), len(right), self.size), None, ((self.codes, left, right),))
+        return self.products(left, right) if waiting.worth_a_table else waiting
 
 
 @dataclass(frozen=True)
-class _Some:
-    """The sums of some of the groups. As an array, it has zeros for the others."""
+class _Waiting:
+    """Rows that are not yet in the table of their products. As an array, it is the whole table."""
 
-    sums: GroupSums
-    shape: tuple[int, ...]
+    shape: tuple[int, int, int]
+    table: Floats | None
+    parts: tuple[tuple[Ints, Columns, Columns], ...]
 
-    def merge(self, other: Floats | _Some) -> Floats | _Some:
-        if isinstance(other, _Some):
-            return _Some(self.sums.merge(other.sums), self.shape)
-        return other + self
+    @property
+    def worth_a_table(self) -> bool:
+        held = sum(len(codes) for codes, _, _ in self.parts) * sum(self.shape[:2])
+        return math.prod(self.shape) <= max(held, _SMALL_TABLE)
+
+    def merge(self, other: Floats | _Waiting) -> _Waiting:
+        later = other if isinstance(other, _Waiting) else _Waiting(self.shape, other, ())
+        tables = [table for table in (self.table, later.table) if table is not None]
+        both = _Waiting(
+            self.shape, reduce(np.add, tables) if tables else None, self.parts + later.parts
+        )
+        return _Waiting(self.shape, np.asarray(both), ()) if both.worth_a_table else both
 
     def __array__(self, *_: Any, **__: Any) -> Floats:
-        present, sums = self.sums.totals()
-        whole = np.zeros(self.shape)
-        whole.reshape(len(sums), -1)[:, present] = sums
-        return whole
+        if not self.parts:
+            assert self.table is not None
+            return self.table
+        codes, *sides = zip(*self.parts, strict=True)
+        left, right = ([*map(np.concatenate, zip(*side, strict=True))] for side in sides)
+        table = Pool.of(np.concatenate(codes), self.shape[-1]).products(left, right)
+        return table if self.table is None else np.add(table, self.table, out=table)
