@@ -249,6 +249,12 @@ def test_a_failed_save_leaves_nothing_and_text_stays_text(tmp_path):
     assert cells(sw.read(markup).save(tmp_path / "a.xlsx")) == markup
 
 
+@pytest.mark.parametrize(("last", "marked"), [("Zoe", False), ("Zoë", True)])
+def test_a_long_csv_is_marked_for_excel_by_all_of_its_rows(tmp_path, last, marked):
+    path = sw.read(pl.DataFrame({"name": ["Ann"] * 100_000 + [last]})).save(tmp_path / "a.csv")
+    assert path.read_bytes().startswith("\ufeff".encode()) == marked
+
+
 def test_tables_point_into_the_users_rows():
     frame = pd.read_csv(SURVEY).set_index("id")
     data, kept = sw.read(frame).filter("seconds > 300"), frame[frame.seconds > 300]

@@ -31,12 +31,13 @@ def frame_as_csv(rows: pl.DataFrame, header: bool = True) -> str:
     return "".join(frame.with_columns(text).write_csv(include_header=False) for frame in frames)
 
 
-def csv_file(text: str) -> bytes:
+def csv_file(text: str, rest_is_ascii: bool = True) -> bytes:
     """With a byte-order mark where Excel needs one, since some other programs trip over it.
 
     Without it, Excel reads the local code page, and takes a file that starts "ID" for SYLK.
     """
-    return text.encode("utf-8" if text.isascii() and not text.startswith("ID") else "utf-8-sig")
+    plain = rest_is_ascii and text.isascii() and not text.startswith("ID")
+    return text.encode("utf-8" if plain else "utf-8-sig")
 
 
 def as_json(columns: Columns) -> str:

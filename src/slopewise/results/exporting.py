@@ -53,10 +53,12 @@ class _Pieces:
     frames: list[Any]
     needs: Sequence[int]
     rows: int
+    ascii: bool
 
     def merge(self, later: _Pieces) -> _Pieces:
         needs = list(map(max, self.needs, later.needs))
-        return _Pieces(self.frames + later.frames, needs, self.rows + later.rows)
+        rows = self.rows + later.rows
+        return _Pieces(self.frames + later.frames, needs, rows, self.ascii and later.ascii)
 
 
 def as_frame(source: Source, variables: Sequence[Variable]) -> pl.DataFrame:
@@ -106,7 +108,7 @@ def save_rows(source: Source, variables: Sequence[Variable], path: str | os.Path
         pieces = source.fold(names, partial(_piece, variables, hold), _Pieces.merge)
         match path.suffix.lower():
             case ".csv":
-                _write_csv(frames(), file)
+                _write_csv(frames(), file, pieces.ascii)
             case ".parquet":
                 _write_parquet(frames(), file)
             case ".xlsx":
@@ -121,7 +123,9 @@ def _piece(
 ) -> _Pieces:
     columns = [_series(variable, chunk.columns[variable.name]) for variable in variables]
     frame = pl.DataFrame([series.alias(str(i)) for i, series in enumerate(columns)])
-    return _Pieces([hold(frame)], [_NEEDS.index(type(s.dtype)) for s in columns], chunk.size)
+    texts = (series.str for series in columns if series.dtype == pl.String)
+    ascii = all(text.len_bytes().sum() == text.len_chars().sum() for text in texts)
+    return _Pieces([hold(frame)], [_NEEDS.index(type(s.dtype)) for s in columns], chunk.size, ascii)
 
 
 def _series(variable: Variable, values: Values) -> pl.Series:
@@ -161,10 +165,10 @@ def _typed(
     return pl.DataFrame(columns)
 
 
-def _write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO) -> None:
+def _write_csv(frames: Iterable[pl.DataFrame], file: BinaryIO, ascii: bool) -> None:
     for later, frame in enumerate(frames):
         text = frame_as_csv(frame, header=not later)
-        file.write(text.encode() if later else csv_file(text))
+        file.write(text.encode() if later else csv_file(text, ascii))
 
 
 def _write_parquet(frames: Iterator[pl.DataFrame], file: BinaryIO) -> None:
