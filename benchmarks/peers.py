@@ -22,7 +22,7 @@ from unittest.mock import patch
 
 from jobs import JOBS
 from threadpoolctl import threadpool_info
-from timing import best_times, in_r, peak_megabytes
+from timing import best_times, in_r, peak_megabytes, quickest
 
 import slopewise
 
@@ -59,11 +59,13 @@ def races(name, quick):
     for shape in job.shapes:
         race = job.race(*shape)
         peers = {peer: work for peer, (work, aim) in race.peers.items() if aim or not quick}
-        here = {peer: work for peer, work in peers.items() if callable(work)}
+        here = {peer: quickest(work) for peer, work in peers.items() if not isinstance(work, str)}
         best, answers = best_times({OURS: race.ours, **here})
         for peer, code in peers.items():
             if peer not in here and (result := in_r(code, race.frame)):
                 best[peer], answers[peer] = result
+            elif peer not in here:
+                best[peer] = math.nan
         for peer, answer in answers.items():
             if race.agree and not math.isclose(answer, answers[OURS], rel_tol=race.agree):
                 sys.exit(f"{title(job, shape)}: {peer} gives {answer}, and we {answers[OURS]}")
@@ -77,6 +79,7 @@ def races(name, quick):
 def memory(name, contender):
     race = JOBS[name].race(*JOBS[name].shapes[0])
     work = race.ours if contender == OURS else race.peers[contender][0]
+    work = work[0] if isinstance(work, list) else work
     return f", {peak_megabytes(work):,.0f} MB" if race.in_process and callable(work) else ""
 
 
@@ -104,10 +107,11 @@ def report(name, settings, quick):
         used[contender] = in_new_process(settings[0], memory, name, contender)
     start = f"{title(job, job.shapes[0])} | {milliseconds(ours)}{used[OURS]}"
     for peer, (seconds, target) in peers.items():
-        faster, missed = (target or 1) >= 1, min(ratios[peer]) < (target or 0)
+        faster, missed = (target or 1) >= 1, bool(target) and not min(ratios[peer]) >= target
         aim = describe([target], faster).removesuffix(" as fast") if target else ""
         cells = peer, milliseconds(seconds) + used[peer], describe(ratios[peer], faster)
-        print("", start, *cells, aim + ", missed" * missed, "", sep=" | ", flush=True)
+        cells = (peer, "not run", "") if math.isnan(seconds) else cells
+        print("|", " | ".join([start, *cells, aim + ", missed" * missed]), "|", flush=True)
         start, met = " | ", met and not missed
     return met
 

@@ -23,11 +23,28 @@ def timed(work):
     return time.perf_counter() - start, answer
 
 
+def quickest(ways):
+    """Of a peer's several ways to do a job, the one that suits it best."""
+    if callable(ways):
+        return ways
+
+    def best(work):
+        times = []
+        for threads in None, 1:
+            with threadpool_limits(threads, "blas"):
+                time.sleep(PAUSE)
+                times += [timed(work)[0] for _ in range(2)]
+        return min(times)
+
+    return min(ways, key=best)
+
+
 def best_times(contenders):
     """The best time and the answer of each.
 
-    They take turns, with all of BLAS's threads and with one. A turn starts after a pause and goes
-    on back to back, since some are far quicker before their allocator gives its memory up.
+    They take turns. The first keeps its defaults, and the others also try BLAS on one thread. A
+    turn starts after a pause and goes on back to back, since some are far quicker before their
+    allocator gives its memory up.
     """
     first = {name: timed(work) for name, work in contenders.items()}
     best = {name: seconds for name, (seconds, _) in first.items()}
@@ -41,7 +58,7 @@ def best_times(contenders):
                 if slow
                 else max(4 if best[name] < SLOW / 2 else 2, int(SECONDS_A_TURN / best[name]))
             )
-            with threadpool_limits(threads, "blas"):
+            with threadpool_limits(None if name == next(iter(best)) else threads, "blas"):
                 time.sleep(PAUSE)
                 best[name] = min([best[name], *(timed(work)[0] for _ in range(repeats))])
     return best, {name: answer for name, (_, answer) in first.items()}

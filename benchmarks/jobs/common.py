@@ -29,7 +29,7 @@ class Job:
 class Race:
     ours: object
     peers: dict
-    """By name: a function or R's code, and any target for its time divided by ours."""
+    """By name: a function, a list of ways or R's code, and any target for its time over ours."""
     frame: pl.DataFrame | None = None
     """What R's code knows as `d`."""
     in_process: bool = True

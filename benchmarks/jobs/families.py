@@ -11,8 +11,30 @@ from jobs.common import Race, formula_of, job, predictors, simulated, slope, wit
 SHAPES = (500_000, 10), (1_000_000, 4), (150_000, 30)
 
 
+def with_eta(rows, width):
+    """Predictors, also as a matrix, a linear predictor, and a generator."""
+    # The peers' quasi-Newton methods are at their best on z-scores.
+    frame = simulated(rows, width).select((pl.all() - pl.all().mean()) / pl.all().std())
+    x = frame.select(predictors(frame)).to_numpy(order="c")
+    return frame, x, x @ [(-1) ** j / (3 + j) for j in range(width)], np.random.default_rng(1)
+
+
 def fit(frame, family):
     return lambda: slope(sw.glm(formula_of(frame), frame, family))
+
+
+def scikit_learn(estimator, x, y, slope_of, target):
+    """Its two solvers, by rows and by columns. They give no errors, and stop sooner than we do."""
+
+    def solved(solver, matrix):
+        return slope_of(estimator(solver=solver).fit(matrix, y).coef_)
+
+    solvers = {"scikit-learn, Newton": "newton-cholesky", "scikit-learn, L-BFGS": "lbfgs"}
+    matrices = x, np.asfortranarray(x)
+    return {
+        name: ([partial(solved, solver, matrix) for matrix in matrices], target)
+        for name, solver in solvers.items()
+    }
 
 
 @job("Logistic: {} × {}", (1_000_000, 20), (2_000_000, 5), (200_000, 80))
@@ -20,16 +42,12 @@ def logistic(rows, width):
     from glum import GeneralizedLinearRegressor
     from sklearn.linear_model import LogisticRegression
 
-    frame = with_events(simulated(rows, width), np.random.default_rng(1))
-    x, y = frame.select(predictors(frame)).to_numpy(order="c"), frame["y"].to_numpy()
-    # Both keep their default tolerances, so they stop sooner than we do.
+    frame, x, eta, rng = with_eta(rows, width)
+    y = (2 * eta + rng.logistic(size=rows) > 0.5).astype(float)
     glum = GeneralizedLinearRegressor(family="binomial", alpha=0)
-    sklearn = LogisticRegression(C=np.inf, solver="newton-cholesky")
-    peers = {
-        "scikit-learn, no errors": (lambda: sklearn.fit(x, y).coef_[0, 0], 2.5),
-        "glum, no errors": (lambda: glum.fit(x, y).coef_[0], 2.5),
-    }
-    return Race(fit(frame, "binomial"), peers, agree=1e-2)
+    sklearn = scikit_learn(partial(LogisticRegression, C=np.inf), x, y, lambda b: b[0, 0], 2.5)
+    peers = {**sklearn, "glum": (lambda: glum.fit(x, y).coef_[0], 2.5)}
+    return Race(fit(frame.with_columns(y=y), "binomial"), peers, agree=1e-2)
 
 
 @job(
@@ -57,24 +75,14 @@ def logistic_groups(rows, width, count):
     return Race(ours, {"a statsmodels loop": (peer, 1)})
 
 
-def with_eta(rows, width):
-    """Predictors, also as a matrix, a linear predictor, and a generator."""
-    # The peers' quasi-Newton methods are at their best on z-scores.
-    frame = simulated(rows, width).select((pl.all() - pl.all().mean()) / pl.all().std())
-    x = frame.select(predictors(frame)).to_numpy(order="c")
-    return frame, x, x @ [(-1) ** j / (3 + j) for j in range(width)], np.random.default_rng(1)
-
-
 @job("Poisson: {} × {}", *SHAPES)
 def poisson(rows, width):
     from sklearn.linear_model import PoissonRegressor
 
     frame, x, eta, rng = with_eta(rows, width)
     y = rng.poisson(np.exp(0.5 + eta)).astype(float)
-    x = np.asfortranarray(x)  # This solver is quickest by columns.
-    sklearn = PoissonRegressor(alpha=0, solver="newton-cholesky")
-    peers = {"scikit-learn, no errors": (lambda: sklearn.fit(x, y).coef_[0], 2)}
-    return Race(fit(frame.with_columns(y=y), "poisson"), peers, agree=1e-3)
+    peers = scikit_learn(partial(PoissonRegressor, alpha=0), x, y, lambda b: b[0], 2)
+    return Race(fit(frame.with_columns(y=y), "poisson"), peers, agree=1e-2)
 
 
 @job("Negative binomial: {} × {}", *SHAPES)
@@ -107,13 +115,7 @@ def multinomial(rows, width):
 
     frame, x, eta, rng = with_eta(rows, width)
     y = (np.outer([0, 2, -1, 1], eta) + rng.gumbel(size=(4, rows))).argmax(axis=0)
-
-    def sklearn(solver):
-        first, second = LogisticRegression(C=np.inf, solver=solver).fit(x, y).coef_[:2, 0]
-        return second - first
-
-    peers = {
-        "scikit-learn's L-BFGS, no errors": (partial(sklearn, "lbfgs"), 2),
-        "its Newton's method": (partial(sklearn, "newton-cholesky"), 2),
-    }
+    peers = scikit_learn(
+        partial(LogisticRegression, C=np.inf), x, y, lambda b: b[1, 0] - b[0, 0], 2
+    )
     return Race(fit(frame.with_columns(y=y), "multinomial"), peers, agree=1e-2)

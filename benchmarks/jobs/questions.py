@@ -8,23 +8,22 @@ from jobs.linear import LARGE, beside_our_fit
 
 
 def asking(question, rows, width, most):
-    """Only the question is timed. A model remembers its answers, so each run gets a fresh view."""
+    """A fit remembers its answers, so each run makes a new one, which counts on both sides."""
     frame = simulated(rows, width)
-    model = sw.lm(formula_of(frame), frame)
-    return beside_our_fit(frame, lambda: question(model.unstandardize()), most)
+    return beside_our_fit(frame, lambda: question(sw.lm(formula_of(frame), frame)), 1 + most)
 
 
-@job("`overview()`: {} × {}", *LARGE)
+@job("A fit and its `overview()`: {} × {}", *LARGE)
 def overview(rows, width):
     return asking(lambda model: str(model.overview()), rows, width, 3)
 
 
-@job("`overview()`, widest: {} × {}", (30_000, 4_990), (20_000, 3_000), (15_000, 2_000))
+@job("The same, at its widest: {} × {}", (30_000, 4_990), (20_000, 3_000), (15_000, 2_000))
 def widest(rows, width):
     return asking(lambda model: str(model.overview()), rows, width, 2)
 
 
-@job("`betas()`: {} × {}", *LARGE)
+@job("A fit and its `betas()`: {} × {}", *LARGE)
 def betas(rows, width):
     return asking(lambda model: model.betas(), rows, width, 4)
 
@@ -43,7 +42,7 @@ def bootstrap(rows, width):
     def ours():
         return model.bootstrap(draws=5000, seed=0)["estimate"][1]
 
-    return Race(ours, {"a NumPy loop": (loop, 8)})
+    return Race(ours, {"a loop over NumPy's `lstsq`": (loop, 8)})
 
 
 @job("Mediation, 5,000 draws: {} rows, {} mediators", (500, 2), (150, 3), (2_000, 2))

@@ -2,6 +2,7 @@
 
 import multiprocessing
 from operator import add
+from threading import Barrier, Event, Thread
 
 import numpy as np
 import polars as pl
@@ -145,6 +146,23 @@ def test_weighted_products_are_the_sums_that_they_stand_for(width, batch):
 def test_set_bits_are_found(share):
     flags = np.random.default_rng(0).random(1_003) < share
     assert_array_equal(set_bits(np.packbits(flags, bitorder="little")), np.flatnonzero(flags))
+
+
+def test_a_caller_does_not_wait_for_the_threads_of_another(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    busy, freed, found = Barrier(3), Event(), []
+
+    def blocked(_):
+        busy.wait(10)
+        return freed.wait(10)
+
+    other = Thread(target=lambda: found.append(fold_in_threads(range(2), blocked, min)))
+    other.start()
+    busy.wait(10)
+    assert _nested_total() == 8 * 28
+    freed.set()
+    other.join()
+    assert found == [True]
 
 
 def _nested_total():

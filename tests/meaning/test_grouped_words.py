@@ -207,3 +207,21 @@ def test_a_slope_that_is_only_random_is_named(data):
     text = flat(sw.lm("y ~ 1 + (age | person)", data).overview())
     assert "Where age is 13.5 (the mean), mean y varies" in text
     assert "The slope of age is only in the random part" in text
+
+
+@pytest.mark.parametrize(("shape", "cautioned"), [(3, True), (1e9, False)])
+def test_the_overview_says_when_a_mixed_count_model_has_errors_that_are_too_small(shape, cautioned):
+    # At a mean of 3, counts with a gamma shape of 3 vary twice as much as Poisson's.
+    random, group = np.random.default_rng(0), np.arange(600) % 30
+    mean = 3 * np.exp(random.normal(0, 0.3, 30))[group] * random.gamma(shape, 1 / shape, 600)
+    data = {"y": random.poisson(mean), "x": random.normal(size=600), "g": group}
+    text = " ".join(str(sw.glm("y ~ x + (1 | g)", data, "poisson").overview()).split())
+    assert ("events would. The standard errors are too small." in text) == cautioned
+    assert ("(1 | row_id)" in text) == cautioned
+
+
+def test_a_count_given_to_a_logistic_model_is_sent_to_poisson():
+    for values, counts in ([0, 1, 2, 5], True), ([0.5, 1, 2, 5], False):
+        with pytest.raises(sw.SlopewiseError) as refusal:
+            sw.glm("y ~ x", {"y": values, "x": [1, 2, 3, 4]})
+        assert ("'poisson'" in str(refusal.value)) == counts

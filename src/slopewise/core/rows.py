@@ -270,7 +270,7 @@ class Selection:
         """
         screen, whole = self.screen, self.whole
         others = tuple(name for name in screen.names if name not in guarded)
-        hopeful = [replace(screen, names=others)] if guarded and whole is None else []
+        lenient, hopeful = replace(screen, names=others), bool(guarded) and whole is None
 
         def summarised(chunk: Chunk, kept: Flags | None, tally: Tally) -> _Partial[Summary]:
             pieces = Rows.of(chunk, kept, most, screen.frequencies)
@@ -279,11 +279,12 @@ class Selection:
                 return ([reduce(merge, map(summarise, pieces))] if pieces else []), tally
 
         def of_chunk(chunk: Chunk) -> _Partial[Summary]:
-            for lenient in hopeful[:]:
+            nonlocal hopeful
+            if hopeful:
                 with suppress(SlopewiseError):
                     if lenient(chunk)[0] is None:
                         return summarised(chunk, None, Tally(chunk.size))
-                hopeful.clear()
+                hopeful = False  # Threads may race here, since either way gives the same.
             return summarised(chunk, *((None, Tally(chunk.size)) if whole else screen(chunk)))
 
         def joined(first: _Partial[Summary], second: _Partial[Summary]) -> _Partial[Summary]:

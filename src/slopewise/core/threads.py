@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import copy_context
-from functools import cache, partial, reduce
+from functools import partial, reduce
 from itertools import chain, islice
 from threading import Lock, local
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -28,16 +29,25 @@ def thread_count() -> int:
     return max(1, min(cores or 1, int(asked) if asked.isdecimal() else _MOST_THREADS))
 
 
-@cache
 def _pool(threads: int) -> ThreadPoolExecutor:
-    """Threads that last keep their caches and their allocators' memory from pass to pass."""
+    """Threads that last keep their caches and their allocators' memory from pass to pass.
+
+    Each caller has its own, since another's might be waiting for a lock that it holds. A forked
+    child has none of its parent's.
+    """
     from concurrent.futures import ThreadPoolExecutor
 
-    return ThreadPoolExecutor(threads, "slopewise", partial(setattr, _own, "in_pool", True))
+    pools: dict[tuple[int, int], ThreadPoolExecutor] = vars(_own).setdefault("pools", {})
+    if (key := (os.getpid(), threads)) not in pools:
+        mark = partial(setattr, _own, "in_pool", True)
+        pools[key] = ThreadPoolExecutor(threads, "slopewise", mark)
+    return pools[key]
 
 
-def map_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map`, with the next few results made in threads while the caller uses the last."""
+def map_ahead(
+    work: Callable[[Item], Result], items: Iterable[Item], most: float = math.inf
+) -> Iterator[Result]:
+    """`map`, with at `most` the next few results made in threads while the caller uses the last."""
     from concurrent.futures import wait
 
     # One of our threads must not wait for the others, which might all be waiting too.
@@ -49,7 +59,7 @@ def map_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator
         for item in items:
             # The context holds NumPy's settings for errors.
             pending.append(_pool(threads).submit(copy_context().run, work, item))
-            if len(pending) > threads:
+            if len(pending) > min(threads, most):
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
@@ -87,11 +97,11 @@ class _OneBlasThread:
 
     def __init__(self) -> None:
         self._lock, self._users = Lock(), 0
+        if hasattr(os, "register_at_fork"):
+            # A child must not inherit the lock from a thread that it does not have.
+            os.register_at_fork(after_in_child=lambda: setattr(self, "_lock", Lock()))
         self._controller: Any = None
         self._limit: Any = None
-
-    def forked(self) -> None:
-        self._lock = Lock()
 
     def __enter__(self) -> None:
         from threadpoolctl import ThreadpoolController
@@ -110,8 +120,3 @@ class _OneBlasThread:
 
 
 ONE_BLAS_THREAD = _OneBlasThread()
-
-if hasattr(os, "register_at_fork"):
-    # A child has none of its parent's threads, so it must not wait for them or for their lock.
-    os.register_at_fork(after_in_child=ONE_BLAS_THREAD.forked)
-    os.register_at_fork(after_in_child=_pool.cache_clear)

@@ -79,6 +79,9 @@ def _require_two(node: Expression, levels: Levels) -> None:
         "counts with cbind(successes, failures). To keep every category, use the family 'ordinal' "
         "or 'multinomial'."
     )
+    numbers = map(levels.number, range(len(levels)))
+    if all(number is not None and number >= 0 and number.is_integer() for number in numbers):
+        way_out += " If it is a count, use 'poisson' or 'negative_binomial'."
     raise SlopewiseError(
         f"Logistic regression needs an outcome with two values, and {quoted(node.text)} has "
         f"{len(levels):,} in the rows fitted: {listed(levels.labels, 6)}. "

@@ -76,7 +76,7 @@ class Scaled:
             return [self]
         parts = [replace(self, fit=fit) for fit in fits]
         for part in parts:
-            part.cache["whole"] = self
+            part.cache["all equations"] = self
         return parts
 
     @cached_property

@@ -34,8 +34,8 @@ REFUSALS: Mapping[Feature, str] = {
     "latent": "The method 'latent' is for logistic and ordinal models only.",
     "precision": "Precision weights are for linear models. Use weight_type='frequency' for counts "
     "of cases, or 'sampling' for survey weights (--weight-type).",
-    "profile": "interval= chooses between 'profile' and 'wald' for models from glm(). For the "
-    "intervals of betas, use standardize(interval=...).",
+    "profile": "The {kind} model has no choice of interval=, which is for models from glm() with "
+    "no random terms. For the intervals of betas, use standardize(interval=...).",
     "ratios": "exponentiate=True gives odds ratios or rate ratios, so it needs a model from glm().",
     "outcome units": "The {kind} model has no z-score of its outcome: that is for linear models "
     "only. Its predictors alone can be standardised.",
@@ -56,6 +56,7 @@ REFUSALS: Mapping[Feature, str] = {
     "has no room for. Use the kind 'probability'.",
     "one equation": "The {kind} model has a slope for each category, which this figure has no room "
     "for. Use the kind 'probability', or johnson_neyman() for the boundaries.",
-    "wild": "The wild bootstrap flips residuals, which would give the {kind} model impossible "
-    "outcomes. Leave out method= (--resample).",
+    "wild": "The wild bootstrap flips residuals, which would give events, counts or categories "
+    "impossible outcomes, and ignores groups. For the {kind} model, leave out method= "
+    "(--resample).",
 }

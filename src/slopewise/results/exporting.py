@@ -192,7 +192,7 @@ def _write_sheet(frames: Iterable[pl.DataFrame], file: BinaryIO, rows: int, colu
     options = {"strings_to_formulas": False, "strings_to_urls": False, "nan_inf_to_errors": True}
     with Workbook(file, {**options, "constant_memory": True}) as book:
         # Plain cells, since an Excel table is left empty if two names differ only in case.
-        sheet, done = book.add_worksheet(), 1
+        sheet, bold, done = book.add_worksheet(), book.add_format({"bold": True}), 1
         sheet.freeze_panes(1, 0)
         for later, frame in enumerate(frames):
             lengths = [_longest(series) for series in frame]
@@ -203,7 +203,7 @@ def _write_sheet(frames: Iterable[pl.DataFrame], file: BinaryIO, rows: int, colu
                 )
                 width = min(max(lengths[place], len(series.name)) + 2, _WIDEST_COLUMN)
                 sheet.set_column(place, place, width, form)
-                sheet.write_string(0, place, series.name)
+                sheet.write_string(0, place, series.name, bold)
             for place, row in enumerate(frame.iter_rows(), done):
                 sheet.write_row(place, 0, row)
             done += frame.height

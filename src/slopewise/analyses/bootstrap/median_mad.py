@@ -23,11 +23,11 @@ _MOST_ROWS, _MOST_PRODUCTS, _MOST_COUNTS = 5000, 2_000_000, 60_000_000
 
 def median_mad_covariance(scaled: Scaled) -> Floats:
     """From a seeded bootstrap of rows or clusters, which restandardises each resample."""
-    if whole := scaled.cache.get("whole"):
+    if every := scaled.cache.get("all equations"):
         # The same resamples serve every equation.
         width, place = len(scaled.fit.design.columns), scaled.fit.equation or 0
         own = slice(place * width, (place + 1) * width)
-        return median_mad_covariance(whole)[own, own]
+        return median_mad_covariance(every)[own, own]
     if "median_mad_covariance" not in scaled.cache:
         fit = scaled.fit
         cases = Cases.of(scaled, bool(fit.specification.cluster), _MOST_ROWS)

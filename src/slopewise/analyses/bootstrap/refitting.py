@@ -24,7 +24,8 @@ _NO_INFORMATION = 1e-9
 """An eigenvalue, as a share of the full sample's."""
 _MOST_STEPS, _SMALLEST_STEP = 200, 1e-5
 _MOST_CHEAP_STEPS, _MOST_LEVERAGE = 12, 0.02
-"""To lose a direction, a resample must then miss 50 given rows, which has a chance of e⁻⁵⁰."""
+"""Cheap steps cannot see that a resample has no rows for some direction. It would have to miss 50
+given rows, at a chance of e⁻⁵⁰. A separated one fails to converge, and gets Newton's steps."""
 
 
 @dataclass(frozen=True)
@@ -148,7 +149,7 @@ def reweighted(
 
 
 def _shared_inverse(own: Distribution, cases: Cases, columns: Floats, eta: Floats) -> Floats | None:
-    """The sample's inverse curvature, if so many rows bear each direction that none can be lost."""
+    """The sample's inverse curvature, if many rows bear each direction."""
     if cases.cluster is not None or cases.units * _MOST_LEVERAGE < len(columns):
         return None
     weights = own.parts(cases.y, eta)[2] * (1 if cases.weights is None else cases.weights)

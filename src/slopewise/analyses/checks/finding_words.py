@@ -272,11 +272,14 @@ def gravest(fit: Fit, checks: Sequence[Check]) -> Notice | None:
     # A coefficient that rests on one row is no fault of the model, but a reader must know of it.
     if not (serious := serious or [c for c in checks if c.name == "leverage" and c.warns]):
         return None
-    first = ("events", "influence", "curvature", "reset", "breusch_pagan", "outliers")
+    shapes = ("curvature", "reset", "breusch_pagan")
+    first = ("events", "influence", *shapes, "outliers", "overdispersion")
     worst = min(serious, key=lambda c: ((*first, c.name).index(c.name), c.order))
     template = _REASONS.get(worst.reason) or _opening(words_of(fit, worst).fault) + "."
     if worst.name == "durbin_watson":
         template += " That matters if the rows are in order of time or of group."
+    elif worst.name == "overdispersion":
+        template += f" {words_of(fit, worst).harm}"
     topics = dict.fromkeys(words_of(fit, check).topic.lower() for check in (worst, *serious))
     others = series(list(topics)[1:])
     more = say(

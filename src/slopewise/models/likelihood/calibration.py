@@ -123,7 +123,9 @@ def overdispersion(fit: Fit) -> list[Check]:
     """For rows of counts: Pearson's χ², whose size is its ratio to the df."""
     if (found := fit.dispersion) is None:
         return []
-    verdict = weighed(found.p_value, found.ratio, _DISPERSION, math.inf)
+    # Nothing widens a mixed model's errors, so what is worth a warning must reach its overview.
+    limits = (_DISPERSION[0],) * 2 if fit.mixed else _DISPERSION
+    verdict = weighed(found.p_value, found.ratio, limits, math.inf)
     if fit.quasi or (fit.robust and verdict != "fine"):
         verdict = "handled"
     return [Check("overdispersion", verdict, found.statistic, found.p_value, found.ratio)]

@@ -52,7 +52,8 @@ def maximise(
         return penalised_maximum(sample, start, free, careful)
     intercept, ill_conditioned = sample.layout.design.intercept, careful
     base, step, floor = start, np.zeros_like(start), 0.0
-    best, last_gain, last_floor, full = math.inf, math.inf, 0.0, near
+    best, last_gain, last_floor = math.inf, math.inf, 0.0
+    full, exists = near, exists or near  # A near start is as good as the end of a full step.
     for count in range(MOST_STEPS):
         if count == _PATIENCE and not exists:
             if until == "existence":
@@ -84,12 +85,12 @@ def maximise(
         weight = point.curvature.weight
         # In an ill-conditioned design, rounding ends the progress before the usual limit.
         done = gain <= last**2 * weight or last_gain / 2 < gain < 1e-10 * weight
-        # The predicted gain is out by about itself times the step, in eta.
-        enough = {
-            "loss": not floor and gain * math.sqrt(gain / weight) < _LOSS_ERROR,
-            "existence": exists and settled and not careful,
-        }
-        if enough.get(until) or (done and exists and (settled or floor)):
+        if until == "existence":
+            enough = exists and settled and not careful
+        else:
+            # The predicted gain is out by about itself times the step, in eta.
+            enough = until == "loss" and not floor and gain * math.sqrt(gain / weight) < _LOSS_ERROR
+        if enough or (done and exists and (settled or floor)):
             loss = best - gain / 2
             return Maximum(base + step, inverse, loss, point.score, point.pearson, weight)
         last_gain, last_floor, floor = gain if settled else math.inf, floor, 0.0

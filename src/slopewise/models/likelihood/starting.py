@@ -12,7 +12,7 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.data import Chunk
-from slopewise.core.rows import Rows
+from slopewise.core.rows import SLAB_ROWS, Rows
 from slopewise.models.distribution import Distribution
 from slopewise.models.likelihood.irls import LAST_STEP_WHEN_LARGE, maximise
 from slopewise.models.likelihood.nearing import Near, approached
@@ -74,7 +74,7 @@ def pilot_slabs(sample: Sample, linear: LeastSquares, rows: int) -> tuple[Slab, 
     if stride < _SHORTEST_STRIDE or width > _PILOT_COLUMNS or unsuited:
         return ()
     visit = partial(_pilot_rows, sample.layout, stride)
-    return sample.selection.fold(visit, tuple.__add__, 16_384 * stride)[0]
+    return sample.selection.fold(visit, tuple.__add__, SLAB_ROWS * stride)[0]
 
 
 def _pilot_rows(layout: Layout, stride: int, rows: Rows) -> tuple[Slab, ...]:

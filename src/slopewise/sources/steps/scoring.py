@@ -166,8 +166,8 @@ class Scoring(Preparation):
         if self.method == "mean":
             total /= items
         # Most rows are complete, so only the others pay for having their answers counted.
-        gaps = set_bits(np.packbits(np.isnan(total), bitorder="little"))
-        if self.min_items < items and len(gaps):
+        if self.min_items < items:
+            gaps = set_bits(np.packbits(np.isnan(total), bitorder="little"))
             pairs = zip(self.items, answers, strict=True)
             few = np.array([self._keyed(item, values.take(gaps)) for item, values in pairs])
             counts = items - np.isnan(few).sum(axis=0, dtype=np.int32)

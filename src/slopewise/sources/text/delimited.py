@@ -102,7 +102,7 @@ class TextFile:
             return Batch(columns, size, portion.weight)
 
         self.file.check_unchanged()
-        yield from map_ahead(parse, enumerate(self._portions()))
+        yield from map_ahead(parse, enumerate(self._portions()), most=2)
         self.file.check_unchanged()
 
     def audited(self) -> TextFile:
