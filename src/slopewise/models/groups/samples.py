@@ -68,26 +68,31 @@ def _sizes(selection: Selection, roster: Roster) -> Floats:
 
 
 def _fetched(selection: Selection, by: str, wanted: Ints) -> dict[int, Chunk]:
+    wanted = np.sort(wanted)
     pick = partial(_picked, GroupKeys(by), selection.screen.names, wanted)
-    keys, pieces = zip(*selection.fold(pick, list.__add__, 4 * SLAB_ROWS)[0], strict=True)
-    every = np.concatenate(keys)
+    places, pieces = zip(*selection.fold(pick, list.__add__, 4 * SLAB_ROWS)[0], strict=True)
+    every = np.concatenate(places)
     order = np.argsort(every, kind="stable")
     whole = Chunk({name: _joined([p[name] for p in pieces]) for name in pieces[0]}, len(order))
-    distinct, starts = np.unique(every[order], return_index=True)
-    groups = (Rows(whole, own, len(own)) for own in np.split(order, starts[1:]))
+    ends = np.bincount(every, minlength=len(wanted)).cumsum()
+    groups = (Rows(whole, own, len(own)) for own in np.split(order, ends[:-1]))
     return {
         key: Chunk({name: _own_levels(rows.column(name)) for name in whole.columns}, rows.size)
-        for key, rows in zip(distinct.tolist(), groups, strict=True)
+        for key, rows in zip(wanted.tolist(), groups, strict=True)
     }
 
 
 def _picked(
     group_keys: GroupKeys, names: Sequence[str], wanted: Ints, rows: Rows
 ) -> list[tuple[Ints, Mapping[str, Values]]]:
+    """The rows of the wanted groups, and each one's place among those."""
     keys = group_keys.of(rows.column(group_keys.name))
-    chosen = np.isin(keys, wanted)
-    own = replace(rows, index=rows.positions[chosen], size=int(chosen.sum()))
-    return [(keys[chosen], {name: _own_levels(own.column(name)) for name in names})]
+    places = wanted.searchsorted(keys)
+    if not (chosen := wanted.take(places, mode="clip") == keys).all():
+        rows, places = rows.where(chosen), places[chosen]
+    columns = {name: _own_levels(rows.column(name)) for name in names}
+    # Small whole numbers are sorted several times as quickly.
+    return [(places.astype(np.min_scalar_type(len(wanted))), columns)]
 
 
 def _own_levels(values: Values) -> Values:
