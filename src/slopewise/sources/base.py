@@ -120,7 +120,7 @@ def _folded(name: str) -> str:
 
 def runs_of(size: int, width: int) -> list[slice]:
     """Runs of rows long enough to hide the cost of a chunk, yet quick and small to convert."""
-    longest = min(max(2**22 // max(width, 1), 8192), 2**18)
+    longest = min(max(2**22 // max(width, 1), 8192), 2**19)
     if size <= longest // 4:
         return [slice(0, size)]
     count = -(-size // longest)

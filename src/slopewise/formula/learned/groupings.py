@@ -135,10 +135,6 @@ class Grouping:
         ]
         return list(map(":".join, zip(*own, strict=True)))
 
-    def among(self, kept: Flags) -> Grouping:
-        cells = np.arange(len(self), dtype=float) if self.cells is None else self.cells.values
-        return replace(self, cells=Numbers(cells[kept]))
-
 
 @dataclass(frozen=True)
 class _Seen:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
@@ -16,23 +16,31 @@ from slopewise.formula.learned.groupings import Grouping, cases_in
 
 def without_singletons(selection: Selection, groupings: Sequence[Grouping]) -> Selection:
     """Dropping one can leave another alone, so several factors need their codes in memory."""
-    alive = [counts > 1 for counts in cases_in(groupings, selection)]
-    if all(each.all() for each in alive):
+    counts = cases_in(groupings, selection)
+    if all((each > 1).all() for each in counts):
         return selection
     if len(groupings) > 1:
         parts = selection.fold(partial(coded_rows, groupings), list.__add__)[0]
         codes, cases = (np.concatenate(each, axis=-1) for each in zip(*parts, strict=True))
-        while not (kept := np.all([a[c] for a, c in zip(alive, codes, strict=True)], axis=0)).all():
-            codes, cases = codes[:, kept], cases[kept]
-            alive = [np.bincount(c, cases, len(a)) > 1 for a, c in zip(alive, codes, strict=True)]
+        while any((each == 1).any() for each in counts):
+            lone = ((each == 1).take(own) for each, own in zip(counts, codes, strict=True))
+            dropped = np.flatnonzero(reduce(np.logical_or, lone))
+            for each, own in zip(counts, codes, strict=True):
+                np.subtract.at(each, own[dropped], cases[dropped])
+            cases[dropped] = 0
+    alive = [each > 1 for each in counts]
     if not alive[0].any():
         raise SlopewiseError(
             f"Every row is alone in its group of {listed(each.name for each in groupings)}, so "
             "nothing can be compared within one. After the bar, name columns of groups: "
             "slopewise fits no instrumental variables."
         )
-    left = [each.among(kept) for each, kept in zip(groupings, alive, strict=True)]
-    return replace(selection, screen=replace(selection.screen, alone=partial(_outside, left)))
+    thinned = [
+        (each, np.append(~kept, True))
+        for each, kept in zip(groupings, alive, strict=True)
+        if not kept.all()
+    ]
+    return replace(selection, screen=replace(selection.screen, alone=partial(_in_any, thinned)))
 
 
 def coded_rows(groupings: Sequence[Grouping], rows: Rows) -> list[tuple[Ints, Floats]]:
@@ -40,6 +48,7 @@ def coded_rows(groupings: Sequence[Grouping], rows: Rows) -> list[tuple[Ints, Fl
     return [(np.array([each.codes(rows) for each in groupings]), cases)]
 
 
-def _outside(groupings: Sequence[Grouping], rows: Rows) -> Flags:
-    outside: Flags = np.any([each.codes(rows) < 0 for each in groupings], axis=0)
-    return outside
+def _in_any(emptied: Sequence[tuple[Grouping, Flags]], rows: Rows) -> Flags:
+    """The last flag of each grouping is for rows in none of its groups."""
+    found: Flags = reduce(np.logical_or, (flags.take(each.codes(rows)) for each, flags in emptied))
+    return found

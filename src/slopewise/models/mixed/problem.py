@@ -109,7 +109,9 @@ def _fold(
     summarise: Callable[[solver.MixedSlab], Any],
     merge: Callable[[Any, Any], Any],
 ) -> Any:
-    return sample.fold(lambda slab: summarise(convert(slab)), merge, lean=True)
+    # Each slab has its own sums for every group, so long ones are quicker.
+    rows = sample.slab_rows(lean=True, light=True)
+    return sample.fold(lambda slab: summarise(convert(slab)), merge, rows=rows)
 
 
 def _for_solver(

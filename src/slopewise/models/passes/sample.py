@@ -37,6 +37,7 @@ class Sample:
         merge: Callable[[Summary, Summary], Summary],
         *,
         lean: bool = False,
+        rows: int = 0,
     ) -> Summary:
         """Summarise each slab and merge earlier with later. Neither may hold the source.
 
@@ -45,7 +46,7 @@ class Sample:
         if self.slabs:
             with np.errstate(all="ignore"):
                 return fold_in_threads(self.slabs, summarise, merge)
-        return self.counted_fold(summarise, merge, lean=lean)[0]
+        return self.counted_fold(summarise, merge, lean=lean, rows=rows)[0]
 
     def counted_fold(
         self,

@@ -83,16 +83,16 @@ def _gathered(pattern: Incidence, values: Floats, by_group: bool, slab: Placed) 
     columns, cases = [*slab.x, residual], 1.0 if slab.copies is None else slab.copies
     weighted = columns if slab.weights is None else [each * slab.weights for each in columns]
     logs = 0.0 if slab.weights is None else cases * np.log(slab.weights / cases)
-    counts = [np.broadcast_to(each, len(slab.y)) for each in (cases, logs)]
     if by_group:
-        pool = slab.pools[-1]
+        pool, counts = slab.pools[-1], [np.broadcast_to(own, len(slab.y)) for own in (cases, logs)]
         totals = pool.mergeable(weighted, columns), pool.mergeable([np.ones(len(slab.y))], counts)
     else:
         squares = np.empty((len(columns), len(columns), 1))
         squares[:-1, :-1, 0] = np.dot(slab.weighted(slab.x), slab.x.T)
         squares[:-1, -1, 0] = squares[-1, :-1, 0] = np.dot(slab.x, weighted[-1])
         squares[-1, -1] = np.dot(residual, weighted[-1])
-        totals = squares, np.array([[[each.sum()] for each in counts]])
+        count = len(slab.y) if slab.copies is None else slab.copies.sum()
+        totals = squares, np.array([[[count], [np.sum(logs)]]])
     return slab.products(pattern, slab.weights), slab.sides(weighted), *totals
 
 

@@ -11,9 +11,7 @@ import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
 from slopewise.models.mixed.solver.elimination import EffectMatrix
-from slopewise.models.mixed.solver.pattern import (
-    Incidence,
-)
+from slopewise.models.mixed.solver.pattern import Incidence
 from slopewise.models.mixed.solver.pools import Columns, Pool
 
 
