@@ -237,6 +237,12 @@ def test_a_wrong_command_says_what_to_type(arguments, words):
     assert words in run(*arguments, code=2)
 
 
+def test_the_help_offers_nothing_that_is_refused():
+    offered = run("--help")
+    assert "--cluster" in offered
+    assert not any(option in offered for option in ("--family", "--event", "--firth"))
+
+
 def test_the_command_writes_figures_and_never_over_the_data(tmp_path):
     assert "Path diagram" in run(*MODERATED, "-o", tmp_path / "a.svg")
     assert "Conditional indirect" in run(

@@ -113,3 +113,7 @@ def _mediation(file: str, formulas: tuple[str, ...], options: dict[str, Any]) ->
 
 
 _LINEAR = "gaussian", None, False
+# The options of other families are taken, so that the refusal can say why, but not offered.
+for _option in mediate.params:
+    if isinstance(_option, click.Option) and _option.name in {"family", "event", "firth", "reml"}:
+        _option.hidden = True
