@@ -382,15 +382,16 @@ class Fit(ABC):
         purpose: str = "this",
         *,
         lean: bool = False,
+        light: bool = False,
     ) -> Summary:
         """Go over the rows again, and refuse if they are no longer the ones that were fitted.
 
         Neither function may hold the fit, since with it would go the source.
         """
-        visit = partial(_visit, self.viewer, summarise)
+        visit, sample = partial(_visit, self.viewer, summarise), self.rows(purpose)
         summary: Summary
-        summary, count, squares = self.rows(purpose).fold(
-            visit, partial(_merge_visits, merge), lean=lean
+        summary, count, squares = sample.fold(
+            visit, partial(_merge_visits, merge), rows=sample.slab_rows(lean, light)
         )
         values = self.basis.values
         length = float(row_norms(self.compressed @ np.append(values, -1)))

@@ -87,7 +87,7 @@ def _measured(fit: Fit, quick: bool) -> Checks:
     gather = partial(
         _gather, {**every, "extremes": extremes}, {**some, "bends": on_each(fit, bends)}, share
     )
-    found = fit.fold(gather, merged, lean=not fit.careful)
+    found = fit.fold(gather, merged, lean=not fit.careful, light=share < 1)
     robust = fit.robust or fit.excess > 1
     checks = linearity(fit, bends, found["bends"], robust and not quick)
     # Robust tests cost a pass, which a quick run spends only to confirm a fault.

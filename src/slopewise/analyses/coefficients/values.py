@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from operator import add
 
 import numpy as np
@@ -56,7 +57,8 @@ def about_the_values(fit: Fit, with_betas: bool) -> Iterator[Caution]:
         return
     centred = [(node, spreads[node.text].mean) for node in shaped]
     sample, stride = fit.rows("looking at its values"), fit.size // _ROWS_FOR_SKEW | 1
-    look = partial(_look, sample.layout, stride, centred, suspects)
+    without_columns = replace(sample.layout, dense=(), sparse=(), absorb=None)
+    look = partial(_look, without_columns, stride, centred, suspects)
     seen = sample.selection.fold(look, _Seen.merge, _ROWS_FOR_SKEW)[0]
     flagged = set()
     for i, (node, codes) in enumerate(suspects):
@@ -134,8 +136,9 @@ def _look(
         layout.slab(replace(rows, index=run, size=size)),
         Scope(layout.design.learned, rows),
     )
-    deviations = np.array([np.ones(slab.size), *(slab.scope.numbers(n) - m for n, m in centred)])
-    cubes = weighted_sums(deviations * deviations * deviations, slab.weights)
+    # One column at a time, or a wide design would be held several times over.
+    deviations = chain([np.ones(size)], (slab.scope.numbers(n) - mean for n, mean in centred))
+    cubes = np.array([weighted_sums(own * own * own, slab.weights) for own in deviations])
     counts, ends = [], np.zeros((2, len(suspects)))
     for i, (node, codes) in enumerate(suspects):
         values = scope.numbers(node)
