@@ -184,6 +184,14 @@ def test_help_loads_every_command_but_not_numpy():
     assert "numpy" not in result.stderr
 
 
+def test_a_small_fit_loads_no_library_that_it_does_not_need(tmp_path):
+    (path := tmp_path / "few.csv").write_text("y,x\n1,1\n3,2\n2,3\n5,4\n4,6\n")
+    result = python("-X", "importtime", "-m", "slopewise", "fit", str(path), "y ~ x")
+    assert "scipy.special" in result.stderr
+    unneeded = "polars", "pandas", "matplotlib", "scipy.stats", "soupsieve.", "numpy.f2py."
+    assert not [name for name in unneeded if name in result.stderr]
+
+
 @pytest.mark.parametrize(
     "options",
     ["--weights hours --weights anxiety", "--level=0.9 --level 0.8", "-o a.txt --output b.txt"],

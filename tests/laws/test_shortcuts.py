@@ -17,6 +17,10 @@ from slopewise.core.arrays import banded_dot, set_bits
 from slopewise.core.moments import upper_root, weighted_products
 from slopewise.core.threads import fold_in_threads
 from slopewise.models.likelihood import starting
+from slopewise.sources.cells.conventions import Conventions
+from slopewise.sources.cells.fields import ALL, encode
+from slopewise.sources.cells.judging import judge, judged
+from slopewise.sources.cells.survey import survey
 
 LONG = 130_000
 by_likelihood = pytest.mark.parametrize("family", [each for each in DRAWS if each != "gaussian"])
@@ -177,3 +181,18 @@ def test_threads_neither_wait_for_each_other_nor_for_a_parent_process(monkeypatc
     child.start()
     child.join(20)
     assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("decimal", [None, ".", ","])
+@pytest.mark.parametrize("na", [(), ("-99", "none")])
+def test_plain_numbers_are_read_as_a_survey_would_read_them(decimal, na):
+    spellings = "7 07 +7 -0 0 -99 1e3 1000 1.5 1.50 .5 1.234 1,5 ,5 1,234 1,5e2 -99.0 NA . none 5%"
+    pool, random = [*spellings.split(), "", " 7", "1 2", "1e999"], np.random.default_rng(0)
+    conventions = Conventions(na, decimal, doubt_points=not decimal, typed=False)
+    for _ in range(1500):
+        cells = encode(random.choice(pool, 3).tolist())
+        careful = judge("x", survey(cells, conventions), conventions).column(cells)
+        quick = judged("x", cells, conventions)
+        assert quick.variable == careful.variable, cells
+        if careful.variable.kind == "number":
+            assert_array_equal(quick.rows(ALL), careful.rows(ALL), str(cells))

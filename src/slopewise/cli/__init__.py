@@ -8,7 +8,10 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Sequence
 from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import LazyLoader
 from typing import Any
 
 import click
@@ -43,6 +46,8 @@ _COMMANDS = {
     "run": "study.run",
 }
 """Each command, in the order of the help, and its module. None of them imports NumPy to load."""
+_UNUSED = ("soupsieve", "numpy.f2py", "numpy.testing")
+"""Beautiful Soup and SciPy import these, which takes a seventh of a small fit's time."""
 
 
 class _Commands(click.Group):
@@ -109,11 +114,23 @@ def main() -> None:
     """
 
 
+class _OnFirstUse:
+    """Finds what our libraries import for work that we never give them, and defers its loading."""
+
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None, _: object = None, /) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path) if name in _UNUSED else None
+        if spec and spec.loader:
+            spec.loader = LazyLoader(spec.loader)
+        return spec
+
+
 def start() -> None:
     """Run the command in a process of its own, which need not tidy up as a library must."""
     # Loading modules makes many objects and no garbage, and the system frees what is left.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     # Idle BLAS threads spin for a tenth of a second, on cores that have other work.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "20")
+    sys.meta_path.insert(0, _OnFirstUse)
     main()

@@ -23,9 +23,6 @@ from slopewise.analyses.explain.findings import Curve, Effect, Finding
 from slopewise.analyses.explain.interpreter import Interpreter
 from slopewise.analyses.explain.lesson import explain
 from slopewise.analyses.explain.words import Narrator
-from slopewise.analyses.explain.working import working as work_out
-from slopewise.analyses.explain.working_words import working_nodes
-from slopewise.analyses.predict.tables import new_source
 from slopewise.analyses.slopes.tables import region_nodes
 from slopewise.core.errors import SlopewiseError
 from slopewise.document.inline import Text
@@ -215,6 +212,11 @@ class Account:
             raise SlopewiseError(
                 "row= takes a row's number, from 1, or a dict of predictor values."
             )
+        # These bring in predictions and exercises, which would slow the start of every command.
+        from slopewise.analyses.explain.working import working as work_out
+        from slopewise.analyses.explain.working_words import working_nodes
+        from slopewise.analyses.predict.tables import new_source
+
         fit = self.subject.fit
         found = work_out(fit, self.standard, new_source(row) if isinstance(row, Mapping) else row)
         return list(working_nodes(outcome_words(self.subject.words, Scaled(fit)), found))

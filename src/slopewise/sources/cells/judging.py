@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -10,7 +11,16 @@ from slopewise.core.data import LOGICAL, Coded, Values, Variable
 from slopewise.sources.cells import problems
 from slopewise.sources.cells.conventions import Conventions
 from slopewise.sources.cells.fields import ALL, Field, Raw, recode, seconds_variable, spelling
-from slopewise.sources.cells.forms import DATES, MISSING, NUMBERS, SECONDS, Form, read_cell, tidy
+from slopewise.sources.cells.forms import (
+    DATES,
+    MISSING,
+    NUMBERS,
+    PLAIN_NUMBER,
+    SECONDS,
+    Form,
+    read_cell,
+    tidy,
+)
 from slopewise.sources.cells.survey import MOST_SPELLINGS, Survey, survey
 
 
@@ -73,10 +83,28 @@ class Conversion:
 
 def judged(name: str, raw: Raw, conventions: Conventions, spelt: bool = False) -> Field:
     """Type a column that is all in memory. With `spelt`, numbers in text keep their spelling."""
-    if isinstance(raw, Coded):
-        conversion = judge(name, survey(raw, conventions), conventions)
-        return (conversion.as_spelt() if spelt else conversion).column(raw)
-    return _without_missing(raw, conventions)
+    if not isinstance(raw, Coded):
+        return _without_missing(raw, conventions)
+    if not (spelt or conventions.typed) and (plain := _plain_numbers(name, raw, conventions)):
+        return plain
+    conversion = judge(name, survey(raw, conventions), conventions)
+    return (conversion.as_spelt() if spelt else conversion).column(raw)
+
+
+def _plain_numbers(name: str, cells: Coded, conventions: Conventions) -> Field | None:
+    """A column that leaves nothing to judge, which is read ten times as fast with no survey."""
+    missing = MISSING.union(conventions.na)
+    present = np.array([level not in missing for level in cells.levels], bool)
+    texts = list(compress(cells.levels, present.tolist()))
+    joined = " ".join(texts)
+    unsettled = (mark in joined for mark in ".," if mark != conventions.decimal)
+    if any(unsettled) or not all(map(PLAIN_NUMBER.fullmatch, texts)):
+        return None
+    numbers = list(map(float, joined.replace(",", ".").split()))
+    values = np.full(len(present) + 1, np.nan)
+    values[:-1][present] = numbers
+    variable = Variable(name, "number", coded=len(set(numbers)) < len(numbers))
+    return Field.holding(variable, conventions.hide_missing(values)[cells.codes])
 
 
 def _without_missing(column: Field, conventions: Conventions) -> Field:
