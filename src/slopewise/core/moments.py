@@ -84,7 +84,7 @@ class Products:
         """The same summary as a root, whose row is zero for a column that adds nothing."""
         floor = 1e-11 * self.centred.diagonal()
         with suppress(np.linalg.LinAlgError):
-            root = np.linalg.cholesky(self.centred).T
+            root = np.linalg.cholesky(self.centred, upper=True)
             if (root.diagonal() ** 2 > floor).all():
                 return Moments(self.count, self.weight, self.means, root)
         root = np.zeros_like(self.centred)

@@ -34,15 +34,15 @@ class Rescaling:
 
     def apply(self, coefficients: Floats, centres: Floats, scales: Floats) -> Floats:
         """New coefficients, one set to a column. Centres and scales have a row for each base."""
-        result = np.zeros_like(coefficients)
+        result = np.zeros(coefficients.shape, coefficients.dtype)
         for to, origin, weight in self.expansion:
             result[to] += weight * coefficients[origin]
         term = result
         for order in range(1, max(map(len, self.monomials)) + 1):
-            term, before = np.zeros_like(result), term
+            term, before = np.zeros(result.shape, result.dtype), term
             for base, to, origin, weight in self.lowering:
                 term[to] += weight / order * centres[base] * before[origin]
-            result = result + term
+            result += term
         for column, monomial in enumerate(self.monomials):
             for base in monomial:
                 result[column] *= scales[base]

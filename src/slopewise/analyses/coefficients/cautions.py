@@ -246,6 +246,9 @@ def _main_effect_inflation(fit: Fit) -> Floats:
     degrees = [design.powers.degree(c.numbers) + len(c.contrasts) for c in design.columns]
     main = np.flatnonzero(fit.basis.kept & (np.array(degrees) <= 1))
     if design.intercept:
-        rows = fit.compressed[:, [*main, -1]]
-        vif[main] = (row_norms(rows[1:, :-1].T) * row_norms(solve(rows).inverse)) ** 2
+        if fit.squares and len(main) == fit.basis.rank:
+            errors = row_norms(fit.basis.whitening)[main]
+        else:
+            errors = row_norms(solve(fit.compressed[:, [*main, -1]]).inverse)
+        vif[main] = (row_norms(fit.compressed[1:].T)[main] * errors) ** 2
     return vif

@@ -34,8 +34,9 @@ def equal_variance(fit: Fit, summary: Moments | Products) -> Check:
     if isinstance(summary, Products):
         # This root has a row of zeros for each column that adds nothing, so it needs no solving.
         # A constant column must not count by the rounding of its mean.
-        used = np.append(fit.basis.kept[fit.design.intercept :], True)
-        root = replace(summary, centred=summary.centred * np.outer(used, used)).moments().root
+        if not (used := np.append(fit.basis.kept[fit.design.intercept :], True)).all():
+            summary = replace(summary, centred=summary.centred * np.outer(used, used))
+        root = summary.moments().root
         effects, left = root[:-1, -1][root.diagonal()[:-1] != 0], float(root[-1, -1] ** 2)
     else:
         solution = solve(summary.compressed(intercept=True))

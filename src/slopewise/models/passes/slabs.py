@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 
 import numpy as np
@@ -92,6 +92,8 @@ class Slab:
     copies: Floats | None
     """Under frequency weights, how many identical cases each row stands for."""
     offset: Floats | None
+    _crossed: list[Floats] = field(default_factory=list, init=False)
+    """The dense columns' products under `weights`, once found, since several checks need them."""
 
     @property
     def dense(self) -> Floats:
@@ -182,7 +184,13 @@ class Slab:
         roots = None if weights is None else np.sqrt(weights)
         if roots is not None:
             centred *= roots
-        crossed = crossed_rows(self.buffer if in_place else centred, len(means))
+        if self._crossed and weights is self.weights:
+            border = np.dot(centred[len(dense) :], centred.T)
+            crossed = np.block([[self._crossed[0], border[:, : len(dense)].T], [border]])
+        else:
+            crossed = crossed_rows(self.buffer if in_place else centred, len(means))
+            if weights is self.weights:
+                self._crossed.append(crossed[: len(dense), : len(dense)])
         products = Products(self.rows.cases, weight, means, crossed)
         return self._with_indicators(products, centred, roots) if self.sparse else products
 
