@@ -14,7 +14,7 @@ from scipy import special
 import slopewise as sw
 from slopewise.analyses.bootstrap import cases, measures
 from slopewise.core.arrays import banded_dot, set_bits
-from slopewise.core.moments import upper_root, weighted_products
+from slopewise.core.moments import crossed_rows, upper_root, weighted_products
 from slopewise.core.threads import fold_in_threads
 from slopewise.models.likelihood import starting
 from slopewise.sources.cells.conventions import Conventions
@@ -144,6 +144,14 @@ def test_weighted_products_are_the_sums_that_they_stand_for(width, batch):
     x, weights = random.normal(size=(width, 50)), random.random((*batch, 50))
     expected = np.einsum("in,jn,...n->...ij", x, x, weights)
     assert_allclose(weighted_products(x, weights), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("count", [0, 1, 3, 11, 12, 15])
+@pytest.mark.parametrize("length", [5, 10_000])
+def test_the_last_rows_are_crossed_whatever_their_shape(count, length):
+    block = np.random.default_rng(0).integers(-9, 9, (15, length))
+    own = block[15 - count :]
+    assert_array_equal(crossed_rows(block.astype(float), count), own @ own.T)
 
 
 @pytest.mark.parametrize("share", [0, 0.03, 1])

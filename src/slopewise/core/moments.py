@@ -13,6 +13,7 @@ import numpy as np
 from slopewise.core.arrays import Flags, Floats, Ints
 
 _WIDEST_PAIRS = 48
+_THIN, _LONG = 11, 8192
 _ones = lru_cache(2)(np.ones)
 
 
@@ -24,6 +25,12 @@ def weighted_sums(matrix: Floats, weights: Floats | None) -> Floats:
 
 def crossed_rows(block: Floats, count: int) -> Floats:
     """The cross-products of the last `count` rows. An earlier row may serve as padding."""
+    if 0 < count <= _THIN and block.shape[1] >= _LONG:
+        # A matrix product would spend longer on rearranging so few rows than on multiplying them.
+        own, table = block[-count:], np.empty((count, count))
+        for j, row in enumerate(own):
+            table[j, j:] = table[j:, j] = np.dot(own[j:], row)
+        return table
     # BLAS works on four rows at a time, and is slower with three left over than with none.
     own = block[-count - (count % 4 == 3) :] if count else block[:0]
     products: Floats = np.dot(own, own.T)[len(own) - count :, len(own) - count :]

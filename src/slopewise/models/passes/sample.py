@@ -16,7 +16,7 @@ from slopewise.models.categories.contract import Categories
 from slopewise.models.distribution import Distribution
 from slopewise.models.passes.slabs import Layout, Slab
 
-_SLAB_CELLS = 2**20
+_SLAB_CELLS = 3 * 2**18
 """Shorter slabs would suit the cache, but threads would then queue for the GIL between columns."""
 _FEWEST_ROWS = 1_024
 
