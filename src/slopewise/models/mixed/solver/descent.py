@@ -73,8 +73,11 @@ class Criterion(Protocol):
     @property
     def cases(self) -> float: ...
 
-    def height(self, values: Floats, root: Floats, near: Height | None) -> Height:
-        """May raise `LinAlgError`, or give NaN, at a point that is too wild to compute."""
+    def height(self, values: Floats, root: Floats, near: Height | None, curved: bool) -> Height:
+        """May raise `LinAlgError`, or give NaN, at a point that is too wild to compute.
+
+        Unless it must be `curved`, what only the curvature needs may be left empty.
+        """
 
     def objection(self, height: Height, move: Floats) -> Cause | None:
         """Why this is no place to stop, given the step that the coefficients would take next."""
@@ -112,10 +115,12 @@ class Descent:
                 best = self._lowest(best, values, usual)
         return replace(best, evaluations=self.evaluations)
 
-    def _height(self, values: Floats, root: Floats, near: Height | None) -> Height | None:
+    def _height(
+        self, values: Floats, root: Floats, near: Height | None, curved: bool = True
+    ) -> Height | None:
         self.evaluations += 1
         with suppress(np.linalg.LinAlgError):
-            height = self.criterion.height(values, root, near)
+            height = self.criterion.height(values, root, near, curved)
             if math.isfinite(height.deviance + height.slopes.sum()):
                 return height
         return None
@@ -237,7 +242,7 @@ class Descent:
         gradient = chart.gradient(height, 0 * steps[0])
         busy = np.delete(np.arange(chart.size), chart.idle)
         for j in busy:
-            if new := self._height(*chart.at(steps[j]), height):
+            if new := self._height(*chart.at(steps[j]), height, curved=False):
                 hessian[j, busy] = (chart.gradient(new, steps[j]) - gradient)[busy] / size
         return (hessian + hessian.T) / 2
 

@@ -155,13 +155,15 @@ class _Laplace:
             modes, best, moved = modes + step, penalised, min(moved, _LONGEST)
         raise np.linalg.LinAlgError
 
-    def height(self, values: Floats, root: Floats, near: Height | None) -> Height:
-        pattern, copies, count = self.pattern, self.copies, len(values)
+    def height(self, values: Floats, root: Floats, near: Height | None, curved: bool) -> Height:
+        pattern, copies = self.pattern, self.copies
+        # Products with all of X cost its width squared. One more pass gives the score without them.
+        count = len(values) if curved or not self.slabs.held else 0
         scales, pull = self.axes.scales(root)
         peak = self.peak(values, scales, near)
         system = peak.system
         gather = partial(
-            _for_slopes, self.distribution, pattern, system.covariances(), self.by_group
+            _for_slopes, self.distribution, pattern, system.covariances(), self.by_group, count
         )
         loss, size, parts, squares = peak.working.total(gather)
         unscaled = as_sides(parts)
@@ -170,8 +172,13 @@ class _Laplace:
         # What is left of Newton's step for the modes is allowed for, in the height and its slopes.
         modes, drift = (peak.modes + peak.step)[None], solved[-1:]
         left = peak.modes**2 + (sides[-1] - peak.rise) * peak.step
-        reduced = squares - np.dot(counted(sides[:count], copies), solved.T)
-        information = np.linalg.cholesky(reduced[:, :count])
+        if count:
+            reduced = squares - np.dot(counted(sides[:count], copies), solved.T)
+            information, taken = np.linalg.cholesky(reduced[:, :count]), 0.0
+        else:
+            effects = pattern.split(pattern.times(scales, solved[-1] - 2 * solved[-2]))
+            reduced, information = squares, np.empty((0, 0))
+            taken = peak.working.total(partial(_with_shifts, effects, self.by_group))
         expected = system.resolved(copies)
         moments = pattern.moments(counted(drift - modes, copies), modes)
         return _Linearised(
@@ -188,7 +195,7 @@ class _Laplace:
             fixed_modes=np.dot(np.linalg.inv(information), solved[:count]),
             expected=expected,
             slopes=expected + (moments + moments.T) / 2,
-            score=reduced[:, -1] - 2 * reduced[:, -2],
+            score=reduced[:, -1] - 2 * reduced[:, -2] - taken,
             products=peak.products,
             sides=unscaled,
         )
@@ -235,17 +242,24 @@ def _for_slopes(
     pattern: Incidence,
     covariances: EffectMatrix,
     copies: Floats | None,
+    count: int,
     at: _Working,
 ) -> tuple[Any, ...]:
-    """Products with three kinds of column: X, the working response less X · b, and the drift."""
+    """Products with `count` columns of X, the working response less X · b, and the drift."""
     slab = at.slab
-    weighted = np.empty((len(slab.x) + 2, len(slab.y)))
-    np.multiply(slab.x, at.information, out=weighted[:-2])
+    weighted = np.empty((count + 2, len(slab.y)))
+    np.multiply(slab.x[:count], at.information, out=weighted[:-2])
     np.add(at.information * at.shifts, at.score, out=weighted[-2])
     weighted[-1] = _drift(distribution, pattern, covariances, at)
     each = 1.0 if copies is None else slab.pools[-1].spread(copies)
     loss, squares = counted(at.loss, each), np.dot(counted(slab.x, each), weighted.T)
     return loss.sum(), np.abs(loss).sum(), slab.sides(weighted), squares
+
+
+def _with_shifts(effects: Sequence[Floats], copies: Floats | None, at: _Working) -> Any:
+    """X'WZ times the effects."""
+    each = 1.0 if copies is None else at.slab.pools[-1].spread(copies)
+    return np.dot(at.slab.x, counted(at.information * at.slab.shifts(effects), each))
 
 
 def _linear(

@@ -149,7 +149,7 @@ class _Profiled:
         self.df = self.cases - reml * design.fixed.solution.rank
         self.constant = reml * design.fixed.log_determinant - logs
 
-    def height(self, values: Floats, root: Floats, near: Height | None) -> Height:
+    def height(self, values: Floats, root: Floats, near: Height | None, curved: bool) -> Height:
         pattern, df, copies = self.axes.pattern, self.df, self.copies
         scales, pull = self.axes.scales(root)
         system = Elimination(pattern, self.summary.products, scales)
