@@ -48,7 +48,7 @@ from slopewise.formula.syntax import (
     is_call,
 )
 
-_parsed = lru_cache(64)(parse)
+_parsed, _split, _expanded = lru_cache(64)(parse), lru_cache(64)(split), lru_cache(64)(expand)
 """Simulations and loops fit the same formula many times."""
 
 
@@ -86,7 +86,7 @@ def source_for(text: str, source: Source, groups: Sequence[str], others: Sequenc
     if not any(isinstance(node, Dot) for node in nodes):
         source.expect([*formula.outcome.variables, *formula.predictors.variables, *groups, *others])
     factors = (bare(node.children[0]) for node in nodes if is_call(node, *CATEGORICAL))
-    bars = split(formula)
+    bars = _split(formula)
     columns = (*bars.absorbed, *(own for _, own in bars.random), _means_by(formula))
     groups = [*groups, *(node.name for own in columns for node in own)]
     return source.with_codes([*groups, *(node.name for node in factors if isinstance(node, Name))])
@@ -106,11 +106,11 @@ def plan(text: str, source: Source, reserved: Sequence[str] = ()) -> Plan:
     found = {name: source.variable(name) for name in mentioned}
     if any(name != variable.name for name, variable in found.items()):
         formula = parse(text, {name: variable.name for name, variable in found.items()})
-    bars = split(formula)
+    bars = _split(formula)
     groups = [node for own in (*bars.absorbed, *(own for _, own in bars.random)) for node in own]
     slopes = [node for own, _ in bars.random for term in own.terms for node in term]
     taken = {*formula.outcome.variables, *reserved, *(node.name for node in groups)}
-    terms = expand(bars.fixed, [name for name in source.names if name not in taken])
+    terms = _expanded(bars.fixed, tuple(name for name in source.names if name not in taken))
     predictors = {node.text: node for term in terms.terms for node in term}
     known = {variable.name: variable for variable in found.values()}
     variables: dict[str, Variable] = {}

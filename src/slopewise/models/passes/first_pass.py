@@ -98,8 +98,8 @@ def _tracked(design: Design) -> list[Expression]:
 def _summarised(distribution: Distribution, extras: Sequence[Expression], slab: Slab) -> _Part:
     outcome = [] if slab.offset is None else [slab.y]
     tail = [slab.response, *outcome, *map(slab.scope.numbers, extras)]
-    low = np.append(slab.dense.min(axis=1), [values.min() for values in tail])
-    high = np.append(slab.dense.max(axis=1), [values.max() for values in tail])
+    low = np.concatenate([slab.dense.min(axis=1), [values.min() for values in tail]])
+    high = np.concatenate([slab.dense.max(axis=1), [values.max() for values in tail]])
     require_in_range(slab, extras, low.min(), high.max())
     totals = np.array(distribution.totals(slab))
     return _Part(slab.products(tail, slab.weights, last_use=True), low, high, totals)
