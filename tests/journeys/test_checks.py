@@ -133,6 +133,12 @@ def test_products_do_not_inflate_the_vif():
     assert max(row["size"] for row in table if row["check"] == "vif") < 1.2
 
 
+def test_of_two_predictors_that_overlap_equally_the_first_is_named():
+    for x, noise, y in np.random.default_rng(0).normal(size=(30, 3, 5_000)):
+        model = sw.lm("y ~ x + near", {"y": y, "x": x, "near": x + noise / 20})
+        assert "x overlaps" in " ".join(str(model.check()).split())
+
+
 def test_overdispersion_is_not_taken_for_other_faults():
     rng = np.random.default_rng(0)
     s = rng.binomial(40, rng.beta(2, 2, len(DATA)))

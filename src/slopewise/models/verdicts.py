@@ -41,8 +41,9 @@ class Check:
 
     @property
     def order(self) -> tuple[int, float]:
-        """Sorts the worst first."""
-        return get_args(Verdict).index(self.verdict), 0 if math.isnan(self.size) else -self.size
+        """Sorts the worst first. Sizes that differ only by rounding keep their order."""
+        size = 0 if math.isnan(self.size) else float(f"{self.size:.6g}")
+        return get_args(Verdict).index(self.verdict), -size
 
 
 def weighed(p_value: float, size: float, limits: tuple[float, float], df: float) -> Verdict:
