@@ -7,6 +7,7 @@ from slopewise.document.inline import Code, Italic, Number
 from slopewise.document.nodes import (
     Bullets,
     Document,
+    Figure,
     Grid,
     GridColumn,
     Heading,
@@ -140,7 +141,7 @@ def figures(n=200, name="Study time (hours a week)"):
     }
     legends = {"slopes": "Motivation", "probability": "Motivation", "means": "Gender"}
     return {
-        kind: f.Figure(
+        kind: Figure(
             shown,
             f"Exam Score and {name}",
             f"A {kind} plot of {name}.",

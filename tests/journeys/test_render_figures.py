@@ -10,7 +10,7 @@ import pytest
 from journeys import render_samples as samples
 
 from slopewise.document import figures as f
-from slopewise.document.nodes import Document
+from slopewise.document.nodes import Document, Figure
 from slopewise.render.figures import draw, encoded
 from slopewise.render.html import page
 
@@ -19,7 +19,7 @@ LABEL = samples.LONG + r" $\nothing{$"
 
 
 def single(*layers, x=None, y=None):
-    return f.Figure([f.Panel(x or f.Axis("x"), y or f.Axis("y"), layers)], "Caption", "Alt")
+    return Figure([f.Panel(x or f.Axis("x"), y or f.Axis("y"), layers)], "Caption", "Alt")
 
 
 @pytest.mark.parametrize("kind", samples.figures(10))

@@ -18,11 +18,7 @@ from slopewise.results.table import Table
 from slopewise.sources.base import BaseSource
 from slopewise.sources.opening import as_source, names_files, open_paths
 from slopewise.sources.options import ReadOptions, missing_spellings, named_separator, row_numbers
-from slopewise.sources.steps.computing import Deriving, Filtering
-from slopewise.sources.steps.lengthening import Lengthening
 from slopewise.sources.steps.prepared import PreparedSource, records_of
-from slopewise.sources.steps.recoding import Recoding
-from slopewise.sources.steps.scoring import Scoring
 from slopewise.sources.steps.step import Preparation, columns_named, new_name
 
 if TYPE_CHECKING:
@@ -59,6 +55,8 @@ class Dataset(BaseSource):
 
         >>> adults = sw.read("survey.csv").filter("age >= 18", reason="under 18")
         """
+        from slopewise.sources.steps.computing import Filtering
+
         why = " ".join(str(reason or "").split()) or None
         return self._then(Filtering(self._compiled(condition), why))
 
@@ -69,6 +67,8 @@ class Dataset(BaseSource):
         """
         if not expressions:
             raise SlopewiseError("derive takes names with expressions, as in bmi='kg / m^2'.")
+        from slopewise.sources.steps.computing import Deriving
+
         data = self
         for name, text in expressions.items():
             spelt = str(text).upper() if isinstance(text, bool) else str(text)
@@ -86,6 +86,8 @@ class Dataset(BaseSource):
 
         >>> data = sw.read("survey.csv").recode("year", {1: "first", 2: "later", 3: "later"})
         """
+        from slopewise.sources.steps.recoding import Recoding
+
         data = self
         for name in columns_named(column, self, "recode"):
             data = data._then(Recoding.of(name, mapping, self.provenance.options.conventions))
@@ -111,6 +113,8 @@ class Dataset(BaseSource):
 
         >>> data = sw.read("survey.csv").score("stress", "s1:s5", reverse="s3", limits=(1, 5))
         """
+        from slopewise.sources.steps.scoring import Scoring
+
         return self._then(Scoring.of(self, name, items, reverse, limits, levels, min_items, method))
 
     @known_keywords
@@ -121,6 +125,8 @@ class Dataset(BaseSource):
 
         >>> data = sw.read("survey.csv").longer(["mood_am", "mood_pm"], names_to="time")
         """
+        from slopewise.sources.steps.lengthening import Lengthening
+
         return self._then(Lengthening.of(self, columns, names_to, values_to))
 
     @property

@@ -11,7 +11,6 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Literal, TypeAlias
 
 from slopewise.core.arrays import Floats, Ints
-from slopewise.document.inline import Text
 
 Values: TypeAlias = Sequence[float] | Floats | Ints
 
@@ -193,18 +192,3 @@ class Diagram:
     boxes: Sequence[str]
     connectors: Sequence[Connector]
     influences: Sequence[Influence] = ()
-
-
-@dataclass(frozen=True)
-class Figure:
-    panels: Sequence[Panel | Surface | Diagram]
-    caption: str
-    """The title, which a report sets above the figure with its number."""
-    alt: str
-    """What the figure shows, for those who cannot see it."""
-    _: KW_ONLY
-    note: Text = ()
-    legend: str = ""
-    """The title of the legend that all panels share."""
-    columns: int = 2
-    """The most panels in a row."""

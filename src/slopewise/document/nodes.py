@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
-from slopewise.document.figures import Figure
 from slopewise.document.inline import Cell, Text
+
+if TYPE_CHECKING:
+    from slopewise.document.figures import Diagram, Panel, Surface
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,21 @@ class UnitSwitch:
 
     original: Sequence[Node]
     standard: Sequence[Node]
+
+
+@dataclass(frozen=True)
+class Figure:
+    panels: Sequence[Panel | Surface | Diagram]
+    caption: str
+    """The title, which a report sets above the figure with its number."""
+    alt: str
+    """What the figure shows, for those who cannot see it."""
+    _: KW_ONLY
+    note: Text = ()
+    legend: str = ""
+    """The title of the legend that all panels share."""
+    columns: int = 2
+    """The most panels in a row."""
 
 
 Node: TypeAlias = Heading | Paragraph | Bullets | Verbatim | Grid | UnitSwitch | Figure

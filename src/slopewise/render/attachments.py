@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from hashlib import sha256
 
-from slopewise.document.figures import Figure
+from slopewise.document.nodes import Figure
 
 
 class Attachments:

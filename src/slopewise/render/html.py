@@ -10,11 +10,11 @@ from html import escape
 from pathlib import Path
 from typing import Literal
 
-from slopewise.document.figures import Figure
 from slopewise.document.inline import Cell, Text
 from slopewise.document.nodes import (
     Bullets,
     Document,
+    Figure,
     Grid,
     GridColumn,
     Heading,

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from slopewise.document.figures import Figure
 from slopewise.document.inline import Cell, Text
 from slopewise.document.nodes import (
     Bullets,
     Document,
+    Figure,
     Grid,
     GridColumn,
     Heading,

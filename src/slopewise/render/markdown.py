@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from slopewise.document.figures import Figure
 from slopewise.document.inline import Cell, Text
 from slopewise.document.nodes import (
     Bullets,
     Document,
+    Figure,
     Grid,
     GridColumn,
     Heading,

@@ -20,7 +20,7 @@ from slopewise.render.attachments import Attachments
 from slopewise.sources.files.paths import would_read
 
 if TYPE_CHECKING:
-    from slopewise.document.figures import Figure
+    from slopewise.document.nodes import Figure
     from slopewise.render.figures import Plot
 
 DOCUMENT_SUFFIXES = get_args(DocumentSuffix)

@@ -7,11 +7,11 @@ from dataclasses import is_dataclass, replace
 from itertools import zip_longest
 from typing import Any
 
-from slopewise.document.figures import Figure
 from slopewise.document.inline import Cell
 from slopewise.document.nodes import (
     Bullets,
     Document,
+    Figure,
     Grid,
     GridColumn,
     Heading,

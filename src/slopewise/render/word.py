@@ -18,9 +18,17 @@ from docx.shared import Inches, Mm, Pt, RGBColor
 from docx.table import Table, _Cell, _Row
 from docx.text.paragraph import Paragraph as WordParagraph
 
-from slopewise.document.figures import Figure
 from slopewise.document.inline import Cell, Text
-from slopewise.document.nodes import Bullets, Document, Grid, Heading, Node, Paragraph, Verbatim
+from slopewise.document.nodes import (
+    Bullets,
+    Document,
+    Figure,
+    Grid,
+    Heading,
+    Node,
+    Paragraph,
+    Verbatim,
+)
 from slopewise.document.text import plain
 from slopewise.render import apa, layout, paper
 

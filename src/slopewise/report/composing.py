@@ -28,8 +28,16 @@ from slopewise.core.choices import AnovaType
 from slopewise.core.errors import SlopewiseError, one_of
 from slopewise.core.tails import checked_level
 from slopewise.core.version import VERSION
-from slopewise.document.figures import Figure
-from slopewise.document.nodes import Document, Grid, Heading, Node, Paragraph, UnitSwitch, Verbatim
+from slopewise.document.nodes import (
+    Document,
+    Figure,
+    Grid,
+    Heading,
+    Node,
+    Paragraph,
+    UnitSwitch,
+    Verbatim,
+)
 from slopewise.document.text import joined, say
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit

@@ -19,7 +19,7 @@ from slopewise.analyses.slopes import figures as slope_figures
 from slopewise.analyses.slopes.regions import clear_moderations
 from slopewise.analyses.terms import figures as term_figures
 from slopewise.core.errors import SlopewiseError, one_of
-from slopewise.document.figures import Figure
+from slopewise.document.nodes import Figure
 from slopewise.formula.design import node_of
 from slopewise.inference.agenda import is_scale, questions
 from slopewise.inference.places import find, moderators_of

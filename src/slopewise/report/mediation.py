@@ -24,9 +24,8 @@ from slopewise.analyses.mediation.working_words import working_nodes
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import Estimate
 from slopewise.core.version import VERSION
-from slopewise.document.figures import Figure
 from slopewise.document.inline import Cell, Number, Text
-from slopewise.document.nodes import Document, Grid, Heading, Node, Paragraph, Verbatim
+from slopewise.document.nodes import Document, Figure, Grid, Heading, Node, Paragraph, Verbatim
 from slopewise.document.numbers import with_limits
 from slopewise.document.text import joined, say
 from slopewise.formula.build import Choices

@@ -12,7 +12,7 @@ from slopewise.analyses.explain.account import Account
 from slopewise.analyses.explain.category_account import account_of
 from slopewise.core.errors import SlopewiseError, listed, one_of
 from slopewise.core.tails import checked_level
-from slopewise.document.figures import Figure
+from slopewise.document.nodes import Figure
 from slopewise.inference.places import Settings
 from slopewise.report import figure_kinds as kinds
 from slopewise.results.subject import Subject

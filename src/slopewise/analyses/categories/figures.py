@@ -22,6 +22,7 @@ from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.document import figures as f
 from slopewise.document.inline import Number, Text
+from slopewise.document.nodes import Figure
 from slopewise.document.text import joined, plain, say
 from slopewise.inference.agenda import is_scale
 from slopewise.inference.places import Places, find
@@ -30,7 +31,7 @@ from slopewise.wording import places as notes
 _MOST_STEPS = 6
 
 
-def probabilities(scene: Scene, names: Sequence[str]) -> f.Figure:
+def probabilities(scene: Scene, names: Sequence[str]) -> Figure:
     """Lines for a number, and points for a factor. Further variables make panels."""
     if names and not is_scale(scene.fit, find(scene.fit.design, names[0])):
         return means(scene, names)
@@ -38,11 +39,11 @@ def probabilities(scene: Scene, names: Sequence[str]) -> f.Figure:
     return _figure(scene, names, along=True) if names else means(scene, names)
 
 
-def means(scene: Scene, names: Sequence[str]) -> f.Figure:
+def means(scene: Scene, names: Sequence[str]) -> Figure:
     return _figure(scene, names or default_factors(scene), along=False)
 
 
-def _figure(scene: Scene, names: Sequence[str], along: bool) -> f.Figure:
+def _figure(scene: Scene, names: Sequence[str], along: bool) -> Figure:
     require_at_most(3, names, "probability")
     fit, words, at = scene.fit, scene.words, dict(scene.at or {})
     if along:
@@ -83,7 +84,7 @@ def _figure(scene: Scene, names: Sequence[str], along: bool) -> f.Figure:
         scene.held(found.margins.places.texts),
         notes.gap_note(words, found.line.gap, "Some probabilities"),
     ]
-    return f.Figure(
+    return Figure(
         drawn,
         caption,
         f"{'Line chart' if along else 'Points with error bars'}. {caption}. "

@@ -15,7 +15,7 @@ from slopewise.analyses.drawing.scene import Scene, require_at_most
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError
 from slopewise.document import figures as f
-from slopewise.document.nodes import Paragraph
+from slopewise.document.nodes import Figure, Paragraph
 from slopewise.document.text import joined, plain, say
 from slopewise.models.verdicts import Bins
 from slopewise.wording.phrases import bracketed
@@ -31,7 +31,7 @@ _BINNED = (
 )
 
 
-def checks(scene: Scene, names: Sequence[str]) -> f.Figure:
+def checks(scene: Scene, names: Sequence[str]) -> Figure:
     require_at_most(0, names, "checks")
     fit = scene.fit
     fit.rows("a figure of its checks")
@@ -44,7 +44,7 @@ def checks(scene: Scene, names: Sequence[str]) -> f.Figure:
     panels.append(f.Panel(f.Axis("Leverage"), _STUDENT, layers, "Influence"))
     named = say("Named rows have the largest Cook's distances or studentised residuals.")
     verdict = check_sentences(fit, found.checks)[0]
-    return f.Figure(
+    return Figure(
         panels,
         "Checks of the model's assumptions",
         f"Panels: {', '.join(p.title.lower() for p in panels)}. "

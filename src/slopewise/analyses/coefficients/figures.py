@@ -12,6 +12,7 @@ from slopewise.analyses.drawing.scene import Scene, require_at_most
 from slopewise.core.errors import SlopewiseError
 from slopewise.document import figures as f
 from slopewise.document.inline import Number
+from slopewise.document.nodes import Figure
 from slopewise.document.text import joined, plain, say
 from slopewise.inference.agenda import is_crossed
 from slopewise.inference.units import exponentiated
@@ -23,7 +24,7 @@ _MOST_ROWS = 40
 _INTERVALS = {"profile": ", from the profile likelihood", "wald": ", by Wald's method"}
 
 
-def forest(scene: Scene, names: Sequence[str]) -> f.Figure:
+def forest(scene: Scene, names: Sequence[str]) -> Figure:
     """Betas or, under a curved link, ratios in the model's own units."""
     require_at_most(0, names, "forest")
     fit, words, design = scene.fit, scene.words, scene.fit.design
@@ -76,4 +77,4 @@ def forest(scene: Scene, names: Sequence[str]) -> f.Figure:
         for value, term in zip(mark.estimate, terms, strict=True)
     ]
     alt = f"Forest plot. {caption}: {plain(few(spoken, 12))}."
-    return f.Figure([f.Panel(x, f.Axis(levels=terms), layers)], caption, alt, note=joined(note))
+    return Figure([f.Panel(x, f.Axis(levels=terms), layers)], caption, alt, note=joined(note))

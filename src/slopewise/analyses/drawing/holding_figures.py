@@ -11,6 +11,7 @@ from slopewise.analyses.drawing.panels import MOST_PANELS
 from slopewise.analyses.drawing.scene import Scene, require_at_most, require_estimable
 from slopewise.core.errors import SlopewiseError
 from slopewise.document import figures as f
+from slopewise.document.nodes import Figure
 from slopewise.document.text import joined, plain, say, series
 from slopewise.formula.design import node_of
 from slopewise.inference.places import find, left_over, predictors_by_term
@@ -18,7 +19,7 @@ from slopewise.inference.places import find, left_over, predictors_by_term
 _STEPS, _MOST_AROUND = 21, 500
 
 
-def plane(scene: Scene, names: Sequence[str]) -> f.Figure:
+def plane(scene: Scene, names: Sequence[str]) -> Figure:
     require_at_most(2, names, "plane")
     fit, words = scene.fit, scene.words
     fit.require("one response")
@@ -55,7 +56,7 @@ def plane(scene: Scene, names: Sequence[str]) -> f.Figure:
     caption = f"Predicted {scene.outcome_name} over {words.name(first)} and {words.name(second)}"
     known = z[np.isfinite(z)]
     reach = known.size and say(" It runs from {a} to {b}.", a=known.min(), b=known.max())
-    return f.Figure(
+    return Figure(
         [f.Surface(labels, x, y, z, points)],
         caption,
         f"A surface in three dimensions. {caption}.{plain(reach or None)}",
@@ -63,7 +64,7 @@ def plane(scene: Scene, names: Sequence[str]) -> f.Figure:
     )
 
 
-def added_variable(scene: Scene, names: Sequence[str]) -> f.Figure:
+def added_variable(scene: Scene, names: Sequence[str]) -> Figure:
     fit, words, design = scene.fit, scene.words, scene.fit.design
     fit.require("added variables")
     fit.rows("an added-variable plot")
@@ -89,7 +90,7 @@ def added_variable(scene: Scene, names: Sequence[str]) -> f.Figure:
         say(template, k=len(panels), n=len(columns)) if len(panels) < len(columns) else None,
         scene.sampled(),
     ]
-    return f.Figure(
+    return Figure(
         panels,
         f"Added-variable plots for {words.name(design.outcome.node)}",
         f"Scatter plots with fitted lines, whose slopes are {plain(series(slopes))}.",

@@ -22,6 +22,7 @@ from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.estimates import Estimates
 from slopewise.document import figures as f
 from slopewise.document.inline import Text
+from slopewise.document.nodes import Figure
 from slopewise.document.text import joined, plain, say
 from slopewise.formula.design import Factor
 from slopewise.formula.evaluate import Scope
@@ -35,7 +36,7 @@ from slopewise.wording.places import chosen_values, names_of, point_name, standi
 _MOST_BANDS, _MOST_RESIDUALS, _MOST_OUTCOMES = 4, 300, 2_000
 
 
-def data(scene: Scene, names: Sequence[str]) -> f.Figure:
+def data(scene: Scene, names: Sequence[str]) -> Figure:
     """The cases with their fitted line. A lone factor beside the variable gets a line a level."""
     if not names:
         names = scene.numbers[:1]
@@ -45,7 +46,7 @@ def data(scene: Scene, names: Sequence[str]) -> f.Figure:
     return _lines(scene, names, "data")
 
 
-def slopes(scene: Scene, names: Sequence[str]) -> f.Figure:
+def slopes(scene: Scene, names: Sequence[str]) -> Figure:
     names = with_moderators(scene, names, "slopes")
     if len(names) < 2 and not scene.at:
         raise SlopewiseError(
@@ -55,7 +56,7 @@ def slopes(scene: Scene, names: Sequence[str]) -> f.Figure:
     return _lines(scene, names, "slopes")
 
 
-def probability(scene: Scene, names: Sequence[str]) -> f.Figure:
+def probability(scene: Scene, names: Sequence[str]) -> Figure:
     scene.fit.require("probabilities")
     return _lines(scene, with_moderators(scene, names, "probability") or scene.numbers[:1], "data")
 
@@ -69,7 +70,7 @@ def with_moderators(scene: Scene, names: Sequence[str], kind: str) -> Sequence[s
     return [*names, *(text for text in moderators if text in scene.predictors)][:3]
 
 
-def _lines(scene: Scene, names: Sequence[str], kind: str) -> f.Figure:
+def _lines(scene: Scene, names: Sequence[str], kind: str) -> Figure:
     require_at_most(3, names, kind)
     node, fit, words = _focal(scene, names, kind), scene.fit, scene.words
     axes = axes_for(fit, names[1:], scene.at)
@@ -102,7 +103,7 @@ def _lines(scene: Scene, names: Sequence[str], kind: str) -> f.Figure:
         scene.held(varied),
         scene.sampled(),
     ]
-    return f.Figure(
+    return Figure(
         on_one_scale(drawn),
         caption,
         f"Line chart. {caption}. {_course(drawn[0])}",
@@ -216,7 +217,7 @@ def _course(panel: f.Panel) -> str:
     return f"From left to right{where}, the prediction runs from {plain(joined(courses, '; '))}."
 
 
-def standardized(scene: Scene, names: Sequence[str]) -> f.Figure:
+def standardized(scene: Scene, names: Sequence[str]) -> Figure:
     """One line, with original units on two sides of it and z-scores on the others."""
     require_at_most(1, names, "standardized")
     fit, words = scene.fit, scene.words
@@ -262,7 +263,7 @@ def standardized(scene: Scene, names: Sequence[str]) -> f.Figure:
         scene.sampled(),
     ]
     caption = f"Predicted {words.name(outcome)} against {words.name(base)}, in both units"
-    return f.Figure(
+    return Figure(
         [f.Panel(sides[0], sides[1], [*layers, f.Line(x, line.estimate)])],
         caption,
         f"Line chart. {caption}: original ones at the bottom and left, and z-scores opposite. "

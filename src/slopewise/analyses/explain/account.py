@@ -17,13 +17,11 @@ from slopewise.analyses.checks.tables import serious_checks
 from slopewise.analyses.coefficients.caution_words import caution_notices
 from slopewise.analyses.coefficients.cautions import cautions
 from slopewise.analyses.coefficients.topics import Caution
-from slopewise.analyses.effects.tables import average_effect_nodes
 from slopewise.analyses.explain.answers import Answer, Pattern, answers
 from slopewise.analyses.explain.findings import Curve, Effect, Finding
 from slopewise.analyses.explain.interpreter import Interpreter
 from slopewise.analyses.explain.lesson import explain
 from slopewise.analyses.explain.words import Narrator
-from slopewise.analyses.slopes.tables import region_nodes
 from slopewise.core.errors import SlopewiseError
 from slopewise.document.inline import Text
 from slopewise.document.nodes import Bullets, Node, Paragraph
@@ -164,8 +162,12 @@ class Account:
         if any(isinstance(e, Effect) and e.moves and e.estimate.uncertain for e in effects):
             nodes.append(Paragraph((_DOUBT,)))
         if asides and fit.design.has_products:
+            from slopewise.analyses.slopes.tables import region_nodes
+
             nodes += region_nodes(self.subject, self.level)
         if asides and effects and not (fit.link.straight or fit.categories):
+            from slopewise.analyses.effects.tables import average_effect_nodes
+
             nodes += average_effect_nodes(self.subject, self.level)
         return nodes
 

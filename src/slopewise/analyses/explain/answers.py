@@ -15,7 +15,6 @@ from slopewise.analyses.explain.findings import Curve, Effect, Finding, WholeTer
 from slopewise.analyses.explain.interpreter import Interpreter
 from slopewise.analyses.margins.means import Contrasts, Means, differences, marginal_means
 from slopewise.analyses.slopes.simple import Slopes, simple_slopes
-from slopewise.analyses.terms.anova import anova
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import JointTest, significant, unsettled
 from slopewise.formula.design import Factor, Term
@@ -107,6 +106,8 @@ def _inner_interactions(
         return
     cache = interpreter.scaled.cache
     if "term tests" not in cache:
+        from slopewise.analyses.terms.anova import anova
+
         cache["term tests"] = anova(Scaled(fit)).tests
     for each in cache["term tests"]:
         parts = interpreter.subjects.get(each.term, {})

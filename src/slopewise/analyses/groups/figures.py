@@ -15,6 +15,7 @@ from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, unknown
 from slopewise.core.tails import critical_t
 from slopewise.document import figures as f
+from slopewise.document.nodes import Figure
 from slopewise.document.text import joined, plain, say
 from slopewise.formula.design import Factor, node_of
 from slopewise.inference.grid import Case, at_level, design_rows
@@ -39,7 +40,7 @@ def _spaced(order: np.ndarray, most: int) -> np.ndarray:
     return np.take(order, np.unique(np.linspace(0, len(order) - 1, most).round().astype(int)))
 
 
-def caterpillar(scene: Scene, names: Sequence[str]) -> f.Figure:
+def caterpillar(scene: Scene, names: Sequence[str]) -> Figure:
     require_at_most(1, names, "caterpillar")
     (parts, others), words = _parts(scene, names), scene.words
     for name in others:
@@ -89,10 +90,10 @@ def caterpillar(scene: Scene, names: Sequence[str]) -> f.Figure:
         a=first.min(),
         b=first.max(),
     )
-    return f.Figure(panels, caption, plain(alt), note=joined(note))
+    return Figure(panels, caption, plain(alt), note=joined(note))
 
 
-def groups(scene: Scene, names: Sequence[str]) -> f.Figure:
+def groups(scene: Scene, names: Sequence[str]) -> Figure:
     """Each group's line along a predictor, with the others at their averages."""
     (parts, others), fit, words = _parts(scene, names), scene.fit, scene.words
     require_at_most(1, others, "groups")
@@ -150,7 +151,7 @@ def groups(scene: Scene, names: Sequence[str]) -> f.Figure:
         a=middle.y[0],
         b=middle.y[-1],
     )
-    return f.Figure(
+    return Figure(
         [f.Panel(across, scene.outcome_axis, [*each, middle])],
         caption,
         plain(alt),

@@ -11,6 +11,7 @@ from slopewise.analyses.drawing.scene import Scene, place_name, require_at_most
 from slopewise.analyses.margins.means import marginal_means
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.document import figures as f
+from slopewise.document.nodes import Figure
 from slopewise.document.text import joined, plain, say
 from slopewise.inference.agenda import is_scale, questions
 from slopewise.inference.units import Scaled
@@ -22,7 +23,7 @@ MOST_LEVELS = 60
 _MOST_ACROSS, _MOST_LETTERS = 6, 60
 
 
-def means(scene: Scene, names: Sequence[str]) -> f.Figure:
+def means(scene: Scene, names: Sequence[str]) -> Figure:
     require_at_most(3, names, "means")
     fit, words = scene.fit, scene.words
     names = names or default_factors(scene)
@@ -70,7 +71,7 @@ def means(scene: Scene, names: Sequence[str]) -> f.Figure:
         scene.held(places.texts),
         notes.gap_note(words, found.found.gap, "Some means"),
     ]
-    return f.Figure(
+    return Figure(
         on_one_scale(drawn),
         caption,
         f"Points with error bars. {caption}: {plain(few(spoken, 12))}.",

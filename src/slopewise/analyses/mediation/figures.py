@@ -29,6 +29,7 @@ from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import Estimate, significant
 from slopewise.document import figures as f
 from slopewise.document.inline import Cell, Number, Text
+from slopewise.document.nodes import Figure
 from slopewise.document.text import joined, plain, say, series
 from slopewise.formula.design import Factor, node_of
 from slopewise.inference.conditions import Among, At, Condition, Versus, case_of
@@ -42,7 +43,7 @@ _MOST_MEDIATORS, _MOST_IN_SERIES, _MOST_LINES, _MOST_MODERATED = 8, 4, 4, 8
 _TYPESET = str.maketrans("12345678'", "₁₂₃₄₅₆₇₈′")
 
 
-def path_diagram(told: Telling, found: PathEffects, standard: bool) -> f.Figure:
+def path_diagram(told: Telling, found: PathEffects, standard: bool) -> Figure:
     system, level = told.system, found.level
     _require_room(told)
     centre = _centre(told)
@@ -72,7 +73,7 @@ def path_diagram(told: Telling, found: PathEffects, standard: bool) -> f.Figure:
         for c in [connectors[each.connector]]
     )
     alt = ". ".join([caption, *arrows, *moderated]) + "."
-    return f.Figure([diagram], caption, alt, note=_note(told, found, diagram, centre, standard))
+    return Figure([diagram], caption, alt, note=_note(told, found, diagram, centre, standard))
 
 
 def _require_room(told: Telling) -> None:
@@ -198,7 +199,7 @@ def _note(
     return joined([*parts, STARS])
 
 
-def conditional_effects(told: Telling, found: PathEffects, along: str | None) -> f.Figure:
+def conditional_effects(told: Telling, found: PathEffects, along: str | None) -> Figure:
     """A panel for each effect that a moderator changes, with a series for each other value."""
     system, words, level = told.system, told.words, found.level
     if not system.moderators:
@@ -275,7 +276,7 @@ def conditional_effects(told: Telling, found: PathEffects, along: str | None) ->
     ]
     title = plain(caption)
     kind = "Estimates with intervals" if stepped else "Line chart with bands"
-    return f.Figure(on_one_scale(panels), title, f"{kind}. {title}.", note=joined(note))
+    return Figure(on_one_scale(panels), title, f"{kind}. {title}.", note=joined(note))
 
 
 def _stepped(told: Telling, text: str) -> bool:

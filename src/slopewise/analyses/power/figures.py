@@ -9,13 +9,14 @@ import numpy as np
 from slopewise.analyses.power.plans import StudyPlan
 from slopewise.analyses.power.words import achieved, effect_phrase, test_name
 from slopewise.document import figures as f
+from slopewise.document.nodes import Figure
 from slopewise.document.text import plain, say
 from slopewise.wording.phrases import plural
 
 _POINTS = 120
 
 
-def power_curve(plan: StudyPlan) -> f.Figure:
+def power_curve(plan: StudyPlan) -> Figure:
     study, end = plan.study, plan.curve()[-1]
     if plan.solved == "effect":
         across = np.linspace(0, end.f_squared, _POINTS)
@@ -36,7 +37,7 @@ def power_curve(plan: StudyPlan) -> f.Figure:
         f.Points([here], [study.power], plain((*point, ", power ", achieved(study.power)))),
     ]
     reached = say("At {point}, power is {power}.", point=point, power=achieved(study.power))
-    return f.Figure(
+    return Figure(
         [f.Panel(f.Axis(label), f.Axis("Power", percent=True, limits=(0, 1.02)), layers)],
         f"Power by {topic}",
         f"Line chart. Power rises with the {topic}. {plain(reached)}",

@@ -17,7 +17,7 @@ from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import Estimates
 from slopewise.document import figures as f
 from slopewise.document.inline import Cell
-from slopewise.document.nodes import Paragraph
+from slopewise.document.nodes import Figure, Paragraph
 from slopewise.document.text import joined, plain, say
 from slopewise.formula.design import Factor
 from slopewise.formula.syntax import Expression
@@ -36,7 +36,7 @@ from slopewise.wording.vocabulary import singular
 _SIGNS = {1: "Significantly positive", -1: "Significantly negative"}
 
 
-def johnson_neyman(scene: Scene, names: Sequence[str]) -> f.Figure:
+def johnson_neyman(scene: Scene, names: Sequence[str]) -> Figure:
     require_at_most(2, names, "johnson_neyman")
     fit, words = scene.fit, scene.words
     fit.require("one equation")
@@ -80,7 +80,7 @@ def johnson_neyman(scene: Scene, names: Sequence[str]) -> f.Figure:
     caption = f"Johnson-Neyman regions for {plain(slope)} along {words.name(node)}"
     claims = [p.text for p in region_paragraphs(words, found)[:1] if isinstance(p, Paragraph)]
     alt = f"Line chart with a band. {caption}. {plain(joined(claims))}"
-    return f.Figure(on_one_scale(panels), caption, alt, note=joined(note))
+    return Figure(on_one_scale(panels), caption, alt, note=joined(note))
 
 
 def _boundaries(scene: Scene, node: Expression, values: Sequence[float]) -> list[f.Rule]:

@@ -10,11 +10,12 @@ from slopewise.analyses.drawing.scene import Scene, require_at_most
 from slopewise.analyses.terms import importance as shares
 from slopewise.document import figures as f
 from slopewise.document.inline import Number
+from slopewise.document.nodes import Figure
 from slopewise.document.text import plain, say
 from slopewise.wording.phrases import few
 
 
-def importance(scene: Scene, names: Sequence[str]) -> f.Figure:
+def importance(scene: Scene, names: Sequence[str]) -> Figure:
     require_at_most(0, names, "importance")
     fit, words = scene.fit, scene.words
     found = shares.importance(fit)
@@ -30,7 +31,7 @@ def importance(scene: Scene, names: Sequence[str]) -> f.Figure:
         total=sizes.sum(),
     )
     spoken = [f"{label} for {term}" for label, term in zip(labels, terms, strict=True)]
-    return f.Figure(
+    return Figure(
         [f.Panel(x, f.Axis(levels=terms), [f.Bars(sizes, labels)])],
         f"Relative importance of the predictors of {words.name(fit.design.outcome.node)}",
         f"Bar chart. {x.label}: {plain(few(spoken, 12))}.",

@@ -15,7 +15,8 @@ from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-from slopewise.document.figures import Diagram, Figure, Panel, Surface
+from slopewise.document.figures import Diagram, Panel, Surface
+from slopewise.document.nodes import Figure
 from slopewise.document.text import plain
 from slopewise.render.console import Printable
 from slopewise.render.figures import lettering, scales

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import date
+from functools import cache
 
 _TIME = (
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))?"
@@ -40,19 +41,22 @@ _MONTH_NUMBERS = {
     for length in (3, 4, None)
     if name[:length] != "jui"  # juin or juillet
 } | {"mrz": 3, "mrt": 3}
-_YEARLESS = [
-    re.compile(form, re.IGNORECASE) for form in (rf"{_DAY}\.?[- ]{_ENGLISH}", rf"{_ENGLISH} {_DAY}")
-]
-_PATTERNS = [
-    (re.compile(rf"{form}(?:(?:T|,? |:){_TIME})?", re.IGNORECASE), form is _EITHER_ORDER)
-    for form in _FORMS
-]
+_YEARLESS = (rf"{_DAY}\.?[- ]{_ENGLISH}", rf"{_ENGLISH} {_DAY}")
 _EPOCH = date(1970, 1, 1).toordinal()
+
+
+@cache
+def _patterns() -> list[tuple[re.Pattern[str], bool]]:
+    """They are slow to compile, and a file of numbers needs none."""
+    return [
+        (re.compile(rf"{form}(?:(?:T|,? |:){_TIME})?", re.IGNORECASE), form is _EITHER_ORDER)
+        for form in _FORMS
+    ]
 
 
 def read_date(text: str) -> tuple[float | None, float | None]:
     """Days since 1970 by the local clock, if days come before months and if they come after."""
-    for pattern, either_order in _PATTERNS:
+    for pattern, either_order in _patterns():
         if match := pattern.fullmatch(text):
             day, name = int(match["d"]), match["m"].lower()
             month = int(name) if name.isdigit() else _MONTH_NUMBERS.get(name, 0)
@@ -68,7 +72,7 @@ def read_time(text: str) -> float | None:
 
 
 def lacks_year(text: str) -> bool:
-    matches = (pattern.fullmatch(text) for pattern in _YEARLESS)
+    matches = (re.fullmatch(form, text, re.IGNORECASE) for form in _YEARLESS)
     return any(match and match["m"].lower() in _MONTH_NUMBERS for match in matches)
 
 

@@ -16,7 +16,6 @@ from slopewise.core.rows import Rows, added
 from slopewise.core.threads import fold_in_threads
 from slopewise.sources.base import BaseSource
 from slopewise.sources.memory import MemorySource
-from slopewise.sources.steps.remarks import remarks
 from slopewise.sources.steps.step import HIDDEN, Action, Counts, Preparation
 
 Chosen = TypeVar("Chosen", bound=Preparation)
@@ -97,6 +96,8 @@ class PreparedSource(BaseSource):
 
     @property
     def omissions(self) -> Sequence[str]:
+        from slopewise.sources.steps.remarks import remarks
+
         said = remarks(self.counted())  # This may read the file, and so comes first.
         return (*self.base.omissions, *said)
 
