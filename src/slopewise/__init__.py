@@ -14,7 +14,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from slopewise.core import choices
-from slopewise.core.version import VERSION
+from slopewise.version import VERSION
 
 if TYPE_CHECKING:
     from slopewise.analyses.terms.tables import Hypotheses

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any, Literal, Protocol, TypeAlias, TypeVar
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
 from slopewise.core.errors import visible
+from slopewise.core.frozen import frozen
 
 Key = TypeVar("Key")
 Summary = TypeVar("Summary")
@@ -18,7 +19,7 @@ Merge: TypeAlias = Callable[[Summary, Summary], Summary]
 LOGICAL = ("FALSE", "TRUE")
 
 
-@dataclass(frozen=True)
+@frozen
 class Coded:
     """Categories as positions in `levels`, with -1 for missing.
 
@@ -40,7 +41,7 @@ Values: TypeAlias = Floats | Coded
 """One column of a chunk. Numbers are float64, possibly read-only, with NaN for missing."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Variable:
     """One column of a source, judged from all of its rows."""
 
@@ -73,7 +74,7 @@ class Variable:
         return codes[0] if len(codes) == 1 else None
 
 
-@dataclass(frozen=True)
+@frozen
 class Lineage:
     """Which of the user's rows a chunk holds, once steps have dropped or repeated some."""
 
@@ -85,7 +86,7 @@ class Lineage:
     """What tells apart the rows that one of the user's has become."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Chunk:
     """Consecutive rows of some columns."""
 

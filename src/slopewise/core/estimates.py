@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.core.tails import chi_squared_p_value, critical_t, f_p_value, t_p_values
 
 COLUMNS = ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high")
@@ -25,7 +26,7 @@ def unsettled(p_value: Any, level: float = 0.95) -> Any:
     return np.logical_not(significant(p_value, level) | np.isnan(p_value))
 
 
-@dataclass(frozen=True)
+@frozen
 class Estimate:
     value: float
     low: float = math.nan
@@ -59,7 +60,7 @@ class Estimate:
         return self.spans_zero and not self.torn
 
 
-@dataclass(frozen=True)
+@frozen
 class Estimates:
     estimate: Floats
     std_error: Floats
@@ -114,7 +115,7 @@ class Estimates:
         return found | {name: getattr(self, name) for name in COLUMNS[2:]}
 
 
-@dataclass(frozen=True)
+@frozen
 class JointTest:
     """An F test. With infinite `df_residual`, `statistic * df` is a chi-squared."""
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import reduce
 from hashlib import blake2b
 
@@ -12,6 +11,7 @@ import numpy as np
 from slopewise.core.arrays import Floats, Ints
 from slopewise.core.data import Coded, Values
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 
 
 def require_exact(values: Floats, name: str) -> None:
@@ -57,7 +57,7 @@ def distinct_keys(keys: Ints, limit: tuple[int, str] | None = None) -> tuple[Int
     return distinct, group
 
 
-@dataclass(frozen=True)
+@frozen
 class GroupSums:
     parts: tuple[tuple[Ints, Floats], ...]
     """Keys, and a matrix with one column of sums for each key. A key may recur in later parts."""
@@ -87,7 +87,7 @@ class GroupSums:
         return (self if len(self.parts) == 1 else self._compacted()).parts[0]
 
 
-@dataclass(frozen=True)
+@frozen
 class SumsByCode:
     """Sums for groups that are numbered in advance. Rows wait until they are worth a table."""
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import cast
 
 import numpy as np
 
 from slopewise.core.arrays import Flags, Floats, Ints
+from slopewise.core.frozen import frozen
 
 _WIDEST_PAIRS = 48
 _THIN, _LONG = 11, 8192
@@ -68,7 +68,7 @@ def _pooled(first: Products | Moments, second: Products | Moments) -> tuple[floa
     return weight, first.means + share * gap, math.sqrt(first.weight * share) * gap
 
 
-@dataclass(frozen=True)
+@frozen
 class Products:
     """Centred cross-products: quick to gather, and accurate when columns are well conditioned."""
 
@@ -102,7 +102,7 @@ class Products:
         return Moments(self.count, self.weight, self.means, root)
 
 
-@dataclass(frozen=True)
+@frozen
 class Moments:
     """Means, and a triangular root of the centred cross-products."""
 
@@ -161,7 +161,7 @@ def triangular(rows: Floats) -> Floats:
     return np.vstack([root, np.zeros((missing, root.shape[1]))]) if missing else root
 
 
-@dataclass(frozen=True)
+@frozen
 class Spread:
     """One variable over the rows fitted. The range is NaN where only summaries are known."""
 

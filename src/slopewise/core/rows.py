@@ -14,6 +14,7 @@ import numpy as np
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.data import Chunk, Coded, Key, Lineage, Merge, Source, Summary, Values
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.groups import GroupKeys
 from slopewise.core.limits import LARGEST_WEIGHT
 
@@ -51,7 +52,7 @@ def on_common_levels(columns: Sequence[Coded]) -> list[Coded]:
     ]
 
 
-@dataclass(frozen=True)
+@frozen
 class Rows:
     """Some rows of a chunk, in order. A column is cut out only when it is asked for."""
 
@@ -157,7 +158,7 @@ class Rows:
         return self.chunk.place(int(self.positions[row]))
 
 
-@dataclass(frozen=True)
+@frozen
 class Tally:
     """How many rows there were, and why some were not used."""
 
@@ -186,7 +187,7 @@ _Partial = tuple[list[Summary], Tally]
 """The summary of some chunks, unless none of their rows is used, and their tally."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Screen:
     """The rule for using a row: complete in `names`, and of positive weight."""
 

@@ -7,15 +7,16 @@ style, and an entry in the legend. On an axis with `levels`, a position is a lev
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Literal, TypeAlias
 
 from slopewise.core.arrays import Floats, Ints
+from slopewise.core.frozen import frozen
 
 Values: TypeAlias = Sequence[float] | Floats | Ints
 
 
-@dataclass(frozen=True)
+@frozen
 class Rescaled:
     """A second scale on the opposite side, which reads (value - centre) / spread."""
 
@@ -24,7 +25,7 @@ class Rescaled:
     spread: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Axis:
     label: str = ""
     _: KW_ONLY
@@ -39,7 +40,7 @@ class Axis:
     second: Rescaled | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Points:
     """Cases. More than 2,000 in a panel become a density."""
 
@@ -48,7 +49,7 @@ class Points:
     series: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class Line:
     x: Values
     y: Values
@@ -57,7 +58,7 @@ class Line:
     """Whether it is one of many, behind the line that matters."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Band:
     x: Values
     low: Values
@@ -67,7 +68,7 @@ class Band:
     """An entry in the legend for a band that belongs to no series."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Segments:
     """Faint vertical lines, such as residuals from `start` (fitted) to `end` (observed)."""
 
@@ -76,7 +77,7 @@ class Segments:
     end: Values
 
 
-@dataclass(frozen=True)
+@frozen
 class Intervals:
     """Estimates with their intervals: rows of a forest plot if the vertical axis has levels.
 
@@ -93,7 +94,7 @@ class Intervals:
     """Whether a line connects the estimates."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Bars:
     """Bars from zero, one for each level of the vertical axis."""
 
@@ -102,7 +103,7 @@ class Bars:
     """What is written at the end of each bar."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Histogram:
     """Counts on the vertical axis, as `numpy.histogram` returns them."""
 
@@ -112,7 +113,7 @@ class Histogram:
     """Whether it is a strip under the other layers, which leaves the vertical axis to them."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Rule:
     """A reference line across the panel, where `axis` has this value. One on "x" may be named."""
 
@@ -121,7 +122,7 @@ class Rule:
     label: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Span:
     """A shaded stretch of the horizontal axis. Spans with one label share a legend entry."""
 
@@ -130,7 +131,7 @@ class Span:
     label: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Labels:
     """Words beside points, such as the row numbers of unusual cases."""
 
@@ -144,7 +145,7 @@ Layer: TypeAlias = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Panel:
     x: Axis
     y: Axis
@@ -152,7 +153,7 @@ class Panel:
     title: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Surface:
     """A panel in three dimensions: fitted values over two predictors, with cases around them."""
 
@@ -165,7 +166,7 @@ class Surface:
     """Four rows: each case's x, y and z, and the surface's height there."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Connector:
     """An arrow from one box of a diagram to a later one. A label may have several lines."""
 
@@ -175,7 +176,7 @@ class Connector:
     dashed: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Influence:
     """An arrow from a box with this name to the side of a connector."""
 
@@ -185,7 +186,7 @@ class Influence:
     dashed: bool = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Diagram:
     """Boxes and the arrows that lead from the first to the last. It is a figure's only panel."""
 

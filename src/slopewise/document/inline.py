@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
+
+from slopewise.core.frozen import frozen
 
 Style: TypeAlias = Literal[
     "estimate", "fixed", "bounded", "p", "count", "percent", "ratio", "value", "year", "exact"
 ]
 
 
-@dataclass(frozen=True)
+@frozen
 class Number:
     """An unrounded number, and the style in which `document.numbers` will round it."""
 
@@ -22,12 +23,12 @@ class Number:
     """The decimals, where they must match those of a neighbour."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Italic:
     text: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Code:
     """Something to type."""
 

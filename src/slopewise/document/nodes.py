@@ -3,40 +3,41 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
+from slopewise.core.frozen import frozen
 from slopewise.document.inline import Cell, Text
 
 if TYPE_CHECKING:
     from slopewise.document.figures import Diagram, Panel, Surface
 
 
-@dataclass(frozen=True)
+@frozen
 class Heading:
     text: str
     level: int = 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Paragraph:
     text: Text
     role: Literal["body", "note", "caution"] = "body"
 
 
-@dataclass(frozen=True)
+@frozen
 class Bullets:
     items: Sequence[Text]
 
 
-@dataclass(frozen=True)
+@frozen
 class Verbatim:
     """Lines whose spacing matters: code, or worked arithmetic."""
 
     lines: Sequence[Text]
 
 
-@dataclass(frozen=True)
+@frozen
 class GridColumn:
     header: Text
     cells: Sequence[Cell]
@@ -45,7 +46,7 @@ class GridColumn:
     """A heading that spans the neighbouring columns which share it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Whole:
     """All of a table that a screen may show only part of. It is built only to be saved."""
 
@@ -55,7 +56,7 @@ class Whole:
     """The same for a document, with headings for people in place of column names."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Grid:
     """A table as it is shown."""
 
@@ -67,7 +68,7 @@ class Grid:
     whole: Whole | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class UnitSwitch:
     """The same content in two units. A page lets the reader choose, and paper shows both."""
 
@@ -75,7 +76,7 @@ class UnitSwitch:
     standard: Sequence[Node]
 
 
-@dataclass(frozen=True)
+@frozen
 class Figure:
     panels: Sequence[Panel | Surface | Diagram]
     caption: str
@@ -93,7 +94,7 @@ class Figure:
 Node: TypeAlias = Heading | Paragraph | Bullets | Verbatim | Grid | UnitSwitch | Figure
 
 
-@dataclass(frozen=True)
+@frozen
 class Document:
     nodes: Sequence[Node]
     title: str | None = None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import lru_cache
 from itertools import product
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 from slopewise.core import pasting
 from slopewise.core.data import Source, Variable
 from slopewise.core.errors import SlopewiseError, quoted, unknown
+from slopewise.core.frozen import frozen
 from slopewise.core.limits import DESIGN_COLUMNS
 from slopewise.core.rows import Selection
 from slopewise.formula.coding import CodingChoice, make_coding
@@ -52,7 +53,7 @@ _parsed, _split, _expanded = lru_cache(64)(parse), lru_cache(64)(split), lru_cac
 """Simulations and loops fit the same formula many times."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Plan:
     """A formula matched to a source's columns, before any row is read."""
 
@@ -70,7 +71,7 @@ class Plan:
         return {group_name(own): [self.variables[n.name] for n in own] for own in every}
 
 
-@dataclass(frozen=True)
+@frozen
 class Choices:
     """How the user wants categories coded."""
 

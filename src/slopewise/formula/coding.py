@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from numbers import Real
@@ -14,6 +13,7 @@ import numpy as np
 from slopewise.core.arrays import Floats
 from slopewise.core.choices import CodingName
 from slopewise.core.errors import SlopewiseError, one_of, quoted
+from slopewise.core.frozen import frozen
 from slopewise.formula.levels import Levels
 
 CODINGS = get_args(CodingName)
@@ -24,7 +24,7 @@ CodingChoice: TypeAlias = CodingName | Mapping[str, Any] | Sequence[Sequence[flo
 """A coding's name, named columns of codes, or a matrix with one row for each level."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Coding:
     kind: str
     matrix: Floats

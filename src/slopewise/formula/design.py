@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 from unicodedata import normalize
@@ -12,6 +11,7 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
+from slopewise.core.frozen import frozen
 from slopewise.formula.coding import Coding
 from slopewise.formula.evaluate import Learned
 from slopewise.formula.functions import BY_GROUP, CATEGORICAL
@@ -27,7 +27,7 @@ OutcomeKind = Literal["number", "event", "ordered", "unordered"]
 """An event has two values, or is a pair of counts. The last two have any number of categories."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Factor:
     node: Expression
     levels: Levels
@@ -38,7 +38,7 @@ class Factor:
         return self.node.text
 
 
-@dataclass(frozen=True)
+@frozen
 class Contrast:
     """A factor's part in one column."""
 
@@ -59,7 +59,7 @@ class Contrast:
         return (self.factor.levels if self.dummy else self.factor.coding).labels[self.index]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Column:
     """The product of some numeric expressions and some contrasts. The intercept has neither."""
 
@@ -73,14 +73,14 @@ class Column:
         return [name for node in nodes for name in node.variables]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Term:
     name: str
     predictors: tuple[Expression, ...]
     columns: range
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class RandomPart:
     """Columns whose coefficients vary, together, from group to group."""
 
@@ -89,7 +89,7 @@ class RandomPart:
     terms: tuple[Term, ...] = ()
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Outcome:
     node: Expression
     levels: Levels | None = None
@@ -107,7 +107,7 @@ class Outcome:
         return is_call(self.node, "cbind")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Design:
     formula: str
     outcome: Outcome

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
 from slopewise.core.data import Coded
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import Column, Design, Outcome, Term
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.syntax import Expression
 
 
-@dataclass(frozen=True)
+@frozen
 class Indicators:
     """The columns of a term in which each row has at most one value that is not zero."""
 

@@ -18,6 +18,7 @@ import numpy as np
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.data import LOGICAL, Coded, Values, Variable
 from slopewise.core.errors import SlopewiseError, quoted, visible
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Spread
 from slopewise.core.rows import Rows, as_floats, is_missing, on_common_levels
 from slopewise.formula.functions import CATEGORICAL, COMPARISONS
@@ -66,7 +67,7 @@ _FUNCTIONS: Mapping[str, Callable[..., Floats]] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Polynomial:
     """Orthonormal polynomials, as combinations of Chebyshev's, which stay well conditioned."""
 

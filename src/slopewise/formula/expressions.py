@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from slopewise.core import pasting
 from slopewise.core.arrays import Flags
 from slopewise.core.data import LOGICAL, Coded, Source, Values, Variable
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.rows import Rows, Selection, as_floats, is_missing, part_starts
 from slopewise.formula.evaluate import Learned, Scope, levels_among
 from slopewise.formula.functions import CATEGORICAL, COMPARISONS
@@ -35,7 +36,7 @@ Mention = tuple[str, str]
 """A column, and a level that an expression compares it with."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Compiled:
     """An expression that has been parsed, and whose names are those of the data's columns."""
 
@@ -96,7 +97,7 @@ class Compiled:
         return {n: v if n in used else replace(v, problem=None) for n, v in variables.items()}
 
 
-@dataclass(frozen=True)
+@frozen
 class Evaluation:
     node: Expression
     learned: Learned

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
@@ -15,6 +14,7 @@ from slopewise.core import pasting
 from slopewise.core.arrays import Floats
 from slopewise.core.data import Coded, merge_each
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.groups import SumsByCode
 from slopewise.core.moments import Moments, Spread
 from slopewise.core.rows import Rows, Selection, as_floats
@@ -35,7 +35,7 @@ _IN_TURN: dict[str, list[_Topic]] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class _Extent:
     moments: Moments | None = None
     """None if every value is missing."""

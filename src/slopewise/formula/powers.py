@@ -7,8 +7,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 
+from slopewise.core.frozen import frozen
 from slopewise.formula.evaluate import Learned, Scope
 from slopewise.formula.kinds import is_constant
 from slopewise.formula.syntax import Call, Chain, Expression, Name, Unary, bare
@@ -16,7 +16,7 @@ from slopewise.formula.syntax import Call, Chain, Expression, Name, Unary, bare
 _HIGHEST_POWER = 20
 
 
-@dataclass(frozen=True)
+@frozen
 class Affine:
     """The value `slope * node + shift`."""
 
@@ -31,7 +31,7 @@ class Affine:
         return (result - self.shift) / self.slope
 
 
-@dataclass(frozen=True)
+@frozen
 class Powers:
     bases: Mapping[str, Expression]
     lines: Mapping[str, tuple[Affine, ...]]

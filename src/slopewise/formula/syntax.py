@@ -5,19 +5,20 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, cast
 from unicodedata import combining, east_asian_width
 
 from slopewise.core import pasting
 from slopewise.core.errors import SlopewiseError, visible
+from slopewise.core.frozen import frozen
 
 # Anything beyond ASCII can be part of a name, except what word processors put for ASCII.
 _LETTER = r"[^\x00-\x40\x5b-\x5e\x60\x7b-\xa0\s‘’“”−–∼˜×]"
 NAME = re.compile(rf"(?:{_LETTER}|\.(?![0-9]))(?:{_LETTER}|[0-9.])*")
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Expression:
     text: str
     position: int
@@ -34,7 +35,7 @@ class Expression:
         return list(dict.fromkeys(node.name for node in self.walk() if isinstance(node, Name)))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Name(Expression):
     name: str
 
@@ -49,17 +50,17 @@ class Name(Expression):
         return [self.name]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Dot(Expression):
     """Every other column."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Constant(Expression):
     value: float | str | bool | tuple[float | str, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Unary(Expression):
     """A sign, a negation, or parentheses, whose operator is "("."""
 
@@ -71,7 +72,7 @@ class Unary(Expression):
         return cls(text, position, operator, children=(operand,))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Chain(Expression):
     """Operands of equal precedence. A flat list keeps a sum of thousands of terms shallow."""
 
@@ -89,7 +90,7 @@ class Chain(Expression):
         return zip(self.operators, self.children[1:], strict=True)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Call(Expression):
     function: str
     options: Mapping[str, Any]
@@ -99,7 +100,7 @@ class Call(Expression):
         return self.children[0]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Component(Expression):
     """One column of an orthogonal polynomial, or of a spline."""
 

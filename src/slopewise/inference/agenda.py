@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import Design, Factor, Term, node_of
 from slopewise.inference.grid import follows_inputs
 from slopewise.inference.places import Predictor, predictors_by_term
 from slopewise.models.fit import Fit
 
 
-@dataclass(frozen=True)
+@frozen
 class Question:
     """The slope of a scale, or the means of any other predictor, at values of its moderators."""
 

@@ -7,13 +7,13 @@ probabilities are then sums and differences of rows, and their errors follow by 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Estimates, JointTest, estimate
+from slopewise.core.frozen import frozen
 from slopewise.inference.grid import complex_step
 from slopewise.models.basis import Basis
 from slopewise.models.categories.contract import Categories
@@ -21,7 +21,7 @@ from slopewise.models.fit import Fit
 from slopewise.models.links import Logit
 
 
-@dataclass(frozen=True)
+@frozen
 class Chances:
     categories: Categories
     parameters: Basis

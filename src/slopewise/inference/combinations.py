@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import compress, product
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, listed
 from slopewise.core.estimates import Estimates, JointTest
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import Column
 from slopewise.inference.conditions import Among, case_of
 from slopewise.inference.corrections import Correction, corrected, require_pairs
@@ -21,7 +22,7 @@ from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
 
 
-@dataclass(frozen=True)
+@frozen
 class Gap:
     """What the data lack for some rows of a table."""
 
@@ -32,7 +33,7 @@ class Gap:
     """Coefficients that are null for another reason."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Estimated:
     """The rows of a table, each a combination of the design's columns and then the offset."""
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Spread
 from slopewise.formula.design import Design, Factor
 from slopewise.formula.syntax import Expression
@@ -14,7 +14,7 @@ from slopewise.formula.syntax import Expression
 SpreadKind: TypeAlias = Literal["sd", "two_sd", "mad"]
 
 
-@dataclass(frozen=True)
+@frozen
 class Step:
     """A move in a numeric variable. `start` to `end` is one example of it."""
 
@@ -31,7 +31,7 @@ class Step:
     """Whether a case in the data could go from `start` to `end`."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Versus:
     """A weighted sum, with weights that add to zero, of a factor's levels."""
 
@@ -45,7 +45,7 @@ class Versus:
     """How many times the coefficient the comparison is."""
 
 
-@dataclass(frozen=True)
+@frozen
 class At:
     node: Expression
     value: float
@@ -58,7 +58,7 @@ class At:
         return bool(self.spread.excludes(self.value))
 
 
-@dataclass(frozen=True)
+@frozen
 class Among:
     """One level of a factor, or a weighted mean of its levels."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -12,6 +12,7 @@ from scipy import special
 from slopewise.core.arrays import Floats, Ints
 from slopewise.core.errors import SlopewiseError, one_of
 from slopewise.core.estimates import Estimates
+from slopewise.core.frozen import frozen
 from slopewise.core.tails import critical_t, f_p_value
 from slopewise.inference.studentized_range import critical_range, range_tail
 
@@ -19,7 +20,7 @@ CORRECTIONS = ("tukey", "holm", "bonferroni", "sidak", "scheffe", "fdr", "none")
 _SPELLINGS = {"šidák": "sidak", "scheffé": "scheffe", "bh": "fdr"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Correction:
     method: str
     tests: int

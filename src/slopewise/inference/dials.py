@@ -5,8 +5,9 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Spread
 from slopewise.formula.design import squeezed
 from slopewise.formula.evaluate import Scope
@@ -20,7 +21,7 @@ from slopewise.models.fit import Fit
 _SPREADS: Mapping[str, SpreadKind] = {"two_sd": "two_sd", "median_mad": "mad"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Dial:
     """An expression seen as `line` of a variable or, if `logged`, of log(variable + plus)."""
 

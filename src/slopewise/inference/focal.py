@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import Factor, node_of
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.syntax import Expression
@@ -19,7 +19,7 @@ from slopewise.inference.places import Predictor, find, name_of
 from slopewise.models.fit import Fit
 
 
-@dataclass(frozen=True)
+@frozen
 class Focal:
     """The variable whose slope is wanted. With only two values, that is their difference."""
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 from typing import Any, TypeAlias
@@ -14,6 +13,7 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, listed, quoted
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import Design, Factor, node_of
 from slopewise.formula.functions import CATEGORICAL
 from slopewise.formula.levels import as_number, date_label, level_label
@@ -30,7 +30,7 @@ Names: TypeAlias = str | Sequence[str] | None
 Settings: TypeAlias = Mapping[str, Any] | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Dimension:
     """One variable, and the levels or values that it takes in a table."""
 
@@ -47,7 +47,7 @@ class Dimension:
         return node_of(self.predictor)
 
 
-@dataclass(frozen=True)
+@frozen
 class Places:
     """Every combination of some axes' points. The first axis varies fastest, as in emmeans."""
 

@@ -8,20 +8,20 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import product
 from math import prod
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import Column, Design
 
 _Monomial = tuple[int, ...]
 _Combination = list[tuple[int, float]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Rescaling:
     monomials: Sequence[_Monomial]
     """For each column, the bases that it multiplies. A square lists its base twice."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakKeyDictionary
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import JointTest, row_norms
+from slopewise.core.frozen import frozen
 from slopewise.models.fit import Fit, Restricted
 
 MOST_ROWS_REFITTED = 100_000
@@ -18,7 +18,7 @@ _REFITTED: WeakKeyDictionary[Fit, dict[bytes, JointTest]] = WeakKeyDictionary()
 """A report tells the same tests in several units."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Loss:
     """The cost of some restrictions. One loss less another tests the further restrictions."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import Any, get_args
 
@@ -14,6 +14,7 @@ from slopewise.core.arrays import Floats, banded_dot
 from slopewise.core.choices import BetaInterval, Method
 from slopewise.core.errors import SlopewiseError, one_of, quoted
 from slopewise.core.estimates import COLUMNS, Estimates, row_norms
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Spread
 from slopewise.formula.design import Column
 from slopewise.formula.powers import Affine
@@ -29,7 +30,7 @@ from slopewise.models.solving.solve import ROUNDING
 METHODS, INTERVALS = get_args(Method), get_args(BetaInterval)
 
 
-@dataclass(frozen=True)
+@frozen
 class Unit:
     """A variable is seen as (value - centre) / scale."""
 
@@ -39,7 +40,7 @@ class Unit:
     """The mean and SD that the scale was estimated from, or None if it is not a scale of SDs."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Scaled:
     """A fit seen in some units: its own, standard units by some method, or mean-centred."""
 

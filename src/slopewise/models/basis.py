@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from slopewise.core.arrays import Flags, Floats
 from slopewise.core.estimates import Estimates, JointTest, estimate, row_norms
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import upper_root
 
 _MANY_ROWS = 100
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Basis:
     """The covariance is whitening · meat · meat' · whitening'. Roots keep twice the digits."""
 

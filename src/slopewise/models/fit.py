@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, ClassVar, Self, TypeAlias
 
@@ -15,6 +14,7 @@ from slopewise.core.arrays import Floats
 from slopewise.core.data import Summary
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import Estimates, JointTest, row_norms, significant
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Moments, Spread, weighted_sums
 from slopewise.core.rows import Tally
 from slopewise.formula.design import Design, OutcomeKind
@@ -34,7 +34,7 @@ from slopewise.models.specification import Specification
 from slopewise.models.verdicts import Bins, Check
 
 
-@dataclass(frozen=True)
+@frozen
 class Dispersion:
     """Pearson's χ² of rows of counts, with the test of whether they vary too much."""
 
@@ -58,7 +58,7 @@ Restricted: TypeAlias = Callable[[Floats, Floats | float], float]
 """The deviance that is lost under the independent restrictions `rows · b + plus = 0`."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Fit(ABC):
     """Each kind of model is a subclass. Analyses ask it for what differs, and never for its name.
 

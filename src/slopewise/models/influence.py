@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.models.fit import Fit
 from slopewise.models.leverage import WideLeverage
 from slopewise.models.passes.fitted import FittedSlab
@@ -18,7 +18,7 @@ MOST_NAMED = 3
 """How many of the most extreme rows are kept by name."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Size:
     """The little that a pass needs to know of the whole fit."""
 
@@ -102,7 +102,7 @@ class Deletion:
         return ratio
 
 
-@dataclass(frozen=True)
+@frozen
 class Row:
     value: float
     part: str | None
@@ -111,7 +111,7 @@ class Row:
     place: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Largest:
     """The few rows whose values are largest in size, in falling order, once for each case."""
 
@@ -137,7 +137,7 @@ class Largest:
         return Largest(rows[:MOST_NAMED])
 
 
-@dataclass(frozen=True)
+@frozen
 class Extremes:
     student: Largest
     cooks_d: Largest

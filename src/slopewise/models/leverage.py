@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
 
 
-@dataclass(frozen=True)
+@frozen
 class WideLeverage:
     """Splits a whitened row into its part along the written-out columns, and the rest.
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from slopewise.core.frozen import frozen
 from slopewise.formula.build import Choices
 
 
-@dataclass(frozen=True)
+@frozen
 class Specification:
     """Everything that the user asked of a fit, apart from the data."""
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Literal, get_args
 
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import significant
+from slopewise.core.frozen import frozen
 
 Verdict = Literal["serious", "warning", "unclear", "minor", "handled", "fine", "skipped"]
 """Worst first. Only the first two are warnings."""
@@ -19,7 +20,7 @@ LINK_SIZES = (0.2, 0.5)
 """The sizes of a warning and of a serious fault, as a root-mean-square error in eta."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Check:
     name: str
     verdict: Verdict
@@ -69,7 +70,7 @@ def worst_of(checks: Sequence[Check]) -> Check:
     return replace(worst, p_value=p_value, verdict=verdict)
 
 
-@dataclass(frozen=True)
+@frozen
 class Bins:
     """Rows grouped by their prediction, from lowest to highest."""
 

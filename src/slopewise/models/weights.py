@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.rows import Rows, Selection, as_floats
 from slopewise.models.specification import Specification
 
@@ -15,7 +16,7 @@ MOST_CASES = 10**15
 """Counts add up exactly in float64 to a little beyond this."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Weights:
     total: float
     fraction: str | None

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 
+from slopewise.core.frozen import frozen
 from slopewise.document.nodes import Grid, GridColumn
 from slopewise.render import apa, layout
 
@@ -19,7 +20,7 @@ _LONGEST_WORD = 17.0
 _CAPITALS = "ABCDEFGHKLNOPQRSTUVXYZw"
 
 
-@dataclass(frozen=True)
+@frozen
 class Font:
     """Widths in ems. Those of digits and signs are exact, and no letter's is too small."""
 
@@ -54,7 +55,7 @@ ANY_FONT = Font(
 """For formats whose reader's machine picks the font: DejaVu, the widest of the usual stand-ins."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Part:
     """As many columns of a table as fit side by side, with their sizes in points."""
 

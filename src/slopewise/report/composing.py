@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -26,8 +26,8 @@ from slopewise.analyses.groups.tables import variance_grids
 from slopewise.analyses.predict.tables import prediction_table
 from slopewise.core.choices import AnovaType
 from slopewise.core.errors import SlopewiseError, one_of
+from slopewise.core.frozen import frozen
 from slopewise.core.tails import checked_level
-from slopewise.core.version import VERSION
 from slopewise.document.nodes import (
     Document,
     Figure,
@@ -50,6 +50,7 @@ from slopewise.report.follow_ups import Probing, or_say_why
 from slopewise.report.methods import methods
 from slopewise.report.plotting import scene_of, with_checks
 from slopewise.results.subject import Subject
+from slopewise.version import VERSION
 from slopewise.wording.apa import term_name
 
 Figures = bool | str | Sequence[str | Sequence[str]]
@@ -61,7 +62,7 @@ _MOST_ROWS_REFITTED = 50_000
 _KNOWN = "Those for simple slopes, means and differences treat the standard units as known."
 
 
-@dataclass(frozen=True)
+@frozen
 class Report:
     subjects: Sequence[Subject]
     """One for each step. All but the table of steps is about the last."""

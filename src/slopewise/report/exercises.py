@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 
 import numpy as np
@@ -17,8 +17,8 @@ from slopewise.analyses.exercise.words import called, derived_nodes
 from slopewise.analyses.explain.account import Account
 from slopewise.analyses.terms.anova import type_named
 from slopewise.analyses.terms.tables import anova_table
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Spread
-from slopewise.core.version import VERSION
 from slopewise.document.nodes import Document, Heading, Node, Paragraph
 from slopewise.document.text import say
 from slopewise.models.summaries.bounds import correlation_matrix
@@ -30,9 +30,10 @@ from slopewise.report.follow_ups import Probing, or_say_why
 from slopewise.report.methods import terms_phrase
 from slopewise.report.plotting import figure, scene_of
 from slopewise.results.subject import Subject
+from slopewise.version import VERSION
 
 
-@dataclass(frozen=True)
+@frozen
 class ExerciseReport(Report):
     completions: Completions[Subject] = field(kw_only=True)
 

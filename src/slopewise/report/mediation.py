@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -23,7 +23,7 @@ from slopewise.analyses.mediation.naming_words import Telling
 from slopewise.analyses.mediation.working_words import working_nodes
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import Estimate
-from slopewise.core.version import VERSION
+from slopewise.core.frozen import frozen
 from slopewise.document.inline import Cell, Number, Text
 from slopewise.document.nodes import Document, Figure, Grid, Heading, Node, Paragraph, Verbatim
 from slopewise.document.numbers import with_limits
@@ -38,6 +38,7 @@ from slopewise.report.callouts import callouts
 from slopewise.report.follow_ups import or_say_why
 from slopewise.report.methods import methods, terms_phrase
 from slopewise.results.subject import Subject
+from slopewise.version import VERSION
 from slopewise.wording import apa
 from slopewise.wording.phrases import confidence, sentence
 from slopewise.wording.places import MOST_BULLETS, chosen_values
@@ -47,7 +48,7 @@ _MOST_WIDE = 3
 _CALLED_OUT = ("Descriptive statistics", "Equations", "Effects")
 
 
-@dataclass(frozen=True)
+@frozen
 class MediationReport:
     told: Telling
     x: str

@@ -10,7 +10,6 @@ import pickle
 import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from importlib.util import find_spec
 from itertools import count
@@ -24,6 +23,7 @@ import polars as pl
 from slopewise.core.choices import DataSuffix
 from slopewise.core.data import Chunk, Coded, Source, Values, Variable
 from slopewise.core.errors import SlopewiseError, quoted, visible
+from slopewise.core.frozen import frozen
 from slopewise.core.rows import Screen, Selection, as_floats
 from slopewise.render.records import csv_file, frame_as_csv
 from slopewise.render.saving import check_destination, drafted
@@ -46,7 +46,7 @@ _NEEDS = (pl.Int64, pl.Float64, pl.String)
 """Each can hold the values of those before it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Pieces:
     """Each chunk as a frame, or what stands for it, and the type that each column needs."""
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from slopewise.core.arrays import Ints
+from slopewise.core.frozen import frozen
 from slopewise.document.inline import Style, Text
 from slopewise.document.nodes import Node
 from slopewise.inference.units import Scaled
@@ -17,7 +17,7 @@ from slopewise.sources.memory import index_of
 from slopewise.wording.vocabulary import Vocabulary
 
 
-@dataclass(frozen=True)
+@frozen
 class Subject:
     scaled: Scaled
     words: Vocabulary

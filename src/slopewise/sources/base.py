@@ -5,12 +5,13 @@ from __future__ import annotations
 import unicodedata
 from abc import abstractmethod
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import Any
 
 from slopewise.core.data import Chunk, Source, Variable
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
+from slopewise.core.frozen import frozen
 from slopewise.sources.cells.fields import Field
 from slopewise.sources.files.paths import expanded
 from slopewise.sources.options import ReadOptions
@@ -18,7 +19,7 @@ from slopewise.sources.options import ReadOptions
 ROW_NAMES = frozenset({"", "rownames", "row.names", "Unnamed: 0", "__index_level_0__"})
 
 
-@dataclass(frozen=True)
+@frozen
 class Provenance:
     """Where a table came from, and how it was read."""
 

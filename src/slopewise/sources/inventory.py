@@ -5,18 +5,19 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 
 from slopewise.core.data import Chunk, Coded, Source, Values, Variable, merge_each
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.frozen import frozen
 
 MOST_LEVELS = 1000
 """Past this many, levels are no longer counted, which bounds the memory used."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Contents:
     """What some rows of one column hold. The moments and range are of the finite numbers."""
 
@@ -63,7 +64,7 @@ class Contents:
         return math.sqrt(self.squares / (self.finite - 1)) if self.finite > 1 else math.nan
 
 
-@dataclass(frozen=True)
+@frozen
 class Inventory:
     rows: int
     variables: Mapping[str, Variable]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from slopewise.core.errors import SlopewiseError, listed, one_of, quoted, unknown
+from slopewise.core.frozen import frozen
 from slopewise.core.pasting import read_option, word
 from slopewise.sources.cells.conventions import Conventions
 from slopewise.sources.cells.fields import spelling
@@ -19,7 +19,7 @@ WHITESPACE = " "
 SEPARATOR_NAMES = {"\t": "tab", ";": "semicolon", "|": "bar", ",": "comma", WHITESPACE: "space"}
 
 
-@dataclass(frozen=True)
+@frozen
 class ReadOptions:
     """The keywords of `sw.read`."""
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from slopewise.core.estimates import Estimate
+from slopewise.core.frozen import frozen
 from slopewise.document.inline import Cell, Number, Style, Text
 from slopewise.document.numbers import decimals, with_limits
 from slopewise.document.text import joined, say
@@ -14,7 +15,7 @@ from slopewise.wording.phrases import bracketed, confidence
 _WAYS = "lower", "higher"
 
 
-@dataclass(frozen=True)
+@frozen
 class Amount:
     estimate: Estimate
     """On a scale where no difference is 0."""

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Spread
 from slopewise.document.inline import Number, Style, Text
 from slopewise.document.text import say
@@ -23,7 +24,7 @@ _REGULAR_PLURAL = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Vocabulary:
     design: Design
     labels: Mapping[str, str] = field(default_factory=dict)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.data import Summary
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.frozen import frozen
 from slopewise.core.groups import GroupKeys, lots
 from slopewise.core.rows import Rows
 from slopewise.core.threads import fold_in_threads
@@ -31,7 +32,7 @@ _PIECE_ROWS, _BATCH_DRAWS, _BATCH_BYTES = 1024, 256, 2**25
 _CACHED_COUNTS = 16_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Further:
     """More values to hold for each row, such as the columns of other models of the same rows."""
 
@@ -39,7 +40,7 @@ class Further:
     of: Callable[[Rows], Sequence[Floats]]
 
 
-@dataclass(frozen=True)
+@frozen
 class Cases:
     """Each array has one entry for each row held, along its last axis."""
 
@@ -163,7 +164,7 @@ def _held(
     return {**copies, **made, "bases": values}
 
 
-@dataclass(frozen=True)
+@frozen
 class Resamples:
     """A batch, with one resample to a row and one column for each unit."""
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import compress
 from numbers import Integral
@@ -16,6 +15,7 @@ from slopewise.analyses.bootstrap import measures, support
 from slopewise.analyses.bootstrap.cases import Cases, Resamples, drawn, jackknifed, original
 from slopewise.core.arrays import Flags, Floats
 from slopewise.core.errors import SlopewiseError, one_of
+from slopewise.core.frozen import frozen
 from slopewise.core.progress import progress
 from slopewise.core.tails import checked_level
 from slopewise.inference.units import Scaled, by_equation, in_standard_units, wald_coefficients
@@ -29,7 +29,7 @@ _MOST_RECORDED = 20_000_000
 _JACKKNIFE_GROUPS = 500
 
 
-@dataclass(frozen=True)
+@frozen
 class Request:
     draws: int
     seed: int
@@ -39,7 +39,7 @@ class Request:
     level: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Bootstrap:
     plan: Request
     scaled: Scaled

@@ -7,7 +7,7 @@ is then well conditioned unless it has lost something, and its solution is a ste
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -15,6 +15,7 @@ import numpy as np
 from slopewise.analyses.bootstrap.cases import Cases, Resamples
 from slopewise.core.arrays import Flags, Floats
 from slopewise.core.estimates import row_norms
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import upper_root, weighted_products
 from slopewise.models.categories.contract import Categories
 from slopewise.models.distribution import Distribution
@@ -28,7 +29,7 @@ _MOST_CHEAP_STEPS, _MOST_LEVERAGE = 12, 0.02
 given rows, at a chance of e⁻⁵⁰. A separated one fails to converge, and gets Newton's steps."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Refits:
     steps: Floats
     """One row for each resample. NaN marks a fit that did not converge."""

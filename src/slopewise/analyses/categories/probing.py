@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from slopewise.analyses.margins import means as margins
 from slopewise.analyses.slopes.simple import Slopes, simple_slopes
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Estimates
+from slopewise.core.frozen import frozen
 from slopewise.inference.chances import Chances
 from slopewise.inference.combinations import Estimated
 from slopewise.inference.corrections import corrected, correction_named, require_pairs
@@ -17,7 +18,7 @@ from slopewise.inference.places import Names, Settings, require_small, rows_at
 from slopewise.inference.units import Scaled
 
 
-@dataclass(frozen=True)
+@frozen
 class Probabilities:
     margins: margins.Margins
     line: Estimated

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from slopewise.analyses.describe.cells import cell_ranges
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import Estimates, JointTest
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import Factor, Term, node_of
 from slopewise.inference.agenda import predictors, questions
 from slopewise.inference.chances import Chances
@@ -26,7 +27,7 @@ from slopewise.models.fit import Fit
 _MOST_PLACES, _POINTS_ON_A_CURVE = 4, 41
 
 
-@dataclass(frozen=True)
+@frozen
 class Shift:
     focal: Predictor
     test: JointTest

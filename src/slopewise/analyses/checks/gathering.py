@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from typing import Any
 
@@ -13,6 +13,7 @@ from slopewise.analyses.checks.collinearity import collinearity
 from slopewise.analyses.checks.leaving_out import Sensitivity, sensitivity
 from slopewise.analyses.checks.linearity import Bends, linearity, on_each
 from slopewise.analyses.checks.remedies import with_remedies
+from slopewise.core.frozen import frozen
 from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit, Gatherers
 from slopewise.models.influence import Extremes, Size
@@ -26,7 +27,7 @@ _SPARE_ROWS = 2_500
 """So many residual degrees of freedom show a serious fault, however wide the model."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Checks:
     checks: list[Check]
     extremes: Extremes | None = None

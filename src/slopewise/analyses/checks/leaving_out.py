@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from operator import or_
 from typing import cast
@@ -16,6 +16,7 @@ from slopewise.core.arrays import Floats
 from slopewise.core.data import Chunk, Coded, Source, Summary
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import Estimate, Estimates, significant
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import weighted_sums
 from slopewise.core.rows import as_floats
 from slopewise.inference.agenda import outermost
@@ -55,7 +56,7 @@ def _errors(size: Size, fitted: FittedSlab) -> Floats:
     return weighted_sums(fitted.errors(deletion.leverage, deletion.rest), fitted.slab.weights)
 
 
-@dataclass(frozen=True)
+@frozen
 class MovedSlope:
     column: int
     before: Estimate
@@ -63,7 +64,7 @@ class MovedSlope:
     level: str | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Sensitivity:
     rows: Sequence[Row]
     """The fewest rows that change a conclusion or, if none do, all those that were tried."""
@@ -148,7 +149,7 @@ def _without(fit: Fit, rows: Sequence[Row]) -> Fit | None:
     return refit if refit.basis.rank == fit.basis.rank else None
 
 
-@dataclass(frozen=True)
+@frozen
 class _Lessened:
     """A source's fold without some cases: their rows have a missing value, or a lower count."""
 

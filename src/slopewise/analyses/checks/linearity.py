@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -16,6 +15,7 @@ import numpy as np
 from slopewise.analyses.checks import formulas
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import row_norms
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Moments, Products, upper_root
 from slopewise.core.tails import chi_squared_p_value, f_p_value
 from slopewise.formula.syntax import Call, Component, Expression
@@ -32,7 +32,7 @@ _SHARES = (0.02, 0.1)
 _NOTHING_NEW = 1e-5
 
 
-@dataclass(frozen=True)
+@frozen
 class Power:
     """The next power of a predictor."""
 
@@ -43,7 +43,7 @@ class Power:
     polynomial: Call | None
 
 
-@dataclass(frozen=True)
+@frozen
 class Bends:
     """Makes the columns to add: the prediction's square and cube, and then the powers."""
 
@@ -171,7 +171,7 @@ def _scores(bends: Bends, weights: Floats, fitted: FittedSlab) -> Floats:
     return scores
 
 
-@dataclass(frozen=True)
+@frozen
 class _Tests:
     fit: Fit
     moments: Moments

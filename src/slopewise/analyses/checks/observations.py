@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import row_norms
+from slopewise.core.frozen import frozen
 from slopewise.inference.units import Scaled, coefficient_names
 from slopewise.models.influence import Deletion, Size
 from slopewise.models.passes.fitted import FittedSlab
 from slopewise.sources.steps.prepared import moves_rows
 
 
-@dataclass(frozen=True)
+@frozen
 class _Measure:
     size: Size
     centre: float

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.core.tails import t_p_values
 from slopewise.models.fit import Fit
 from slopewise.models.influence import Extremes, Row, Size
@@ -23,7 +23,7 @@ _COOKS: tuple[tuple[float, Verdict], ...] = ((1.5, "serious"), (0.7, "warning"),
 _DIRECTIONS, _SUSPECTS = 3, 256
 
 
-@dataclass(frozen=True)
+@frozen
 class Suspects:
     """Finds `Extremes` cheaply, by measuring only rows that a sketch of the leverage picks out."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from slopewise.analyses.coefficients.learned_influence import LearnedInfluence
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Estimates, estimate, row_norms
+from slopewise.core.frozen import frozen
 from slopewise.formula.learned.groupings import Grouping
 from slopewise.formula.syntax import Expression
 from slopewise.inference.units import Scaled, base_values
@@ -81,7 +82,7 @@ def beta_covariance(scaled: Scaled, rows: Floats, diagonal: bool = False) -> Flo
     return covariance.diagonal() if diagonal else covariance
 
 
-@dataclass(frozen=True)
+@frozen
 class _Influence:
     """Each row's influence on the betas, by the chain rule through b, the means and the SDs."""
 

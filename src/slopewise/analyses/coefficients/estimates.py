@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -12,6 +12,7 @@ from slopewise.analyses.coefficients.beta_intervals import beta_errors, with_bet
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import one_of
 from slopewise.core.estimates import Estimates, row_norms
+from slopewise.core.frozen import frozen
 from slopewise.inference.units import (
     Scaled,
     coefficient_names,
@@ -70,7 +71,7 @@ def covariance(scaled: Scaled) -> tuple[list[str], Floats]:
     return names, root @ root.T
 
 
-@dataclass(frozen=True)
+@frozen
 class Betas:
     """One entry for each column, the intercept included."""
 

@@ -6,11 +6,12 @@ Standardising usually undoes them. Where it does not, a refit on each side of ea
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Spread
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.functions import COMPARISONS
@@ -24,7 +25,7 @@ _STEP = 1e-4
 """In SDs."""
 
 
-@dataclass(frozen=True)
+@frozen
 class LearnedInfluence:
     nodes: Sequence[Expression]
     spreads: Sequence[Spread]

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from slopewise.core.frozen import frozen
 from slopewise.inference.quantiles import percentiles_of
 from slopewise.inference.units import Scaled
 
 
-@dataclass(frozen=True)
+@frozen
 class ResidualSummary:
     values: Sequence[float]
     """The five quartiles or, with few residual df, every residual."""

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal, get_args
+
+from slopewise.core.frozen import frozen
 
 Topic = Literal[
     "no_df",
@@ -53,7 +55,7 @@ Topic = Literal[
 """Most harmful first. "assumption" marks the place of what the checks find."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Caution:
     topic: Topic
     names: Sequence[str] = ()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from operator import add
@@ -12,6 +12,7 @@ import numpy as np
 
 from slopewise.analyses.coefficients.topics import Caution
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import weighted_sums
 from slopewise.core.rows import Rows
 from slopewise.formula.evaluate import Scope
@@ -25,7 +26,7 @@ from slopewise.sources.cells.missing_codes import MISSING_LABEL, USUAL_CODES
 _HIGH_SKEW, _ROWS_FOR_SKEW = 2, 100_000
 
 
-@dataclass(frozen=True)
+@frozen
 class _Seen:
     cubes: Floats
     """The weight of an even share of the rows, and then their cubed deviations."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 
 from slopewise.analyses.compare.fit_row_words import FitRow, fit_cells, fit_notes, fit_rows
@@ -13,6 +13,7 @@ from slopewise.analyses.compare.side_by_side import TermRow, lined_up, named
 from slopewise.analyses.compare.side_by_side_words import attributed, key, model_notes, own_sds
 from slopewise.analyses.compare.view_words import Shown, View, shown
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.frozen import frozen
 from slopewise.document.inline import Cell, Italic, Number, Style, Text
 from slopewise.document.nodes import Grid, GridColumn
 from slopewise.document.text import as_parts, say
@@ -24,7 +25,7 @@ from slopewise.wording.phrases import few
 _TESTS = ("statistic", "p")
 
 
-@dataclass(frozen=True)
+@frozen
 class SideBySide:
     """The fields from `show` to `digits` are the keywords of `sw.side_by_side`."""
 

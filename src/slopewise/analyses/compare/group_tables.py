@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -13,6 +12,7 @@ import numpy as np
 from slopewise.analyses.coefficients.estimates import betas, coefficients
 from slopewise.analyses.compare.side_by_side_words import OWN_SDS, QUASI, attributed
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.rows import Screen, Selection
 from slopewise.document.inline import Cell, Style, Text, UserName
 from slopewise.document.text import joined, say
@@ -49,7 +49,7 @@ class _Part(NamedTuple):
     gaps: Sequence[str]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class GroupTables:
     fitter: GroupFitter
     words: Vocabulary

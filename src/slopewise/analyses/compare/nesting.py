@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import compress
 
 import numpy as np
@@ -13,6 +12,7 @@ from slopewise.core.arrays import Floats, Ints
 from slopewise.core.data import Coded, Values
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import row_norms
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import Column, Contrast, Design, Factor
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.functions import CATEGORICAL
@@ -22,7 +22,7 @@ from slopewise.models.fit import Fit
 from slopewise.models.solving.solve import solve
 
 
-@dataclass(frozen=True)
+@frozen
 class Nesting:
     """The smaller model is the larger one with the coefficients `embedding · b + shift`."""
 

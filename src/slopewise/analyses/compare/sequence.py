@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -13,6 +13,7 @@ from slopewise.analyses.compare.common_rows import on_common_rows
 from slopewise.analyses.compare.derived_nesting import derived_nesting
 from slopewise.analyses.compare.nesting import Nesting, nesting
 from slopewise.core.estimates import JointTest
+from slopewise.core.frozen import frozen
 from slopewise.inference.submodels import Loss, Submodels
 from slopewise.inference.units import Scaled, mean_centred, standardize
 from slopewise.models.fit import Fit
@@ -20,7 +21,7 @@ from slopewise.models.goodness import adjusted_r_squared, information_criteria, 
 from slopewise.models.mixed.contract import Mixed
 
 
-@dataclass(frozen=True)
+@frozen
 class Increment:
     """The step to a model from the one before it, where one is nested in the other."""
 
@@ -35,7 +36,7 @@ class Increment:
     """With the error of this step's larger model, as in SPSS."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Compared:
     models: Sequence[Scaled]
     """On their common rows, and from small to large if each is then nested in the next."""

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, quoted, unknown
 from slopewise.core.estimates import Estimates
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import INTERCEPT, Column, Design, squeezed
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class TermRow:
     """One coefficient, in whichever models have it."""
 

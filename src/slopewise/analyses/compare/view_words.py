@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +12,7 @@ import numpy as np
 from slopewise.analyses.coefficients.beta_intervals import beta_errors
 from slopewise.analyses.coefficients.estimates import coefficients
 from slopewise.core.estimates import COLUMNS, Estimates
+from slopewise.core.frozen import frozen
 from slopewise.document.inline import Number, Style, Text
 from slopewise.inference.units import Scaled, as_listed, exponentiated, wald_coefficients
 from slopewise.models.goodness import r_squared
@@ -25,7 +26,7 @@ from slopewise.wording.vocabulary import Vocabulary
 _ROUNDING = 1e-10
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class View:
     """A model's coefficients in one kind of unit."""
 
@@ -114,7 +115,7 @@ class View:
         return f"{kind}regression of {self.outcome.topic}"
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Shown:
     """One kind of estimate from one model, and the figures that go with it."""
 

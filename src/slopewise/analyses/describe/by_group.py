@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from slopewise.core.data import Chunk, Coded, Source, Variable, merge_each
 from slopewise.core.errors import SlopewiseError, listed
+from slopewise.core.frozen import frozen
 from slopewise.core.rows import Rows, Screen, as_floats
 from slopewise.formula.levels import Levels, categorised
 from slopewise.sources.inventory import Contents, Inventory, unfilled
@@ -18,7 +19,7 @@ MOST_GROUPS = 1000
 _Labels = tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Breakdown:
     by: Sequence[str]
     groups: Mapping[_Labels, Inventory]
@@ -27,7 +28,7 @@ class Breakdown:
     """The rows that lack a value of `by`."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Split:
     groups: Mapping[_Labels, Inventory]
     levels: Mapping[str, Levels]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,13 +12,14 @@ from slopewise.core.arrays import Floats
 from slopewise.core.data import Chunk, Source, Variable
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.estimates import Estimates
+from slopewise.core.frozen import frozen
 from slopewise.core.rows import as_floats
 from slopewise.core.tails import critical_t, t_p_values
 
 MOST_COLUMNS = 500
 
 
-@dataclass(frozen=True)
+@frozen
 class _Pairwise:
     """Matrices whose entry (i, j) is about column i, in the rows that have column j too."""
 
@@ -58,7 +59,7 @@ class _Pairwise:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Correlated:
     variables: Sequence[Variable]
     means: Floats

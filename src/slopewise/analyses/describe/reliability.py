@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial, reduce
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.data import Chunk
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Products
 from slopewise.core.rows import as_floats
 from slopewise.sources.steps.lengthening import Lengthening
@@ -21,7 +21,7 @@ _LEAST_UNIQUE = 0.005
 """The least share of an item's variance that is its own, as in R's factanal."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Reliability:
     """From the rows that have every item. What they cannot determine is NaN."""
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import row_norms
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Moments, Spread
 from slopewise.core.tails import t_p_values
 from slopewise.formula.syntax import Component, Expression
@@ -19,7 +19,7 @@ from slopewise.models.passes.fitted import FittedSlab
 MOST_CORRELATED = 12
 
 
-@dataclass(frozen=True)
+@frozen
 class Descriptives:
     nodes: Sequence[Expression]
     """The outcome, unless it is a pair of counts or has categories, and then the predictors."""

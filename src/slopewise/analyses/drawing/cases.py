@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from scipy import special
 
 from slopewise.core.arrays import Flags, Floats, Ints
+from slopewise.core.frozen import frozen
 from slopewise.models.fit import Fit
 from slopewise.models.influence import Deletion, Row, Size
 from slopewise.models.passes.fitted import FittedSlab
@@ -21,7 +21,7 @@ _FEWEST_CASES, _MOST_CELLS = 2_000, 4_000_000
 _MOST_QUANTILES, _TAIL = 400, 50
 
 
-@dataclass(frozen=True)
+@frozen
 class ShownCases:
     """All the rows fitted or, of many, a fixed pseudo-random share and the notable ones."""
 

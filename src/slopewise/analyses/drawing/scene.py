@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from slopewise.analyses.drawing.cases import ShownCases, gather_cases
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.document.figures import Axis
 from slopewise.document.figures import Values as Heights
 from slopewise.document.inline import Text
@@ -31,7 +31,7 @@ from slopewise.wording.vocabulary import Vocabulary
 SHORT_LABEL = 24
 
 
-@dataclass(frozen=True)
+@frozen
 class Scene:
     words: Vocabulary
     scaled: Scaled

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from slopewise.analyses.effects.gradients import average_gradients
 from slopewise.core.estimates import Estimates
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import Design, Factor
 from slopewise.formula.syntax import Expression
 from slopewise.inference.quantiles import median_and_mad
 from slopewise.inference.units import Scaled
 
 
-@dataclass(frozen=True)
+@frozen
 class Variation:
     """What one row of the table is the effect of."""
 
@@ -41,7 +42,7 @@ class Variation:
         return self.factor is None and self.ends is None
 
 
-@dataclass(frozen=True)
+@frozen
 class MarginalEffects:
     changes: Sequence[Variation]
     estimates: Estimates

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 from operator import add
 from typing import Any
@@ -15,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import Column, Design, Factor
 from slopewise.formula.encode import encode
 from slopewise.formula.evaluate import Scope
@@ -123,7 +123,7 @@ _Summed = Callable[[Floats, Floats], Floats]
 """What is summed over the rows, given their columns and their offset."""
 
 
-@dataclass(frozen=True)
+@frozen
 class _Slope:
     """The derivative of the prediction with respect to a variable."""
 
@@ -188,7 +188,7 @@ def _product_rule(rows: _Rows, column: Column, slopes: Mapping[str, Floats | flo
     return total
 
 
-@dataclass(frozen=True)
+@frozen
 class _Switch:
     """The change in the prediction from one value of a variable to the other."""
 
@@ -223,7 +223,7 @@ class _Switch:
         return sums
 
 
-@dataclass(frozen=True)
+@frozen
 class _Levels:
     """The change in the prediction from a factor's first level to each other.
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -15,6 +15,7 @@ from slopewise.analyses.exercise.words import derived_nodes, open_nodes
 from slopewise.analyses.explain.account import Account, Row
 from slopewise.analyses.explain.tables import brief, explanation, overview
 from slopewise.core.estimates import Estimates
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Spread
 from slopewise.document.inline import Cell, Style, Text
 from slopewise.document.nodes import Bullets, Grid, GridColumn, Heading, Node, Paragraph
@@ -32,7 +33,7 @@ from slopewise.wording.outcome import outcome_words
 from slopewise.wording.phrases import bracketed, for_move, sentence
 
 
-@dataclass(frozen=True)
+@frozen
 class Answers:
     subjects: Completions[Subject]
     level: float = 0.95

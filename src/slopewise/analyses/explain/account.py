@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from numbers import Integral
 from typing import Any
@@ -23,6 +23,7 @@ from slopewise.analyses.explain.interpreter import Interpreter
 from slopewise.analyses.explain.lesson import explain
 from slopewise.analyses.explain.words import Narrator
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.frozen import frozen
 from slopewise.document.inline import Text
 from slopewise.document.nodes import Bullets, Node, Paragraph
 from slopewise.document.text import joined, say
@@ -44,7 +45,7 @@ _DOUBT = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Account:
     subject: Subject
     level: float

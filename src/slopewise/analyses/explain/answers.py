@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
@@ -17,6 +16,7 @@ from slopewise.analyses.margins.means import Contrasts, Means, differences, marg
 from slopewise.analyses.slopes.simple import Slopes, simple_slopes
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import JointTest, significant, unsettled
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import Factor, Term
 from slopewise.inference.agenda import Question, questions
 from slopewise.inference.combinations import equality_test
@@ -30,7 +30,7 @@ _MOST_IN_FULL = 2
 """Among more interactions than this, an uncertain one gets only its test."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Pattern:
     """A factor's means, or an interaction's simple slopes or differences."""
 

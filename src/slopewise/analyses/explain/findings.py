@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from slopewise.core.estimates import Estimate, JointTest
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Spread
 from slopewise.formula.syntax import Expression
 from slopewise.inference.conditions import Condition, Held, Move
 
 
-@dataclass(frozen=True)
+@frozen
 class Effect:
     """With no move a prediction, with one a difference, and with more a difference of differences.
 
@@ -33,14 +33,14 @@ class Effect:
     """Under a curved link, the predictions before and after the move, with all else at its mean."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Turn:
     value: float
     prediction: float
     inside: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Curve:
     """The prediction over a variable's range, in original units, with all else at its mean."""
 
@@ -60,7 +60,7 @@ class Curve:
     """For a spline with no turn, a point between its ends, which shows where it is steep."""
 
 
-@dataclass(frozen=True)
+@frozen
 class WholeTerm:
     """Stands in for coefficients that have no plain meaning one by one."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from numbers import Integral
 
@@ -16,6 +16,7 @@ from slopewise.core.arrays import Floats
 from slopewise.core.data import Chunk, Source
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import row_norms
+from slopewise.core.frozen import frozen
 from slopewise.core.rows import Rows, Screen
 from slopewise.formula.encode import encode, encode_offset, encode_outcome
 from slopewise.formula.evaluate import Scope
@@ -30,7 +31,7 @@ from slopewise.models.summaries.worksheet import Worksheet
 GROUP_EFFECT = "(Groups)"
 
 
-@dataclass(frozen=True)
+@frozen
 class BetaSum:
     """beta = b × each of `scales` / `outcome_scale`."""
 
@@ -41,14 +42,14 @@ class BetaSum:
     beta: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Product:
     name: str
     coefficient: float
     value: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Sum:
     """A prediction as the sum of its terms and offset. `observed` is NaN for an imagined case."""
 
@@ -62,7 +63,7 @@ class Sum:
         return float(_tidied(sum(terms), max(map(abs, terms))))
 
 
-@dataclass(frozen=True)
+@frozen
 class Working:
     betas: Sequence[BetaSum]
     centred: bool
@@ -79,7 +80,7 @@ class Working:
     """Where the outcome has several categories, the case's etas and the probabilities they give."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Solved:
     """The steps from summary figures, and perhaps a case, to all that they determine."""
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +12,7 @@ import numpy as np
 from slopewise.core.arrays import Flags, Floats
 from slopewise.core.errors import SlopewiseError, listed, quoted
 from slopewise.core.estimates import Estimates, JointTest
+from slopewise.core.frozen import frozen
 from slopewise.formula.coding import level_weights
 from slopewise.formula.design import Factor
 from slopewise.formula.levels import Levels, level_label
@@ -39,7 +39,7 @@ from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
 
 
-@dataclass(frozen=True)
+@frozen
 class Margins:
     """The cells of the variables in focus, within each group that `by` and `at` define."""
 
@@ -62,7 +62,7 @@ class Margins:
         return listed(axis.name for axis in self.cells.axes)
 
 
-@dataclass(frozen=True)
+@frozen
 class Means:
     margins: Margins
     found: Estimated
@@ -76,7 +76,7 @@ class Means:
         return eta.through(fit.link.mean, fit.link.slope(eta.estimate))
 
 
-@dataclass(frozen=True)
+@frozen
 class Contrasts:
     """Weighted sums of the cells' means. The table has them all for one group, then the next."""
 

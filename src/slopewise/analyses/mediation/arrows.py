@@ -7,7 +7,6 @@ Whatever would break that is refused here.
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, pairwise
 from typing import TypeAlias
@@ -18,6 +17,7 @@ from slopewise.analyses.mediation.equations import Graph, holds, not_a_scale
 from slopewise.core import pasting
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Spread
 from slopewise.formula.design import Column, Factor, node_of
 from slopewise.formula.evaluate import Scope
@@ -32,7 +32,7 @@ from slopewise.inference.units import Scaled
 from slopewise.models.fit import Fit
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Arrow:
     source: int
     target: int
@@ -97,7 +97,7 @@ class Arrow:
 Route: TypeAlias = tuple[Arrow, ...]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class System:
     """Equations that were fitted to the same rows. Variables are numbered as in `Graph`."""
 

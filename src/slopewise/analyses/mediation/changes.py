@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import combinations, product
 
 import numpy as np
@@ -21,6 +21,7 @@ from slopewise.analyses.mediation.effects import (
     require_rows,
 )
 from slopewise.core.estimates import Estimate
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import Factor, node_of
 from slopewise.formula.evaluate import Scope
 from slopewise.formula.syntax import Expression
@@ -29,7 +30,7 @@ from slopewise.inference.grid import Case, at_level
 from slopewise.inference.places import Places
 
 
-@dataclass(frozen=True)
+@frozen
 class Shifting:
     """A move in a moderator, from one case to another."""
 
@@ -55,7 +56,7 @@ class Shifting:
         return readable(self.arrow.fit, base, slope)
 
 
-@dataclass(frozen=True)
+@frozen
 class ModerationIndex:
     route: Route
     shift: Shifting
@@ -66,7 +67,7 @@ class ModerationIndex:
     found: Resampled
 
 
-@dataclass(frozen=True)
+@frozen
 class EffectDifference:
     first: tuple[Pathway, int]
     second: tuple[Pathway, int]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,12 +10,13 @@ from slopewise.analyses.mediation.arrows import Arrow, System
 from slopewise.analyses.mediation.effects import PathEffect, PathEffects, Probe, Resampled, is_first
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import Estimate
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import Term
 from slopewise.inference.places import Places
 from slopewise.models.solving.solve import solve
 
 
-@dataclass(frozen=True)
+@frozen
 class Confounding:
     """The correlation of residuals that would leave a mediator with no slope on the outcome."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -17,6 +17,7 @@ from slopewise.analyses.mediation.arrows import Arrow, System
 from slopewise.analyses.mediation.products import refuse_ready_made_products
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.progress import progress
 from slopewise.core.rows import Rows
 from slopewise.formula.design import Factor, node_of
@@ -31,7 +32,7 @@ _REPEATED = 1e-13
 """Below this eigenvalue, a direction among columns of length 1 only repeats the others."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Mediated:
     """A system and its resamples, from which any effect follows with no further pass."""
 

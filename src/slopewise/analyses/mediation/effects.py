@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -15,6 +15,7 @@ from slopewise.analyses.mediation.draws import Mediated
 from slopewise.core.arrays import Flags, Floats
 from slopewise.core.errors import SlopewiseError, quoted, unknown
 from slopewise.core.estimates import Estimate, Estimates
+from slopewise.core.frozen import frozen
 from slopewise.core.tails import checked_level
 from slopewise.formula.design import node_of
 from slopewise.inference.combinations import Gap
@@ -32,7 +33,7 @@ from slopewise.inference.places import (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Pathway:
     """One route, or a sum of them."""
 
@@ -44,7 +45,7 @@ class Pathway:
         return {text for route in self.routes for arrow in route for text in arrow.moderators}
 
 
-@dataclass(frozen=True)
+@frozen
 class Resampled:
     """One row of a table. What cannot be estimated is NaN."""
 
@@ -70,7 +71,7 @@ class Resampled:
         return (self.estimate.low > 0) - (self.estimate.high < 0)
 
 
-@dataclass(frozen=True)
+@frozen
 class Leg:
     """One arrow's slope, with its equation's own test."""
 
@@ -82,7 +83,7 @@ class Leg:
     beta: float
 
 
-@dataclass(frozen=True)
+@frozen
 class PathEffect:
     pathway: Pathway
     move: int
@@ -192,7 +193,7 @@ class Probe:
         return arrow.fit.basis.wald(self.rows[arrow][move], level)
 
 
-@dataclass(frozen=True)
+@frozen
 class PathEffects:
     mediated: Mediated
     places: Places

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations, islice
 
 from slopewise.core.data import Source
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
+from slopewise.core.frozen import frozen
 from slopewise.formula.build import Plan, plan, source_for
 from slopewise.formula.design import squeezed
 from slopewise.formula.grammar.parser import parse
@@ -20,7 +20,7 @@ MOST_ROUTES = 127
 """As many as seven mediators in series have."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Graph:
     """The cause is variable 0, and the outcomes of the formulas follow as they were given."""
 

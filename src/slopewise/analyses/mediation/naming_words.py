@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 from slopewise.analyses.mediation.arrows import Arrow, Route, System
 from slopewise.analyses.mediation.draws import Mediated
 from slopewise.analyses.mediation.effects import PathEffects, Pathway, only
+from slopewise.core.frozen import frozen
 from slopewise.document.inline import Text
 from slopewise.document.text import joined, plain, say, series
 from slopewise.formula.design import node_of
@@ -20,7 +21,7 @@ from slopewise.wording.phrases import few, for_move, sides, where
 from slopewise.wording.vocabulary import Vocabulary
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Telling:
     """A mediation, with the user's words for each of its equations."""
 

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 from scipy import special
 
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.frozen import frozen
 
 MOST_CASES, LARGEST_EFFECT = 10**9, 1e4
 _POINTS, _NEARLY_SURE = 20, 0.99
 
 
-@dataclass(frozen=True)
+@frozen
 class Study:
     """The test of `tested` slopes in a model of `predictors` slopes and an intercept."""
 
@@ -79,7 +80,7 @@ def _least(
     return high
 
 
-@dataclass(frozen=True)
+@frozen
 class StudyPlan:
     study: Study
     solved: Literal["n", "power", "effect"]

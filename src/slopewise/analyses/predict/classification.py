@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from functools import partial
 from numbers import Real
 from operator import add
@@ -12,11 +11,12 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.frozen import frozen
 from slopewise.models.fit import Fit
 from slopewise.models.passes.fitted import FittedSlab
 
 
-@dataclass(frozen=True)
+@frozen
 class Classification:
     """Cases by what happened and what the model predicts. Weights and trials count as cases."""
 

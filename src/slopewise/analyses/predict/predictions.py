@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +13,7 @@ from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.data import Chunk, Coded, Source, Values, Variable
 from slopewise.core.errors import SlopewiseError, one_of, quoted
 from slopewise.core.estimates import estimate
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Spread
 from slopewise.core.rows import Rows, Screen, as_floats
 from slopewise.formula.design import Design
@@ -32,7 +33,7 @@ SCALES = ("original", "standardized", "link")
 _SLAB_CELLS, _FIGURES = 400_000, 8
 
 
-@dataclass(frozen=True)
+@frozen
 class Predictions:
     estimate: Floats
     std_error: Floats
@@ -154,7 +155,7 @@ def _matching(new: Source, name: str, design: Design) -> Variable:
     return variable
 
 
-@dataclass(frozen=True)
+@frozen
 class _InGroups:
     """Each row's eta and error in its own groups, the variance among others, and if it is new."""
 
@@ -194,7 +195,7 @@ class _InGroups:
         return linked
 
 
-@dataclass(frozen=True)
+@frozen
 class _Predictor:
     design: Design
     measure: Callable[[Floats, Floats], Floats]

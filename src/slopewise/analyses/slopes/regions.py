@@ -9,7 +9,6 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
 
@@ -18,6 +17,7 @@ import numpy as np
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, listed, quoted
 from slopewise.core.estimates import JointTest, significant
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Spread
 from slopewise.core.tails import critical_t
 from slopewise.formula.design import Factor, node_of
@@ -50,7 +50,7 @@ _MOST_PAIRS = 10
 """With more two-way interactions than this, an explanation gives the regions of none."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Region:
     """A stretch of the moderator between two boundaries. The outer ones have an infinite end."""
 
@@ -61,7 +61,7 @@ class Region:
     cases: int
 
 
-@dataclass(frozen=True)
+@frozen
 class Regions:
     """All the regions at one setting of any further moderators, in ascending order."""
 
@@ -76,7 +76,7 @@ class Regions:
         return [region.high for region in self.regions[:-1]]
 
 
-@dataclass(frozen=True)
+@frozen
 class JohnsonNeyman:
     focal: Focal
     moderator: Expression

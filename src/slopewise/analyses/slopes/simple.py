@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.estimates import Estimates, JointTest
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import Factor
 from slopewise.formula.syntax import Expression
 from slopewise.inference.combinations import (
@@ -43,7 +44,7 @@ from slopewise.inference.quantiles import median_and_mad
 from slopewise.inference.units import Scaled, standardize
 
 
-@dataclass(frozen=True)
+@frozen
 class Slopes:
     focal: Focal
     places: Places

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, reduce
 from itertools import combinations
 from typing import Any
@@ -15,6 +14,7 @@ from scipy import special
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, one_of
 from slopewise.core.estimates import JointTest
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import Column, Design, Term
 from slopewise.inference.submodels import Loss, Submodels, testable
 from slopewise.inference.units import Scaled, mean_centred
@@ -24,7 +24,7 @@ from slopewise.models.solving.solve import solve
 _TYPES = {"1": 1, "2": 2, "3": 3, "I": 1, "II": 2, "III": 3}
 
 
-@dataclass(frozen=True)
+@frozen
 class TermTest:
     term: Term
     sum_sq: float
@@ -35,7 +35,7 @@ class TermTest:
     cohens_f_sq: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Anova:
     scaled: Scaled
     type: int

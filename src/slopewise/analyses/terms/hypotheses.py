@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,11 +13,12 @@ from slopewise.analyses.terms.hypothesis_syntax import Hypothesis, parse_hypothe
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, listed, quoted
 from slopewise.core.estimates import Estimates, JointTest, row_norms
+from slopewise.core.frozen import frozen
 from slopewise.inference.units import Scaled
 from slopewise.models.basis import Basis
 
 
-@dataclass(frozen=True)
+@frozen
 class Tested:
     scaled: Scaled
     hypotheses: Sequence[Hypothesis]

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
 from itertools import pairwise, permutations
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, listed, quoted, unknown
+from slopewise.core.frozen import frozen
 from slopewise.core.limits import FORMULA_LENGTH, FORMULA_NESTING
 from slopewise.formula.design import INTERCEPT, Design
 from slopewise.formula.syntax import missing_term, pointing
@@ -25,7 +25,7 @@ _LARGEST_MULTIPLIER, _LARGEST_CONSTANT = 1e50, 1e100
 _EXAMPLE = "A hypothesis looks like 'a = b' or '2 * a - b = 1'."
 
 
-@dataclass(frozen=True)
+@frozen
 class Hypothesis:
     sides: tuple[str, str]
     weights: Floats

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ import numpy as np
 from slopewise.core.arrays import Floats, Ints
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import row_norms
+from slopewise.core.frozen import frozen
 from slopewise.core.threads import each_of
 from slopewise.formula.design import Design, Term
 from slopewise.inference.submodels import testable
@@ -30,7 +30,7 @@ _NOTHING_LEFT = 1e-13
 """The share of a column's variance below which the terms before it account for it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Importance:
     fit: Fit
     shares: Floats

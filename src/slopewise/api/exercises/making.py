@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from slopewise.api.exercises.exercise import Exercise
 from slopewise.api.fitting import vocabulary
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.frozen import frozen
 from slopewise.inference.units import Scaled
 from slopewise.models.summaries.checking import ByKind, by_name, regression_of, worksheet_of
 from slopewise.models.summaries.fits import fit_summaries
@@ -18,7 +19,7 @@ from slopewise.models.summaries.matrices import read_correlations
 from slopewise.results.subject import Subject
 
 
-@dataclass(frozen=True)
+@frozen
 class _Summarised(Subject):
     files: Sequence[Path] = ()
 

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from slopewise.core.errors import quoted
+from slopewise.core.frozen import frozen
 from slopewise.formula.functions import CATEGORICAL
 from slopewise.formula.grammar.parser import NO_INSTRUMENTS, Formula, parse
 from slopewise.formula.grammar.terms import Terms, expand
@@ -15,7 +16,7 @@ Columns = tuple[Name, ...]
 """Those whose combinations make some groups."""
 
 
-@dataclass(frozen=True)
+@frozen
 class GroupTerms:
     fixed: Formula
     """The formula without them."""

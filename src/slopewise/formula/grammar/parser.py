@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from slopewise.core.errors import SlopewiseError, nearest, quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.limits import FORMULA_LENGTH, FORMULA_NESTING
 from slopewise.formula.functions import ARGUMENTS, COMPARISONS, OPTIONS, STEP_OPTIONS
 from slopewise.formula.syntax import (
@@ -56,7 +56,7 @@ NO_INSTRUMENTS = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Formula:
     text: str
     outcome: Expression

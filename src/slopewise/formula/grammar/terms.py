@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import reduce
 
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.limits import DESIGN_COLUMNS
 from slopewise.formula.grammar.parser import Formula
 from slopewise.formula.syntax import (
@@ -32,7 +32,7 @@ _TOO_MANY = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Terms:
     intercept: bool
     terms: tuple[tuple[Expression, ...], ...]

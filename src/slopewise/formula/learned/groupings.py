@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property, partial
 from itertools import compress, count, repeat
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.data import Coded, Values, Variable, merge_each
+from slopewise.core.frozen import frozen
 from slopewise.core.groups import GroupKeys, SumsByCode, lots, require_exact
 from slopewise.core.rows import Rows, Selection
 from slopewise.formula.levels import date_label, english_order, level_label
@@ -19,7 +20,7 @@ from slopewise.formula.levels import date_label, english_order, level_label
 _LONG_RUN = 1_000_000
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Numbers:
     """Distinct numbers in ascending order, and the place of any number among them."""
 
@@ -47,7 +48,7 @@ class Numbers:
         return found
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Members:
     """The values that one column has in the rows fitted, in the order of a factor's levels."""
 
@@ -98,7 +99,7 @@ class Members:
         return places
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Grouping:
     """The combinations of some columns' values that have rows."""
 
@@ -136,7 +137,7 @@ class Grouping:
         return list(map(":".join, zip(*own, strict=True)))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Seen:
     numbers: tuple[Floats, ...]
     texts: tuple[tuple[Coded, Flags], ...] = ()

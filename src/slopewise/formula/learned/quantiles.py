@@ -5,17 +5,16 @@ The first pass counts the values in narrow bins, and the second keeps those in t
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
+from slopewise.core.frozen import frozen
 from slopewise.core.groups import GroupSums
 
 _BINS = 4_096
 
 
-@dataclass(frozen=True)
+@frozen
 class Binned:
     low: float
     high: float

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from math import factorial
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.formula.syntax import Call
 
 
@@ -29,7 +29,7 @@ def _listed(call: Call, option: str) -> Floats:
     return np.sort(np.atleast_1d(np.array(call.options[option], float)))
 
 
-@dataclass(frozen=True)
+@frozen
 class Spline:
     """A cubic between each pair of knots, and a straight line beyond the outer ones."""
 

@@ -7,7 +7,7 @@ tests, errors and checks are those of the model with a dummy for every level (Fr
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import compress
 from typing import Self
@@ -16,6 +16,7 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, listed, quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.groups import GroupKeys
 from slopewise.core.moments import Moments, Products
 from slopewise.core.rows import Selection
@@ -92,7 +93,7 @@ class FittedWithin(FittedSlab):
         return self.pearson**2 * super().leverage
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class AbsorbedFit(LinearFit):
     structure, share_name, errors_of_betas = "absorbed", "within_r_squared", "HC1"
     offers = LinearFit.offers - {"single cases", "resampled rows", "random terms"} | {

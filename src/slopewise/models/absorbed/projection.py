@@ -7,7 +7,6 @@ conjugate gradients, which need only a sparse table of how the factors cross.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property, partial, reduce
 from operator import iadd
 from typing import Any
@@ -16,6 +15,7 @@ import numpy as np
 
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.errors import SlopewiseError, listed
+from slopewise.core.frozen import frozen
 from slopewise.core.groups import SumsByCode
 from slopewise.core.threads import fold_in_threads, thread_count
 from slopewise.formula.evaluate import Scope
@@ -29,7 +29,7 @@ _LEFT = 1e-19
 """The share of a column's sum of squares that its effects may leave unclaimed."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Projection:
     """The arrays have a row for each column but the intercept, and then one for the response."""
 
@@ -99,7 +99,7 @@ def _sums(
     return sums, [(np.array(codes, np.int32), slab.weights)] if len(codes) > 1 else []
 
 
-@dataclass(frozen=True)
+@frozen
 class _System:
     """The equations of the smaller factors' levels, end to end."""
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from slopewise.core.arrays import Flags, Floats, Ints
+from slopewise.core.frozen import frozen
 from slopewise.models.passes.slabs import Slab
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Categories(ABC):
     """K categories have K - 1 etas, each a set of parameters times the design's columns.
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import compress
 from operator import add
@@ -15,6 +15,7 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.models.basis import Basis
 from slopewise.models.binomial.kind import Binomial, events_check
 from slopewise.models.categories.contract import Categories
@@ -34,7 +35,7 @@ from slopewise.models.verdicts import Bins, Check, worst_of
 MOST_PARAMETERS = 1_000
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class CategoryFit(LikelihoodFit):
     likelihood: ClassVar[type[Categories]]
     family, share_name = Binomial(), "mcfadden_r_squared"

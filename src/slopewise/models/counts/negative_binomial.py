@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache, partial
 from operator import add
 from typing import Any, Self
@@ -14,6 +14,7 @@ import numpy as np
 from scipy import special
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import weighted_sums
 from slopewise.core.tails import chi_squared_p_value
 from slopewise.models.counts.poisson import CountFit, Poisson, bounded_mean, by_count
@@ -38,7 +39,7 @@ _NO_EXCESS = 1e-5
 """Counts whose variance exceeds their mean by less than this share of it are Poisson's."""
 
 
-@dataclass(frozen=True)
+@frozen
 class NegativeBinomial(Poisson):
     theta: float
     expected: bool = False
@@ -86,7 +87,7 @@ class NegativeBinomial(Poisson):
         return Totals(*weighted_sums(np.array([ways, self.least_loss(y)]), weights).tolist())
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class NegativeBinomialFit(CountFit):
     """Errors, tests of terms and profiles take theta as known, as those of `MASS::glm.nb` do."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from operator import add
 from typing import Any, Protocol, TypeVar
 
@@ -12,6 +12,7 @@ import numpy as np
 from slopewise.core.arrays import Flags, Floats
 from slopewise.core.data import Variable
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import Design
 from slopewise.models.basis import Basis
 from slopewise.models.fit import Fit
@@ -67,7 +68,7 @@ class Swept(Protocol):
     def gaps(self) -> dict[str, list[Any]]: ...
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class GroupFitter:
     """Each group is fitted at most once, and its rows are held only while they are needed."""
 

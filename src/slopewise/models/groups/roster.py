@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -10,12 +9,13 @@ import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
 from slopewise.core.data import Coded, Values, Variable
+from slopewise.core.frozen import frozen
 from slopewise.core.groups import GroupKeys, GroupSums
 from slopewise.core.rows import Rows, Selection, Tally
 from slopewise.formula.levels import date_label, english_order
 
 
-@dataclass(frozen=True)
+@frozen
 class SumsByGroup:
     sums: GroupSums
     levels: tuple[tuple[str, ...], ...]
@@ -30,7 +30,7 @@ class SumsByGroup:
         return SumsByGroup(self.sums.merge(other.sums), (*self.levels, *new))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Roster:
     """The groups that have rows, in the order that tables show them."""
 

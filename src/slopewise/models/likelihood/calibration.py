@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
+from slopewise.core.frozen import frozen
 from slopewise.core.groups import GroupSums
 from slopewise.core.tails import chi_squared_p_value
 from slopewise.models.fit import Fit
@@ -19,7 +19,7 @@ _GROUPS, _MOST_BINS, _FEWEST_EXPECTED = 10, 100, 2
 _DISPERSION = (1.5, 3.0)
 
 
-@dataclass(frozen=True)
+@frozen
 class Cells:
     """Sums the rows in narrow cells of eta, which later join into bins of equal size."""
 

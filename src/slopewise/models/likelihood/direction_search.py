@@ -8,7 +8,7 @@ sees only a few rows. Each pass adds rows that its answer fails on, until there 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from operator import add
 
@@ -18,6 +18,7 @@ from scipy.sparse import csc_array
 
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import row_norms
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import triangular
 from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
@@ -124,7 +125,7 @@ def _solved(rows: Floats, rounding: Floats, total: Floats | None) -> Floats | No
     return found
 
 
-@dataclass(frozen=True)
+@frozen
 class _Verdict:
     most: int
     separated: bool

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Products, crossed_rows, weighted_sums
 from slopewise.models.categories.contract import Categories
 from slopewise.models.distribution import CERTAIN, Distribution
@@ -21,7 +21,7 @@ from slopewise.models.solving.solve import Solution, solve
 MOST_STEPS = 200
 
 
-@dataclass(frozen=True)
+@frozen
 class Maximum:
     values: Floats
     inverse: Floats
@@ -46,7 +46,7 @@ def not_converged() -> NoMaximumError:
     )
 
 
-@dataclass(frozen=True)
+@frozen
 class Information:
     """The curvature in the parameters `balancing · b`, which are of like size."""
 
@@ -65,7 +65,7 @@ class Information:
         return rows
 
 
-@dataclass(frozen=True)
+@frozen
 class Point:
     loss: float
     score: Floats

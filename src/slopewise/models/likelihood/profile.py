@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError
 from slopewise.core.estimates import Estimates, row_norms
+from slopewise.core.frozen import frozen
 from slopewise.core.tails import critical_t, t_p_values
 from slopewise.models.fit import Fit
 from slopewise.models.likelihood.firth import penalised_maximum
@@ -71,7 +72,7 @@ def profiled(fit: Fit, whitening: Floats, wald: Estimates) -> Estimates:
     return replace(found, statistic=statistic, p_value=t_p_values(statistic, math.inf))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Profile:
     """The likelihood, with the maximum as origin and coordinates in which the information is I.
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Moments, Products
 from slopewise.core.tails import chi_squared_p_value
 from slopewise.models.fit import Fit
@@ -54,7 +55,7 @@ def equal_variance(fit: Fit, summary: Moments | Products) -> Check:
     return Check("breusch_pagan", verdict, statistic, p_value, size)
 
 
-@dataclass(frozen=True)
+@frozen
 class Neighbours:
     """Consecutive residuals, over their SD."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -12,6 +11,7 @@ from scipy import special
 from slopewise.core.arrays import Flags, Floats
 from slopewise.core.data import Variable
 from slopewise.core.estimates import estimate
+from slopewise.core.frozen import frozen
 from slopewise.models.criteria import adjusted, criteria, normal_log_likelihood
 from slopewise.models.groups.roster import Roster
 from slopewise.models.kinds import kind_of_model
@@ -28,7 +28,7 @@ def swept(specification: Specification, sample: Sample, by: Variable) -> Grouped
     return Grouped(specification, sample, *fit_groups(sample, by))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Grouped:
     specification: Specification
     sample: Sample

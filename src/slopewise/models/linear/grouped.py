@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from slopewise.core.arrays import Flags, Floats, Ints
 from slopewise.core.data import Variable
 from slopewise.core.errors import quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.groups import GroupKeys, GroupSums, distinct_keys
 from slopewise.core.moments import Moments
 from slopewise.models.groups.fitter import coded_columns, without_reference
@@ -29,7 +30,7 @@ _WORTH_A_PRODUCT = 10_000
 """With this many multiplications in a group, one BLAS call for each beats a sweep for each pair."""
 
 
-@dataclass(frozen=True)
+@frozen
 class GroupFits:
     """The last axis of every array runs over the groups, in the order of their keys."""
 

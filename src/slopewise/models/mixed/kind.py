@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import cached_property, partial
 from itertools import combinations, compress
 from operator import add
@@ -14,6 +14,7 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, listed, quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.groups import SumsByCode
 from slopewise.core.moments import weighted_sums
 from slopewise.core.tails import chi_squared_p_value
@@ -44,7 +45,7 @@ _GAINED: frozenset[Feature] = frozenset(["group effects", "variances"])
 _LOST = {"resampled rows", "independent rows", "profile", "wild", "added variables", "latent"}
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class MixedFit(Fit, Mixed):
     """`deviance` is what sigma comes from or, with no sigma, that of the rows in their groups."""
 

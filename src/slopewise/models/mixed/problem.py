@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Moments, triangular
 from slopewise.formula.design import RandomPart
 from slopewise.formula.encode import encode
@@ -23,7 +24,7 @@ from slopewise.models.passes.slabs import Slab
 _HELD_CELLS = 20_000_000
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     rows: solver.MixedRows
     distribution: Distribution

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
 from slopewise.core.arrays import Flags, Floats, Ints
+from slopewise.core.frozen import frozen
 from slopewise.formula.design import Column, RandomPart
 from slopewise.formula.encode import encode
 from slopewise.formula.evaluate import Scope
 
 
-@dataclass(frozen=True)
+@frozen
 class PartEffects:
     part: RandomPart
     values: Floats
@@ -26,7 +26,7 @@ class PartEffects:
     """How the values fall as each coefficient rises, by column, coefficient and group."""
 
 
-@dataclass(frozen=True)
+@frozen
 class GroupEffects:
     parts: Sequence[PartEffects]
     find_sets: Callable[[], Sequence[Ints]] | None = None

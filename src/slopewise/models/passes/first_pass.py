@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.limits import LARGEST_VALUE, SMALLEST_RANGE
 from slopewise.core.moments import Products, Spread
 from slopewise.core.rows import Tally
@@ -22,7 +22,7 @@ from slopewise.models.passes.sample import Sample
 from slopewise.models.passes.slabs import Slab
 
 
-@dataclass(frozen=True)
+@frozen
 class FirstPass:
     products: Products
     """Of the design's columns but the intercept, and then of the response."""
@@ -31,7 +31,7 @@ class FirstPass:
     tally: Tally
 
 
-@dataclass(frozen=True)
+@frozen
 class _Part:
     products: Products
     low: Floats

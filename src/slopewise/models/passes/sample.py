@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from slopewise.core.data import Summary
+from slopewise.core.frozen import frozen
 from slopewise.core.rows import SLAB_ROWS, Rows, Selection, Tally
 from slopewise.core.threads import fold_in_threads
 from slopewise.formula.design import Design
@@ -21,7 +22,7 @@ _SLAB_CELLS = 3 * 2**18
 _FEWEST_ROWS = 1_024
 
 
-@dataclass(frozen=True)
+@frozen
 class Sample:
     selection: Selection
     layout: Layout

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import combinations
 
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints, banded_dot
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Moments, Products, crossed_rows, weighted_sums
 from slopewise.core.rows import Rows, as_floats
 from slopewise.formula.design import Column, Design, Term
@@ -25,7 +26,7 @@ from slopewise.formula.evaluate import Scope
 _FEWEST_INDICATORS = 8
 
 
-@dataclass(frozen=True)
+@frozen
 class Layout:
     """Which columns are written out. Wide factors are not, since group sums stand in for them."""
 
@@ -77,7 +78,7 @@ class Layout:
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Slab:
     layout: Layout
     rows: Rows

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import compress
 
@@ -12,6 +12,7 @@ import numpy as np
 from slopewise.core.arrays import Flags, Floats
 from slopewise.core.errors import SlopewiseError, quoted
 from slopewise.core.estimates import row_norms
+from slopewise.core.frozen import frozen
 from slopewise.core.groups import GroupKeys, GroupSums, SumsByCode, mixed
 from slopewise.formula.learned.groupings import Grouping
 from slopewise.formula.syntax import Name
@@ -29,7 +30,7 @@ Influence = Callable[[FittedSlab], Floats]
 """Makes a new matrix with a row for each estimate and a column for each row of the slab."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Sandwich:
     covariance: Floats
     """A matrix, or only its diagonal."""

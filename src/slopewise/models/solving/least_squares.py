@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 import operator
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import row_norms
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Moments, Products, weighted_sums
 from slopewise.core.threads import ONE_BLAS_THREAD
 from slopewise.models.passes.sample import Sample
@@ -25,7 +26,7 @@ _TALL_ROWS, _SMALL_SOLVE = 50_000, 500
 MOST_INFLATION, _MOST_WHEN_SMALL = 1e6, 1e3
 
 
-@dataclass(frozen=True)
+@frozen
 class LeastSquares:
     moments: Moments
     solution: Solution

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from slopewise.core.arrays import Flags, Floats
 from slopewise.core.estimates import row_norms
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import upper_root
 
 ROUNDING = 2e-14
 """What rounding can leave of a dependent column, as a share of the terms that cancel in it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Solution:
     values: Floats
     """The coefficients, with zero for each dependent column."""

@@ -8,12 +8,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.frozen import frozen
 from slopewise.models.summaries.deduction import one_by_one
 from slopewise.models.summaries.quantities import Equation, Known, Quantity, described
 from slopewise.models.summaries.worksheet import Worksheet
@@ -24,7 +25,7 @@ Value = TypeVar("Value")
 Mapped = TypeVar("Mapped")
 
 
-@dataclass(frozen=True)
+@frozen
 class Completions(Generic[Value]):
     """Only what `base` shares with all of `varied` may be shown."""
 

@@ -8,19 +8,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from numpy.polynomial import Polynomial
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.models.summaries.quantities import Equation, Factors, Known, Quantity
 
 _CANCELLED, _ROUNDING = 1e-13, 1e-9
 
 
-@dataclass(frozen=True)
+@frozen
 class Deduction:
     how: Literal["alone", "together", "root"]
     equations: Sequence[Equation]

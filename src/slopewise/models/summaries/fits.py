@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.data import Variable
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Products, Spread
 from slopewise.formula.build import Choices, Plan, build_design
 from slopewise.formula.design import Design
@@ -28,7 +29,7 @@ from slopewise.models.summaries.quantities import R_SQUARED, SIZE, Known, Quanti
 from slopewise.models.summaries.worksheet import Worksheet
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SummaryFit(LinearFit):
     sheet: Worksheet | None = None
     """What was really given. The fit itself may hold stand-ins for the rest."""

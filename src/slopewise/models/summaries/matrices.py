@@ -6,7 +6,7 @@ import math
 import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import numpy as np
 
 from slopewise.core.data import Coded, Source
 from slopewise.core.errors import SlopewiseError, listed, quoted
+from slopewise.core.frozen import frozen
 from slopewise.models.summaries.bounds import ROUNDING
 from slopewise.models.summaries.quantities import Known, Quantity, QuantityKind
 from slopewise.sources.opening import as_source
@@ -25,7 +26,7 @@ _BLANK = re.compile(r"[-–—−.\s]*|\(.*\)")
 _SPREADS: Mapping[str, QuantityKind] = {"m": "mean", "mean": "mean", "sd": "sd"}
 
 
-@dataclass(frozen=True)
+@frozen
 class CorrelationFigures:
     """Some correlations, with the means and SDs that a paper's table has beside them."""
 

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 from itertools import combinations
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from slopewise.core.errors import quoted
+from slopewise.core.frozen import frozen
 
 QuantityKind: TypeAlias = Literal[
     "mean", "sd", "slope", "beta", "correlation", "intercept", "r_squared", "n", "1/sd", "raw", "z"
@@ -39,7 +39,7 @@ class Equation(NamedTuple):
     right: tuple[Factors, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Regression:
     outcome: str
     predictors: tuple[str, ...]

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.frozen import frozen
 from slopewise.models.summaries.bounds import faults
 from slopewise.models.summaries.deduction import Deduction, broken, deduce
 from slopewise.models.summaries.quantities import (
@@ -27,7 +27,7 @@ _Solver = Callable[[Known], Known]
 _NUDGE = 1e-3
 
 
-@dataclass(frozen=True)
+@frozen
 class Worksheet:
     model: Regression
     given: Known

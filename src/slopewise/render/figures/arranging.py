@@ -13,6 +13,7 @@ from itertools import groupby
 import numpy as np
 
 from slopewise.core.arrays import Flags, Floats
+from slopewise.core.frozen import frozen
 from slopewise.document.figures import Diagram, Influence
 from slopewise.render.figures import lettering
 from slopewise.render.figures.lettering import NORMAL, SMALL
@@ -25,7 +26,7 @@ _ALONG = np.linspace(0.1, 0.9, 33)
 _AIMS = (0.5, 0.38, 0.62, 0.26, 0.74)
 
 
-@dataclass(frozen=True)
+@frozen
 class Block:
     """Text in a rectangle."""
 
@@ -38,7 +39,7 @@ class Block:
         return _edge(self.centre, self.half, towards)
 
 
-@dataclass(frozen=True)
+@frozen
 class Stroke:
     start: Floats
     end: Floats

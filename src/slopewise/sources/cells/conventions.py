@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import islice, zip_longest
 
@@ -11,10 +11,11 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import listed
+from slopewise.core.frozen import frozen
 from slopewise.sources.cells.forms import NUMBERS, Cell, Form, read_cell, tidy
 
 
-@dataclass(frozen=True)
+@frozen
 class Conventions:
     """What the rest of a table says about how to read one of its columns."""
 

@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.data import LOGICAL, Coded, Values, Variable
+from slopewise.core.frozen import frozen
 
 ALL = slice(None)
 
 
-@dataclass(frozen=True)
+@frozen
 class Field:
     """A variable and a way to get a run of its rows, which converts no more than that run."""
 

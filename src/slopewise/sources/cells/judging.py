@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import compress
 
 import numpy as np
 
 from slopewise.core.data import LOGICAL, Coded, Values, Variable
+from slopewise.core.frozen import frozen
 from slopewise.sources.cells import problems
 from slopewise.sources.cells.conventions import Conventions
 from slopewise.sources.cells.fields import ALL, Field, Raw, recode, seconds_variable, spelling
@@ -24,7 +25,7 @@ from slopewise.sources.cells.forms import (
 from slopewise.sources.cells.survey import MOST_SPELLINGS, Survey, survey
 
 
-@dataclass(frozen=True)
+@frozen
 class Conversion:
     """How to turn any run of a column's cells into values."""
 

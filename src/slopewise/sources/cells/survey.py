@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import islice
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import numpy as np
 from slopewise.core.arrays import Floats
 from slopewise.core.data import Chunk, Coded, Key
 from slopewise.core.errors import quoted
+from slopewise.core.frozen import frozen
 from slopewise.sources.cells.conventions import Conventions
 from slopewise.sources.cells.fields import ALL, Raw, spelling
 from slopewise.sources.cells.forms import NUMBERS, Form, tidy
@@ -40,7 +41,7 @@ class Sighting(NamedTuple):
         return f"{Chunk({}, 0, part=self.part).place(self.row)} holds {quoted(self.value)}"
 
 
-@dataclass(frozen=True)
+@frozen
 class Survey:
     """Each mapping is in order of first sighting."""
 

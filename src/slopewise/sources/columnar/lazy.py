@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import polars as pl
 
 from slopewise.core.data import Variable
 from slopewise.core.errors import SlopewiseError, visible
+from slopewise.core.frozen import frozen
 from slopewise.sources.base import NOWHERE, BaseSource, Provenance
 from slopewise.sources.cells.conventions import IN_MEMORY
 from slopewise.sources.cells.fields import Field, Raw
@@ -32,7 +32,7 @@ _SLICED_SCAN = re.compile(
 """The plan of a query whose slices Polars takes straight from the file."""
 
 
-@dataclass(frozen=True)
+@frozen
 class LazyPart:
     """A `StreamPart` that runs a Polars query for each pass, on only the columns it needs."""
 

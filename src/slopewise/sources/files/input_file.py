@@ -7,16 +7,16 @@ import gzip
 import lzma
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
 from slopewise.core.errors import SlopewiseError, quoted, visible
+from slopewise.core.frozen import frozen
 
 _COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ\x00": lzma}
 
 
-@dataclass(frozen=True)
+@frozen
 class InputFile:
     """A file as it was when it was opened."""
 

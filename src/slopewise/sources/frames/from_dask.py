@@ -5,13 +5,14 @@ from __future__ import annotations
 import operator
 import pickle
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from dask import delayed
 from dask.dataframe.utils import UNKNOWN_CATEGORIES
 
 from slopewise.core.data import Coded, Variable
+from slopewise.core.frozen import frozen
 from slopewise.sources.base import NOWHERE
 from slopewise.sources.cells.conventions import IN_MEMORY
 from slopewise.sources.cells.fields import Field, Raw
@@ -22,7 +23,7 @@ from slopewise.sources.streaming.passes import Scan
 from slopewise.sources.streaming.stream import StreamSource, one_order
 
 
-@dataclass(frozen=True)
+@frozen
 class Partition:
     """A `StreamPart` that is one pandas frame of a Dask frame."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 from zoneinfo import available_timezones
 
@@ -13,6 +13,7 @@ import numpy as np
 from slopewise.core.arrays import Floats
 from slopewise.core.data import Coded, Variable
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.sources.base import Provenance
 from slopewise.sources.cells.conventions import Conventions
 from slopewise.sources.cells.fields import Field, Raw, recode
@@ -25,7 +26,7 @@ from slopewise.sources.options import choose_sheet
 from slopewise.sources.statistical.labelled import labelled_numbers, labelled_text
 
 
-@dataclass(frozen=True)
+@frozen
 class RObject:
     """An R object as rdata parses it."""
 

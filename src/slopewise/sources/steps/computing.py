@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, Protocol, TypeAlias
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from slopewise.core.data import Coded, Source, Values, Variable
 from slopewise.core.errors import SlopewiseError, quoted, unknown
+from slopewise.core.frozen import frozen
 from slopewise.core.rows import Rows
 from slopewise.sources.steps.step import Action, Counts, Preparation, levels_of, with_columns
 
@@ -35,7 +36,7 @@ class Computation(Protocol):
     def ready(self, source: Source) -> _Evaluate: ...
 
 
-@dataclass(frozen=True)
+@frozen
 class _Computing(Preparation):
     expression: Computation
 
@@ -54,7 +55,7 @@ class _Computing(Preparation):
             raise unknown("value", level, levels_of(before, name), where)
 
 
-@dataclass(frozen=True)
+@frozen
 class Filtering(_Computing):
     reason: str | None = None
     changes_rows = True
@@ -93,7 +94,7 @@ def _filtered(evaluate: _Evaluate, rows: Rows, wanted: Collection[str]) -> tuple
     return kept, {**counts, "false": rows.size - kept.size - missing, **mentions}
 
 
-@dataclass(frozen=True)
+@frozen
 class Deriving(_Computing):
     name: str
 

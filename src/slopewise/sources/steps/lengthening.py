@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from slopewise.core.data import Coded, Lineage, Source, Values, Variable
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.rows import Rows, as_floats, is_missing, on_common_levels
 from slopewise.sources.base import BaseSource
 from slopewise.sources.steps.step import Action, Counts, Preparation, columns_named, new_name
@@ -19,7 +20,7 @@ from slopewise.sources.streaming.stream import one_order
 _HOLDS = {"number": "numbers", "date": "dates", "text": "text", "labelled": "labelled codes"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Lengthening(Preparation):
     columns: tuple[str, ...]
     names_to: str

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from slopewise.core.data import Chunk, Merge, Source, Summary, Variable
+from slopewise.core.frozen import frozen
 from slopewise.core.rows import Rows, added
 from slopewise.core.threads import fold_in_threads
 from slopewise.sources.base import BaseSource
@@ -200,7 +201,7 @@ def _hidden(name: str) -> bool:
     return name.startswith(HIDDEN)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Outcome:
     summary: Any
     counts: list[Counts]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from numbers import Real
 from typing import Any, TypeAlias
@@ -14,6 +14,7 @@ import numpy as np
 
 from slopewise.core.data import Chunk, Coded, Source, Values, Variable
 from slopewise.core.errors import SlopewiseError, listed, nearest, quoted, unknown
+from slopewise.core.frozen import frozen
 from slopewise.core.rows import Rows, as_floats
 from slopewise.sources.cells.conventions import Conventions
 from slopewise.sources.cells.fields import ALL, by_alphabet, encode, spelling
@@ -26,7 +27,7 @@ _Plain: TypeAlias = str | float | None
 """A word, a number, or missing."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Recoding(Preparation):
     """Numbers become words, or words numbers, only if none of the old values is left over."""
 

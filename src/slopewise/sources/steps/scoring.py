@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, cast, get_args
@@ -15,6 +15,7 @@ from slopewise.core.arrays import Flags, Floats, set_bits
 from slopewise.core.choices import ScoreMethod
 from slopewise.core.data import Coded, Source, Variable
 from slopewise.core.errors import SlopewiseError, listed, nearest, one_of, quoted, unknown
+from slopewise.core.frozen import frozen
 from slopewise.core.rows import Rows, as_floats
 from slopewise.sources.base import BaseSource
 from slopewise.sources.cells.fields import spelling
@@ -38,7 +39,7 @@ _RATINGS = (-7, 20)
 """Beside answers that all lie in this range, a value such as 99 is no answer."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Scoring(Preparation):
     name: str
     items: tuple[str, ...]

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Protocol, TypeAlias
 
 from slopewise.core.data import Summary, Variable
+from slopewise.core.frozen import frozen
 from slopewise.sources.cells.fields import Raw
 
 
-@dataclass(frozen=True)
+@frozen
 class Batch:
     """Consecutive rows of a part, as they were read."""
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from slopewise.core.data import Coded, Merge, Summary
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.frozen import frozen
 from slopewise.core.progress import progress
 from slopewise.core.threads import fold_in_threads
 from slopewise.sources.cells.fields import Field
@@ -17,7 +18,7 @@ KEPT_BYTES = 200 * 2**20
 """Columns that fit in this much memory are read only once."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Scan:
     """What a pass reads from each part."""
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from slopewise.core.data import Coded
+from slopewise.core.frozen import frozen
 from slopewise.sources.cells.fields import ALL, Field, Raw
 from slopewise.sources.text.dialect import records
 from slopewise.sources.text.parsing import Parser
@@ -41,7 +42,7 @@ class _Flaws:
     last_line: int = 0
 
 
-@dataclass(frozen=True)
+@frozen
 class TextAudit(Audit):
     parser: Parser
 

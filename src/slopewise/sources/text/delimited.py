@@ -7,13 +7,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from itertools import islice, pairwise, zip_longest
 from typing import IO, NamedTuple
 
 from slopewise.core.data import Coded
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.threads import map_ahead
 from slopewise.sources.base import Provenance
 from slopewise.sources.cells.fields import encode
@@ -48,7 +49,7 @@ class Portion(NamedTuple):
     """Counted only in a file that has lines to leave out, since it would slow every pass."""
 
 
-@dataclass(frozen=True)
+@frozen
 class TextFile:
     """A `StreamPart`: all the rows of a text file, or those in a range of its bytes."""
 

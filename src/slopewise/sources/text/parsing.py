@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass
 from itertools import chain, zip_longest
 from typing import TYPE_CHECKING
 
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.sources.cells.conventions import Conventions
 from slopewise.sources.cells.fields import Field, Raw
 from slopewise.sources.cells.forms import MISSING, NUMBERS, PLAIN_NUMBER, Form, tidy
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-@dataclass(frozen=True)
+@frozen
 class Parser(Splitter):
     named: int
     """How many cells reach to the last column with a name."""

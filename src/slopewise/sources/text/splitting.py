@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from slopewise.core.errors import SlopewiseError
+from slopewise.core.frozen import frozen
 from slopewise.sources.cells.forms import Form, is_value, read_cell, tidy
 from slopewise.sources.text.dialect import decode, records, with_doubled_quotes
 from slopewise.sources.tidying.head import Row
@@ -27,7 +28,7 @@ class Records:
         self.lines.append(self.lines[-1] + lines)
 
 
-@dataclass(frozen=True)
+@frozen
 class Splitter:
     where: str
     separator: str

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 
 _COMMON = 0.05
 """A value that this share of the rows hold is no evidence, whatever it equals."""
@@ -31,7 +32,7 @@ def last_place(values: Floats) -> Floats:
     return places
 
 
-@dataclass(frozen=True)
+@frozen
 class Usual:
     """What the rows with no sign of being an aggregate hold, column by column."""
 
@@ -71,7 +72,7 @@ class Usual:
         return np.array(found).reshape(rows.T.shape).T.clip(0)
 
 
-@dataclass(frozen=True)
+@frozen
 class Figures:
     """The numbers of one row, and how much they stand out."""
 

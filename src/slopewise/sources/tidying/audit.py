@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from itertools import chain, pairwise
 
 import numpy as np
 
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.pasting import read_option, word
 from slopewise.sources.cells.forms import tidy
 from slopewise.sources.options import ReadOptions
@@ -22,14 +22,14 @@ BOTTOM_ROWS = 200
 _PLACES_SHOWN = 6
 
 
-@dataclass(frozen=True)
+@frozen
 class Findings:
     left_out: frozenset[int]
     """Lines of the file, or rows of the sheet, from 1."""
     omissions: tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Audit:
     where: str
     unit: str

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from itertools import chain, islice, repeat, zip_longest
 from typing import TypeAlias
 
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.sources.cells.forms import MISSING, NUMBERS, Form, is_value, read_cell, tidy
 
 Row: TypeAlias = Sequence[str]
@@ -22,7 +23,7 @@ _QUALTRICS = {("StartDate", "Start Date"), ("ResponseId", "Response ID"), ("V1",
 _SURVEY_MONKEY = ("respondent id", "respondent_id", "respondentid")
 
 
-@dataclass(frozen=True)
+@frozen
 class TableHead:
     headers: tuple[str, ...]
     header_row: int

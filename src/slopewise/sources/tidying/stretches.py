@@ -5,13 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
+from slopewise.core.frozen import frozen
 from slopewise.sources.cells.conventions import Conventions
 from slopewise.sources.cells.forms import DATES, NUMBERS, tidy
 from slopewise.sources.tidying.head import Row, TableHead
@@ -23,7 +23,7 @@ _MOST_LABELS = 4
 _MOST_MEASURES = 40
 
 
-@dataclass(frozen=True)
+@frozen
 class Roles:
     """The columns that could label an aggregate, and those that it could sum up."""
 
@@ -63,7 +63,7 @@ class Roles:
         return np.array([values[cell] for cell in cells], float)
 
 
-@dataclass(frozen=True)
+@frozen
 class Stretch:
     """Rows that are not blank."""
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
 from slopewise.core.arrays import Flags, Floats
+from slopewise.core.frozen import frozen
 from slopewise.sources.cells.forms import MISSING, Form, tidy
 from slopewise.sources.tidying.arithmetic import Figures, Usual, totals
 from slopewise.sources.tidying.head import Row
@@ -25,7 +25,7 @@ _LAST_ROWS = 8
 _MANY = 40
 
 
-@dataclass(frozen=True)
+@frozen
 class Suspect:
     lines: range
     cells: Row

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
 from typing import Literal
 
@@ -13,6 +13,7 @@ import polars as pl
 
 from slopewise.core.arrays import Ints
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.sources.base import Provenance
 from slopewise.sources.cells.fields import Field, Raw
 from slopewise.sources.files.input_file import InputFile
@@ -28,7 +29,7 @@ from slopewise.sources.workbooks.markup import Markup, is_encrypted, outpost_of_
 DAY_OF_BARE_TIMES = "1899-12-31 "
 
 
-@dataclass(frozen=True)
+@frozen
 class Sheet:
     name: str
     markup: Markup
@@ -55,7 +56,7 @@ class Sheet:
         return 2 if head.numeric and (self.places >= head.first_row).sum() > 1 else 1
 
 
-@dataclass(frozen=True)
+@frozen
 class Workbook:
     file: InputFile
     content: bytes

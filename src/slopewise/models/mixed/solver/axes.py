@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.models.likelihood.point import factorised
 from slopewise.models.mixed.solver.pattern import Incidence, spans
 from slopewise.models.solving.solve import Solution, solve
@@ -18,7 +19,7 @@ _LEAST_SCALE = 3e-6
 """Keeps Λ invertible. It adds 1e-11 a group to the deviance, and leaves I - M⁻¹ five digits."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class FixedAxes:
     """Orthonormal combinations of the fixed columns."""
 
@@ -53,7 +54,7 @@ class FixedAxes:
         return axes, self.coordinates @ free @ axes.solution.inverse, self.coordinates @ origin
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class TermAxes:
     """Orthonormal combinations of a term's columns. Its covariance is free in any such."""
 
@@ -73,7 +74,7 @@ class TermAxes:
         return cls(factor, (own @ whitened).T, back, own @ columns)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class RandomAxes:
     """The variances are a `root`: a matrix with a block on the diagonal for each term.
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import row_norms
+from slopewise.core.frozen import frozen
 from slopewise.core.threads import ONE_BLAS_THREAD
 from slopewise.models.likelihood.point import NoMaximumError
 from slopewise.models.mixed.solver.axes import RandomAxes
@@ -83,7 +84,7 @@ class Criterion(Protocol):
         """Why this is no place to stop, given the step that the coefficients would take next."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Bottom:
     height: Height
     chart: Chart

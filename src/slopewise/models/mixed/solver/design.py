@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from slopewise.core.arrays import Floats
 from slopewise.core.errors import SlopewiseError, listed, quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.limits import MIXED_CROSSED_EFFECTS, MIXED_SUMS, MIXED_VARIANCES
 from slopewise.models.mixed.solver.axes import FixedAxes, RandomAxes
 from slopewise.models.mixed.solver.pattern import (
@@ -14,7 +14,7 @@ from slopewise.models.mixed.solver.pattern import (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class RandomTerm:
     """One bracket of a formula, with a full covariance matrix. `||` makes several."""
 
@@ -24,7 +24,7 @@ class RandomTerm:
     width: int
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class MixedDesign:
     """All that is known of a mixed model before its rows are summed."""
 

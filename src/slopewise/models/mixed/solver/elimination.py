@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.models.mixed.solver.pattern import Incidence, Tier, diagonal, joined
 from slopewise.models.solving.solve import inverted
 
@@ -24,7 +24,7 @@ class EffectMatrix(NamedTuple):
     """Among the crossed effects."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Rows:
     """A tier's rows of the factor."""
 

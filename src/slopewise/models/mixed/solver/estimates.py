@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import row_norms
+from slopewise.core.frozen import frozen
 from slopewise.models.basis import Basis
 from slopewise.models.mixed.solver.axes import RandomAxes
 from slopewise.models.mixed.solver.chart import ZERO, principal
@@ -20,7 +20,7 @@ from slopewise.models.mixed.solver.height import Height
 _FLAT = 1e-4
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class TermEstimates:
     root: Floats
     """Of the covariance, with a column for each direction in which the groups differ."""
@@ -41,7 +41,7 @@ class TermEstimates:
         return len(self.root.T) < len(self.root)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class MixedEstimates:
     basis: Basis
     terms: tuple[TermEstimates, ...]

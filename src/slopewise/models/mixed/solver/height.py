@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.models.mixed.solver.elimination import Elimination
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Height:
     """Effects are spherical: divided by Λ and by sigma."""
 

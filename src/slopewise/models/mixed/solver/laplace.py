@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import upper_root, weighted_sums
 from slopewise.models.basis import Basis
 from slopewise.models.distribution import Distribution
@@ -95,7 +96,7 @@ class _Peak(NamedTuple):
     moved: float
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@frozen(eq=False, kw_only=True)
 class _Linearised(Height):
     """With what it takes to foretell the modes at a point nearby."""
 

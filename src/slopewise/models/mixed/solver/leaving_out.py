@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.models.mixed.solver.elimination import Elimination
 from slopewise.models.mixed.solver.estimates import MixedEstimates
 from slopewise.models.mixed.solver.linear import MixedSummary
@@ -15,7 +14,7 @@ from slopewise.models.mixed.solver.pools import Pool
 _PIECE_CELLS = 2**20
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class GroupInfluence:
     """A row for each group. What is NaN cannot be estimated without that group."""
 

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
+from slopewise.core.frozen import frozen
 from slopewise.models.basis import Basis
 from slopewise.models.mixed.solver.descent import Cause, Descent, MixedFailure, require_estimable
 from slopewise.models.mixed.solver.design import MixedDesign, require_room
@@ -27,7 +28,7 @@ _NO_RESIDUAL = 1e-12
 """Where the groups leave this share of the sum of squares, only four of its digits are left."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class MixedSummary:
     """Its columns are the fixed ones in their axes, and then the residual of least squares."""
 

@@ -7,7 +7,6 @@ is eliminated a tier at a time, on arrays over its groups. The crossed factors s
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
@@ -15,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
+from slopewise.core.frozen import frozen
 from slopewise.core.groups import distinct_keys
 from slopewise.models.mixed.solver.pools import Pool
 
@@ -26,7 +26,7 @@ def spans(sizes: Sequence[int]) -> list[slice]:
     return [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Crossing:
     """The entries of a sparse table: which of a tier's groups meet which crossed effects."""
 
@@ -90,7 +90,7 @@ class Crossing:
         return np.searchsorted(self.groups.codes, np.arange(self.groups.size + 1))
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Tier:
     """One factor of the chain. The last has neither `parents` nor `onward`."""
 
@@ -101,7 +101,7 @@ class Tier:
     """Each entry's entry in the next tier."""
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Incidence:
     """The factors in the order of elimination.
 

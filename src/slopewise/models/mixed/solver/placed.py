@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import reduce
 from typing import Any
 
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
+from slopewise.core.frozen import frozen
 from slopewise.models.mixed.solver.elimination import EffectMatrix
 from slopewise.models.mixed.solver.pattern import Incidence
 from slopewise.models.mixed.solver.pools import Columns, Pool
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Placed:
     """A slab in the solver's axes, with the factors in the order of elimination."""
 

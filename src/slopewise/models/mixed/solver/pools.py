@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import reduce
 from itertools import product
 from typing import Any, TypeAlias
@@ -12,13 +11,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from slopewise.core.arrays import Floats, Ints
+from slopewise.core.frozen import frozen
 
 Columns: TypeAlias = Floats | Sequence[Floats]
 _SHORTEST_RUNS = 8
 _SMALL_TABLE = 2**19
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Pool:
     """Which of `size` groups each of some things belongs to."""
 
@@ -78,7 +78,7 @@ class Pool:
         return self.products(left, right) if waiting.worth_a_table else waiting
 
 
-@dataclass(frozen=True)
+@frozen
 class _Waiting:
     """Rows that are not yet in the table of their products. As an array, it is the whole table."""
 

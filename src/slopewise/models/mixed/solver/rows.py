@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial, reduce
 from operator import add
 from typing import Any, Protocol
@@ -14,6 +14,7 @@ import numpy as np
 from slopewise.core.arrays import Floats, Ints
 from slopewise.core.data import Summary
 from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.frozen import frozen
 from slopewise.core.moments import Moments
 from slopewise.core.rows import SLAB_ROWS
 from slopewise.core.threads import fold_in_threads
@@ -37,7 +38,7 @@ from slopewise.models.mixed.solver.pools import Pool
 from slopewise.models.passes.merging import merged
 
 
-@dataclass(frozen=True)
+@frozen
 class MixedSlab:
     """Some rows. Each row of a matrix is one column of the data, as in a `Slab`."""
 
@@ -71,7 +72,7 @@ def survey(terms: Sequence[RandomTerm], slab: MixedSlab) -> dict[str, Moments]:
     }
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class Slabs:
     """Slabs that are kept in memory, or else are made anew by each pass."""
 
@@ -93,7 +94,7 @@ def _through(steps: Sequence[Callable[[Any], Any]], slab: Any) -> Any:
     return reduce(lambda value, step: step(value), steps, slab)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class MixedRows:
     design: MixedDesign
     slabs: Slabs
@@ -136,7 +137,7 @@ class MixedRows:
         return MixedRows(replace(self.design, fixed=axes), slabs)
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class _Factor:
     name: str
     size: int

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.estimates import JointTest, row_norms
+from slopewise.core.frozen import frozen
 from slopewise.models.basis import Basis
 from slopewise.models.mixed.solver.descent import Bottom
 from slopewise.models.mixed.solver.estimates import inverse_root
 from slopewise.models.mixed.solver.height import counted
 
 
-@dataclass(frozen=True, eq=False)
+@frozen(eq=False)
 class SatterthwaiteBasis(Basis):
     """`df_residual` is the most that any test can have: what sigma alone would give."""
 
