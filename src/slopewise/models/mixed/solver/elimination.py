@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -182,6 +182,7 @@ def _inverse_roots(blocks: Floats) -> tuple[Floats, Floats]:
     return rows[:, q:], pivots
 
 
+@cache
 def _identity(width: int) -> Floats:
     return np.eye(width)[:, :, None]
 

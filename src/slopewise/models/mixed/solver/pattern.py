@@ -121,6 +121,10 @@ class Incidence:
     def places(self) -> list[slice]:
         return spans([q * size for q, size in zip(self.widths, self.sizes, strict=True)])
 
+    @cached_property
+    def _shapes(self) -> list[tuple[slice, tuple[int, int]]]:
+        return list(zip(self.places, zip(self.widths, self.sizes, strict=True), strict=True))
+
     @property
     def effects(self) -> int:
         return int(self.places[-1].stop)
@@ -137,23 +141,25 @@ class Incidence:
     def crossed(self) -> Incidence:
         return Incidence(self.widths[self.depth :], self.sizes[self.depth :], ())
 
-    @property
+    @cached_property
     def chain(self) -> slice:
         """The columns of the nested factors."""
         return slice(self.blocks[self.depth - 1].stop)
 
-    @property
+    @cached_property
     def rest(self) -> slice:
         return slice(self.chain.stop, None)
 
     def split(self, effects: Floats) -> list[Floats]:
-        shapes = zip(self.places, self.widths, self.sizes, strict=True)
-        return [effects[..., at].reshape(*effects.shape[:-1], *shape) for at, *shape in shapes]
+        stack = effects.shape[:-1]
+        return [effects[..., at].reshape(stack + shape) for at, shape in self._shapes]
 
     def times(self, matrix: Floats, effects: Floats) -> Floats:
         """Multiply every group's effects by its factor's block. Either may be a stack."""
         pairs = zip(self.blocks, self.split(effects), strict=True)
-        return joined([np.einsum("...ij,...jg->...ig", matrix[..., b, b], e) for b, e in pairs])
+        # With one column the product is a scaling, at which `@` is slow.
+        parts = ((matrix[..., b, b], e) for b, e in pairs)
+        return joined([m @ e if m.shape[-1] > 1 else m * e for m, e in parts])
 
     def moments(self, left: Floats, right: Floats) -> Floats:
         """For each factor, `left · right'` summed over its groups and over the stack."""
