@@ -409,6 +409,14 @@ def test_a_row_that_moves_only_the_size_is_not_said_to_decide_the_finding():
     assert "Caution: The size of a finding hangs" in told("y ~ x", x=x, y=y)
 
 
+def test_a_level_of_the_decisive_row_is_spelt_as_in_the_table():
+    x, y, wave = X.copy(), Y.copy(), 2004 + np.arange(len(X)) % 2
+    x[11], y[11] = 50, 250
+    assert re.search(
+        r"row 12 \([^)]*wave 2005\)", told("y ~ x + factor(wave)", x=x, y=y, wave=wave)
+    )
+
+
 def test_a_curve_holds_only_what_can_stay_put():
     formula = "y ~ x + I(x^2) + I(x - z)"
     text = told(formula)

@@ -128,8 +128,10 @@ class Vocabulary:
         years = spread is not None and spread.low >= 1500 and spread.high <= 2200
         if spread is not None and abs(value) < 1e-12 * spread.sd:
             value = 0.0
-        # A grouping's values are names, however large.
-        named = any(node.text in each.variables for each in self.design.groupings.values())
+        # The values that only tell levels or groups apart are names, and not amounts.
+        named = any(node.text in each.variables for each in self.design.groupings.values()) or any(
+            node.text in each.node.variables for each in self.design.factors.values()
+        )
         return Number(value, "year" if years or (named and spread is None) else "value")
 
     def amount(self, node: Expression, size: float, style: Style = "estimate") -> Text:
