@@ -187,7 +187,27 @@ def test_large_data_that_changed_after_the_fit_are_refused(change):
     data = dict(zip("yx", RANDOM.normal(1, 1, (2, 1_100_000)), strict=True))
     model = sw.lm("y ~ x", data)
     data["x"][:] = change(data["x"])
-    assert "changed" in refusal(model.betas)
+    for question in (model.betas, model.predict, model.overview):
+        assert "changed" in refusal(question)
+
+
+def test_one_changed_cell_of_large_data_is_refused():
+    data = dict(zip("yx", RANDOM.normal(1, 1, (2, 1_100_000)), strict=True))
+    model = sw.lm("y ~ x", data)
+    data["x"][7] = 100
+    for question in (model.betas, model.predict, model.fitted, model.overview):
+        assert "changed" in refusal(question)
+
+
+@pytest.mark.parametrize(("formula", "cluster"), [("y ~ x", "g"), ("y ~ x + (1 | g)", None)])
+def test_a_model_keeps_the_groups_of_large_data_as_they_were(formula, cluster, monkeypatch):
+    monkeypatch.setattr("slopewise.sources.memory.SNAPSHOT_CELLS", 0)
+    (x, noise), g = np.random.default_rng(0).normal(size=(2, 2000)), np.arange(2000) % 20
+    data = {"y": x + noise + np.sin(g), "x": x, "g": g}
+    expected = sw.lm(formula, data, cluster=cluster).betas().to_dicts()
+    model = sw.lm(formula, data, cluster=cluster)
+    g[:100] = 0
+    assert model.betas().to_dicts() == expected
 
 
 def test_a_file_that_changed_after_the_fit_gives_no_mixed_result(tmp_path):

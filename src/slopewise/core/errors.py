@@ -16,6 +16,10 @@ class SlopewiseError(ValueError):
     """A problem with the input. The message names the cause and the way out."""
 
 
+class DataChangedError(SlopewiseError):
+    """The rows are no longer those that were fitted, so nothing more may be learned from them."""
+
+
 def visible(text: str) -> str:
     """Spell out control characters, so that users' text cannot steer a terminal."""
     if text.isprintable():

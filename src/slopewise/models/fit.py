@@ -12,7 +12,7 @@ import numpy as np
 
 from slopewise.core.arrays import Floats
 from slopewise.core.data import Summary
-from slopewise.core.errors import SlopewiseError
+from slopewise.core.errors import DataChangedError, SlopewiseError
 from slopewise.core.estimates import Estimates, JointTest, row_norms, significant
 from slopewise.core.frozen import frozen
 from slopewise.core.moments import Moments, Spread, weighted_sums
@@ -397,11 +397,14 @@ class Fit(ABC):
         length = float(row_norms(self.compressed @ np.append(values, -1)))
         slack = 1e-8 * length + rounding_in_residuals(self.compressed, values)
         if count != self.n or not abs(math.sqrt(squares) - length) <= slack:
-            raise SlopewiseError(
+            raise DataChangedError(
                 "The data have changed since the model was fitted, so its rows cannot be read "
                 "again. Fit the model anew."
             )
         return summary
+
+    def require_same_rows(self) -> None:
+        self.fold(lambda _: 0, max, lean=True)
 
     def collect(
         self, measure: Callable[[FittedSlab], Mapping[str, Any]], purpose: str = "this"

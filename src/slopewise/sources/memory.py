@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from slopewise.core.data import Chunk, Merge, Summary, Variable
-from slopewise.core.errors import SlopewiseError, quoted
+from slopewise.core.errors import DataChangedError, SlopewiseError, quoted
 from slopewise.core.threads import fold_in_threads
 from slopewise.sources.base import NOWHERE, BaseSource, Provenance, chunk_of, runs_of
 from slopewise.sources.cells.conventions import IN_MEMORY, Conventions
@@ -16,6 +16,8 @@ from slopewise.sources.cells.fields import Field, Raw
 from slopewise.sources.cells.judging import judged
 
 SNAPSHOT_CELLS = 1_000_000
+_WATCHED_ROWS = 512
+"""Enough to show that a column used in place was rewritten. `Fit.fold` sees a single cell."""
 
 
 class MemorySource(BaseSource):
@@ -48,9 +50,20 @@ class MemorySource(BaseSource):
             column = judged(self.headers[position], self._load(position), self._conventions)
             if self.size * (len(self._columns) + 1) <= SNAPSHOT_CELLS:
                 column = column.snapshot()
+            else:
+                middle = self.size // 2
+                column = column.watched(slice(middle, min(middle + _WATCHED_ROWS, self.size)))
             # Threads that race here do the same work, and all go on with the first result.
             self._columns.setdefault(position, column)
         return self._columns[position]
+
+    def _unchanged(self, position: int) -> Field:
+        if (column := self._column(position)).changed:
+            raise DataChangedError(
+                f"The data have changed since the column {quoted(column.variable.name)} was first "
+                "read. Read them again, and fit the model anew."
+            )
+        return column
 
     def variable_at(self, position: int) -> Variable:
         return self._column(position).variable
@@ -58,6 +71,9 @@ class MemorySource(BaseSource):
     def with_codes(self, names: Sequence[str], always: bool = False) -> BaseSource:
         spelt = {}
         for position in map(self.position, names):
+            # A row can change its group and keep its residual, so nothing later would notice.
+            if not always and self._column(position).witness:
+                self._columns[position] = self._unchanged(position).snapshot()
             variable = self.variable_at(position)
             if variable.kind == "number" and not variable.spelt and (always or variable.coded):
                 raw = self._load(position)
@@ -71,7 +87,7 @@ class MemorySource(BaseSource):
     def fold(
         self, names: Sequence[str], summarise: Callable[[Chunk], Summary], merge: Merge[Summary]
     ) -> Summary:
-        columns = {name: self._column(self.position(name)) for name in names}
+        columns = {name: self._unchanged(self.position(name)) for name in names}
         runs = runs_of(self.size, len(columns))
         return fold_in_threads(runs, lambda run: summarise(chunk_of(columns, run)), merge)
 

@@ -17,7 +17,7 @@ from slopewise.analyses.checks.influence_words import (
 from slopewise.analyses.checks.leaving_out import left_out, sensitivity
 from slopewise.analyses.checks.observations import measured_rows
 from slopewise.analyses.checks.words import check_nodes, check_sentences
-from slopewise.core.errors import SlopewiseError
+from slopewise.core.errors import DataChangedError, SlopewiseError
 from slopewise.document.nodes import Node
 from slopewise.document.text import plain
 from slopewise.models.influence import Extremes, Size
@@ -46,6 +46,8 @@ def check_table(subject: Subject) -> Table:
 def serious_checks(subject: Subject, level: float) -> Checks:
     try:
         return run_checks(subject.fit, True, level) if subject.fit.sample else Checks([])
+    except DataChangedError:
+        raise
     except (SlopewiseError, np.linalg.LinAlgError):
         return Checks([])
 

@@ -35,6 +35,8 @@ def prediction_table(
             raise SlopewiseError(
                 "One group's model needs new values to predict for. Or use fitted()."
             )
+        if selection.source.held:
+            subject.fit.require_same_rows()
         new = selection.source
     source = new_source(new)
     found = predict(subject.scaled, source, interval, scale, level)

@@ -22,6 +22,8 @@ class Field:
     rows: Callable[[slice], Values]
     single: bool = False
     """Whether its numbers were stored as float32."""
+    witness: tuple[slice, bytes] | None = None
+    """If the rows are still the user's own, a run of them as it first stood."""
 
     @classmethod
     def holding(cls, variable: Variable, values: Values) -> Field:
@@ -44,6 +46,17 @@ class Field:
             values = values.copy()
             values.flags.writeable = False
         return Field.holding(self.variable, values)
+
+    def watched(self, run: slice) -> Field:
+        return Field(self.variable, self.rows, self.single, (run, self._bytes(run)))
+
+    @property
+    def changed(self) -> bool:
+        return self.witness is not None and self._bytes(self.witness[0]) != self.witness[1]
+
+    def _bytes(self, run: slice) -> bytes:
+        values = self.rows(run)
+        return (values.codes if isinstance(values, Coded) else values).tobytes()
 
 
 Raw: TypeAlias = Field | Coded

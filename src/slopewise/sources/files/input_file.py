@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from slopewise.core.errors import SlopewiseError, quoted, visible
+from slopewise.core.errors import DataChangedError, SlopewiseError, quoted, visible
 from slopewise.core.frozen import frozen
 
 _COMPRESSIONS: dict[bytes, Any] = {b"\x1f\x8b": gzip, b"BZh9": bz2, b"\xfd7zXZ\x00": lzma}
@@ -43,7 +43,7 @@ class InputFile:
                 "place while its model is in use, and on a cluster every worker must see it."
             ) from None
         if not same:
-            raise SlopewiseError(
+            raise DataChangedError(
                 f"The file {self} has changed since it was first read. Fit the model again."
             )
 

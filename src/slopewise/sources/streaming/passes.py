@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from slopewise.core.data import Coded, Merge, Summary
-from slopewise.core.errors import SlopewiseError
+from slopewise.core.errors import DataChangedError
 from slopewise.core.frozen import frozen
 from slopewise.core.progress import progress
 from slopewise.core.threads import fold_in_threads
@@ -84,7 +84,7 @@ class LocalRunner:
                 yield batch
                 advance(batch.weight)
         if self._size not in (None, size):
-            raise SlopewiseError(
+            raise DataChangedError(
                 f"The data have changed since they were first read: there were {self._size:,} "
                 f"rows and now there are {size:,}. Fit the model again."
             )
